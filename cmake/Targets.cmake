@@ -1,0 +1,18 @@
+# A layer of the command-line program: one static library per folder, linked only to the layers that it may use.
+function(taskscope_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+    add_library(taskscope_${name} STATIC ${layer_SOURCES})
+    target_include_directories(taskscope_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+    target_link_libraries(taskscope_${name} PUBLIC ${layer_USES})
+endfunction()
+
+# A library that is loaded into the user's process. Linking with the C driver and no undefined symbols proves that it
+# needs nothing but libc.
+function(taskscope_host_library name)
+    add_library(${name} SHARED ${ARGN})
+    target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+    target_compile_options(${name} PRIVATE
+        -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -fvisibility-inlines-hidden -fno-plt)
+    target_link_options(${name} PRIVATE "LINKER:--no-undefined" "LINKER:--as-needed" "LINKER:-z,nodelete")
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C BUILD_RPATH_USE_ORIGIN ON)
+endfunction()

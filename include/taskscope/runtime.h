@@ -1,0 +1,181 @@
+/* How a task runtime, or an adapter for one, tells taskscope what it does.
+ *
+ * Each thread has a stack. Tasks, runtime operations, waits and states are pushed by their begin call and popped by
+ * their end call; the task on top is the one executing. A thread's own code sits at the bottom, unless the thread is
+ * a dedicated worker. The smallest useful adapter calls submit, begin and end, and nothing else. */
+#ifndef TASKSCOPE_RUNTIME_H
+#define TASKSCOPE_RUNTIME_H
+
+#include <taskscope/taskscope.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Descriptions ---- */
+
+/* Names a kernel. Any argument may be null. Without a text, the name comes from the debug information of `function`
+ * and of `site`, a return address in the code that created the task. */
+TASKSCOPE_API taskscope_name taskscope_intern_code(const char* text, const void* function, const void* site);
+
+typedef enum taskscope_policy {
+    TASKSCOPE_POLICY_FIFO = 0,       /* one queue, in order of readiness */
+    TASKSCOPE_POLICY_STEAL_FIFO = 1, /* a queue per worker, oldest first */
+    TASKSCOPE_POLICY_STEAL_LIFO = 2  /* a queue per worker: the owner takes the newest, thieves the oldest */
+} taskscope_policy;
+
+typedef enum taskscope_runtime_flag {
+    TASKSCOPE_RUNTIME_PRIORITIES = 1,       /* the scheduler honours task priorities */
+    TASKSCOPE_RUNTIME_CHILDREN_ONLY = 2,    /* a task that waits for its children runs nothing but them meanwhile */
+    TASKSCOPE_RUNTIME_LIMIT_PER_WORKER = 4, /* inline_limit counts one worker's queue, not unfinished tasks / workers */
+    TASKSCOPE_RUNTIME_REPORTS_SLEEP = 8     /* workers report TASKSCOPE_STATE_SLEEPING; else idle time counts as sleep */
+} taskscope_runtime_flag;
+
+typedef struct taskscope_runtime_info {
+    uint32_t size; /* sizeof(taskscope_runtime_info) */
+    uint32_t policy;
+    uint32_t flags;
+    uint32_t inline_limit; /* past this many pending tasks per worker a creator runs the new task itself; 0: never */
+    const char* name;
+    const char* version;
+    const char* scheduler;
+} taskscope_runtime_info;
+
+TASKSCOPE_API void taskscope_runtime_describe(const taskscope_runtime_info* info);
+TASKSCOPE_API void taskscope_memory_node(uint32_t node, const char* name);
+/* Something the user should know to read this trace rightly, such as what could not be observed. */
+TASKSCOPE_API void taskscope_warn(const char* text);
+
+/* ---- Workers ---- */
+
+typedef struct taskscope_worker_info {
+    uint32_t size; /* sizeof(taskscope_worker_info) */
+    uint32_t id;
+    uint32_t memory_node;
+    uint32_t dedicated; /* non-zero if the thread runs no code of the program outside tasks */
+    const char* name;
+    const char* kind; /* workers of one kind can run the same tasks: "cpu", "cuda", "opencl", ... */
+} taskscope_worker_info;
+
+TASKSCOPE_API void taskscope_worker_begin(const taskscope_worker_info* info);
+TASKSCOPE_API void taskscope_worker_end(void);
+
+typedef enum taskscope_state {
+    TASKSCOPE_STATE_SLEEPING = 0,
+    TASKSCOPE_STATE_FETCHING = 1, /* held up by the input data of its next task */
+    TASKSCOPE_STATE_ASSISTING = 2 /* executing its share of a task that another worker leads */
+} taskscope_state;
+
+TASKSCOPE_API void taskscope_state_begin(taskscope_state state);
+TASKSCOPE_API void taskscope_state_end(void);
+
+/* Brackets the runtime's own work, which then counts as overhead and not as the calling task's. */
+TASKSCOPE_API void taskscope_runtime_enter(void);
+TASKSCOPE_API void taskscope_runtime_leave(void);
+
+/* ---- Tasks ---- */
+
+/* Unique in the process. 0 means "not recorded", and is accepted wherever a task is. */
+typedef uint64_t taskscope_task;
+
+/* One kind, or-ed with any flags. */
+typedef enum taskscope_submit {
+    TASKSCOPE_TASK_EXPLICIT = 0, /* a task of the program */
+    TASKSCOPE_TASK_CONTROL = 1,  /* has no body: it only orders other tasks */
+    TASKSCOPE_TASK_PROBE = 2,    /* a control task that waits for its accesses, and that no later access waits for */
+    TASKSCOPE_TASK_HELPER = 3,   /* has a body, which belongs to the runtime */
+    TASKSCOPE_TASK_TEAM = 4,     /* a parallel region; its parts are the members */
+    TASKSCOPE_TASK_BATCH = 5,    /* several explicit tasks created at once; its parts are those tasks */
+
+    TASKSCOPE_SUBMIT_ENTERS_RUNTIME = 8, /* also does taskscope_runtime_enter, at no further cost */
+    TASKSCOPE_SUBMIT_UNDEFERRED = 16,    /* the creator continues only when the task is done */
+    TASKSCOPE_SUBMIT_DETACHED = 32,      /* done only after taskscope_task_release */
+    TASKSCOPE_SUBMIT_SIBLING_DATA = 64   /* accesses order it among its parent's children only */
+} taskscope_submit;
+
+/* Call it before any other thread can see the task. */
+TASKSCOPE_API taskscope_task taskscope_task_submit(taskscope_name kernel, uint32_t kind_and_flags);
+
+typedef enum taskscope_access {
+    TASKSCOPE_ACCESS_READ = 0,
+    TASKSCOPE_ACCESS_WRITE = 1,
+    TASKSCOPE_ACCESS_COMMUTE = 2, /* neighbours run in any order, one at a time */
+    TASKSCOPE_ACCESS_REDUCE = 3,
+    TASKSCOPE_ACCESS_INOUTSET = 4,
+    TASKSCOPE_ACCESS_COMBINE = 5,  /* merges the results of the reduction before it */
+    TASKSCOPE_ACCESS_UNORDERED = 6 /* uses the data, and implies no dependency */
+} taskscope_access;
+
+typedef enum taskscope_attribute {
+    TASKSCOPE_ATTRIBUTE_PRIORITY = 0,
+    TASKSCOPE_ATTRIBUTE_ITERATION = 1,
+    TASKSCOPE_ATTRIBUTE_SEQUENCE = 2,
+    TASKSCOPE_ATTRIBUTE_FLOPS = 3,
+    TASKSCOPE_ATTRIBUTE_WORKER = 4 /* only the worker with this id may run it */
+} taskscope_attribute;
+
+/* These two describe the task that this thread submitted last. `data` is any number that identifies the data. */
+TASKSCOPE_API void taskscope_task_access(uint64_t data, taskscope_access mode);
+TASKSCOPE_API void taskscope_task_set(taskscope_attribute attribute, int64_t value);
+TASKSCOPE_API void taskscope_data_size(uint64_t data, uint64_t bytes);
+
+TASKSCOPE_API void taskscope_task_ready(taskscope_task task);
+/* Starts a task, or resumes a suspended one on any thread. */
+TASKSCOPE_API void taskscope_task_begin(taskscope_task task);
+/* Creates and starts one part of a team or a batch. */
+TASKSCOPE_API taskscope_task taskscope_part_begin(taskscope_task whole);
+TASKSCOPE_API void taskscope_task_suspend(void);
+/* Ends the innermost task, and whatever is still open above it. */
+TASKSCOPE_API void taskscope_task_end(void);
+/* The task is not done before this moment: a detach event, or the release of acquired data. */
+TASKSCOPE_API void taskscope_task_release(taskscope_task task);
+/* What the calling team member does until its next barrier cannot be shared out: an OpenMP `single`. */
+TASKSCOPE_API void taskscope_task_alone(void);
+
+/* ---- Declared dependencies ---- */
+
+TASKSCOPE_API void taskscope_task_depends(taskscope_task task, taskscope_task predecessor);
+
+/* Tags stand for tasks that may not exist yet, or that run many times. A dependency holds for every task that
+ * carries the tag until the tag is forgotten, and refers to the last carrier of the other tag that ended before.
+ * Each `space` (0 to 255) is a separate set of tags. */
+typedef enum taskscope_edge {
+    TASKSCOPE_EDGE_START = 0, /* may not start before */
+    TASKSCOPE_EDGE_END = 1    /* is not done before */
+} taskscope_edge;
+
+TASKSCOPE_API void taskscope_task_tag(taskscope_task task, uint32_t space, uint64_t tag);
+TASKSCOPE_API void taskscope_tag_depends(uint32_t space, uint64_t tag, uint64_t predecessor, taskscope_edge edge);
+TASKSCOPE_API void taskscope_tag_forget(uint32_t space, uint64_t tag);
+
+/* ---- Waits ---- */
+
+typedef enum taskscope_wait {
+    TASKSCOPE_WAIT_ALL = 0,      /* every task submitted so far */
+    TASKSCOPE_WAIT_CHILDREN = 1, /* the direct children of the calling task */
+    TASKSCOPE_WAIT_GROUP = 2,    /* all descendants created since the matching taskscope_group_begin */
+    TASKSCOPE_WAIT_BARRIER = 3,  /* the whole team and its tasks */
+    TASKSCOPE_WAIT_TASKS = 4,    /* what taskscope_wait_for_task and taskscope_wait_for_tag name */
+    TASKSCOPE_WAIT_TEAM = 5,     /* the team that the calling task submitted last */
+    TASKSCOPE_WAIT_THROTTLE = 6  /* until few enough tasks are unfinished */
+} taskscope_wait;
+
+/* A wait inside a wait is part of the outer one. */
+TASKSCOPE_API void taskscope_wait_begin(taskscope_wait kind);
+TASKSCOPE_API void taskscope_wait_for_task(taskscope_task task);
+TASKSCOPE_API void taskscope_wait_for_tag(uint32_t space, uint64_t tag);
+TASKSCOPE_API void taskscope_wait_end(void);
+TASKSCOPE_API void taskscope_group_begin(void);
+
+/* ---- Transfers between memory nodes ---- */
+
+/* `id` pairs the two calls, which may come from different threads; it is free again after the end. */
+TASKSCOPE_API void taskscope_transfer_begin(uint64_t id, uint64_t data, uint32_t from_node, uint32_t to_node,
+                                            uint64_t bytes);
+TASKSCOPE_API void taskscope_transfer_end(uint64_t id);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

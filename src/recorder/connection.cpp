@@ -1,0 +1,199 @@
+#include "recorder/connection.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "recorder/host_safety.hpp"
+#include "recorder/lifecycle.hpp"
+
+namespace taskscope::recorder {
+
+wire::ClockKind g_clock = wire::ClockKind::Monotonic;
+
+namespace {
+
+enum class State { Unread, Off, Unconnected, Connected };
+
+constexpr std::uint64_t kMaxStallNs = 10'000'000'000;
+constexpr std::uint64_t kMaxSilenceNs = 1'000'000'000;
+constexpr std::size_t kMinChunks = 8;
+
+std::atomic<State> g_state{State::Unread};
+YieldingLock g_lock;
+sockaddr_un g_launcher_address;
+wire::Tick g_load_tick;
+bool g_forked;
+wire::PoolHeader* g_pool;
+std::size_t g_chunk_count = wire::kMaxChunks;
+
+// Runs at load, because the program may clear its environment later; or sooner, if another constructor records.
+void read_settings() {
+    const HostStateGuard host;
+    const LockGuard guard(g_lock);
+    if (g_state.load() != State::Unread) return;
+    const char* path = secure_getenv(wire::kSocketVariable);
+    if (path == nullptr || *path == '\0' || std::strlen(path) >= sizeof g_launcher_address.sun_path) {
+        g_state.store(State::Off);
+        return;
+    }
+    g_launcher_address.sun_family = AF_UNIX;
+    std::memcpy(g_launcher_address.sun_path, path, std::strlen(path));
+    if (const char* mib = secure_getenv(wire::kPoolSizeVariable)) {
+        const std::size_t chunks = std::strtoul(mib, nullptr, 10) * ((1U << 20) / wire::kChunkBytes);
+        if (chunks > 0) g_chunk_count = std::min(chunks, wire::kMaxChunks);
+    }
+    g_clock = wire::best_clock();
+    g_load_tick = wire::read_clock(g_clock);
+    watch_forks();
+    g_state.store(State::Unconnected);
+}
+
+// Growing even a memfd past the file size limit raises SIGXFSZ; and the host should keep its address space.
+std::size_t affordable_chunks() {
+    std::size_t bytes = wire::pool_bytes(g_chunk_count);
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0) bytes = std::min<std::size_t>(bytes, limit.rlim_cur);
+    if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = std::min<std::size_t>(bytes, limit.rlim_cur / 64);
+    return std::max<std::size_t>(bytes / wire::kChunkBytes, 1) - 1;
+}
+
+bool send_to_launcher(int pool_fd) {
+    const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (link < 0) return false;
+    char byte = 0;
+    iovec body{&byte, 1};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+    msghdr message{};
+    message.msg_iov = &body;
+    message.msg_iovlen = 1;
+    message.msg_control = control;
+    message.msg_controllen = sizeof control;
+    cmsghdr* rights = CMSG_FIRSTHDR(&message);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    rights->cmsg_len = CMSG_LEN(sizeof(int));
+    std::memcpy(CMSG_DATA(rights), &pool_fd, sizeof(int));
+    const bool sent =
+        connect(link, reinterpret_cast<const sockaddr*>(&g_launcher_address), sizeof g_launcher_address) == 0 &&
+        sendmsg(link, &message, MSG_NOSIGNAL) == 1;
+    close(link);
+    return sent;
+}
+
+wire::PoolHeader* share_pool(int fd, std::size_t bytes) {
+    if (ftruncate(fd, static_cast<off_t>(bytes)) != 0) return nullptr;
+    if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) return nullptr;
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED) return nullptr;
+    madvise(memory, bytes, MADV_DONTDUMP);
+    auto* pool = static_cast<wire::PoolHeader*>(memory);
+    pool->magic = wire::kPoolMagic;
+    pool->clock = g_clock;
+    pool->forked = g_forked ? 1 : 0;
+    pool->load_tick = g_load_tick;
+    if (send_to_launcher(fd)) return pool;
+    munmap(memory, bytes);
+    return nullptr;
+}
+
+void connect_once() {
+    const HostStateGuard host;
+    const LockGuard guard(g_lock);
+    if (g_state.load() != State::Unconnected) return;
+    g_chunk_count = affordable_chunks();
+    const int fd = g_chunk_count < kMinChunks ? -1 : memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0) {
+        g_pool = share_pool(fd, wire::pool_bytes(g_chunk_count));
+        close(fd);
+    }
+    if (g_pool != nullptr) watch_exits();
+    g_state.store(g_pool != nullptr ? State::Connected : State::Off);
+}
+
+wire::Chunk* take_lowest_free(wire::PoolHeader& pool) {
+    for (std::size_t word = 0; word * 64 < g_chunk_count; ++word) {
+        std::uint64_t bits = pool.taken[word].load(std::memory_order_relaxed);
+        while (~bits != 0) {
+            const auto bit = static_cast<std::size_t>(std::countr_one(bits));
+            if (word * 64 + bit >= g_chunk_count) return nullptr;
+            if (pool.taken[word].compare_exchange_weak(bits, bits | std::uint64_t{1} << bit)) {
+                return wire::chunks_of(&pool) + word * 64 + bit;
+            }
+        }
+    }
+    return nullptr;
+}
+
+wire::Chunk* wait_for_free_chunk(wire::PoolHeader& pool) {
+    const HostStateGuard host;
+    const std::uint64_t start_ns = wire::monotonic_ns();
+    std::uint64_t heard_ns = start_ns;
+    std::uint64_t heartbeat = pool.heartbeat.load();
+    while (pool.abandoned.load() == 0) {
+        const timespec pause{0, 100'000};
+        nanosleep(&pause, nullptr);
+        if (wire::Chunk* chunk = take_lowest_free(pool)) return chunk;
+        const std::uint64_t now_ns = wire::monotonic_ns();
+        if (pool.heartbeat.load() != heartbeat) {
+            heartbeat = pool.heartbeat.load();
+            heard_ns = now_ns;
+        }
+        if (now_ns - heard_ns > kMaxSilenceNs || now_ns - start_ns > kMaxStallNs) break;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+bool launcher_present() {
+    if (g_state.load(std::memory_order_acquire) == State::Unread) read_settings();
+    return g_state.load(std::memory_order_acquire) != State::Off;
+}
+
+wire::PoolHeader* connected_pool() {
+    if (!launcher_present()) return nullptr;
+    if (g_state.load(std::memory_order_acquire) == State::Unconnected) connect_once();
+    if (g_pool != nullptr && g_pool->abandoned.load(std::memory_order_relaxed) != 0) {
+        g_state.store(State::Off);
+        return nullptr;
+    }
+    return g_pool;
+}
+
+wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& position, Patience patience) {
+    wire::PoolHeader* pool = connected_pool();
+    if (pool == nullptr) return nullptr;
+    wire::Chunk* chunk = take_lowest_free(*pool);
+    if (chunk == nullptr && patience == Patience::Bounded) chunk = wait_for_free_chunk(*pool);
+    if (chunk == nullptr) return nullptr;
+    chunk->stream = stream;
+    chunk->begin = position;
+    chunk->committed_words.store(0, std::memory_order_relaxed);
+    chunk->state.store(wire::ChunkState::Open, std::memory_order_release);
+    return chunk;
+}
+
+void seal_chunk(wire::Chunk& chunk, const wire::StreamPosition& end) {
+    chunk.end = end;
+    chunk.state.store(wire::ChunkState::Sealed, std::memory_order_release);
+}
+
+void note_process_exit() {
+    if (g_state.load() == State::Connected) g_pool->exit_tick.store(wire::read_clock(g_clock));
+}
+
+void disconnect_after_fork() {
+    g_lock.unlock();
+    if (g_pool != nullptr) munmap(g_pool, wire::pool_bytes(g_chunk_count));
+    g_pool = nullptr;
+    g_forked = true;
+    g_load_tick = wire::read_clock(g_clock);
+    if (g_state.load() == State::Connected) g_state.store(State::Unconnected);
+}
+
+}  // namespace taskscope::recorder

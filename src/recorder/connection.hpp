@@ -1,0 +1,27 @@
+// The process's link to `taskscope run`: the pool, created and handed over when the first record needs it.
+// A shell or a helper program that records nothing therefore costs nothing and leaves no file.
+#pragma once
+
+#include "wire/pool.hpp"
+
+namespace taskscope::recorder {
+
+// Fixed before the first chunk is handed out, so the hot path reads it freely.
+extern wire::ClockKind g_clock;
+
+// Whether the process runs under a launcher that is, as far as we know, still there.
+bool launcher_present();
+
+// Null when nothing is being recorded.
+wire::PoolHeader* connected_pool();
+
+enum class Patience { None, Bounded };
+
+// An open chunk that continues `stream` at `position`, or null if the pool stays full.
+wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& position, Patience patience);
+void seal_chunk(wire::Chunk& chunk, const wire::StreamPosition& end);
+
+void note_process_exit();
+void disconnect_after_fork();
+
+}  // namespace taskscope::recorder

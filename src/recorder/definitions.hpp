@@ -1,0 +1,22 @@
+// The definitions stream: names, modules and descriptions. They are kept in the host as well as published, so that a
+// full pool only delays them and the child of a fork can publish them again.
+#pragma once
+
+#include <span>
+
+#include "recorder/host_safety.hpp"
+#include "wire/record.hpp"
+
+namespace taskscope::recorder {
+
+// Guards everything that is defined once per process.
+extern YieldingLock g_definitions_lock;
+
+// Call these two with the lock held.
+void* allocate_forever(std::size_t bytes);
+void add_definition(std::span<const wire::Word> record);
+
+void publish_pending_definitions();
+void republish_definitions_after_fork();
+
+}  // namespace taskscope::recorder

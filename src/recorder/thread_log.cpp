@@ -1,0 +1,126 @@
+#include "recorder/thread_log.hpp"
+
+#include "recorder/definitions.hpp"
+#include "recorder/host_safety.hpp"
+#include "recorder/lifecycle.hpp"
+
+namespace taskscope::recorder {
+
+constinit thread_local ThreadLog t_log __attribute__((tls_model("initial-exec"))) = {};
+
+namespace {
+
+using wire::RecordType;
+using wire::Word;
+
+constexpr std::size_t kClockRecordWords = 3;
+constexpr std::uint64_t kDropsBetweenRetries = 1024;
+
+// Not reset by fork, so that ids which the child inherits can never name one of its own tasks.
+std::atomic<std::uint32_t> g_last_stream{0};
+
+wire::StreamPosition position_of(const ThreadLog& log) {
+    const auto written = static_cast<std::uint64_t>(log.chunk != nullptr ? log.cursor - log.chunk->words : 0);
+    return {log.offset_words + written, log.last_tick, wire::task_sequence(log.next_task)};
+}
+
+void write_record(ThreadLog& log, RecordType type, Word argument, std::span<const Word> payload) {
+    Word* out = log.cursor;
+    if (wire::is_timed(type)) {
+        const wire::Tick now = wire::read_clock(g_clock);
+        if ((now - log.last_tick) >> wire::kArgumentBits != 0) {
+            *out++ = wire::header_word(RecordType::Clock, 0);
+            *out++ = wire::low_word(now);
+            *out++ = wire::high_word(now);
+            log.last_tick = now;
+        }
+        argument = static_cast<Word>(now - log.last_tick);
+        log.last_tick = now;
+    }
+    *out++ = wire::header_word(type, argument);
+    if (wire::payload_field(type) == wire::kCountedPayload) *out++ = static_cast<Word>(payload.size());
+    for (const Word word : payload) *out++ = word;
+    log.cursor = out;
+    log.chunk->committed_words.store(static_cast<std::uint32_t>(out - log.chunk->words), std::memory_order_release);
+}
+
+void write_wide(ThreadLog& log, RecordType type, std::uint64_t value) {
+    const std::array payload{wire::low_word(value), wire::high_word(value)};
+    write_record(log, type, 0, payload);
+}
+
+bool assign_stream(ThreadLog& log) {
+    std::uint32_t last = g_last_stream.load();
+    do {
+        if (last == wire::kLastThreadStream) return false;
+    } while (!g_last_stream.compare_exchange_weak(last, last + 1));
+    log.next_task = wire::task_id(last + 1, 0);
+    log.last_tick = wire::read_clock(g_clock);
+    return true;
+}
+
+bool open_next_chunk(ThreadLog& log) {
+    // Once it has waited in vain, a thread runs at full speed and only glances at the pool.
+    if (log.lost_records % kDropsBetweenRetries != 0) return false;
+    const HostStateGuard host;
+    seal_thread_log();
+    if (log.next_task == 0 && !assign_stream(log)) return false;
+    const std::uint32_t stream = wire::task_stream(log.next_task);
+    wire::Tick stalled_since = 0;
+    log.chunk = open_chunk(stream, position_of(log), Patience::None);
+    if (log.chunk == nullptr && log.lost_records == 0) {
+        stalled_since = wire::read_clock(g_clock);
+        log.chunk = open_chunk(stream, position_of(log), Patience::Bounded);
+    }
+    if (log.chunk == nullptr) return false;
+    log.cursor = log.chunk->words;
+    log.limit = log.cursor + wire::Chunk::kCapacityWords;
+
+    watch_this_thread();
+    publish_pending_definitions();
+    if (log.offset_words == 0) {
+        const std::array identity{static_cast<Word>(gettid()), Word{gettid() == getpid() ? 1U : 0U}};
+        write_record(log, RecordType::ThreadBegin, 0, identity);
+    }
+    if (stalled_since != 0) write_wide(log, RecordType::Stall, wire::read_clock(g_clock) - stalled_since);
+    if (log.lost_records != 0) write_wide(log, RecordType::Lost, log.lost_records);
+    log.lost_records = 0;
+    return true;
+}
+
+}  // namespace
+
+std::uint64_t append_slowly(RecordType type, Word argument, std::span<const Word> payload) {
+    ThreadLog& log = t_log;
+    const Entry entry;
+    if (entry.reentered()) {
+        if (log.chunk != nullptr) {
+            if (wire::PoolHeader* pool = connected_pool()) pool->reentered_records.fetch_add(1);
+        }
+        return 0;
+    }
+    wire::PoolHeader* pool = connected_pool();
+    if (pool == nullptr) return 0;
+    const auto needed = static_cast<std::ptrdiff_t>(kClockRecordWords + 2 + payload.size());
+    if (log.limit - log.cursor < needed && !open_next_chunk(log)) {
+        ++log.lost_records;
+        pool->dropped_records.fetch_add(1, std::memory_order_relaxed);
+        return 0;
+    }
+    write_record(log, type, argument, payload);
+    return wire::creates_task(type) ? log.next_task++ : 1;
+}
+
+void seal_thread_log() {
+    ThreadLog& log = t_log;
+    if (log.chunk == nullptr) return;
+    const wire::StreamPosition end = position_of(log);
+    seal_chunk(*log.chunk, end);
+    log.offset_words = end.offset_words;
+    log.chunk = nullptr;
+    log.cursor = log.limit = nullptr;
+}
+
+void reset_thread_log_after_fork() { t_log = {}; }
+
+}  // namespace taskscope::recorder

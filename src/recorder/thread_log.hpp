@@ -1,0 +1,91 @@
+// The hot path: each thread appends to its own chunk with no lock, and commits with one release store.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "recorder/connection.hpp"
+
+namespace taskscope::recorder {
+
+struct ThreadLog {
+    wire::Word* cursor;  // null, like the limit, while the thread has no chunk
+    wire::Word* limit;
+    wire::Chunk* chunk;
+    wire::Tick last_tick;
+    std::uint64_t next_task;     // the id that this thread's next task gets
+    std::uint64_t offset_words;  // of the open chunk in the stream
+    std::uint64_t lost_records;  // since the last record that was kept
+    bool busy;                   // inside the recorder: a signal handler must not enter
+};
+
+extern constinit thread_local ThreadLog t_log __attribute__((tls_model("initial-exec")));
+
+// Marks the thread as inside the recorder. If it already was, the caller must drop its record.
+class Entry {
+public:
+    Entry() : reentered_(t_log.busy) {
+        t_log.busy = true;
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+    ~Entry() {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        t_log.busy = reentered_;
+    }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+
+    bool reentered() const { return reentered_; }
+
+private:
+    bool reentered_;
+};
+
+// Takes any record, and handles every case that `append` does not. The result is that of `append`.
+std::uint64_t append_slowly(wire::RecordType type, wire::Word argument, std::span<const wire::Word> payload);
+
+// Returns 0 if the record was dropped; otherwise non-zero, and for a record that creates a task, that task's id.
+template <wire::RecordType Type, typename... Words>
+__attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, Words... words) {
+    static_assert(wire::payload_field(Type) == sizeof...(Words));
+    const auto slowly = [&] {
+        const std::array<wire::Word, sizeof...(Words)> payload{words...};
+        return append_slowly(Type, argument, payload);
+    };
+    ThreadLog& log = t_log;
+    if (log.busy) [[unlikely]] {
+        return slowly();
+    }
+    log.busy = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    wire::Word* out = log.cursor;
+    bool fits = log.limit - out > static_cast<std::ptrdiff_t>(sizeof...(Words));
+    if constexpr (wire::is_timed(Type)) {
+        if (fits) [[likely]] {
+            const wire::Tick now = wire::read_clock(g_clock);
+            const wire::Tick delta = now - log.last_tick;
+            fits = delta >> wire::kArgumentBits == 0;
+            if (fits) log.last_tick = now;
+            argument = static_cast<wire::Word>(delta);
+        }
+    }
+    if (!fits) [[unlikely]] {
+        log.busy = false;
+        return slowly();
+    }
+    *out++ = wire::header_word(Type, argument);
+    ((*out++ = words), ...);
+    log.cursor = out;
+    log.chunk->committed_words.store(static_cast<std::uint32_t>(out - log.chunk->words), std::memory_order_release);
+    std::uint64_t result = 1;
+    if constexpr (wire::creates_task(Type)) result = log.next_task++;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    log.busy = false;
+    return result;
+}
+
+// Gives the calling thread's chunk back. A later record simply opens another.
+void seal_thread_log();
+void reset_thread_log_after_fork();
+
+}  // namespace taskscope::recorder
