@@ -1,0 +1,28 @@
+# An adapter sees the public C API and its runtime's headers, and links to the recorder alone.
+function(taskscope_adapter name)
+    taskscope_host_library(taskscope-${name} ${ARGN})
+    target_link_libraries(taskscope-${name} PRIVATE taskscope_recorder)
+    target_compile_options(taskscope-${name} PRIVATE -ftls-model=initial-exec)
+    set_property(GLOBAL APPEND PROPERTY TASKSCOPE_ADAPTERS taskscope-${name})
+endfunction()
+
+taskscope_adapter(gomp common/next_symbol.cpp gomp/runtime.cpp gomp/tasks.cpp gomp/teams.cpp gomp/waits.cpp)
+
+file(GLOB clang_include_directories /usr/lib/llvm-*/lib/clang/*/include)
+find_path(TASKSCOPE_OMPT_INCLUDE omp-tools.h HINTS ${clang_include_directories} ${TASKSCOPE_IF_TESTING})
+if(TASKSCOPE_OMPT_INCLUDE)
+    taskscope_adapter(ompt ompt/task_code.cpp ompt/tool.cpp)
+    # Searched last: the directory also holds clang's own versions of the compiler's headers.
+    target_compile_options(taskscope-ompt PRIVATE "SHELL:-idirafter ${TASKSCOPE_OMPT_INCLUDE}")
+else()
+    message(STATUS "No omp-tools.h: programs on LLVM's libomp will not be observed")
+endif()
+
+if(starpu13_FOUND)
+    taskscope_adapter(starpu-1.3 common/next_symbol.cpp starpu/data.cpp starpu/dependencies.cpp starpu/library.cpp
+        starpu/submission.cpp starpu/transfers.cpp starpu/workers.cpp)
+    target_include_directories(taskscope-starpu-1.3 SYSTEM PRIVATE ${starpu13_INCLUDE_DIRS})
+    target_compile_definitions(taskscope-starpu-1.3 PRIVATE CL_TARGET_OPENCL_VERSION=120)
+else()
+    message(STATUS "No StarPU 1.3: its programs will not be observed")
+endif()

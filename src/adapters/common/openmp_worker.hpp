@@ -1,0 +1,33 @@
+// Declares OpenMP threads as workers, for both OpenMP adapters.
+#pragma once
+
+#include <taskscope/runtime.h>
+#include <atomic>
+#include <cstdio>
+
+namespace taskscope::adapters {
+
+inline thread_local bool t_is_openmp_worker;
+
+// A worker's id is its OpenMP thread number, unless a thread of another team has taken that.
+inline std::uint32_t claim_worker_id(std::uint32_t thread_number) {
+    constexpr std::uint32_t kTracked = 4096;
+    static std::atomic<bool> taken[kTracked];
+    static std::atomic<std::uint32_t> next_untracked{kTracked};
+    for (std::uint32_t id = thread_number; id < kTracked; ++id) {
+        if (!taken[id].exchange(true)) return id;
+    }
+    return next_untracked++;
+}
+
+// Thread 0 of a team is a thread of the program; the others belong to the runtime.
+inline void become_openmp_worker(std::uint32_t thread_number) {
+    t_is_openmp_worker = true;
+    const std::uint32_t id = claim_worker_id(thread_number);
+    char name[32];
+    static_cast<void>(std::snprintf(name, sizeof name, "thread %u", id));
+    const taskscope_worker_info info{sizeof info, id, 0, thread_number != 0 ? 1U : 0U, name, "cpu"};
+    taskscope_worker_begin(&info);
+}
+
+}  // namespace taskscope::adapters

@@ -1,0 +1,44 @@
+// Decodes the array in which GCC passes depend clauses.
+//
+//   short form   count, writes, addresses...
+//   long form    0, count, writes, mutexinoutsets, reads, addresses..., then pointers to {address, kind} objects
+#pragma once
+
+#include <taskscope/runtime.h>
+#include <cstdint>
+
+namespace taskscope::adapters::gomp {
+
+inline taskscope_access access_of_depend_object(std::uintptr_t kind) {
+    switch (kind) {
+        case 1: return TASKSCOPE_ACCESS_READ;
+        case 4: return TASKSCOPE_ACCESS_COMMUTE;
+        case 5: return TASKSCOPE_ACCESS_INOUTSET;
+        default: return TASKSCOPE_ACCESS_WRITE;
+    }
+}
+
+inline void record_depend_clauses(void** depend) {
+    const auto number = [](const void* word) { return reinterpret_cast<std::uintptr_t>(word); };
+    const bool long_form = depend[0] == nullptr;
+    const std::uintptr_t count = number(depend[long_form ? 1 : 0]);
+    if (count == 0) return;
+    const std::uintptr_t writes_end = number(depend[long_form ? 2 : 1]);
+    const std::uintptr_t commutes_end = writes_end + (long_form ? number(depend[3]) : 0);
+    const std::uintptr_t reads_end = long_form ? commutes_end + number(depend[4]) : count;
+    void** entries = depend + (long_form ? 5 : 2);
+    for (std::uintptr_t i = 0; i < count; ++i) {
+        if (i < writes_end) {
+            taskscope_task_access(number(entries[i]), TASKSCOPE_ACCESS_WRITE);
+        } else if (i < commutes_end) {
+            taskscope_task_access(number(entries[i]), TASKSCOPE_ACCESS_COMMUTE);
+        } else if (i < reads_end) {
+            taskscope_task_access(number(entries[i]), TASKSCOPE_ACCESS_READ);
+        } else {
+            void** object = static_cast<void**>(entries[i]);
+            taskscope_task_access(number(object[0]), access_of_depend_object(number(object[1])));
+        }
+    }
+}
+
+}  // namespace taskscope::adapters::gomp

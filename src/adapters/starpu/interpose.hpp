@@ -1,0 +1,57 @@
+// Interposes a StarPU function whose arguments are all integers or pointers.
+//
+// Other StarPU versions export the same names with more arguments, and a preloaded adapter receives their calls too.
+// So the entry point takes eight machine words, and forwards all eight to a library that it does not understand.
+#pragma once
+
+#include <taskscope/runtime.h>
+#include <array>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "adapters/common/next_symbol.hpp"
+
+namespace taskscope::adapters::starpu {
+
+using Register = std::uintptr_t;
+using Registers = std::array<Register, 8>;
+
+template <typename T>
+T from_register(Register value) {
+    if constexpr (std::is_pointer_v<T>) {
+        return reinterpret_cast<T>(value);
+    } else {
+        return static_cast<T>(value);
+    }
+}
+
+// A hook takes the real function, then that function's arguments.
+template <typename Result, typename... Arguments>
+__attribute__((always_inline)) inline Register call_hook(Result (*hook)(Result (*)(Arguments...), Arguments...), void* function,
+                                                         const Registers& registers) {
+    const auto real = reinterpret_cast<Result (*)(Arguments...)>(function);
+    return [&]<std::size_t... I>(std::index_sequence<I...>) -> Register {
+        if constexpr (std::is_void_v<Result>) {
+            hook(real, from_register<Arguments>(registers[I])...);
+            return 0;
+        } else if constexpr (std::is_pointer_v<Result>) {
+            return reinterpret_cast<Register>(hook(real, from_register<Arguments>(registers[I])...));
+        } else {
+            return static_cast<Register>(hook(real, from_register<Arguments>(registers[I])...));
+        }
+    }(std::index_sequence_for<Arguments...>{});
+}
+
+}  // namespace taskscope::adapters::starpu
+
+#define INTERPOSE(symbol, hook)                                                                                       \
+    extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register,    \
+                                                       Register, Register) __asm__(#symbol);                          \
+    Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, Register g,     \
+                              Register h) {                                                                           \
+        static NextSymbol next(#symbol);                                                                              \
+        const auto [function, observed] = next.resolve(__builtin_return_address(0));                                  \
+        if (observed) return call_hook(hook, function, {a, b, c, d, e, f, g, h});                                     \
+        return reinterpret_cast<decltype(&entry_of##symbol)>(function)(a, b, c, d, e, f, g, h);                       \
+    }

@@ -1,0 +1,83 @@
+#include "adapters/starpu/library.hpp"
+
+#include <dlfcn.h>
+#include <taskscope/runtime.h>
+#include <atomic>
+#include <cstdio>
+#include <cstring>
+
+#include "adapters/common/next_symbol.hpp"
+
+namespace taskscope::adapters {
+namespace starpu {
+
+Library g_starpu;
+
+namespace {
+
+template <typename Function>
+bool find(void* library, const char* name, Function& function) {
+    function = reinterpret_cast<Function>(dlsym(library, name));
+    return function != nullptr;
+}
+
+// The structures change size with StarPU's configuration, and their initialisers clear exactly one of them.
+template <typename Structure>
+bool has_our_size(void* library, const char* initialiser_name) {
+    void (*initialise)(Structure*) = nullptr;
+    if (!find(library, initialiser_name, initialise)) return false;
+    constexpr unsigned char kPoison = 0xA5;
+    alignas(Structure) static unsigned char probe[std::size_t{64} << 10];
+    std::memset(probe, kPoison, sizeof probe);
+    initialise(reinterpret_cast<Structure*>(probe));
+    return probe[sizeof(Structure) - 1] != kPoison && probe[sizeof(Structure)] == kPoison;
+}
+
+bool matches_our_headers(void* library) {
+    decltype(&starpu_get_version) get_version = nullptr;
+    int major = 0;
+    int minor = 0;
+    int release = 0;
+    if (find(library, "starpu_get_version", get_version)) get_version(&major, &minor, &release);
+    Library& api = g_starpu;
+    static_cast<void>(std::snprintf(api.version, sizeof api.version, "%d.%d.%d", major, minor, release));
+    return major == STARPU_MAJOR_VERSION && minor == STARPU_MINOR_VERSION &&
+           has_our_size<starpu_task>(library, "starpu_task_init") &&
+           has_our_size<starpu_codelet>(library, "starpu_codelet_init") &&
+           find(library, "starpu_worker_get_id", api.worker_id) && find(library, "starpu_worker_get_name", api.worker_name) &&
+           find(library, "starpu_worker_get_type", api.worker_type) &&
+           find(library, "starpu_worker_get_memory_node", api.worker_memory_node) &&
+           find(library, "starpu_memory_nodes_get_count", api.memory_node_count) &&
+           find(library, "starpu_memory_node_get_name", api.memory_node_name) &&
+           find(library, "starpu_sched_ctx_get_sched_policy", api.scheduling_policy) &&
+           find(library, "starpu_data_get_size", api.data_size) &&
+           find(library, "starpu_data_get_sequential_consistency_flag", api.data_is_ordered);
+}
+
+void warn_of_mismatch() {
+    char text[400];
+    static_cast<void>(std::snprintf(
+        text, sizeof text,
+        "the program's StarPU (%s) does not match the one that taskscope's adapter was built for (%d.%d.%d), in version "
+        "or configuration, so its tasks were not recorded. For a StarPU 1.3, rebuild taskscope with that StarPU first "
+        "in PKG_CONFIG_PATH",
+        g_starpu.version, STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION, STARPU_RELEASE_VERSION));
+    taskscope_warn(text);
+}
+
+}  // namespace
+}  // namespace starpu
+
+// The first StarPU call of a process comes from one thread, and settles the answer.
+bool understands_library(void* library) {
+    static std::atomic<void*> judged;
+    static std::atomic<bool> understood;
+    void* first = nullptr;
+    if (judged.compare_exchange_strong(first, library)) {
+        understood = starpu::matches_our_headers(library);
+        if (!understood) starpu::warn_of_mismatch();
+    }
+    return understood && judged == library;
+}
+
+}  // namespace taskscope::adapters
