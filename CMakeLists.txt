@@ -33,6 +33,6 @@ pkg_check_modules(starpu13 ${TASKSCOPE_IF_TESTING} IMPORTED_TARGET starpu-1.3)
 add_library(taskscope_api INTERFACE)
 target_include_directories(taskscope_api INTERFACE include)
 
-foreach(layer wire recorder adapters)
+foreach(layer wire recorder adapters base drain symbols launch model import/native)
     add_subdirectory(src/${layer})
 endforeach()

@@ -21,7 +21,6 @@ enum class State { Unread, Off, Unconnected, Connected };
 
 constexpr std::uint64_t kMaxStallNs = 10'000'000'000;
 constexpr std::uint64_t kMaxSilenceNs = 1'000'000'000;
-constexpr std::size_t kMinChunks = 8;
 
 std::atomic<State> g_state{State::Unread};
 YieldingLock g_lock;
@@ -106,7 +105,7 @@ void connect_once() {
     const LockGuard guard(g_lock);
     if (g_state.load() != State::Unconnected) return;
     g_chunk_count = affordable_chunks();
-    const int fd = g_chunk_count < kMinChunks ? -1 : memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    const int fd = g_chunk_count < wire::kMinChunks ? -1 : memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd >= 0) {
         g_pool = share_pool(fd, wire::pool_bytes(g_chunk_count));
         close(fd);

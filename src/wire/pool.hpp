@@ -28,6 +28,7 @@ inline constexpr const char* kSocketVariable = "TASKSCOPE_SOCKET";
 inline constexpr const char* kPoolSizeVariable = "TASKSCOPE_POOL_MIB";
 inline constexpr std::uint64_t kPoolMagic = 0x316c6f6f70736b74;  // "tkspool1"
 inline constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
+inline constexpr std::size_t kMinChunks = 8;
 inline constexpr std::size_t kMaxChunks = 16384;
 
 enum class ChunkState : std::uint32_t { Free, Open, Sealed };

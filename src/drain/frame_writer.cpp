@@ -1,0 +1,58 @@
+#include "drain/frame_writer.hpp"
+
+#include <sys/uio.h>
+#include <cerrno>
+
+namespace taskscope::drain {
+
+FrameWriter::FrameWriter(int fd, Compress compress) : fd_(fd), compress_(compress) {
+    const wire::FileHeader header;
+    append(std::as_bytes(std::span(&header, 1)), {});
+}
+
+void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
+                        std::span<const wire::Word> words, Backlog backlog) {
+    if (size_bytes_ == 0) return;
+    const std::span<const std::byte> raw = std::as_bytes(words);
+    const std::span<const std::byte> packed = compress_ != nullptr ? compress_(raw, backlog) : std::span<const std::byte>();
+    const bool use_packed = !packed.empty() && packed.size() < raw.size();
+    const std::span<const std::byte> stored = use_packed ? packed : raw;
+    wire::FrameHeader header{
+        .stream = stream,
+        .codec = use_packed ? wire::Codec::Zstd : wire::Codec::Raw,
+        .stored_bytes = static_cast<std::uint32_t>(stored.size()),
+        .raw_bytes = static_cast<std::uint32_t>(raw.size()),
+        .payload_crc = wire::crc32c(stored.data(), stored.size()),
+        .offset_words = begin.offset_words,
+        .first_tick = begin.tick,
+        .last_tick = end.tick,
+        .first_task_sequence = begin.task_sequence,
+        .task_count = static_cast<std::uint32_t>(end.task_sequence - begin.task_sequence),
+    };
+    header.header_crc = header.expected_header_crc();
+    append(std::as_bytes(std::span(&header, 1)), stored);
+}
+
+void FrameWriter::append(std::span<const std::byte> header, std::span<const std::byte> payload) {
+    std::size_t offset = size_bytes_;
+    while (!header.empty() || !payload.empty()) {
+        const iovec parts[] = {{const_cast<std::byte*>(header.data()), header.size()},
+                               {const_cast<std::byte*>(payload.data()), payload.size()}};
+        const ssize_t written = pwritev(fd_, parts, 2, static_cast<off_t>(offset));
+        if (written < 0 && errno == EINTR) continue;
+        if (written <= 0) {
+            if (error_ == 0) error_ = written < 0 ? errno : ENOSPC;
+            // If this fails too, the reader skips the torn frame.
+            static_cast<void>(ftruncate(fd_, static_cast<off_t>(size_bytes_)) == 0);
+            return;
+        }
+        const auto count = static_cast<std::size_t>(written);
+        const std::size_t of_header = count < header.size() ? count : header.size();
+        header = header.subspan(of_header);
+        payload = payload.subspan(count - of_header);
+        offset += count;
+    }
+    size_bytes_ = offset;
+}
+
+}  // namespace taskscope::drain

@@ -1,0 +1,62 @@
+// Moves records from a pool (wire/pool.hpp) into frames, and frees the chunks.
+#pragma once
+
+#include <vector>
+
+#include "drain/frame_writer.hpp"
+
+namespace taskscope::drain {
+
+class PoolDrainer {
+public:
+    enum class Depth {
+        Sealed,    // only chunks that the host has finished
+        Committed  // also what it has committed in open ones
+    };
+
+    // The mapping must hold the header and `chunk_count` chunks.
+    PoolDrainer(wire::PoolHeader& pool, std::size_t chunk_count, FrameWriter& writer);
+
+    // Returns how many chunks it freed.
+    std::size_t drain(Depth depth);
+
+    // Chunks whose header or records made no sense: the host wrote over them.
+    std::size_t damaged_chunks() const { return damaged_chunks_; }
+    std::span<const wire::Word> definitions() const { return definitions_; }
+
+private:
+    struct Piece {
+        std::uint32_t stream;
+        std::size_t chunk;
+        bool sealed;
+        wire::StreamPosition begin;
+    };
+
+    struct Progress {
+        std::uint32_t taken_words = 0;
+        wire::StreamPosition position{};
+    };
+
+    void collect_pieces(Depth depth);
+    void take(const Piece& piece);
+    void release(std::size_t chunk);
+    void flush();
+
+    wire::PoolHeader& pool_;
+    std::size_t chunk_count_;
+    FrameWriter& writer_;
+    std::vector<Progress> progress_;
+    std::vector<Piece> pieces_;
+    Backlog backlog_ = Backlog::Small;
+
+    // The frame being gathered.
+    std::vector<wire::Word> words_;
+    std::uint32_t stream_ = 0;
+    wire::StreamPosition begin_{};
+    wire::StreamPosition end_{};
+
+    std::vector<wire::Word> definitions_;
+    std::size_t damaged_chunks_ = 0;
+};
+
+}  // namespace taskscope::drain

@@ -1,0 +1,76 @@
+#include "launch/pool_listener.hpp"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace taskscope::launch {
+namespace {
+
+// The path must fit a socket address, and may stand in LD_PRELOAD, which splits at spaces and colons.
+std::filesystem::path make_private_directory() {
+    constexpr std::size_t kMaxParentBytes = 70;
+    const char* preferred = std::getenv("TMPDIR");
+    for (const std::string parent : {preferred != nullptr ? preferred : "", "/tmp", "/dev/shm"}) {
+        if (!parent.starts_with('/') || parent.size() > kMaxParentBytes || parent.find_first_of(" :") != std::string::npos) continue;
+        std::string path = parent + "/taskscope-XXXXXX";
+        if (mkdtemp(path.data()) != nullptr) return path;
+    }
+    throw InputError("cannot create a directory for the recorder's socket in $TMPDIR, /tmp or /dev/shm: {}", errno_text());
+}
+
+enum class Reception { NotYet, Done };
+
+Reception receive_pool(const FileDescriptor& link, std::vector<OfferedPool>& pools) {
+    char byte = 0;
+    iovec body{&byte, 1};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+    msghdr message{};
+    message.msg_iov = &body;
+    message.msg_iovlen = 1;
+    message.msg_control = control;
+    message.msg_controllen = sizeof control;
+    const ssize_t size = recvmsg(link.get(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN) return Reception::NotYet;
+    const cmsghdr* rights = size == 1 ? CMSG_FIRSTHDR(&message) : nullptr;
+    if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return Reception::Done;
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+    ucred peer{};
+    socklen_t peer_size = sizeof peer;
+    getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size);
+    pools.push_back({peer.pid, FileDescriptor(fd)});
+    return Reception::Done;
+}
+
+}  // namespace
+
+PoolListener::PoolListener()
+    : directory_(make_private_directory()), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    socket_path().string().copy(address.sun_path, sizeof address.sun_path - 1);
+    if (bind(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 || listen(fd(), SOMAXCONN) != 0) {
+        const std::string cause = errno_text();
+        std::error_code ignored;
+        std::filesystem::remove_all(directory_, ignored);
+        throw InputError("cannot listen on {}: {}", socket_path().string(), cause);
+    }
+}
+
+PoolListener::~PoolListener() {
+    std::error_code ignored;
+    std::filesystem::remove_all(directory_, ignored);
+}
+
+std::vector<OfferedPool> PoolListener::receive() {
+    while (FileDescriptor link{accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC)}) silent_links_.push_back(std::move(link));
+    std::vector<OfferedPool> pools;
+    std::erase_if(silent_links_, [&](const FileDescriptor& link) { return receive_pool(link, pools) == Reception::Done; });
+    return pools;
+}
+
+}  // namespace taskscope::launch

@@ -1,0 +1,17 @@
+// What a trace says about where and how a process ran.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "launch/trace_file.hpp"
+
+namespace taskscope::launch {
+
+// Reads /proc/PID; for a process that is already gone, falls back on `command` and on our own environment.
+void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command);
+
+// Resolves the code addresses among `definitions`, so that the trace reads the same on another machine.
+void add_symbols(TraceFile& file, std::span<const wire::Word> definitions);
+
+}  // namespace taskscope::launch

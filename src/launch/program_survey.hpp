@@ -1,0 +1,20 @@
+// What can be told of a program without running it: which runtimes it uses, and what would hide them from us.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace taskscope::launch {
+
+struct ProgramSurvey {
+    bool script = false;
+    std::vector<std::string> observable;  // runtimes that it links to and that we have an adapter for
+    std::vector<std::string> obstacles;   // each with what to do about it
+};
+
+ProgramSurvey survey_program(const std::string& path);
+
+// For a run in which no process recorded anything: the likely reasons, and what to try.
+std::vector<std::string> explain_silence(const std::string& path);
+
+}  // namespace taskscope::launch

@@ -1,0 +1,147 @@
+#include "model/process.hpp"
+
+#include <map>
+
+#include "base/error.hpp"
+
+namespace taskscope {
+namespace {
+
+// Leaves room in 32 bits for the graph's nodes: the strands, and a few more for each task.
+constexpr std::size_t kMaxTasks = 500'000'000;
+
+template <typename... Columns>
+std::size_t bytes_of(const Columns&... columns) {
+    return (... + (columns.size() * sizeof(typename Columns::value_type)));
+}
+
+}  // namespace
+
+TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
+    const TaskId first(size());
+    if (count > kMaxTasks - size()) throw InputError("a process may have at most {} tasks", kMaxTasks);
+    const std::size_t total = size() + count;
+    const auto grow = [&](auto& column, auto value) {
+        // Joins are added later, and should not move the table.
+        if (column.capacity() < total) column.reserve(2 * total);
+        column.resize(total, value);
+    };
+    grow(kind, of_kind);
+    grow(flags, std::uint8_t{0});
+    grow(kernel, LabelId(0));
+    grow(parent, TaskId());
+    grow(creator, StrandId());
+    grow(first_strand, StrandId());
+    grow(last_strand, StrandId());
+    grow(submit_ns, Ns{0});
+    grow(ready_ns, kUnobserved);
+    return first;
+}
+
+void StrandTable::reserve(std::size_t count) {
+    begin_ns.reserve(count);
+    end_ns.reserve(count);
+    task.reserve(count);
+    next.reserve(count);
+    flags.reserve(count);
+}
+
+void StrandTable::resize(std::size_t count) {
+    begin_ns.resize(count);
+    end_ns.resize(count);
+    task.resize(count);
+    next.resize(count);
+    flags.resize(count);
+}
+
+void Health::note_gap(Ns from_ns, const std::string& why) {
+    if (from_ns >= intact_until_ns) return;
+    intact_until_ns = from_ns;
+    gap = why;
+}
+
+ThreadId Process::thread_of(StrandId strand) const {
+    const auto found = std::partition_point(threads.begin(), threads.end(), [&](const Thread& t) { return t.strands.last <= strand; });
+    return ThreadId(static_cast<std::size_t>(found - threads.begin()));
+}
+
+std::span<const Wait> Process::waits_after(StrandId strand) const {
+    const auto [first, last] =
+        std::equal_range(waits.begin(), waits.end(), Wait{strand}, [](const Wait& a, const Wait& b) { return a.before < b.before; });
+    return {first, last};
+}
+
+std::size_t Process::worker_count() const {
+    // The most at any one time: a runtime that is started twice does not have twice the workers.
+    std::map<Ns, int> changes;
+    for (const Thread& thread : threads) {
+        if (!thread.worker) continue;
+        ++changes[thread.worker->lifetime.begin_ns];
+        --changes[thread.worker->lifetime.end_ns];
+    }
+    int alive = 0;
+    int most = 0;
+    for (const auto& [time_ns, change] : changes) most = std::max(most, alive += change);
+    return static_cast<std::size_t>(most);
+}
+
+Ns Process::begin_ns(TaskId task) const {
+    if (const StrandId first = tasks.first_strand[task]) return strands.begin_ns[first];
+    const bool bodiless = tasks.kind[task] == TaskKind::Control || tasks.kind[task] == TaskKind::Probe;
+    return bodiless ? std::max(tasks.ready_ns[task], tasks.submit_ns[task]) : kUnobserved;
+}
+
+Ns Process::end_ns(TaskId task) const {
+    const StrandId last = tasks.last_strand[task];
+    return last ? strands.end_ns[last] : begin_ns(task);
+}
+
+Ns Process::own_ns(TaskId task) const {
+    Ns total_ns = 0;
+    for (StrandId strand = tasks.first_strand[task]; strand; strand = strands.next[strand]) total_ns += strands.weight_ns(strand);
+    return total_ns;
+}
+
+std::size_t Process::table_bytes() const {
+    const TaskTable& t = tasks;
+    std::size_t total = bytes_of(t.kind, t.flags, t.kernel, t.parent, t.creator, t.first_strand, t.last_strand, t.submit_ns, t.ready_ns,
+                                 strands.begin_ns, strands.end_ns, strands.task, strands.next, strands.flags, waits, releases, data,
+                                 transfers, counters);
+    total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
+    total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
+    for (const Thread& thread : threads) total += bytes_of(thread.states, thread.regions);
+    return total;
+}
+
+const Process& Trace::main_process() const {
+    const Process* busiest = &processes.front();
+    Ns most_ns = -1;
+    for (const Process& process : processes) {
+        if (processes.size() == 1) break;
+        Ns executed_ns = 0;
+        for (const StrandId strand : process.strands.ids()) {
+            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread) executed_ns += process.strands.weight_ns(strand);
+        }
+        if (executed_ns > most_ns) busiest = &process;
+        most_ns = std::max(most_ns, executed_ns);
+    }
+    return *busiest;
+}
+
+Ns Trace::wall_ns() const {
+    std::map<std::string, Interval> domains;
+    for (const Process& process : processes) {
+        const Interval life{process.origin_ns, process.origin_ns + process.duration_ns};
+        Interval& all = domains.try_emplace(process.clock_domain, life).first->second;
+        all = {std::min(all.begin_ns, life.begin_ns), std::max(all.end_ns, life.end_ns)};
+    }
+    Ns longest_ns = 0;
+    for (const auto& [domain, all] : domains) longest_ns = std::max(longest_ns, all.duration_ns());
+    return longest_ns;
+}
+
+bool Trace::complete() const {
+    return unreadable_files.empty() && std::all_of(processes.begin(), processes.end(), [](const Process& p) { return p.health.complete(); });
+}
+
+}  // namespace taskscope

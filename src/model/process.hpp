@@ -1,0 +1,159 @@
+// All that is known of one process. Times count from its start, and analyses never look at two processes at once:
+// their results merge.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/tasks.hpp"
+
+namespace taskscope {
+
+// The name of a kernel, region or counter.
+struct Label {
+    std::string name;
+    std::string source;  // "file:line" of its code, or empty
+    std::string site;    // "file:line" where it is submitted, or empty
+};
+
+enum class Policy : std::uint8_t { Fifo, StealFifo, StealLifo };
+
+struct Runtime {
+    std::string name;
+    std::string version;
+    std::string scheduler;
+    Policy policy = Policy::Fifo;
+    bool priorities = false;
+    bool children_only = false;
+    bool limit_per_worker = false;
+    bool reports_sleep = false;
+    std::uint32_t inline_limit = 0;
+};
+
+struct Worker {
+    std::uint32_t id = 0;
+    std::string name;
+    std::string kind = "cpu";
+    std::uint32_t memory_node = 0;
+    bool dedicated = false;
+    Interval lifetime;
+};
+
+enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown };
+
+struct State {
+    Interval interval;
+    StateKind kind = StateKind::Unknown;
+};
+
+struct Region {
+    Interval interval;
+    LabelId name;
+    std::uint32_t depth = 0;
+};
+
+struct Thread {
+    std::uint32_t system_id = 0;
+    bool main = false;
+    Interval lifetime;
+    TaskId own_task;
+    IdRange<StrandId> strands;
+    std::optional<Worker> worker;
+    BigVector<State> states;    // in order, and overlapping neither each other nor a strand
+    BigVector<Region> regions;  // by begin
+};
+
+// The kernel's account of a thread over its whole life, recorded or not.
+struct ThreadUsage {
+    std::uint32_t system_id = 0;
+    Ns cpu_ns = kUnobserved;
+    Ns queued_ns = kUnobserved;  // able to run, but without a core
+    std::vector<std::uint32_t> allowed_cpus;
+};
+
+struct Datum {
+    std::uint64_t key = 0;
+    std::uint64_t bytes = 0;  // 0 if unknown
+};
+
+struct Transfer {
+    Interval interval;
+    DataId data;
+    std::uint32_t from_node = 0;
+    std::uint32_t to_node = 0;
+    std::uint64_t bytes = 0;
+};
+
+struct CounterSample {
+    Ns time_ns = 0;
+    LabelId name;
+    double value = 0;
+};
+
+struct Health {
+    std::string unfinished;       // why the trace does not reach the program's own end; empty if it does
+    std::string gap;              // why records are missing; empty if none are
+    Ns intact_until_ns = kNever;  // no record before this is missing
+    Ns stalled_ns = 0;            // threads waited this long for room in the recorder's pool
+    std::uint64_t unmatched_records = 0;  // ends without a begin
+    std::uint64_t backward_steps = 0;     // of a thread's clock
+    std::vector<std::string> warnings;
+
+    bool complete() const { return unfinished.empty() && gap.empty(); }
+    void note_gap(Ns from_ns, const std::string& why);
+};
+
+struct Process {
+    std::string file;
+    std::string command;
+    std::string host;
+    std::string processor;
+    std::string clock_domain;  // processes that share it have comparable origins
+    std::vector<std::string> environment;
+    std::optional<int> rank;
+    int system_id = 0;
+    std::uint32_t cores = 0;  // that the run was allowed; 0 if unknown
+    Ns origin_ns = 0;         // its time 0, on the clock of its domain
+    Ns duration_ns = 0;
+    std::optional<Ns> whole_duration_ns;  // set once it has been cut to a window (model/window.hpp)
+
+    std::vector<Runtime> runtimes;
+    std::vector<std::string> memory_nodes;
+    Column<LabelId, Label> labels;
+    Column<ThreadId, Thread> threads;
+    std::vector<ThreadUsage> usage;
+    TaskTable tasks;
+    StrandTable strands;
+    BigVector<Wait> waits;  // by strand
+    BigVector<Release> releases;
+    Column<DataId, Datum> data;
+    BigVector<Transfer> transfers;       // by begin
+    BigVector<CounterSample> counters;  // by time
+    Health health;
+
+    ThreadId thread_of(StrandId strand) const;
+    std::span<const Wait> waits_after(StrandId strand) const;
+    std::size_t worker_count() const;
+
+    // When a task began and ended; for one without a body, when it became ready. kUnobserved if it never did.
+    Ns begin_ns(TaskId task) const;
+    Ns end_ns(TaskId task) const;
+    // The sum of its strands: time in its children and in waits is not its own.
+    Ns own_ns(TaskId task) const;
+    const Label& kernel_of(TaskId task) const { return labels[tasks.kernel[task]]; }
+
+    std::size_t table_bytes() const;
+};
+
+struct Trace {
+    std::string path;
+    std::vector<Process> processes;  // never empty
+    std::vector<std::string> unreadable_files;  // a message for each
+
+    // The one that executed most.
+    const Process& main_process() const;
+    Ns wall_ns() const;
+    bool complete() const;
+};
+
+}  // namespace taskscope

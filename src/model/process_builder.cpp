@@ -1,0 +1,242 @@
+#include "model/process_builder.hpp"
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/parallel.hpp"
+#include "model/dependencies.hpp"
+
+namespace taskscope {
+namespace {
+
+constexpr std::size_t kMaxStrands = 2'000'000'000;
+
+template <typename List>
+void move_to_end(List& from, List& to) {
+    if (to.empty() && to.capacity() <= from.capacity()) {
+        to = std::move(from);
+    } else {
+        to.insert(to.end(), from.begin(), from.end());
+    }
+    from = List();
+}
+
+void renumber_strands(ThreadFacts& facts, std::size_t first, TaskTable& tasks) {
+    facts.thread.strands = {StrandId(first), StrandId(first + facts.strands.size())};
+    if (first == 0) return;
+    const auto shift = [&](StrandId& strand) { strand = strand ? strand + first : strand; };
+    for (StrandId& next : facts.strands.next) shift(next);
+    for (Wait& wait : facts.waits) shift(wait.before);
+    for (Release& release : facts.releases) shift(release.strand);
+    for (auto& waited : facts.tag_waits) shift(waited.before);
+    for (const IdRange<TaskId> range : facts.submitted) {
+        for (const TaskId task : range) shift(tasks.creator[task]);
+    }
+}
+
+void merge_strands(std::span<ThreadFacts* const> threads, Process& process) {
+    std::size_t total = 0;
+    for (ThreadFacts* facts : threads) {
+        renumber_strands(*facts, total, process.tasks);
+        total += facts->strands.size();
+        if (total > kMaxStrands) throw InputError("a process may have at most {} strands", kMaxStrands);
+    }
+    const auto merge = [&](auto column) {
+        (process.strands.*column).reserve(total);
+        for (ThreadFacts* facts : threads) move_to_end(facts->strands.*column, process.strands.*column);
+    };
+    merge(&StrandTable::begin_ns);
+    merge(&StrandTable::end_ns);
+    merge(&StrandTable::task);
+    merge(&StrandTable::next);
+    merge(&StrandTable::flags);
+}
+
+// An untied task runs in several stretches, perhaps on several threads.
+void chain_resumed_runs(Process& process, std::vector<StrandId> runs) {
+    StrandTable& strands = process.strands;
+    const std::size_t later_runs = runs.size();
+    for (std::size_t i = 0; i < later_runs; ++i) runs.push_back(process.tasks.first_strand[strands.task[runs[i]]]);
+    std::sort(runs.begin(), runs.end(), [&](StrandId a, StrandId b) {
+        return std::tuple(strands.task[a], strands.begin_ns[a], a) < std::tuple(strands.task[b], strands.begin_ns[b], b);
+    });
+    runs.erase(std::unique(runs.begin(), runs.end()), runs.end());
+    TaskId previous;
+    for (StrandId run : runs) {
+        const TaskId task = strands.task[run];
+        (task != previous ? process.tasks.first_strand[task] : strands.next[process.tasks.last_strand[task]]) = run;
+        while (strands.next[run]) run = strands.next[run];
+        process.tasks.last_strand[task] = run;
+        previous = task;
+    }
+}
+
+void link_tasks_to_strands(Process& process) {
+    TaskTable& tasks = process.tasks;
+    const StrandTable& strands = process.strands;
+    std::vector<StrandId> resumed;
+    for (const StrandId strand : strands.ids()) {
+        const TaskId task = strands.task[strand];
+        if (strands.has(strand, strand_flag::kStartsRun)) {
+            if (tasks.first_strand[task]) {
+                resumed.push_back(strand);
+            } else {
+                tasks.first_strand[task] = strand;
+            }
+        }
+        if (!strands.next[strand]) tasks.last_strand[task] = strand;
+        if (strands.has(strand, strand_flag::kEndsTask)) tasks.flags[task] |= task_flag::kFinished;
+    }
+    chain_resumed_runs(process, std::move(resumed));
+}
+
+// A part learns what it is from its whole, which another thread may have submitted.
+void settle_kinds(Process& process) {
+    TaskTable& tasks = process.tasks;
+    for (const TaskId task : tasks.ids()) {
+        const TaskId whole = tasks.has(task, task_flag::kPart) ? tasks.parent[task] : TaskId();
+        if (whole && (tasks.kind[whole] == TaskKind::Team || tasks.kind[whole] == TaskKind::Batch)) {
+            tasks.kind[task] = tasks.kind[whole] == TaskKind::Team ? TaskKind::Member : TaskKind::Explicit;
+            tasks.kernel[task] = tasks.kernel[whole];
+            tasks.submit_ns[task] = tasks.submit_ns[whole];
+            if (const auto priority = tasks.priority[whole]) tasks.priority.set(task, *priority, tasks.size());
+        } else if (tasks.kind[task] == TaskKind::Missing && tasks.first_strand[task]) {
+            process.health.note_gap(process.begin_ns(task), "a task ran whose submission is not in the trace");
+            tasks.submit_ns[task] = process.begin_ns(task);
+            // A part whose whole is lost may be a team member, which must not be counted as a task.
+            tasks.kind[task] = tasks.has(task, task_flag::kPart) ? TaskKind::Helper : TaskKind::Explicit;
+            tasks.flags[task] &= static_cast<std::uint8_t>(~task_flag::kPart);
+            tasks.parent[task] = {};
+        }
+    }
+}
+
+void apply_attributes(ThreadFacts& facts, TaskTable& tasks) {
+    for (const auto& [time_ns, task] : facts.readied) tasks.ready_ns[task] = std::max(tasks.ready_ns[task], time_ns);
+    for (const auto& [value, task, attribute] : facts.attributes) {
+        const auto narrow = static_cast<std::int32_t>(std::clamp<std::int64_t>(value, -INT32_MAX, INT32_MAX));
+        switch (attribute) {
+            case Attribute::Priority: tasks.priority.set(task, narrow, tasks.size()); break;
+            case Attribute::PinnedWorker: tasks.pinned_worker.set(task, narrow, tasks.size()); break;
+            case Attribute::Iteration: tasks.iteration.set(task, value, tasks.size()); break;
+            case Attribute::Sequence: tasks.sequence.set(task, value, tasks.size()); break;
+            case Attribute::Flops: tasks.flops.set(task, value, tasks.size()); break;
+        }
+    }
+    facts.readied = decltype(facts.readied)();
+    facts.attributes = decltype(facts.attributes)();
+}
+
+class DataNumbering {
+public:
+    explicit DataNumbering(Column<DataId, Datum>& data) : data_(data) {}
+
+    DataId operator()(std::uint64_t key) {
+        const auto [entry, added] = ids_.try_emplace(key, DataId(data_.size()));
+        if (added) data_.push_back({key, 0});
+        if (data_.size() > Access::kMaxData) throw InputError("a process may use at most {} pieces of data", Access::kMaxData);
+        return entry->second;
+    }
+
+private:
+    Column<DataId, Datum>& data_;
+    tsl::robin_map<std::uint64_t, DataId, MixedHash> ids_;
+};
+
+void pair_transfers(BigVector<ThreadFacts::TransferEvent> events, DataNumbering& number, Process& process) {
+    std::stable_sort(events.begin(), events.end(), [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+    tsl::robin_map<std::uint64_t, std::size_t, MixedHash> in_flight;
+    for (const auto& event : events) {
+        if (event.begins) {
+            in_flight[event.id] = process.transfers.size();
+            process.transfers.push_back({{event.time_ns, event.time_ns}, number(event.data_key), event.from_node, event.to_node, event.bytes});
+        } else if (const auto open = in_flight.find(event.id); open != in_flight.end()) {
+            process.transfers[open->second].interval.end_ns = event.time_ns;
+            in_flight.erase(open);
+        }
+    }
+}
+
+void merge_data(std::span<ThreadFacts* const> threads, std::size_t task_count, Process& process) {
+    DataNumbering number(process.data);
+    BigVector<ThreadFacts::TransferEvent> transfer_events;
+    for (ThreadFacts* facts : threads) {
+        for (auto& accessed : facts->accesses) accessed.key = number(accessed.key).value;
+        for (const Datum& sized : facts->data_sizes) process.data[number(sized.key)].bytes = sized.bytes;
+        move_to_end(facts->transfer_events, transfer_events);
+    }
+    pair_transfers(std::move(transfer_events), number, process);
+    process.tasks.accesses = {task_count, [&](auto emit) {
+                                  for (const ThreadFacts* facts : threads) {
+                                      for (const auto& [data, task, mode] : facts->accesses) emit(task, Access(DataId(data), mode));
+                                  }
+                              }};
+    for (ThreadFacts* facts : threads) facts->accesses = decltype(facts->accesses)();
+}
+
+void merge_lists(ThreadFacts& facts, Process& process) {
+    move_to_end(facts.waits, process.waits);
+    move_to_end(facts.releases, process.releases);
+    move_to_end(facts.counters, process.counters);
+    for (ThreadUsage& usage : facts.usage) process.usage.push_back(std::move(usage));
+    process.threads.push_back(std::move(facts.thread));
+    Health& health = process.health;
+    health.note_gap(facts.health.intact_until_ns, facts.health.gap);
+    health.stalled_ns += facts.health.stalled_ns;
+    health.unmatched_records += facts.health.unmatched_records;
+    health.backward_steps += facts.health.backward_steps;
+}
+
+// A thread is reported when it ends, and again if the process exits around that time; the larger figures are the later.
+void keep_latest_usage(std::vector<ThreadUsage>& usage) {
+    std::sort(usage.begin(), usage.end(), [](const auto& a, const auto& b) { return std::tie(a.system_id, b.cpu_ns) < std::tie(b.system_id, a.cpu_ns); });
+    usage.erase(std::unique(usage.begin(), usage.end(), [](const auto& a, const auto& b) { return a.system_id == b.system_id; }), usage.end());
+}
+
+}  // namespace
+
+ProcessBuilder::ProcessBuilder() { add_label({"(unnamed)"}); }
+
+LabelId ProcessBuilder::add_label(Label label) {
+    const auto [entry, added] = label_ids_.try_emplace(label.name, LabelId(process_.labels.size()));
+    if (added) return process_.labels.add(std::move(label));
+    Label& known = process_.labels[entry->second];
+    if (known.source.empty()) known.source = std::move(label.source);
+    if (known.site.empty()) known.site = std::move(label.site);
+    return entry->second;
+}
+
+ThreadBuilder& ProcessBuilder::add_thread() { return threads_.emplace_back(process_.tasks, process_.tasks.add(1, TaskKind::Thread)); }
+
+Process ProcessBuilder::finish(Ns end_ns) {
+    for (const ThreadBuilder& thread : threads_) end_ns = std::max(end_ns, thread.now_ns());
+    process_.duration_ns = end_ns;
+    std::vector<ThreadFacts*> threads;
+    for (ThreadBuilder& thread : threads_) {
+        thread.finish(end_ns);
+        threads.push_back(&thread.facts());
+    }
+    const std::size_t task_count = process_.tasks.size();
+    in_parallel(
+        [&] {
+            merge_strands(threads, process_);
+            link_tasks_to_strands(process_);
+        },
+        [&] {
+            for (ThreadFacts* facts : threads) apply_attributes(*facts, process_.tasks);
+            merge_data(threads, task_count, process_);
+        });
+    settle_kinds(process_);
+    for (ThreadFacts* facts : threads) merge_lists(*facts, process_);
+    derive_dependencies(threads, process_);
+
+    const auto by_strand = [](const Wait& a, const Wait& b) { return a.before < b.before; };
+    if (!std::is_sorted(process_.waits.begin(), process_.waits.end(), by_strand)) {
+        std::stable_sort(process_.waits.begin(), process_.waits.end(), by_strand);
+    }
+    std::stable_sort(process_.counters.begin(), process_.counters.end(), [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+    keep_latest_usage(process_.usage);
+    threads_.clear();
+    return std::move(process_);
+}
+
+}  // namespace taskscope

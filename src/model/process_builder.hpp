@@ -1,0 +1,32 @@
+// How an importer makes a Process: describe it, feed each thread's events to that thread's builder, then finish.
+#pragma once
+
+#include <tsl/robin_map.h>
+#include <deque>
+
+#include "model/thread_builder.hpp"
+
+namespace taskscope {
+
+class ProcessBuilder {
+public:
+    ProcessBuilder();
+
+    // For the descriptive fields and the health; the tables are filled by `finish`.
+    Process& process() { return process_; }
+
+    // None of these three may run while a thread builder is at work. Labels with one name are one label.
+    LabelId add_label(Label label);
+    TaskId add_tasks(std::size_t count) { return process_.tasks.add(count, TaskKind::Missing); }
+    ThreadBuilder& add_thread();
+
+    // The process lasts until `end_ns`, or until its last event if that is later.
+    Process finish(Ns end_ns);
+
+private:
+    Process process_;
+    std::deque<ThreadBuilder> threads_;
+    tsl::robin_map<std::string, LabelId> label_ids_;
+};
+
+}  // namespace taskscope

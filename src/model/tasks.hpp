@@ -1,0 +1,165 @@
+// Tasks, and the strands in which they ran.
+#pragma once
+
+#include <optional>
+
+#include "base/grouped.hpp"
+#include "base/time.hpp"
+
+namespace taskscope {
+
+using TaskId = Id<struct TaskTag>;
+using StrandId = Id<struct StrandTag>;
+using LabelId = Id<struct LabelTag>;
+using DataId = Id<struct DataTag>;
+using ThreadId = Id<struct ThreadTag>;
+
+enum class TaskKind : std::uint8_t {
+    Missing,   // its submission was lost
+    Explicit,  // a task of the program: the only kind that is counted and listed
+    Control,   // no body; it only orders others
+    Probe,     // a control task that no later access waits for
+    Helper,    // a body that belongs to the runtime
+    Team,      // a parallel region: the parent of its members
+    Member,    // one thread's share of a parallel region
+    Batch,     // a taskloop: the parent of its explicit tasks
+    Thread,    // the code of a thread outside any task
+    Join       // added so that m tasks before n others take m + n edges
+};
+
+namespace task_flag {
+inline constexpr std::uint8_t kUndeferred = 1;
+inline constexpr std::uint8_t kDetached = 2;
+inline constexpr std::uint8_t kSiblingData = 4;
+inline constexpr std::uint8_t kFinished = 8;
+inline constexpr std::uint8_t kPart = 16;           // of a team or a batch, which is its parent
+inline constexpr std::uint8_t kOutsideWindow = 32;  // wholly or partly
+}  // namespace task_flag
+
+enum class AccessMode : std::uint8_t { Read, Write, Commute, Reduce, Inoutset, Combine, Unordered };
+
+class Access {
+public:
+    static constexpr std::size_t kMaxData = std::size_t{1} << 29;
+
+    Access() = default;
+    Access(DataId data, AccessMode mode) : bits_(data.value << 3 | static_cast<std::uint32_t>(mode)) {}
+
+    DataId data() const { return DataId(bits_ >> 3); }
+    AccessMode mode() const { return static_cast<AccessMode>(bits_ & 7); }
+    auto operator<=>(const Access&) const = default;
+
+private:
+    std::uint32_t bits_ = 0;
+};
+
+// A column that takes no memory until some task has a value.
+template <typename T>
+class TaskAttribute {
+public:
+    std::optional<T> operator[](TaskId task) const {
+        if (task.value >= values_.size() || values_[task] == kAbsent) return std::nullopt;
+        return values_[task];
+    }
+    void set(TaskId task, T value, std::size_t task_count) {
+        if (values_.size() < task_count) values_.resize(task_count, kAbsent);
+        values_[task] = value;
+    }
+    bool used() const { return !values_.empty(); }
+    std::size_t bytes() const { return values_.size() * sizeof(T); }
+
+private:
+    static constexpr T kAbsent = std::numeric_limits<T>::min();
+
+    Column<TaskId, T> values_;
+};
+
+struct TaskTable {
+    Column<TaskId, TaskKind> kind;
+    Column<TaskId, std::uint8_t> flags;
+    Column<TaskId, LabelId> kernel;
+    Column<TaskId, TaskId> parent;
+    Column<TaskId, StrandId> creator;  // the strand that ended at, or last before, its submission
+    Column<TaskId, StrandId> first_strand;
+    Column<TaskId, StrandId> last_strand;
+    Column<TaskId, Ns> submit_ns;
+    Column<TaskId, Ns> ready_ns;  // as the runtime reported it, or kUnobserved
+
+    TaskAttribute<std::int32_t> priority;
+    TaskAttribute<std::int32_t> pinned_worker;
+    TaskAttribute<std::int64_t> iteration;
+    TaskAttribute<std::int64_t> sequence;
+    TaskAttribute<std::int64_t> flops;
+
+    Grouped<TaskId, Access> accesses;
+    Grouped<TaskId, TaskId> predecessors;      // may not start before these are done
+    Grouped<TaskId, TaskId> end_predecessors;  // is not done before these are
+
+    std::size_t size() const { return kind.size(); }
+    IdRange<TaskId> ids() const { return kind.ids(); }
+    bool has(TaskId task, std::uint8_t flag) const { return (flags[task] & flag) != 0; }
+
+    // A task of the program that ran to its end inside the window.
+    bool counted(TaskId task) const {
+        return kind[task] == TaskKind::Explicit &&
+               (flags[task] & (task_flag::kFinished | task_flag::kOutsideWindow)) == task_flag::kFinished;
+    }
+
+    TaskId add(std::size_t count, TaskKind of_kind);
+};
+
+namespace strand_flag {
+inline constexpr std::uint8_t kRuntimeAfter = 1;  // until the task's next strand, its thread was inside the runtime
+inline constexpr std::uint8_t kStartsRun = 2;     // the task started or resumed here
+inline constexpr std::uint8_t kEndsTask = 4;
+inline constexpr std::uint8_t kAlone = 8;  // part of a team's work that cannot be shared out
+inline constexpr std::uint8_t kOutsideWindow = 16;  // wholly
+}  // namespace strand_flag
+
+// A strand is a piece of one task's execution with no spawn, wait or task switch inside it.
+// They are stored thread by thread, each thread's in order of time.
+struct StrandTable {
+    Column<StrandId, Ns> begin_ns;
+    Column<StrandId, Ns> end_ns;
+    Column<StrandId, TaskId> task;
+    Column<StrandId, StrandId> next;  // of the same task
+    Column<StrandId, std::uint8_t> flags;
+
+    std::size_t size() const { return task.size(); }
+    IdRange<StrandId> ids() const { return task.ids(); }
+    Ns weight_ns(StrandId strand) const { return end_ns[strand] - begin_ns[strand]; }
+    Interval interval(StrandId strand) const { return {begin_ns[strand], end_ns[strand]}; }
+    bool has(StrandId strand, std::uint8_t flag) const { return (flags[strand] & flag) != 0; }
+    Ns runtime_after_ns(StrandId strand) const {
+        return has(strand, strand_flag::kRuntimeAfter) ? begin_ns[next[strand]] - end_ns[strand] : 0;
+    }
+
+    void reserve(std::size_t count);
+    void resize(std::size_t count);
+};
+
+enum class WaitKind : std::uint8_t {
+    All,
+    Children,
+    Group,
+    Barrier,
+    Tasks,
+    Team,
+    Throttle,
+    GroupBegin  // no wait: a taskgroup opened during the strand
+};
+
+// The task waited between `before` and its next strand. A wait for several tasks has a row for each.
+struct Wait {
+    StrandId before;
+    WaitKind kind = WaitKind::Tasks;
+    TaskId target;
+};
+
+// The task was not done before the end of this strand.
+struct Release {
+    StrandId strand;
+    TaskId task;
+};
+
+}  // namespace taskscope

@@ -1,0 +1,97 @@
+#include "model/window.hpp"
+
+namespace taskscope {
+namespace {
+
+class TimeMap {
+public:
+    explicit TimeMap(const std::vector<Interval>& kept) : kept_(kept), before_ns_(kept.size() + 1, 0) {
+        for (std::size_t i = 0; i < kept.size(); ++i) before_ns_[i + 1] = before_ns_[i] + kept[i].duration_ns();
+    }
+
+    Ns operator()(Ns time_ns) const {
+        if (time_ns == kUnobserved) return time_ns;
+        const std::size_t i = first_ending_from(time_ns);
+        return before_ns_[i] + (i < kept_.size() ? std::max<Ns>(0, time_ns - kept_[i].begin_ns) : 0);
+    }
+    Interval operator()(const Interval& interval) const { return {(*this)(interval.begin_ns), (*this)(interval.end_ns)}; }
+
+    bool holds(const Interval& interval) const {
+        const std::size_t i = first_ending_from(interval.end_ns);
+        return i < kept_.size() && kept_[i].begin_ns <= interval.begin_ns;
+    }
+    bool touches(const Interval& interval) const { return holds(interval) || (*this)(interval).duration_ns() > 0; }
+    Ns total_ns() const { return before_ns_.back(); }
+
+private:
+    std::size_t first_ending_from(Ns time_ns) const {
+        const auto found = std::partition_point(kept_.begin(), kept_.end(), [&](const Interval& i) { return i.end_ns < time_ns; });
+        return static_cast<std::size_t>(found - kept_.begin());
+    }
+
+    const std::vector<Interval>& kept_;
+    std::vector<Ns> before_ns_;
+};
+
+template <typename Rows, typename Keep>
+void keep_and_map(Rows& rows, const TimeMap& map, Keep keep) {
+    std::erase_if(rows, [&](const auto& row) { return !keep(row.interval); });
+    for (auto& row : rows) row.interval = map(row.interval);
+}
+
+void cut_tasks(Process& process, const TimeMap& map) {
+    TaskTable& tasks = process.tasks;
+    StrandTable& strands = process.strands;
+    for (const TaskId task : tasks.ids()) {
+        const Ns begin_ns = tasks.first_strand[task] ? process.begin_ns(task) : tasks.submit_ns[task];
+        if (!map.holds({begin_ns, std::max(begin_ns, process.end_ns(task))})) tasks.flags[task] |= task_flag::kOutsideWindow;
+        tasks.submit_ns[task] = map(tasks.submit_ns[task]);
+        tasks.ready_ns[task] = map(tasks.ready_ns[task]);
+    }
+    for (const StrandId strand : strands.ids()) {
+        if (!map.touches(strands.interval(strand))) strands.flags[strand] |= strand_flag::kOutsideWindow;
+        strands.begin_ns[strand] = map(strands.begin_ns[strand]);
+        strands.end_ns[strand] = map(strands.end_ns[strand]);
+    }
+}
+
+}  // namespace
+
+std::vector<Interval> united(std::vector<Interval> intervals) {
+    std::sort(intervals.begin(), intervals.end(), [](const Interval& a, const Interval& b) { return a.begin_ns < b.begin_ns; });
+    std::vector<Interval> result;
+    for (const Interval& interval : intervals) {
+        if (!result.empty() && interval.begin_ns <= result.back().end_ns) {
+            result.back().end_ns = std::max(result.back().end_ns, interval.end_ns);
+        } else {
+            result.push_back(interval);
+        }
+    }
+    return result;
+}
+
+void cut_to_window(Process& process, const std::vector<Interval>& kept) {
+    const TimeMap map(kept);
+    const auto touches = [&](const Interval& interval) { return map.touches(interval); };
+    cut_tasks(process, map);
+    for (Thread& thread : process.threads) {
+        thread.lifetime = map(thread.lifetime);
+        if (thread.worker) thread.worker->lifetime = map(thread.worker->lifetime);
+        keep_and_map(thread.states, map, touches);
+        keep_and_map(thread.regions, map, [&](const Interval& interval) { return map.holds(interval); });
+    }
+    keep_and_map(process.transfers, map, touches);
+    std::erase_if(process.counters, [&](const CounterSample& sample) { return !map.holds({sample.time_ns, sample.time_ns}); });
+    for (CounterSample& sample : process.counters) sample.time_ns = map(sample.time_ns);
+
+    Health& health = process.health;
+    if (health.intact_until_ns != kNever) {
+        const bool before_the_gap = kept.empty() || kept.back().end_ns <= health.intact_until_ns;
+        health.intact_until_ns = before_the_gap ? kNever : map(health.intact_until_ns);
+    }
+    process.origin_ns += kept.empty() ? 0 : kept.front().begin_ns;
+    process.whole_duration_ns = process.duration_ns;
+    process.duration_ns = map.total_ns();
+}
+
+}  // namespace taskscope

@@ -1,0 +1,15 @@
+// Restricts a process to part of its time, so that every analysis works on that part unchanged.
+#pragma once
+
+#include "model/process.hpp"
+
+namespace taskscope {
+
+// Sorted, with overlapping and touching intervals joined.
+std::vector<Interval> united(std::vector<Interval> intervals);
+
+// Cuts out all time outside `kept`, which must be united, and closes up the rest so that it starts at 0.
+// What ran outside keeps its place in the graph, with no weight.
+void cut_to_window(Process& process, const std::vector<Interval>& kept);
+
+}  // namespace taskscope

@@ -1,0 +1,38 @@
+// Finds the function, file and line of an address, from the symbol tables and debug information on this machine.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace taskscope::symbols {
+
+struct SourcePlace {
+    std::string function;  // as written in the source; for code that a compiler outlined, the function around it
+    std::string file;
+    int line = 0;
+    bool outlined = false;
+};
+
+class ModuleSymbols {
+public:
+    // Knows nothing if the file is gone, or no longer has this build id.
+    ModuleSymbols(const std::string& path, const std::string& build_id);
+
+    SourcePlace function_at(std::uint64_t entry_offset) const;
+    SourcePlace call_returning_to(std::uint64_t return_offset) const;
+
+private:
+    SourcePlace place_at(std::uint64_t offset, bool entry) const;
+
+    std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+    Dwfl_Module* module_ = nullptr;
+};
+
+// "ns::solve" for the symbol of `ns::solve(int)`, or of a task outlined from it; "" if it tells nothing of the source.
+std::string source_name_of_symbol(const std::string& symbol);
+
+}  // namespace taskscope::symbols
