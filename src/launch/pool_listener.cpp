@@ -2,25 +2,12 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <cstdlib>
 #include <cstring>
 
 #include "base/error.hpp"
 
 namespace taskscope::launch {
 namespace {
-
-// The path must fit a socket address, and may stand in LD_PRELOAD, which splits at spaces and colons.
-std::filesystem::path make_private_directory() {
-    constexpr std::size_t kMaxParentBytes = 70;
-    const char* preferred = std::getenv("TMPDIR");
-    for (const std::string parent : {preferred != nullptr ? preferred : "", "/tmp", "/dev/shm"}) {
-        if (!parent.starts_with('/') || parent.size() > kMaxParentBytes || parent.find_first_of(" :") != std::string::npos) continue;
-        std::string path = parent + "/taskscope-XXXXXX";
-        if (mkdtemp(path.data()) != nullptr) return path;
-    }
-    throw InputError("cannot create a directory for the recorder's socket in $TMPDIR, /tmp or /dev/shm: {}", errno_text());
-}
 
 enum class Reception { NotYet, Done };
 
@@ -49,21 +36,13 @@ Reception receive_pool(const FileDescriptor& link, std::vector<OfferedPool>& poo
 }  // namespace
 
 PoolListener::PoolListener()
-    : directory_(make_private_directory()), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+    : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     sockaddr_un address{};
     address.sun_family = AF_UNIX;
     socket_path().string().copy(address.sun_path, sizeof address.sun_path - 1);
     if (bind(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 || listen(fd(), SOMAXCONN) != 0) {
-        const std::string cause = errno_text();
-        std::error_code ignored;
-        std::filesystem::remove_all(directory_, ignored);
-        throw InputError("cannot listen on {}: {}", socket_path().string(), cause);
+        throw InputError("cannot listen on {}: {}", socket_path().string(), errno_text());
     }
-}
-
-PoolListener::~PoolListener() {
-    std::error_code ignored;
-    std::filesystem::remove_all(directory_, ignored);
 }
 
 std::vector<OfferedPool> PoolListener::receive() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "launch/scratch_directory.hpp"
 
 namespace taskscope::launch {
 
@@ -16,19 +17,16 @@ struct OfferedPool {
 class PoolListener {
 public:
     PoolListener();  // throws InputError
-    ~PoolListener();
-    PoolListener(const PoolListener&) = delete;
-    PoolListener& operator=(const PoolListener&) = delete;
 
-    const std::filesystem::path& directory() const { return directory_; }
-    std::filesystem::path socket_path() const { return directory_ / "pools"; }
+    const std::filesystem::path& directory() const { return directory_.path(); }
+    std::filesystem::path socket_path() const { return directory() / "pools"; }
     int fd() const { return socket_.get(); }
 
     // Never blocks.
     std::vector<OfferedPool> receive();
 
 private:
-    std::filesystem::path directory_;
+    ScratchDirectory directory_;
     FileDescriptor socket_;
     std::vector<FileDescriptor> silent_links_;  // connected, but their message has not come yet
 };

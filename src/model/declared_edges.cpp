@@ -1,3 +1,5 @@
+#include <tuple>
+
 #include "model/dependencies.hpp"
 
 namespace taskscope {

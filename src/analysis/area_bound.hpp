@@ -1,0 +1,23 @@
+// The least time in which the workers could do the work, were it free of dependencies and divisible at will.
+#pragma once
+
+#include "base/error.hpp"
+#include "model/process.hpp"
+
+namespace taskscope {
+
+struct AreaBound {
+    struct Share {
+        std::string kernel;
+        std::string worker_kind;
+        double fraction = 0;
+    };
+
+    Ns time_ns = 0;
+    std::vector<Share> ideal_split;  // empty with one kind of worker
+};
+
+// A kernel is taken to run only on the kinds of worker on which it was seen, at its mean duration there.
+Available<AreaBound> area_bound(const Process& process);
+
+}  // namespace taskscope

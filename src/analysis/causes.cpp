@@ -1,0 +1,208 @@
+#include "analysis/causes.hpp"
+
+#include <boost/sort/spreadsort/integer_sort.hpp>
+#include <map>
+#include <utility>
+
+#include "analysis/pending_tasks.hpp"
+#include "analysis/worker_activity.hpp"
+
+namespace taskscope {
+namespace {
+
+constexpr std::array kIdleCauses{Cause::Runtime, Cause::Submission, Cause::Dependencies, Cause::Serial};
+
+Cause cause_of(Activity activity) {
+    switch (activity) {
+        case Activity::Executing: return Cause::Executing;
+        case Activity::Serial: return Cause::Serial;
+        case Activity::Runtime: return Cause::Runtime;
+        case Activity::Fetching: return Cause::Transfer;
+        default: return Cause::Unknown;
+    }
+}
+
+// The workers of one kind, which can run the same tasks, and the counts that explain their idleness.
+class Domain {
+public:
+    enum Count : std::uint8_t { kReady, kFetching, kUnsubmitted, kUnfinished, kCountKinds };
+
+    void add(Count count, const Interval& interval) {
+        if (interval.end_ns <= interval.begin_ns) return;
+        const std::uint64_t code = std::uint64_t{count} << 1;
+        changes_.push_back(static_cast<std::uint64_t>(interval.begin_ns) << kCodeBits | code | 1);
+        changes_.push_back(static_cast<std::uint64_t>(interval.end_ns) << kCodeBits | code);
+    }
+
+    void add_idle(std::size_t worker, const Interval& interval) {
+        idle_changes_.push_back({interval.begin_ns, static_cast<std::uint32_t>(worker), true});
+        idle_changes_.push_back({interval.end_ns, static_cast<std::uint32_t>(worker), false});
+    }
+
+    // Each worker's changes come in order, so they only have to be merged.
+    void end_worker() { worker_ends_.push_back(idle_changes_.size()); }
+
+    void reserve(std::size_t strands) {
+        changes_.reserve(6 * strands);
+        idle_changes_.reserve(2 * strands);
+    }
+
+    void sweep(const std::string& kind, TimeAccount& account, const IdleObserver& observer) {
+        boost::sort::spreadsort::integer_sort(changes_.begin(), changes_.end());
+        merge_idle_changes();
+        std::vector<PerCause<double>> shares(account.workers.size());
+        auto change = changes_.begin();
+        for (const IdleChange& idle_change : idle_changes_) {
+            for (; change != changes_.end() && static_cast<Ns>(*change >> kCodeBits) < idle_change.time_ns; ++change) {
+                advance(static_cast<Ns>(*change >> kCodeBits), kind, account, observer);
+                counts_[*change >> 1 & 3] += (*change & 1) != 0 ? 1 : -1;
+            }
+            advance(idle_change.time_ns, kind, account, observer);
+            idle_ += idle_change.begins ? 1 : -1;
+            for (const Cause cause : kIdleCauses) shares[idle_change.worker][cause] += idle_change.begins ? -per_idle_worker_[cause] : per_idle_worker_[cause];
+        }
+        for (std::size_t worker = 0; worker < shares.size(); ++worker) round_shares(shares[worker], account.workers[worker]);
+    }
+
+private:
+    static constexpr unsigned kCodeBits = 3;
+
+    struct IdleChange {
+        Ns time_ns;
+        std::uint32_t worker;
+        bool begins;
+    };
+
+    void merge_idle_changes() {
+        const auto at = [&](std::size_t run) {
+            return idle_changes_.begin() + static_cast<std::ptrdiff_t>(run == 0 ? 0 : worker_ends_[std::min(run, worker_ends_.size()) - 1]);
+        };
+        for (std::size_t width = 1; width < worker_ends_.size(); width *= 2) {
+            for (std::size_t run = 0; run + width < worker_ends_.size(); run += 2 * width) {
+                std::inplace_merge(at(run), at(run + width), at(run + 2 * width), [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+            }
+        }
+    }
+
+    // Each pending task explains at most one idle worker.
+    void advance(Ns until_ns, const std::string& kind, TimeAccount& account, const IdleObserver& observer) {
+        const Interval stretch{std::exchange(now_ns_, until_ns), until_ns};
+        if (idle_ == 0 || stretch.duration_ns() == 0) return;
+        PerCause<std::int32_t> explained;
+        explained[Cause::Runtime] = std::clamp(counts_[kReady] - counts_[kFetching], 0, idle_);
+        explained[Cause::Submission] = std::min(counts_[kUnsubmitted], idle_ - explained[Cause::Runtime]);
+        explained[counts_[kUnfinished] > 0 ? Cause::Dependencies : Cause::Serial] = idle_ - explained[Cause::Runtime] - explained[Cause::Submission];
+        for (const Cause cause : kIdleCauses) {
+            if (explained[cause] == 0) continue;
+            const Ns time_ns = explained[cause] * stretch.duration_ns();
+            account.total[cause] += time_ns;
+            account.over_time[cause].add(stretch, explained[cause]);
+            per_idle_worker_[cause] += ratio(time_ns, idle_);
+        }
+        if (observer) observer(kind, stretch, explained);
+    }
+
+    // To whole nanoseconds that add up to the worker's idle time exactly.
+    static void round_shares(const PerCause<double>& shares, WorkerTime& worker) {
+        if (shares.sum() < 0.5) return;
+        Ns left_ns = worker.idle_ns;
+        Cause largest = kIdleCauses.front();
+        for (const Cause cause : kIdleCauses) {
+            const Ns share_ns = std::max<Ns>(0, std::llround(shares[cause]));
+            worker.by_cause[cause] += share_ns;
+            left_ns -= share_ns;
+            if (shares[cause] > shares[largest]) largest = cause;
+        }
+        worker.by_cause[largest] += left_ns;
+    }
+
+    BigVector<std::uint64_t> changes_;  // time, then which count, then 1 for up
+    BigVector<IdleChange> idle_changes_;
+    std::vector<std::size_t> worker_ends_;
+    std::array<std::int32_t, kCountKinds> counts_{};
+    std::int32_t idle_ = 0;
+    Ns now_ns_ = 0;
+    PerCause<double> per_idle_worker_;  // what a worker would have been charged, had it been idle all along
+};
+
+void observe_worker(const Process& process, const Phases& phases, ThreadId id, Domain* domain, TimeAccount& account) {
+    const Thread& thread = process.threads[id];
+    WorkerTime worker{id};
+    for_each_activity(process, phases, thread, [&](const Interval& interval, Activity activity) {
+        if (activity == Activity::Idle) worker.idle_ns += interval.duration_ns();
+        if (activity == Activity::Idle && domain != nullptr) return domain->add_idle(account.workers.size(), interval);
+        if (activity == Activity::Fetching && domain != nullptr) domain->add(Domain::kFetching, interval);
+        worker.by_cause[cause_of(activity)] += interval.duration_ns();
+        account.over_time[cause_of(activity)].add(interval);
+    });
+    if (domain != nullptr) domain->end_worker();
+    for (const Cause cause : kCauses) account.total[cause] += worker.by_cause[cause];
+    account.runtime_calls_ns += worker.by_cause[Cause::Runtime];
+    for (const StrandId strand : thread.strands) {
+        if (process.strands.has(strand, strand_flag::kEndsTask) && process.tasks.counted(process.strands.task[strand])) ++worker.tasks;
+    }
+    const bool reports_sleep = std::any_of(process.runtimes.begin(), process.runtimes.end(), [](const Runtime& r) { return r.reports_sleep; });
+    for (const State& state : thread.states) worker.sleeping_ns += state.kind == StateKind::Sleeping ? state.interval.duration_ns() : 0;
+    if (!reports_sleep) worker.sleeping_ns = worker.idle_ns;
+    account.workers.push_back(worker);
+}
+
+struct PendingTasks {
+    Turns turns;
+    Submissions submissions;
+};
+
+void add_pending_tasks(const Process& process, const PendingTasks& pending, const Thread& thread, Domain& domain) {
+    for (const StrandId strand : thread.strands) {
+        const TaskId task = process.strands.task[strand];
+        domain.add(Domain::kReady, {pending.turns.ready_ns(strand), process.strands.begin_ns[strand]});
+        if (process.tasks.first_strand[task] == strand && process.tasks.kind[task] == TaskKind::Explicit) {
+            domain.add(Domain::kUnsubmitted, pending.submissions.awaited(task));
+        }
+    }
+}
+
+}  // namespace
+
+std::string_view name_of(Cause cause) {
+    constexpr PerCause<std::string_view> kNames{{"executing", "runtime", "dependencies", "submission", "transfer", "communication", "serial", "unknown"}};
+    return kNames[cause];
+}
+
+std::string_view meaning_of(Cause cause) {
+    constexpr PerCause<std::string_view> kMeanings{{"", "in the runtime, or a task ready but not dispatched", "idle: no submitted task was ready",
+                                                    "idle: a runnable task was not yet submitted", "waiting for input data",
+                                                    "waiting for a message", "no task in flight: the main program alone",
+                                                    "the trace does not tell"}};
+    return kMeanings[cause];
+}
+
+TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,
+                             const IdleObserver& observer) {
+    TimeAccount account{graph != nullptr};
+    account.over_time.values.fill(TimeBins({0, process.duration_ns}, bins));
+    std::map<std::string, Domain> domains;
+    std::optional<PendingTasks> pending;
+    if (graph != nullptr) pending.emplace(PendingTasks{{process, *graph}, {process, phases, *graph}});
+    for (const ThreadId id : process.threads.ids()) {
+        const Thread& thread = process.threads[id];
+        if (!thread.worker) continue;
+        if (!pending) {
+            observe_worker(process, phases, id, nullptr, account);
+            continue;
+        }
+        Domain& domain = domains[thread.worker->kind];
+        domain.reserve(process.strands.size());
+        observe_worker(process, phases, id, &domain, account);
+        add_pending_tasks(process, *pending, thread, domain);
+    }
+    for (auto& [kind, domain] : domains) {
+        for (const Interval& interval : phases.pending()) domain.add(Domain::kUnfinished, interval);
+        domain.sweep(kind, account, observer);
+    }
+    const auto id_of = [&](const WorkerTime& worker) { return process.threads[worker.thread].worker.value().id; };
+    std::stable_sort(account.workers.begin(), account.workers.end(), [&](const auto& a, const auto& b) { return id_of(a) < id_of(b); });
+    return account;
+}
+
+}  // namespace taskscope

@@ -1,0 +1,58 @@
+// Every nanosecond of worker time under one cause. docs/analysis.md states the rules.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string_view>
+
+#include "analysis/time_bins.hpp"
+#include "graph/phases.hpp"
+#include "graph/strand_graph.hpp"
+
+namespace taskscope {
+
+enum class Cause : std::uint8_t { Executing, Runtime, Dependencies, Submission, Transfer, Communication, Serial, Unknown };
+
+inline constexpr std::array kCauses{Cause::Executing, Cause::Runtime,       Cause::Dependencies, Cause::Submission,
+                                    Cause::Transfer,  Cause::Communication, Cause::Serial,       Cause::Unknown};
+
+std::string_view name_of(Cause cause);
+std::string_view meaning_of(Cause cause);
+
+template <typename T>
+struct PerCause {
+    std::array<T, kCauses.size()> values{};
+
+    T& operator[](Cause cause) { return values[static_cast<std::size_t>(cause)]; }
+    const T& operator[](Cause cause) const { return values[static_cast<std::size_t>(cause)]; }
+    T sum() const {
+        T total{};
+        for (const T& value : values) total += value;
+        return total;
+    }
+};
+
+struct WorkerTime {
+    ThreadId thread;
+    std::uint64_t tasks = 0;
+    Ns idle_ns = 0;
+    Ns sleeping_ns = 0;
+    PerCause<Ns> by_cause;  // idle time is shared out pro rata among the workers that were idle together
+};
+
+struct TimeAccount {
+    bool idle_explained = false;  // otherwise all idle time is Unknown
+    PerCause<Ns> total;
+    Ns runtime_calls_ns = 0;  // the part of Runtime that was seen on workers; the rest is ready tasks not yet dispatched
+    std::vector<WorkerTime> workers;
+    PerCause<TimeBins> over_time;  // in workers
+};
+
+// Told how many idle workers of one kind each cause explains, for each stretch in which that does not change.
+using IdleObserver = std::function<void(const std::string& kind, const Interval&, const PerCause<std::int32_t>&)>;
+
+// `graph` may be null.
+TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,
+                             const IdleObserver& observer = {});
+
+}  // namespace taskscope

@@ -1,0 +1,57 @@
+#include "analysis/durations.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace taskscope {
+namespace {
+
+constexpr int kSignificantBits = 9;
+
+std::uint32_t bucket_of(Ns duration_ns) {
+    const auto value = static_cast<std::uint64_t>(duration_ns);
+    const int shift = std::max(0, static_cast<int>(std::bit_width(value)) - kSignificantBits);
+    return static_cast<std::uint32_t>((static_cast<std::uint64_t>(shift) << (kSignificantBits - 1)) + (value >> shift));
+}
+
+}  // namespace
+
+void Durations::add(Ns duration_ns) {
+    ++count_;
+    total_ns_ += duration_ns;
+    min_ns_ = std::min(min_ns_, duration_ns);
+    max_ns_ = std::max(max_ns_, duration_ns);
+    Bucket& bucket = buckets_[bucket_of(duration_ns)];
+    bucket = {bucket.count + 1, std::max(bucket.max_ns, duration_ns)};
+}
+
+void Durations::merge(const Durations& other) {
+    count_ += other.count_;
+    total_ns_ += other.total_ns_;
+    min_ns_ = std::min(min_ns_, other.min_ns_);
+    max_ns_ = std::max(max_ns_, other.max_ns_);
+    for (const auto& [index, theirs] : other.buckets_) {
+        Bucket& ours = buckets_[index];
+        ours = {ours.count + theirs.count, std::max(ours.max_ns, theirs.max_ns)};
+    }
+}
+
+std::vector<Durations::Bucket> Durations::buckets() const {
+    std::vector<Bucket> sorted;
+    sorted.reserve(buckets_.size());
+    for (const auto& [index, bucket] : buckets_) sorted.push_back(bucket);
+    std::sort(sorted.begin(), sorted.end(), [](const Bucket& a, const Bucket& b) { return a.max_ns < b.max_ns; });
+    return sorted;
+}
+
+Ns Durations::quantile_ns(double fraction) const {
+    const auto rank = static_cast<std::uint64_t>(std::ceil(fraction * static_cast<double>(count_)));
+    std::uint64_t seen = 0;
+    for (const Bucket& bucket : buckets()) {
+        seen += bucket.count;
+        if (seen >= rank) return bucket.max_ns;
+    }
+    return max_ns_;
+}
+
+}  // namespace taskscope

@@ -1,0 +1,132 @@
+#include "analysis/profile.hpp"
+
+namespace taskscope {
+namespace {
+
+void sort_by_total(std::vector<NamedTimes>& list) {
+    std::sort(list.begin(), list.end(), [](const NamedTimes& a, const NamedTimes& b) {
+        return a.durations.total_ns() != b.durations.total_ns() ? a.durations.total_ns() > b.durations.total_ns() : a.name < b.name;
+    });
+}
+
+class Tally {
+public:
+    explicit Tally(const Process& process) : process_(process), slots_(process.labels.size()) {}
+
+    void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops = {}) {
+        Id<NamedTimes>& slot = slots_[label];
+        if (!slot) {
+            slot = Id<NamedTimes>(list_.size());
+            const Label& named = process_.labels[label];
+            list_.push_back({named.name, named.source.empty() ? named.site : named.source, {}, 0.0});
+        }
+        NamedTimes& times = list_[slot.value];
+        times.durations.add(duration_ns);
+        times.flops = flops && times.flops ? std::optional(*times.flops + static_cast<double>(*flops)) : std::nullopt;
+    }
+
+    std::vector<NamedTimes> sorted() && {
+        sort_by_total(list_);
+        return std::move(list_);
+    }
+
+private:
+    const Process& process_;
+    Column<LabelId, Id<NamedTimes>> slots_;
+    std::vector<NamedTimes> list_;
+};
+
+std::vector<CounterTotals> counters_of(const Process& process) {
+    std::map<LabelId, CounterTotals> totals;
+    for (const auto& [time_ns, name, value] : process.counters) {
+        CounterTotals& counter = totals[name];
+        if (counter.samples++ == 0) counter = {process.labels[name].name, 1, value, value};
+        counter.min = std::min(counter.min, value);
+        counter.max = std::max(counter.max, value);
+        counter.last = value;
+    }
+    std::vector<CounterTotals> list;
+    list.reserve(totals.size());
+    for (auto& [name, counter] : totals) list.push_back(std::move(counter));
+    return list;
+}
+
+template <typename Entry, typename Combine>
+void merge_by_name(std::vector<Entry>& ours, const std::vector<Entry>& theirs, Combine combine) {
+    std::map<std::string, std::size_t> index;
+    for (std::size_t i = 0; i < ours.size(); ++i) index[ours[i].name] = i;
+    for (const Entry& entry : theirs) {
+        if (const auto known = index.find(entry.name); known != index.end()) {
+            combine(ours[known->second], entry);
+        } else {
+            ours.push_back(entry);
+        }
+    }
+}
+
+}  // namespace
+
+Profile profile_of(const Process& process) {
+    const TaskTable& tasks = process.tasks;
+    Profile profile;
+    Tally kernels(process);
+    Tally members(process);
+    Tally regions(process);
+    for (const TaskId task : tasks.ids()) {
+        if (tasks.has(task, task_flag::kOutsideWindow)) continue;
+        if (tasks.counted(task)) {
+            ++profile.tasks;
+            kernels.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task]);
+        } else if (tasks.kind[task] == TaskKind::Explicit) {
+            ++profile.unfinished_tasks;
+        } else if (tasks.kind[task] == TaskKind::Member) {
+            members.add(tasks.kernel[task], process.own_ns(task));
+        }
+    }
+    for (const Thread& thread : process.threads) {
+        for (const Region& region : thread.regions) regions.add(region.name, region.interval.duration_ns());
+    }
+    for (const Transfer& transfer : process.transfers) profile.transfer_bytes += transfer.bytes;
+    profile.transfer_count = process.transfers.size();
+    profile.kernels = std::move(kernels).sorted();
+    profile.parallel_regions = std::move(members).sorted();
+    profile.regions = std::move(regions).sorted();
+    profile.counters = counters_of(process);
+    return profile;
+}
+
+void Profile::merge(const Profile& other) {
+    for (const auto list : {&Profile::kernels, &Profile::regions, &Profile::parallel_regions}) {
+        merge_by_name(this->*list, other.*list, [](NamedTimes& ours, const NamedTimes& theirs) {
+            ours.durations.merge(theirs.durations);
+            ours.flops = ours.flops && theirs.flops ? std::optional(*ours.flops + *theirs.flops) : std::nullopt;
+        });
+        sort_by_total(this->*list);
+    }
+    merge_by_name(counters, other.counters, [](CounterTotals& ours, const CounterTotals& theirs) {
+        ours = {ours.name, ours.samples + theirs.samples, std::min(ours.min, theirs.min), std::max(ours.max, theirs.max), theirs.last};
+    });
+    tasks += other.tasks;
+    unfinished_tasks += other.unfinished_tasks;
+    transfer_count += other.transfer_count;
+    transfer_bytes += other.transfer_bytes;
+}
+
+std::vector<IterationSpan> iterations_of(const Process& process) {
+    if (!process.tasks.iteration.used()) return {};
+    tsl::robin_map<std::int64_t, IterationSpan> spans;
+    for (const TaskId task : process.tasks.ids()) {
+        const auto iteration = process.tasks.iteration[task];
+        if (!iteration || !process.tasks.counted(task)) continue;
+        IterationSpan& span = spans.try_emplace(*iteration, IterationSpan{*iteration, {kNever, 0}}).first.value();
+        span.interval = {std::min(span.interval.begin_ns, process.begin_ns(task)), std::max(span.interval.end_ns, process.end_ns(task))};
+        ++span.tasks;
+    }
+    std::vector<IterationSpan> list;
+    list.reserve(spans.size());
+    for (const auto& [iteration, span] : spans) list.push_back(span);
+    std::sort(list.begin(), list.end(), [](const auto& a, const auto& b) { return a.iteration < b.iteration; });
+    return list;
+}
+
+}  // namespace taskscope

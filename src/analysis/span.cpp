@@ -1,0 +1,127 @@
+#include "analysis/span.hpp"
+
+namespace taskscope {
+namespace {
+
+Ns weight_of(const StrandGraph& graph, const Weights& weights, NodeId node) {
+    const StrandId strand = graph.strand_of(node);
+    return strand ? weights[strand] : 0;
+}
+
+Ns observed_weight(const Process& process, StrandId strand) {
+    return process.tasks.kind[process.strands.task[strand]] == TaskKind::Helper ? 0 : process.strands.weight_ns(strand);
+}
+
+std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
+    const TaskTable& tasks = process.tasks;
+    Column<TaskId, std::uint32_t> depth(tasks.size(), 0);
+    const auto deepest_before = [&](TaskId task) {
+        std::uint32_t deepest = 0;
+        for (const TaskId predecessor : tasks.predecessors[task]) {
+            if (tasks.kind[predecessor] == TaskKind::Join && depth[predecessor] == 0) {
+                for (const TaskId member : tasks.predecessors[predecessor]) depth[predecessor] = std::max(depth[predecessor], depth[member]);
+            }
+            deepest = std::max(deepest, depth[predecessor]);
+        }
+        return deepest;
+    };
+    std::uint32_t longest = 0;
+    for (const NodeId node : graph.order) {
+        const StrandId strand = graph.strand_of(node);
+        if (!strand || !process.strands.has(strand, strand_flag::kStartsRun)) continue;
+        const TaskId task = process.strands.task[strand];
+        if (tasks.counted(task)) longest = std::max(longest, depth[task] = deepest_before(task) + 1);
+    }
+    for (const TaskId task : tasks.end_predecessors.value_count() > 0 ? tasks.ids() : IdRange<TaskId>()) {
+        for (const TaskId predecessor : tasks.end_predecessors[task]) {
+            if (tasks.counted(task)) longest = std::max(longest, depth[predecessor] + 1);
+        }
+    }
+    return longest;
+}
+
+}  // namespace
+
+Weights observed_weights(const Process& process) {
+    Weights weights;
+    weights.reserve(process.strands.size());
+    for (const StrandId strand : process.strands.ids()) weights.push_back(observed_weight(process, strand));
+    return weights;
+}
+
+Column<NodeId, Ns> heaviest_paths_from(const StrandGraph& graph, const Weights& weights, const DroppedWaits& dropped) {
+    Column<NodeId, Ns> paths(graph.size(), 0);
+    for (auto node = graph.order.rbegin(); node != graph.order.rend(); ++node) {
+        Ns rest_ns = 0;
+        for (const NodeId successor : graph.successors[*node]) {
+            if (!is_dropped(graph, dropped, *node, successor)) rest_ns = std::max(rest_ns, paths[successor]);
+        }
+        paths[*node] = weight_of(graph, weights, *node) + rest_ns;
+    }
+    return paths;
+}
+
+HeaviestPath heaviest_path(const StrandGraph& graph, const Weights& weights, const DroppedWaits& dropped) {
+    const Column<NodeId, Ns> paths = heaviest_paths_from(graph, weights, dropped);
+    if (paths.empty()) return {};
+    NodeId node(static_cast<std::size_t>(std::max_element(paths.begin(), paths.end()) - paths.begin()));
+    HeaviestPath path{paths[node]};
+    while (paths[node] > 0) {
+        if (weight_of(graph, weights, node) > 0) path.strands.push_back(graph.strand_of(node));
+        const Ns rest_ns = paths[node] - weight_of(graph, weights, node);
+        if (rest_ns == 0) break;
+        const std::span<const NodeId> successors = graph.successors[node];
+        node = *std::find_if(successors.begin(), successors.end(),
+                             [&](NodeId next) { return paths[next] == rest_ns && !is_dropped(graph, dropped, node, next); });
+    }
+    return path;
+}
+
+Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& graph, const Weights& weights) {
+    const Column<NodeId, Ns> after = heaviest_paths_from(graph, weights);
+    const Ns span_ns = after.empty() ? 0 : *std::max_element(after.begin(), after.end());
+    Column<NodeId, Ns> before(graph.size(), 0);
+    Column<TaskId, Ns> slack(process.tasks.size(), span_ns);
+    for (const NodeId node : graph.order) {
+        const Ns through_ns = before[node] + weight_of(graph, weights, node);
+        for (const NodeId successor : graph.successors[node]) before[successor] = std::max(before[successor], through_ns);
+        if (const StrandId strand = graph.strand_of(node)) {
+            Ns& least_ns = slack[process.strands.task[strand]];
+            least_ns = std::min(least_ns, span_ns - before[node] - after[node]);
+        }
+    }
+    return slack;
+}
+
+WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
+    WorkAndSpan result;
+    for (const Thread& thread : process.threads) {
+        Ns work_ns = 0;
+        for (const StrandId strand : thread.strands) work_ns += observed_weight(process, strand);
+        result.work_ns += work_ns;
+        if (thread.worker) result.worker_work_ns += work_ns;
+    }
+    struct Paths {
+        Ns any_ns = 0;
+        Ns tasks_only_ns = 0;
+    };
+    Column<NodeId, Paths> before(graph.size());
+    for (const NodeId node : graph.order) {
+        Paths through = before[node];
+        if (const StrandId strand = graph.strand_of(node)) {
+            const Ns weight_ns = observed_weight(process, strand);
+            through.any_ns += weight_ns;
+            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread) through.tasks_only_ns += weight_ns;
+        }
+        for (const NodeId successor : graph.successors[node]) {
+            Paths& next = before[successor];
+            next = {std::max(next.any_ns, through.any_ns), std::max(next.tasks_only_ns, through.tasks_only_ns)};
+        }
+        result.span_ns = std::max(result.span_ns, through.any_ns);
+        result.task_span_ns = std::max(result.task_span_ns, through.tasks_only_ns);
+    }
+    result.depth = longest_chain(process, graph);
+    return result;
+}
+
+}  // namespace taskscope

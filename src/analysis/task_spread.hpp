@@ -1,0 +1,29 @@
+// Tasks and workers that are slower than their like.
+//
+// Tasks are alike if they share a kernel, a size, a kind of worker and a depth of nesting, and either all or none of
+// them create tasks. Where a kernel's sizes vary freely, a log-log fit of duration on flops takes the place of classes.
+#pragma once
+
+#include "model/process.hpp"
+
+namespace taskscope {
+
+struct Outlier {
+    TaskId task;
+    Ns duration_ns = 0;
+    Ns typical_ns = 0;  // for a task like it on its worker
+};
+
+struct SlowWorker {
+    ThreadId thread;
+    double slowdown = 1;  // against the other workers of its kind
+};
+
+struct TaskSpread {
+    std::vector<Outlier> outliers;
+    std::vector<SlowWorker> slow_workers;
+};
+
+TaskSpread find_task_spread(const Process& process);
+
+}  // namespace taskscope

@@ -1,0 +1,50 @@
+// A quantity over time, as its mean in each of some equal bins. Adding an interval takes constant time.
+#pragma once
+
+#include <vector>
+
+#include "base/time.hpp"
+
+namespace taskscope {
+
+class TimeBins {
+public:
+    TimeBins() = default;
+    TimeBins(Interval range, std::size_t count)
+        : range_(range), bins_per_ns_(ratio(count, range.duration_ns())), partial_(count + 1), steps_(count + 2) {}
+
+    void add(const Interval& interval, double height = 1) {
+        const double from = position(interval.begin_ns);
+        const double to = position(interval.end_ns);
+        if (to <= from) return;
+        const auto first = static_cast<std::size_t>(from);
+        const auto last = static_cast<std::size_t>(to);
+        if (first == last) {
+            partial_[first] += height * (to - from);
+            return;
+        }
+        partial_[first] += height * (static_cast<double>(first + 1) - from);
+        partial_[last] += height * (to - static_cast<double>(last));
+        steps_[first + 1] += height;
+        steps_[last] -= height;
+    }
+
+    std::vector<double> means() const {
+        std::vector<double> result;
+        double level = 0;
+        for (std::size_t i = 0; i + 1 < partial_.size(); ++i) result.push_back(std::max(0.0, (level += steps_[i]) + partial_[i]));
+        return result;
+    }
+
+private:
+    double position(Ns time_ns) const {
+        return static_cast<double>(std::clamp(time_ns, range_.begin_ns, range_.end_ns) - range_.begin_ns) * bins_per_ns_;
+    }
+
+    Interval range_;
+    double bins_per_ns_ = 0;
+    std::vector<double> partial_;
+    std::vector<double> steps_;
+};
+
+}  // namespace taskscope

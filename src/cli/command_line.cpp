@@ -1,0 +1,104 @@
+#include <CLI/CLI.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "launch/child.hpp"
+
+namespace taskscope::cli {
+namespace {
+
+int fail(std::string_view message, int exit_code) {
+    fmt::print(stderr, "taskscope: {}\n", printable(message));
+    return exit_code;
+}
+
+void check_command_name(const std::vector<Command>& commands, std::string_view word) {
+    std::vector<std::string> names;
+    names.reserve(commands.size());
+    for (const Command& command : commands) names.push_back(command.name);
+    if (word.starts_with('-') || std::find(names.begin(), names.end(), word) != names.end()) return;
+    if (word.find('/') != std::string_view::npos) throw UsageError("to profile a program, write `taskscope run -- {}`", word);
+    throw UsageError("there is no command '{}'; did you mean '{}'?", word, near_matches(word, names).front());
+}
+
+int parse_and_run(const std::vector<Command>& commands, int argc, char** argv) {
+    CLI::App app("Tells why a task-based parallel program is not faster, and what to change.", "taskscope");
+    app.set_version_flag("--version", "taskscope " TASKSCOPE_VERSION);
+    app.require_subcommand(1);
+    std::vector<std::pair<CLI::App*, std::function<int()>>> actions;
+    std::vector<std::string>* program = nullptr;
+    for (const Command& command : commands) {
+        CLI::App* parser = app.add_subcommand(command.name, command.description);
+        Options options(*parser);
+        actions.emplace_back(parser, command.declare(options));
+        if (argc > 1 && command.name == argv[1]) program = options.command_words();
+    }
+    if (argc < 2) {
+        fmt::print(stderr, "{}", app.help());
+        return 2;
+    }
+    check_command_name(commands, argv[1]);
+    // The parser never sees what follows "--": it would take "[a,b]" for a list, and a word for a command of ours.
+    char** const ours_end = program == nullptr ? argv + argc : std::find(argv, argv + argc, std::string_view("--"));
+    try {
+        app.parse(static_cast<int>(ours_end - argv), argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        throw UsageError("{}; see `taskscope {}--help`", error.what(), argv[1][0] == '-' ? "" : std::string(argv[1]) + " ");
+    }
+    for (const auto& [parser, action] : actions) {
+        if (!parser->parsed()) continue;
+        if (program != nullptr) {
+            *program = parser->remaining();
+            if (!program->empty() && program->front().starts_with('-')) throw UsageError("{} has no option {}", argv[1], program->front());
+            const bool separator_is_ours = program->empty() && ours_end != argv + argc;
+            program->insert(program->end(), ours_end + (separator_is_ours ? 1 : 0), argv + argc);
+        }
+        return action();
+    }
+    return 2;
+}
+
+}  // namespace
+
+void Options::flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
+
+void Options::optional(const std::string& name, const std::string& placeholder, std::optional<std::string>& value, const std::string& help) {
+    app_.add_option_function<std::string>(name, [&value](const std::string& given) { value = given; }, help)->type_name(placeholder);
+}
+
+void Options::required(const std::string& name, std::string& value, const std::string& help) { app_.add_option(name, value, help)->required()->type_name(""); }
+
+void Options::repeated(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) {
+    app_.add_option(name, values, help)->allow_extra_args(false)->type_name(placeholder);
+}
+
+void Options::list(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) {
+    app_.add_option(name, values, help)->type_name(placeholder);
+}
+
+void Options::command(std::vector<std::string>& words, const std::string& help) {
+    app_.prefix_command();
+    app_.footer(help);
+    command_ = &words;
+}
+
+void Options::footer(const std::string& text) { app_.footer(text); }
+
+int run_command_line(const std::vector<Command>& commands, int argc, char** argv) {
+    try {
+        return parse_and_run(commands, argc, argv);
+    } catch (const UsageError& error) {
+        return fail(error.what(), 2);
+    } catch (const launch::CannotRun& error) {
+        return fail(error.what(), error.exit_code());
+    } catch (const std::bad_alloc&) {
+        return fail("out of memory", 1);
+    } catch (const std::exception& error) {
+        return fail(error.what(), 1);
+    }
+}
+
+}  // namespace taskscope::cli

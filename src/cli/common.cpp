@@ -1,0 +1,53 @@
+#include "cli/common.hpp"
+
+#include <charconv>
+
+#include "base/text.hpp"
+#include "import/native/reader.hpp"
+
+namespace taskscope::cli {
+
+void SelectionOptions::declare(Options& options) {
+    options.optional("--phase", "N", phase_, "Only this phase, as the summary numbers them");
+    options.optional("--region", "NAME", region_, "Only the time inside the program's regions of this name");
+    options.optional("--from", "TIME", from_, "Only from this time after the start, as in 1.5s or 20ms");
+    options.optional("--to", "TIME", to_, "Only up to this time");
+    options.optional("--process", "N", process_, "Only this process, counting from 0");
+}
+
+Selection SelectionOptions::parsed() const {
+    Selection selection{.region = region_};
+    if (process_) selection.process = parse_count("--process", *process_, 0, UINT32_MAX);
+    if (phase_) selection.phase = parse_count("--phase", *phase_, 0, UINT32_MAX);
+    if (from_) selection.from_ns = parse_duration(*from_);
+    if (to_) selection.to_ns = parse_duration(*to_);
+    if (selection.from_ns && selection.to_ns && *selection.from_ns >= *selection.to_ns) throw UsageError("--from must come before --to");
+    return selection;
+}
+
+void declare_trace(Options& options, std::optional<std::string>& path) {
+    options.optional("TRACE", "", path, "A trace; by default the newest in the current directory");
+}
+
+Trace open_trace(const std::optional<std::string>& path, const Selection& selection) {
+    Trace trace = native::read_trace(path ? *path : native::newest_trace("."));
+    apply_selection(trace, selection);
+    return trace;
+}
+
+std::size_t parse_count(const std::string& option, const std::string& text, std::size_t least, std::size_t most) {
+    std::size_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+        throw UsageError("{} takes a whole number from {} to {}, not '{}'", option, least, format_count(most), text);
+    }
+    return value;
+}
+
+void print(const std::string& text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+        throw InputError("cannot write to standard output: {}", errno_text());
+    }
+}
+
+}  // namespace taskscope::cli

@@ -1,0 +1,42 @@
+// What the commands that read traces share: how a trace and a part of it are named, and how an answer is printed.
+#pragma once
+
+#include "cli/command.hpp"
+#include "export/json/reports.hpp"
+#include "export/text/reports.hpp"
+#include "query/selection.hpp"
+
+namespace taskscope::cli {
+
+class SelectionOptions {
+public:
+    void declare(Options& options);
+    Selection parsed() const;  // throws UsageError
+
+private:
+    std::optional<std::string> process_;
+    std::optional<std::string> phase_;
+    std::optional<std::string> region_;
+    std::optional<std::string> from_;
+    std::optional<std::string> to_;
+};
+
+void declare_trace(Options& options, std::optional<std::string>& path);
+
+// With no path, the newest trace in the current directory.
+Trace open_trace(const std::optional<std::string>& path, const Selection& selection);
+
+std::size_t parse_count(const std::string& option, const std::string& text, std::size_t least, std::size_t most);
+
+// Throws InputError if standard output cannot take it.
+void print(const std::string& text);
+
+template <typename... Answer>
+void print_answer(bool as_json, const Answer&... answer) {
+    if (as_json) return print(json_object([&](JsonWriter& json) { write_fields(json, answer...); }));
+    Page page(Terminal::of(1));
+    write_text(page, answer...);
+    print(page.text());
+}
+
+}  // namespace taskscope::cli

@@ -1,0 +1,43 @@
+#include "cli/common.hpp"
+
+namespace taskscope::cli {
+namespace {
+
+struct Arguments {
+    std::string a;
+    std::string b;
+    SelectionOptions selection;
+    bool json = false;
+    bool same_graph = false;
+};
+
+int run(const Arguments& arguments) {
+    const Selection selection = arguments.selection.parsed();
+    const Trace a = open_trace(arguments.a, selection);
+    const Trace b = open_trace(arguments.b, selection);
+    for (const Trace* trace : {&a, &b}) {
+        if (arguments.same_graph && !trace->complete()) throw InputError("--same-graph is unavailable, because {} is incomplete", trace->path);
+    }
+    const Summary of_a = summarise(a, {.findings = false});
+    const Summary of_b = summarise(b, {.findings = false});
+    const Diff diff = diff_of(of_a, of_b);
+    print_answer(arguments.json, diff);
+    return arguments.same_graph && !diff.graph_differences.empty() ? kExitRegression : 0;
+}
+
+}  // namespace
+
+Command diff_command() {
+    return {"diff", "Split the change in wall time between two traces by cause and by kernel", [](Options& options) {
+                auto arguments = std::make_shared<Arguments>();
+                options.required("A", arguments->a, "The trace from before");
+                options.required("B", arguments->b, "The trace from after");
+                options.flag("--json", arguments->json, "Print JSON");
+                options.flag("--same-graph", arguments->same_graph, "Exit with 3 unless task counts, edge count and depth are equal");
+                arguments->selection.declare(options);
+                options.footer("To decide in CI whether B is slower, use `taskscope gate`.");
+                return [arguments] { return run(*arguments); };
+            }};
+}
+
+}  // namespace taskscope::cli

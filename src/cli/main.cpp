@@ -1,0 +1,6 @@
+#include "cli/command.hpp"
+
+int main(int argc, char** argv) {
+    using namespace taskscope::cli;
+    return run_command_line({run_command(), summary_command(), why_command(), predict_command(), diff_command(), gate_command(), doctor_command()}, argc, argv);
+}

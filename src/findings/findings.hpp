@@ -1,0 +1,43 @@
+// Runs every rule, and ranks what they find by simulated gain.
+#pragma once
+
+#include "findings/rule.hpp"
+#include "simulate/replay.hpp"
+
+namespace taskscope {
+
+struct Gain {
+    Ns recorded_ns = 0;  // under the run's own scheduling policy
+    Ns low_ns = 0;       // over the policies tried
+    Ns high_ns = 0;
+};
+
+struct Finding {
+    Flaw flaw;
+    std::optional<Gain> gain;
+};
+
+// For a run with no flaw: the kernel whose speed matters most.
+struct KernelAdvice {
+    LabelId kernel;
+    std::optional<Ns> gain_ns;  // were it twice as fast
+};
+
+struct Findings {
+    std::vector<Finding> ranked;
+    std::optional<Ns> combined_gain_ns;  // of the first three together; gains do not add
+    std::optional<KernelAdvice> advice;
+};
+
+struct TrustedReplay {
+    const ReplayModel& model;
+    Baseline baseline;
+};
+
+// Above this many tasks only the three most promising flaws are simulated, under the recorded policy, unless `thorough`.
+inline constexpr std::size_t kThoroughTaskLimit = 100'000;
+
+// Without a replay, flaws are ranked by their observed time and state no gain.
+Findings rank_findings(const Observations& seen, const TrustedReplay* replay, bool thorough);
+
+}  // namespace taskscope

@@ -1,0 +1,94 @@
+#include <set>
+
+#include "base/text.hpp"
+#include "findings/rule.hpp"
+
+namespace taskscope {
+namespace {
+
+constexpr double kMinStarvedShare = 0.15;
+
+struct Starvation {
+    Ns executing_ns = 0;
+    Ns starved_ns = 0;  // inside tasks, without a core
+    std::vector<std::pair<ThreadId, double>> shares;
+    std::set<std::uint32_t> worker_cpus;
+    std::set<std::uint32_t> worker_threads;
+};
+
+// The kernel's count covers a thread's whole life. All its time outside tasks may have been spent queued, as when an idle
+// worker spins; only the remainder is certain to have delayed tasks.
+Starvation measure(const Observations& seen) {
+    const Process& process = seen.process;
+    Starvation result;
+    for (const WorkerTime& worker : seen.time.workers) {
+        const Thread& thread = process.threads[worker.thread];
+        const auto usage = std::lower_bound(process.usage.begin(), process.usage.end(), thread.system_id,
+                                            [](const ThreadUsage& u, std::uint32_t id) { return u.system_id < id; });
+        if (usage == process.usage.end() || usage->system_id != thread.system_id) continue;
+        const Ns executing_ns = worker.by_cause[Cause::Executing];
+        const Ns elsewhere_ns = process.whole_duration_ns.value_or(thread.lifetime.duration_ns()) - executing_ns;
+        const Ns starved_ns = std::clamp<Ns>(usage->queued_ns - elsewhere_ns, 0, executing_ns);
+        result.executing_ns += executing_ns;
+        result.starved_ns += starved_ns;
+        result.shares.emplace_back(worker.thread, ratio(starved_ns, executing_ns));
+        result.worker_cpus.insert(usage->allowed_cpus.begin(), usage->allowed_cpus.end());
+        result.worker_threads.insert(thread.system_id);
+    }
+    return result;
+}
+
+std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen, const Starvation& starvation) {
+    const Process& process = seen.process;
+    std::uint64_t strangers = 0;
+    for (const ThreadUsage& usage : process.usage) {
+        const bool busy = ratio(usage.cpu_ns + std::max<Ns>(usage.queued_ns, 0), process.whole_duration_ns.value_or(process.duration_ns)) > 0.25;
+        const bool is_main = static_cast<int>(usage.system_id) == process.system_id;
+        if (busy && !is_main && !starvation.worker_threads.contains(usage.system_id)) ++strangers;
+    }
+    const std::size_t usable = starvation.worker_cpus.size();
+    if (usable < seen.workers && usable < process.cores) {
+        return {fmt::format("{} are bound to {} of the {} available", count_of(seen.workers, "worker"), count_of(usable, "core"), process.cores),
+                "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, STARPU_WORKERS_CPUID and the MPI launcher's binding."};
+    }
+    if (strangers > 0) {
+        return {fmt::format("besides {}, {} outside the runtime kept {} busy", count_of(seen.workers, "worker"), count_of(strangers, "thread"),
+                            count_of(process.cores, "core")),
+                "If tasks call a threaded BLAS, give it one thread: OPENBLAS_NUM_THREADS=1, MKL_NUM_THREADS=1 or BLIS_NUM_THREADS=1."};
+    }
+    if (seen.workers > process.cores) {
+        return {fmt::format("{} share {}", count_of(seen.workers, "worker"), count_of(process.cores, "core")),
+                fmt::format("Run {}, one per core, and record again: every duration here includes that waiting.", count_of(process.cores, "worker"))};
+    }
+    return {"the submitting thread or other processes compete for their cores", "Give the run its cores to itself, or leave one free for the submitting thread."};
+}
+
+}  // namespace
+
+std::optional<Flaw> find_oversubscription(const Observations& seen) {
+    const Process& process = seen.process;
+    const Starvation starvation = measure(seen);
+    const double share = ratio(starvation.starved_ns, starvation.executing_ns);
+    if (share < kMinStarvedShare) return std::nullopt;
+    const auto [culprit, remedy] = culprit_and_remedy(seen, starvation);
+    // However the threads are arranged, more workers than cores still have to take turns.
+    const double crowding = std::max(1.0, process.cores > 0 ? ratio(seen.workers, process.cores) : 1.0);
+    return Flaw{
+        .id = "oversubscription",
+        .title = "More threads are busy than there are cores for them",
+        .evidence = fmt::format("Workers waited for a core during at least {} of their time in tasks: {}.", format_percent(share), culprit),
+        .action = remedy,
+        .observed_ns = starvation.starved_ns / static_cast<Ns>(seen.workers),
+        .distorts = true,
+        .change = [&process, shares = starvation.shares, crowding](Costs& costs) {
+            for (const auto& [thread, starved] : shares) {
+                for (const StrandId strand : process.threads[thread].strands) {
+                    if (process.strands.task[strand] == process.threads[thread].own_task) continue;
+                    costs.work_ns[strand] = scaled(costs.work_ns[strand], std::min(1.0, (1 - starved) * crowding));
+                }
+            }
+        },
+    };
+}
+
+}  // namespace taskscope

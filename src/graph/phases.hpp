@@ -1,0 +1,34 @@
+// A phase runs from the first submission after a full wait to the return of the next one. A parallel region is a phase.
+#pragma once
+
+#include "model/process.hpp"
+
+namespace taskscope {
+
+struct Phase {
+    Interval interval;
+    LabelId opener;  // the kernel or parallel region that was submitted first
+    std::uint64_t tasks = 0;
+};
+
+// In order, and apart from each other.
+class Phases {
+public:
+    Phases() = default;
+    explicit Phases(const Process& process);
+
+    const std::vector<Phase>& all() const { return phases_; }
+    // The first that ends after `time_ns`, or null.
+    const Phase* next_from(Ns time_ns) const;
+    // How much of `interval` lies inside phases.
+    Ns inside_ns(const Interval& interval) const;
+
+    // The times at which some submitted task or region was unfinished, united.
+    const std::vector<Interval>& pending() const { return pending_; }
+
+private:
+    std::vector<Phase> phases_;
+    std::vector<Interval> pending_;
+};
+
+}  // namespace taskscope

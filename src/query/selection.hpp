@@ -1,0 +1,31 @@
+// The part of a trace that a question is about.
+#pragma once
+
+#include "model/process.hpp"
+
+namespace taskscope {
+
+// Several limits together keep only the time that meets them all.
+struct Selection {
+    std::optional<std::size_t> process;  // index in the trace
+    std::optional<std::size_t> phase;    // from 1
+    std::optional<std::string> region;
+    std::optional<Ns> from_ns;
+    std::optional<Ns> to_ns;
+
+    bool limits_time() const { return phase || region || from_ns || to_ns; }
+    std::string description() const;
+};
+
+// A limit on time refers to one process: the one named, or else the main one. The others are then dropped.
+// Throws InputError for what the trace does not have.
+void apply_selection(Trace& trace, const Selection& selection);
+
+// The label with this name, or the only one whose name contains it. Throws InputError, listing near matches.
+// `what` is "kernel" or "region".
+LabelId find_label(const Process& process, const std::vector<LabelId>& candidates, const std::string& name, std::string_view what);
+
+// Those of tasks, and of parallel regions too if asked.
+std::vector<LabelId> kernel_labels(const Process& process, bool with_parallel_regions);
+
+}  // namespace taskscope

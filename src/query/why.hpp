@@ -1,0 +1,37 @@
+// Why a task started when it did.
+#pragma once
+
+#include "graph/strand_graph.hpp"
+#include "query/task_index.hpp"
+
+namespace taskscope {
+
+struct Delay {
+    enum class Kind : std::uint8_t { Submission, Predecessor, BusyWorker, Transfer, Runtime };
+
+    Kind kind = Kind::Runtime;
+    Interval interval;
+    TaskId culprit;  // the submitter, the last predecessor, or what the worker was running
+    std::string text;
+};
+
+std::string_view name_of(Delay::Kind kind);
+
+struct Explanation {
+    TaskId task;
+    std::string worker;
+    // They follow each other, from when the task could first have been submitted to its start. None is empty.
+    std::vector<Delay> delays;
+    std::string verdict;
+    std::vector<TaskId> predecessors;  // tasks of the program, looking through joins and control tasks
+};
+
+// Unavailable for a task that never started.
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const TaskIndex& index, TaskId task);
+
+// Follows `links` from `task` through tasks that are not the program's, and stops at `limit` results.
+std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task, std::size_t limit);
+
+inline constexpr std::size_t kMaxNeighbours = 1000;
+
+}  // namespace taskscope

@@ -1,0 +1,190 @@
+#include "simulate/replay_model.hpp"
+
+#include "analysis/pending_tasks.hpp"
+#include "analysis/worker_activity.hpp"
+
+namespace taskscope {
+namespace {
+
+enum LatencyClass : std::uint32_t { kNone, kResume, kBarrierExit, kThrottleExit, kFirstKernel };
+
+// With fewer wake-ups than this, their mean says more about the run's start than about waking a worker.
+constexpr std::uint64_t kMinWakeSamples = 8;
+constexpr std::size_t kMaxWorkerKinds = 256;
+
+struct LatencySamples {
+    Ns dispatch_ns = 0;
+    Ns wake_ns = 0;
+    std::uint64_t dispatches = 0;
+    std::uint64_t wakes = 0;
+
+    Latency means() const {
+        const auto dispatch = static_cast<Ns>(ratio(dispatch_ns, dispatches));
+        const auto wake = static_cast<Ns>(ratio(wake_ns, wakes));
+        const bool trust_wakes = wakes >= kMinWakeSamples || (wakes > 0 && dispatches < kMinWakeSamples);
+        return {dispatches > 0 ? dispatch : wake, trust_wakes ? wake : dispatch};
+    }
+};
+
+class ModelBuilder {
+public:
+    explicit ModelBuilder(ReplayModel& model)
+        : model_(model), process_(model.process), tasks_(process_.tasks), strands_(process_.strands),
+          samples_(kFirstKernel + process_.labels.size()) {}
+
+    void build() {
+        rank_workers();
+        model_.plans.resize(strands_.size());
+        model_.observed.work_ns.resize(strands_.size());
+        model_.observed.runtime_ns.resize(strands_.size());
+        plan_continuations();
+        for (const ThreadId id : process_.threads.ids()) {
+            for (const StrandId strand : process_.threads[id].strands) plan(id, strand);
+        }
+        plan_throttles();
+        for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
+    }
+
+private:
+    struct Seat {
+        std::uint8_t kind = 0;
+        std::uint16_t rank = 0;
+    };
+
+    void rank_workers() {
+        std::vector<ThreadId> workers;
+        for (const ThreadId id : process_.threads.ids()) {
+            if (process_.threads[id].worker) workers.push_back(id);
+        }
+        const auto worker = [&](ThreadId id) -> const Worker& { return process_.threads[id].worker.value(); };
+        const auto key = [&](ThreadId id) { return std::tuple(worker(id).kind != "cpu", worker(id).kind, worker(id).id); };
+        std::sort(workers.begin(), workers.end(), [&](ThreadId a, ThreadId b) { return key(a) < key(b); });
+        seats_.resize(process_.threads.size());
+        std::vector<std::size_t>& counts = model_.workers_by_kind;
+        for (std::size_t i = 0; i < workers.size(); ++i) {
+            const bool new_kind = i == 0 || worker(workers[i]).kind != worker(workers[i - 1]).kind;
+            if (new_kind && counts.size() < kMaxWorkerKinds) counts.push_back(0);
+            // A runtime that is started again gives its new threads the old ids.
+            if (new_kind || worker(workers[i]).id != worker(workers[i - 1]).id) ++counts.back();
+            seats_[workers[i]] = {static_cast<std::uint8_t>(counts.size() - 1), static_cast<std::uint16_t>(counts.back() - 1)};
+        }
+        if (counts.size() == 1) counts.front() = process_.worker_count();
+        model_.observed.workers = counts.front();
+    }
+
+    bool instant(StrandId strand) const { return strands_.has(strand, strand_flag::kOutsideWindow) && strands_.runtime_after_ns(strand) == 0; }
+
+    // What a strand is to the one before it in its task. `plan` then overrules this where the thread demands.
+    void plan_continuations() {
+        for (const StrandId strand : strands_.ids()) {
+            if (strands_.next[strand] && !instant(strand)) model_.plans[strands_.next[strand]].role = StrandRole::Continues;
+        }
+        for (const Wait& wait : process_.waits) {
+            const StrandId after = strands_.next[wait.before];
+            if (!after || wait.kind == WaitKind::GroupBegin || instant(wait.before)) continue;
+            StrandPlan& plan = model_.plans[after];
+            if (wait.kind == WaitKind::Barrier || wait.kind == WaitKind::Team) {
+                plan = {StrandRole::Pinned, 0, 0, kBarrierExit};
+            } else if (wait.kind == WaitKind::Throttle) {
+                plan = {StrandRole::AfterWait, 0, 0, kThrottleExit};
+            } else if (plan.role != StrandRole::Pinned) {
+                plan = {wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait, 0, 0, kResume};
+                model_.has_child_waits |= wait.kind == WaitKind::Children;
+            }
+        }
+    }
+
+    void plan(ThreadId id, StrandId strand) {
+        const Thread& thread = process_.threads[id];
+        const TaskId task = strands_.task[strand];
+        StrandPlan& plan = model_.plans[strand];
+        if (instant(strand)) {
+            plan = {};
+            return;
+        }
+        model_.observed.work_ns[strand] = strands_.weight_ns(strand);
+        model_.observed.runtime_ns[strand] = runtime_after(strand);
+        if (plan.role == StrandRole::Instant) {
+            const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread || tasks_.pinned_worker[task];
+            plan.role = pinned ? StrandRole::Pinned : StrandRole::Queued;
+            const bool real_start = tasks_.first_strand[task] == strand && tasks_.kind[task] != TaskKind::Thread;
+            plan.latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNone;
+            for (const Access access : tasks_.accesses[task]) model_.has_commuting_tasks |= access.mode() == AccessMode::Commute;
+        }
+        plan.kind = seats_[id].kind;
+        plan.home = seats_[id].rank;
+        if (!thread.worker) plan.role = StrandRole::OffWorker;
+        if (plan.latency_class == kNone || plan.latency_class == kThrottleExit) return;
+        sample_latency(thread, strand, samples_[plan.latency_class]);
+    }
+
+    // Where the runtime ran the new task on the spot, the creator's share is the way back from it.
+    Ns runtime_after(StrandId strand) const {
+        const StrandId next = strands_.next[strand];
+        if (!next || next == strand + 1 || strands_.has(next, strand_flag::kStartsRun) || !model_.graph.spawned[strand] ||
+            !process_.waits_after(strand).empty()) {
+            return strands_.runtime_after_ns(strand);
+        }
+        return strands_.begin_ns[next] - strands_.end_ns[next - 1];
+    }
+
+    void sample_latency(const Thread& thread, StrandId strand, LatencySamples& samples) {
+        const Ns fetch_ns = thread.states.empty() ? 0 : fetch_before_ns(process_, thread, strand);
+        if (fetch_ns > 0) {
+            model_.observed.fetch_ns.resize(strands_.size());
+            model_.observed.fetch_ns[strand] = fetch_ns;
+        }
+        const Ns free_ns = strand == thread.strands.first ? -1 : strands_.end_ns[strand - 1];
+        Ns ready_ns = model_.graph.ready_ns[node_of(strand)];
+        // Taking turns is simulated, so it must not count as latency too.
+        if (model_.has_commuting_tasks) ready_ns = std::max(ready_ns, turns().ready_ns(strand));
+        const Ns latency_ns = std::max<Ns>(0, strands_.begin_ns[strand] - std::max(ready_ns, free_ns) - fetch_ns);
+        (ready_ns <= free_ns ? samples.dispatch_ns : samples.wake_ns) += latency_ns;
+        ++(ready_ns <= free_ns ? samples.dispatches : samples.wakes);
+    }
+
+    const Turns& turns() {
+        if (!turns_) turns_.emplace(process_, model_.graph);
+        return *turns_;
+    }
+
+    void plan_throttles() {
+        BigVector<Ns> ends;
+        for (const Wait& wait : process_.waits) {
+            const StrandId after = strands_.next[wait.before];
+            if (wait.kind != WaitKind::Throttle || !after || instant(after)) continue;
+            if (ends.empty()) {
+                for (const TaskId task : tasks_.ids()) {
+                    if (tasks_.kind[task] == TaskKind::Explicit && tasks_.last_strand[task]) ends.push_back(process_.end_ns(task));
+                }
+                std::sort(ends.begin(), ends.end());
+            }
+            const auto finished = static_cast<std::size_t>(std::lower_bound(ends.begin(), ends.end(), strands_.begin_ns[after]) - ends.begin());
+            if (finished == 0) continue;
+            model_.throttles.push_back({finished, after});
+            samples_[kThrottleExit].wake_ns += strands_.begin_ns[after] - std::max(ends[finished - 1], strands_.end_ns[wait.before]);
+            ++samples_[kThrottleExit].wakes;
+        }
+        std::sort(model_.throttles.begin(), model_.throttles.end(), [](const auto& a, const auto& b) { return a.finished_tasks < b.finished_tasks; });
+    }
+
+    ReplayModel& model_;
+    const Process& process_;
+    const TaskTable& tasks_;
+    const StrandTable& strands_;
+    Column<ThreadId, Seat> seats_;
+    std::vector<LatencySamples> samples_;
+    std::optional<Turns> turns_;
+};
+
+}  // namespace
+
+Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph) {
+    if (!process.health.unfinished.empty() && !process.whole_duration_ns) return Unavailable{process.health.unfinished};
+    if (process.runtimes.size() > 1) return Unavailable{"the program uses more than one runtime, and their workers share cores"};
+    ReplayModel model{process, graph, process.runtimes.empty() ? Runtime{} : process.runtimes.front()};
+    ModelBuilder(model).build();
+    return model;
+}
+
+}  // namespace taskscope

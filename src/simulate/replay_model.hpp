@@ -1,0 +1,52 @@
+// What the simulator takes from a trace: who may run each strand, and the runtime's mean latencies.
+// Timestamps and idle time are never replayed.
+#pragma once
+
+#include "simulate/costs.hpp"
+
+namespace taskscope {
+
+enum class StrandRole : std::uint8_t {
+    Instant,       // outside the window
+    OffWorker,     // on a thread of its own, which runs no tasks
+    Queued,        // starts a task that any worker of its kind may take
+    Pinned,        // may be taken by one worker only
+    Continues,     // follows a spawn; its worker goes straight on
+    AfterWait,     // meanwhile its worker runs anything, on top of the waiting task
+    AfterChildren  // meanwhile its worker runs only what the waiting task created
+};
+
+struct StrandPlan {
+    StrandRole role = StrandRole::Instant;
+    std::uint8_t kind = 0;   // of worker
+    std::uint16_t home = 0;  // for Pinned: the worker's rank within its kind
+    std::uint32_t latency_class = 0;
+};
+
+struct Latency {
+    Ns dispatch_ns = 0;  // when the worker goes from one strand straight to the next
+    Ns wake_ns = 0;      // when it was idle
+};
+
+// The strand may start only once this many tasks have finished.
+struct Throttle {
+    std::uint64_t finished_tasks = 0;
+    StrandId resumed;
+};
+
+struct ReplayModel {
+    const Process& process;
+    const StrandGraph& graph;
+    Runtime runtime;
+    std::vector<std::size_t> workers_by_kind;  // the first is the one that can be varied
+    Column<StrandId, StrandPlan> plans;
+    std::vector<Latency> latencies;   // class 0 has none
+    std::vector<Throttle> throttles;  // by count
+    bool has_child_waits = false;
+    bool has_commuting_tasks = false;
+    Costs observed;
+};
+
+Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph);
+
+}  // namespace taskscope

@@ -1,0 +1,290 @@
+#include "simulate/simulator.hpp"
+
+#include <map>
+#include <utility>
+
+#include "simulate/task_pool.hpp"
+
+namespace taskscope {
+namespace {
+
+using WorkerId = Id<struct SimulatedWorkerTag>;
+
+// Tasks are tied: one that waits stays on its worker's stack, under whatever the worker runs meanwhile.
+struct Suspended {
+    StrandId resume;
+    StrandId inline_child;  // the first strand of a task that this worker must run before it resumes
+};
+
+struct SimulatedWorker {
+    Seat seat;
+    bool busy = false;
+    bool listed_idle = false;
+    Ns free_since_ns = -1;
+    std::vector<Suspended> stack;
+    std::deque<StrandId> pinned;
+};
+
+struct Completion {
+    Ns time_ns;
+    StrandId strand;
+    WorkerId worker;
+
+    bool operator<(const Completion& other) const { return time_ns != other.time_ns ? time_ns > other.time_ns : strand > other.strand; }
+};
+
+std::vector<std::size_t> worker_counts(const ReplayModel& model, const Costs& costs) {
+    std::vector<std::size_t> counts = model.workers_by_kind;
+    counts.front() = costs.workers;
+    return counts;
+}
+
+class Simulator {
+public:
+    Simulator(const ReplayModel& model, const Costs& costs)
+        : model_(model), costs_(costs), graph_(model.graph), tasks_(model.process.tasks), strands_(model.process.strands),
+          counts_(worker_counts(model, costs)), pool_(model, costs, counts_), missing_(graph_.predecessor_count),
+          host_(tasks_.size()), idle_(counts_.size()), next_throttle_(model.throttles.begin()) {
+        for (std::size_t kind = 0; kind < counts_.size(); ++kind) {
+            first_worker_.emplace_back(workers_.size());
+            for (std::size_t rank = 0; rank < counts_[kind]; ++rank) workers_.push_back({{kind, rank}});
+        }
+        for (const WorkerId worker : workers_.ids()) mark_idle(WorkerId(workers_.size() - 1 - worker.value));
+        if (model.has_commuting_tasks) held_.resize(model.process.data.size());
+        for (const Throttle& throttle : model.throttles) ++missing_[node_of(throttle.resumed)];
+        for (const NodeId join : costs.dropped_waits) {
+            for (const NodeId successor : graph_.successors[join]) missing_[successor] -= graph_.strand_of(successor) ? 1 : 0;
+        }
+    }
+
+    std::optional<Ns> run() {
+        for (const NodeId node : missing_.ids()) {
+            if (missing_[node] != 0) continue;
+            const StrandId strand = graph_.strand_of(node);
+            // Nothing recorded says what started a thread, so it starts when it did.
+            if (strand && tasks_.kind[strands_.task[strand]] == TaskKind::Thread && strands_.begin_ns[strand] > 0 &&
+                model_.plans[strand].role != StrandRole::Instant) {
+                completions_.push({strands_.begin_ns[strand], strand, kThreadStart});
+            } else {
+                newly_ready_.push_back(node);
+            }
+        }
+        settle({});
+        while (!completions_.empty()) {
+            const Completion completion = completions_.top();
+            completions_.pop();
+            now_ns_ = completion.time_ns;
+            if (completion.worker == kThreadStart) {
+                newly_ready_.push_back(node_of(completion.strand));
+                settle({});
+            } else {
+                complete(completion);
+            }
+        }
+        return finished_nodes_ == graph_.size() ? std::optional(now_ns_) : std::nullopt;
+    }
+
+private:
+    static constexpr WorkerId kThreadStart{WorkerId::kNone - 1};
+
+    void complete(const Completion& completion) {
+        const auto [time_ns, strand, id] = completion;
+        if (id) {
+            SimulatedWorker& worker = workers_[id];
+            worker.busy = false;
+            worker.free_since_ns = now_ns_;
+            const StrandId next = strands_.next[strand];
+            if (next && model_.plans[next].role >= StrandRole::Continues) {
+                worker.stack.push_back({next, child_to_run_inline(strand, worker.seat)});
+                if (const StrandId child = worker.stack.back().inline_child) host_[strands_.task[child]] = id;
+            }
+            woken_.push_back(id);
+        }
+        finish(node_of(strand));
+        settle(id);
+    }
+
+    StrandId child_to_run_inline(StrandId creator, const Seat& seat) const {
+        const TaskId child = graph_.spawned[creator];
+        const StrandId first = child ? tasks_.first_strand[child] : StrandId();
+        if (!first || model_.plans[first].role != StrandRole::Queued) return {};
+        if (tasks_.has(child, task_flag::kUndeferred)) return first;
+        const std::size_t limit = model_.runtime.inline_limit;
+        if (limit == 0) return {};
+        const bool full = model_.runtime.limit_per_worker ? pool_.local_size(seat) >= limit && missing_[node_of(first)] == 1
+                                                          : unfinished_tasks_ > static_cast<std::int64_t>(limit * costs_.workers);
+        return full ? first : StrandId();
+    }
+
+    void finish(NodeId node) {
+        ++finished_nodes_;
+        if (const StrandId strand = graph_.strand_of(node)) {
+            const TaskId child = graph_.spawned[strand];
+            if (child && tasks_.kind[child] == TaskKind::Explicit) ++unfinished_tasks_;
+            if (!strands_.next[strand]) finish_task(strands_.task[strand]);
+        }
+        for (const NodeId successor : graph_.successors[node]) {
+            if (!is_dropped(graph_, costs_.dropped_waits, node, successor)) satisfy(successor);
+        }
+    }
+
+    void satisfy(NodeId node) {
+        if (--missing_[node] == 0) newly_ready_.push_back(node);
+    }
+
+    void finish_task(TaskId task) {
+        if (tasks_.kind[task] != TaskKind::Explicit) return;
+        if (tasks_.creator[task]) --unfinished_tasks_;
+        ++finished_tasks_;
+        for (; next_throttle_ != model_.throttles.end() && next_throttle_->finished_tasks <= finished_tasks_; ++next_throttle_) {
+            satisfy(node_of(next_throttle_->resumed));
+        }
+        if (!held_.empty()) release_commuted_data(task);
+    }
+
+    // Hands out all that has become ready at this instant.
+    void settle(WorkerId releaser) {
+        const Seat* seat = releaser ? &workers_[releaser].seat : nullptr;
+        // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+        for (std::size_t i = 0; i < newly_ready_.size(); ++i) offer(newly_ready_[i], seat);
+        newly_ready_.clear();
+        for (const WorkerId worker : woken_) {
+            if (!workers_[worker].busy && !find_work(worker)) mark_idle(worker);
+        }
+        woken_.clear();
+        for (std::size_t kind = 0; kind < idle_.size(); ++kind) {
+            std::vector<WorkerId>& idle = idle_[kind];
+            for (std::size_t i = idle.size(); i-- > 0 && !pool_.empty(kind);) {
+                if (!workers_[idle[i]].busy && !find_work(idle[i])) continue;
+                workers_[idle[i]].listed_idle = false;
+                idle[i] = idle.back();
+                idle.pop_back();
+            }
+        }
+    }
+
+    void offer(NodeId node, const Seat* releaser) {
+        const StrandId strand = graph_.strand_of(node);
+        const StrandPlan plan = strand ? model_.plans[strand] : StrandPlan();
+        if (plan.role == StrandRole::Instant) return finish(node);
+        const TaskId task = strands_.task[strand];
+        if (plan.role == StrandRole::OffWorker) {
+            // If a worker released it, its thread had gone to sleep.
+            schedule(strand, {}, releaser != nullptr);
+        } else if (plan.role == StrandRole::Pinned) {
+            const WorkerId home = first_worker_[plan.kind] + plan.home % counts_[plan.kind];
+            workers_[home].pinned.push_back(strand);
+            woken_.push_back(home);
+        } else if (plan.role != StrandRole::Queued || (host_[task] && tasks_.first_strand[task] == strand)) {
+            woken_.push_back(host_[task]);
+        } else {
+            pool_.add(strand, releaser);
+        }
+    }
+
+    void mark_idle(WorkerId id) {
+        if (!std::exchange(workers_[id].listed_idle, true)) idle_[workers_[id].seat.kind].push_back(id);
+    }
+
+    bool is_ready(StrandId strand) const { return missing_[node_of(strand)] == 0; }
+
+    bool find_work(WorkerId id) {
+        SimulatedWorker& worker = workers_[id];
+        TaskId waiter;
+        if (!worker.stack.empty()) {
+            Suspended& top = worker.stack.back();
+            if (top.inline_child && is_ready(top.inline_child)) return start(std::exchange(top.inline_child, {}), id);
+            if (!top.inline_child && is_ready(top.resume)) {
+                const StrandId resumed = top.resume;
+                worker.stack.pop_back();
+                return start(resumed, id);
+            }
+            if (model_.plans[top.resume].role == StrandRole::AfterChildren) waiter = strands_.task[top.resume];
+        }
+        if (!waiter && !worker.pinned.empty()) {
+            const StrandId strand = worker.pinned.front();
+            worker.pinned.pop_front();
+            return start(strand, id);
+        }
+        while (const StrandId strand = waiter ? pool_.take_created_by(waiter, worker.seat) : pool_.take_any(worker.seat)) {
+            if (held_.empty() || acquire_commuted_data(strand)) return start(strand, id);
+        }
+        return false;
+    }
+
+    bool start(StrandId strand, WorkerId id) {
+        SimulatedWorker& worker = workers_[id];
+        worker.busy = true;
+        host_[strands_.task[strand]] = id;
+        schedule(strand, id, worker.free_since_ns != now_ns_);
+        return true;
+    }
+
+    void schedule(StrandId strand, WorkerId worker, bool wakes) {
+        Ns length_ns = costs_.work_ns[strand] + costs_.runtime_ns[strand];
+        if (!costs_.fetch_ns.empty()) length_ns += costs_.fetch_ns[strand];
+        if (costs_.latencies) {
+            const Latency& latency = model_.latencies[model_.plans[strand].latency_class];
+            length_ns += wakes ? latency.wake_ns : latency.dispatch_ns;
+        }
+        completions_.push({now_ns_ + length_ns, strand, worker});
+    }
+
+    bool acquire_commuted_data(StrandId strand) {
+        const TaskId task = strands_.task[strand];
+        for (const Access access : tasks_.accesses[task]) {
+            if (access.mode() != AccessMode::Commute || !held_[access.data()]) continue;
+            parked_[access.data()].push_back(strand);
+            return false;
+        }
+        for (const Access access : tasks_.accesses[task]) {
+            if (access.mode() == AccessMode::Commute) held_[access.data()] = task;
+        }
+        return true;
+    }
+
+    // Waking only the first task that is sure to take the datum keeps this linear.
+    void release_commuted_data(TaskId task) {
+        for (const Access access : tasks_.accesses[task]) {
+            if (held_[access.data()] != task) continue;
+            held_[access.data()] = {};
+            std::deque<StrandId>& parked = parked_[access.data()];
+            while (!parked.empty()) {
+                const StrandId next = parked.front();
+                parked.pop_front();
+                pool_.add(next, nullptr);
+                const auto accesses = tasks_.accesses[strands_.task[next]];
+                if (std::count_if(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Commute; }) == 1) break;
+            }
+        }
+    }
+
+    const ReplayModel& model_;
+    const Costs& costs_;
+    const StrandGraph& graph_;
+    const TaskTable& tasks_;
+    const StrandTable& strands_;
+    std::vector<std::size_t> counts_;
+    TaskPool pool_;
+    Column<NodeId, std::uint32_t> missing_;  // predecessors not yet finished
+    Column<TaskId, WorkerId> host_;          // the worker that a task is tied to
+    Column<WorkerId, SimulatedWorker> workers_;
+    std::vector<WorkerId> first_worker_;
+    std::vector<std::vector<WorkerId>> idle_;  // by kind; may still list some that have found work
+    std::vector<WorkerId> woken_;
+    std::vector<NodeId> newly_ready_;
+    std::priority_queue<Completion> completions_;
+    Column<DataId, TaskId> held_;
+    std::map<DataId, std::deque<StrandId>> parked_;
+    std::vector<Throttle>::const_iterator next_throttle_;
+    Ns now_ns_ = 0;
+    std::size_t finished_nodes_ = 0;
+    std::uint64_t finished_tasks_ = 0;
+    std::int64_t unfinished_tasks_ = 0;
+};
+
+}  // namespace
+
+std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs) { return Simulator(model, costs).run(); }
+
+}  // namespace taskscope

@@ -1,0 +1,13 @@
+// A deterministic, non-preemptive list scheduler on the strand graph.
+#pragma once
+
+#include "simulate/replay_model.hpp"
+
+namespace taskscope {
+
+inline constexpr std::size_t kMaxSimulatedWorkers = 65536;
+
+// The makespan; nothing if the simulated program deadlocks.
+std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs);
+
+}  // namespace taskscope
