@@ -41,3 +41,11 @@ foreach(layer wire recorder adapters base drain symbols launch model import/nati
         export/json export/text cli)
     add_subdirectory(src/${layer})
 endforeach()
+
+include(cmake/Programs.cmake)
+if(TASKSCOPE_EXAMPLES OR TASKSCOPE_TESTS)
+    add_subdirectory(examples)
+endif()
+if(TASKSCOPE_TESTS)
+    add_subdirectory(bench)
+endif()

@@ -64,6 +64,10 @@ std::string Summary::verdict() const {
     const Findings& findings = *main->findings;
     if (!findings.ranked.empty()) return headline_of(findings.ranked.front()) + ".";
     const bool confirmed = main->baseline && main->baseline->trusted();
+    if (ratio(main->path.serial_ns, main->process.duration_ns) > 0.5) {
+        return fmt::format("The program's own code outside tasks takes {} of this run; choose a --phase to look at the tasks alone.",
+                           format_percent(ratio(main->path.serial_ns, main->process.duration_ns)));
+    }
     std::string text = confirmed ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
     if (const std::optional<KernelAdvice>& advice = findings.advice) {
         text += fmt::format(" To go faster, speed up {}", main->process.labels[advice->kernel].name);

@@ -6,6 +6,7 @@
 
 #include <taskscope/runtime.h>
 #include <array>
+#include <cstdarg>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -43,15 +44,24 @@ __attribute__((always_inline)) inline Register call_hook(Result (*hook)(Result (
     }(std::index_sequence_for<Arguments...>{});
 }
 
+inline Register forward(void* function, const Registers& words) {
+    using Anything = Register (*)(Register, Register, Register, Register, Register, Register, Register, Register);
+    return reinterpret_cast<Anything>(function)(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]);
+}
+
 }  // namespace taskscope::adapters::starpu
 
-#define INTERPOSE(symbol, hook)                                                                                       \
-    extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register,    \
-                                                       Register, Register) __asm__(#symbol);                          \
-    Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, Register g,     \
-                              Register h) {                                                                           \
-        static NextSymbol next(#symbol);                                                                              \
-        const auto [function, observed] = next.resolve(__builtin_return_address(0));                                  \
-        if (observed) return call_hook(hook, function, {a, b, c, d, e, f, g, h});                                     \
-        return reinterpret_cast<decltype(&entry_of##symbol)>(function)(a, b, c, d, e, f, g, h);                       \
+// The last two words are variadic because they may lie in the caller's own frame. Named, they would be ours to overwrite,
+// and the compiler does so for a tail call.
+#define INTERPOSE(symbol, hook)                                                                                         \
+    extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register, ...) \
+        __asm__(#symbol);                                                                                               \
+    Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, ...) {            \
+        va_list rest;                                                                                                   \
+        va_start(rest, f);                                                                                              \
+        const Registers words{a, b, c, d, e, f, va_arg(rest, Register), va_arg(rest, Register)};                        \
+        va_end(rest);                                                                                                   \
+        static NextSymbol next(#symbol);                                                                                \
+        const auto [function, observed] = next.resolve(__builtin_return_address(0));                                    \
+        return observed ? call_hook(hook, function, words) : forward(function, words);                                  \
     }

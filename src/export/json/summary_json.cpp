@@ -47,6 +47,12 @@ void write_process(JsonWriter& json, const Process& process) {
     json.text_or_null("processor", process.processor);
     json.field("environment", process.environment);
     json.field("memory_nodes", process.memory_nodes);
+    json.objects("threads", process.usage, [&](const ThreadUsage& usage) {
+        json.field("tid", usage.system_id);
+        json.field_if(usage.cpu_ns != kUnobserved, "cpu_ns", usage.cpu_ns);
+        json.field_if(usage.queued_ns != kUnobserved, "queued_ns", usage.queued_ns);
+        json.field("affinity", usage.allowed_cpus);
+    });
     json.objects("runtimes", process.runtimes, [&](const Runtime& runtime) {
         json.field("name", runtime.name);
         json.text_or_null("version", runtime.version);
@@ -215,6 +221,9 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     write_over_time(json, *summary.main);
     write_findings(json, summary);
     json.field("warnings", summary.warnings);
+    std::size_t model_bytes = 0;
+    for (const Process& process : summary.trace.processes) model_bytes += process.table_bytes();
+    json.field("model_bytes", model_bytes);
 }
 
 }  // namespace taskscope

@@ -1,0 +1,19 @@
+if(OpenMP_C_FOUND AND openblas_FOUND)
+    taskscope_program(cholesky cholesky.c OpenMP::OpenMP_C PkgConfig::openblas)
+    taskscope_program(flaws/threaded_blas flaws/threaded_blas.c OpenMP::OpenMP_C PkgConfig::openblas)
+endif()
+
+if(OpenMP_C_FOUND)
+    foreach(name
+            flaws/critical_path flaws/needless_waits flaws/outliers flaws/oversubscription flaws/serial_section
+            flaws/slow_submission flaws/slow_worker flaws/tiny_tasks flaws/unbalanced_loop
+            suite/cholesky suite/conjugate_gradient suite/lu suite/phases suite/tree suite/wavefront)
+        taskscope_openmp_program(${name} ${name}.c)
+    endforeach()
+endif()
+
+foreach(name
+        flaws/starpu_exposed_transfers flaws/starpu_late_critical_tasks flaws/starpu_needless_waits
+        flaws/starpu_slow_submission suite/starpu_cholesky)
+    taskscope_starpu_program(${name} ${name}.c)
+endforeach()
