@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import BUILD, Command, Settings, interleaved, output_of, print_table, record, scratch
 
 PAIRS = 4_000_000
-ROUNDS = 9
+ROUNDS = 15
 
 
 def numbers(text: str) -> list[float]:

@@ -1,10 +1,10 @@
-"""Predictions from one trace, beside the median of nine real runs."""
+"""Predictions from the median of nine traces, beside the median of nine real runs."""
 
 import functools
-import statistics
 from dataclasses import dataclass
+from pathlib import Path
 
-from harness import BUILD, ask, on_workers, print_table, record, scratch, summary_of
+from harness import BUILD, ask, on_workers, print_table, record, scratch
 
 RUNS = 9
 TOLERANCE = 0.05
@@ -25,18 +25,22 @@ CASES = [Case(1, 2), Case(1, 4), Case(1, 8), Case(2, 4), Case(2, 8), Case(4, 4, 
 
 
 @functools.cache
-def measured_ns(program: str, workers: int, speedup: int) -> float:
-    command = [BUILD / "examples" / program, *([speedup] if speedup != 1 else [])]
-    return float(statistics.median(summary_of(command, on_workers(workers))["wall_ns"] for _ in range(RUNS)))
+def median_run(directory: Path, program: str, workers: int, speedup: int) -> tuple[int, Path]:
+    """Its wall time and its trace."""
+    runs = []
+    for run in range(RUNS):
+        trace = directory / f"{program}-{workers}-{speedup}-{run}"
+        record(trace, [BUILD / "examples" / program, *([speedup] if speedup != 1 else [])], on_workers(workers))
+        runs.append((ask("summary", trace)["wall_ns"], trace))
+    return sorted(runs)[RUNS // 2]
 
 
-def judge(program: str, kernel: str, case: Case) -> str:
-    with scratch() as directory:
-        record(directory / "trace", [BUILD / "examples" / program], on_workers(case.source_workers))
-        answer = ask("predict", directory / "trace", "--workers", case.workers, "--speedup", f"{kernel}={case.speedup}")
+def judge(directory: Path, program: str, kernel: str, case: Case) -> str:
+    _, source = median_run(directory, program, case.source_workers, 1)
+    answer = ask("predict", source, "--workers", case.workers, "--speedup", f"{kernel}={case.speedup}")
     if answer["predicted_ns"] is None:
         return "**none**"
-    real_ns = measured_ns(program, case.workers, case.speedup)
+    real_ns, _ = median_run(directory, program, case.workers, case.speedup)
     error = answer["predicted_ns"] / real_ns - 1
     if abs(error) <= TOLERANCE:
         return f"{error:+.1%}"
@@ -47,8 +51,9 @@ def main() -> None:
     programs = [(name, runtime, f"suite/{name}{suffix}", kernel, 8)
                 for name, kernel in OPENMP_SUITE.items() for runtime, suffix in (("libgomp", ""), ("libomp", "-clang"))]
     programs += [("cholesky", "StarPU", "suite/starpu_cholesky", "gemm", 4), ("cholesky, OpenBLAS", "libgomp", "cholesky", "gemm", 2)]
-    rows = [[name, runtime, *(judge(program, kernel, case) if case.workers <= most else "" for case in CASES)]
-            for name, runtime, program, kernel, most in programs]
+    with scratch() as directory:
+        rows = [[name, runtime, *(judge(directory, program, kernel, case) if case.workers <= most else "" for case in CASES)]
+                for name, runtime, program, kernel, most in programs]
     print_table("Predicted against measured time; misses are in bold", ["Program", "Runtime", *map(str, CASES)], rows)
 
 

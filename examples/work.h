@@ -14,7 +14,7 @@ static inline double microseconds_on(clockid_t clock) {
 }
 
 static inline void sleep_for(double microseconds) {
-    static _Thread_local int precise;
+    static __thread int precise;
     if (!precise) precise = prctl(PR_SET_TIMERSLACK, 1) == 0;
     const long nanoseconds = (long)(microseconds * 1e3);
     struct timespec left = {nanoseconds / 1000000000, nanoseconds % 1000000000};

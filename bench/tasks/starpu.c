@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
     read_arguments(argc, argv);
     check(starpu_init(NULL));
     /* With the workers paused during submission, both threads' costs add up, and they do not contend for the queue. */
-    enum { kBatch = 10000 };
+    enum { kBatch = 1000 };
     const double start_us = microseconds_on(CLOCK_MONOTONIC);
     for (long done = 0; done < task_count;) {
         starpu_pause();

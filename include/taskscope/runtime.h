@@ -106,6 +106,7 @@ typedef enum taskscope_access {
     TASKSCOPE_ACCESS_UNORDERED = 6 /* uses the data, and implies no dependency */
 } taskscope_access;
 
+/* Priorities, iterations and worker ids are clamped to 32 bits. */
 typedef enum taskscope_attribute {
     TASKSCOPE_ATTRIBUTE_PRIORITY = 0,
     TASKSCOPE_ATTRIBUTE_ITERATION = 1,

@@ -10,8 +10,6 @@
 namespace taskscope {
 namespace {
 
-constexpr std::array kIdleCauses{Cause::Runtime, Cause::Submission, Cause::Dependencies, Cause::Serial};
-
 Cause cause_of(Activity activity) {
     switch (activity) {
         case Activity::Executing: return Cause::Executing;
@@ -43,21 +41,21 @@ public:
     void end_worker() { worker_ends_.push_back(idle_changes_.size()); }
 
     void reserve(std::size_t strands) {
-        changes_.reserve(6 * strands);
+        changes_.reserve(3 * strands);
         idle_changes_.reserve(2 * strands);
     }
 
-    void sweep(const std::string& kind, TimeAccount& account, const IdleObserver& observer) {
+    void sweep(TimeAccount& account, BigVector<IdleStretch>* kept) {
         boost::sort::spreadsort::integer_sort(changes_.begin(), changes_.end());
         merge_idle_changes();
         std::vector<PerCause<double>> shares(account.workers.size());
         auto change = changes_.begin();
         for (const IdleChange& idle_change : idle_changes_) {
             for (; change != changes_.end() && static_cast<Ns>(*change >> kCodeBits) < idle_change.time_ns; ++change) {
-                advance(static_cast<Ns>(*change >> kCodeBits), kind, account, observer);
+                advance(static_cast<Ns>(*change >> kCodeBits), account, kept);
                 counts_[*change >> 1 & 3] += (*change & 1) != 0 ? 1 : -1;
             }
-            advance(idle_change.time_ns, kind, account, observer);
+            advance(idle_change.time_ns, account, kept);
             idle_ += idle_change.begins ? 1 : -1;
             for (const Cause cause : kIdleCauses) shares[idle_change.worker][cause] += idle_change.begins ? -per_idle_worker_[cause] : per_idle_worker_[cause];
         }
@@ -85,7 +83,7 @@ private:
     }
 
     // Each pending task explains at most one idle worker.
-    void advance(Ns until_ns, const std::string& kind, TimeAccount& account, const IdleObserver& observer) {
+    void advance(Ns until_ns, TimeAccount& account, BigVector<IdleStretch>* kept) {
         const Interval stretch{std::exchange(now_ns_, until_ns), until_ns};
         if (idle_ == 0 || stretch.duration_ns() == 0) return;
         PerCause<std::int32_t> explained;
@@ -99,7 +97,14 @@ private:
             account.over_time[cause].add(stretch, explained[cause]);
             per_idle_worker_[cause] += ratio(time_ns, idle_);
         }
-        if (observer) observer(kind, stretch, explained);
+        if (kept != nullptr) keep(stretch, explained, *kept);
+    }
+
+    static void keep(const Interval& interval, const PerCause<std::int32_t>& explained, BigVector<IdleStretch>& kept) {
+        IdleStretch stretch{interval};
+        for (std::size_t i = 0; i < kIdleCauses.size(); ++i) stretch.workers[i] = static_cast<std::uint16_t>(std::min(explained[kIdleCauses[i]], UINT16_MAX));
+        if (kept.empty() || kept.back().interval.end_ns != interval.begin_ns || kept.back().workers != stretch.workers) return kept.push_back(stretch);
+        kept.back().interval.end_ns = interval.end_ns;
     }
 
     // To whole nanoseconds that add up to the worker's idle time exactly.
@@ -142,7 +147,7 @@ void observe_worker(const Process& process, const Phases& phases, ThreadId id, D
         if (process.strands.has(strand, strand_flag::kEndsTask) && process.tasks.counted(process.strands.task[strand])) ++worker.tasks;
     }
     const bool reports_sleep = std::any_of(process.runtimes.begin(), process.runtimes.end(), [](const Runtime& r) { return r.reports_sleep; });
-    for (const State& state : thread.states) worker.sleeping_ns += state.kind == StateKind::Sleeping ? state.interval.duration_ns() : 0;
+    for (const Sleep& sleep : thread.sleeps) worker.sleeping_ns += sleep.asleep_ns;
     if (!reports_sleep) worker.sleeping_ns = worker.idle_ns;
     account.workers.push_back(worker);
 }
@@ -178,7 +183,7 @@ std::string_view meaning_of(Cause cause) {
 }
 
 TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,
-                             const IdleObserver& observer) {
+                             bool keep_idle_stretches) {
     TimeAccount account{graph != nullptr};
     account.over_time.values.fill(TimeBins({0, process.duration_ns}, bins));
     std::map<std::string, Domain> domains;
@@ -198,7 +203,7 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
     }
     for (auto& [kind, domain] : domains) {
         for (const Interval& interval : phases.pending()) domain.add(Domain::kUnfinished, interval);
-        domain.sweep(kind, account, observer);
+        domain.sweep(account, keep_idle_stretches ? &account.idle_stretches[kind] : nullptr);
     }
     const auto id_of = [&](const WorkerTime& worker) { return process.threads[worker.thread].worker.value().id; };
     std::stable_sort(account.workers.begin(), account.workers.end(), [&](const auto& a, const auto& b) { return id_of(a) < id_of(b); });

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <functional>
+#include <map>
 #include <string_view>
 
 #include "analysis/time_bins.hpp"
@@ -40,19 +40,25 @@ struct WorkerTime {
     PerCause<Ns> by_cause;  // idle time is shared out pro rata among the workers that were idle together
 };
 
+inline constexpr std::array kIdleCauses{Cause::Runtime, Cause::Submission, Cause::Dependencies, Cause::Serial};
+
+// How many idle workers each of those causes explains.
+struct IdleStretch {
+    Interval interval;
+    std::array<std::uint16_t, kIdleCauses.size()> workers{};
+};
+
 struct TimeAccount {
     bool idle_explained = false;  // otherwise all idle time is Unknown
     PerCause<Ns> total;
     Ns runtime_calls_ns = 0;  // the part of Runtime that was seen on workers; the rest is ready tasks not yet dispatched
     std::vector<WorkerTime> workers;
     PerCause<TimeBins> over_time;  // in workers
+    std::map<std::string, BigVector<IdleStretch>> idle_stretches;  // by kind of worker; only if asked for
 };
-
-// Told how many idle workers of one kind each cause explains, for each stretch in which that does not change.
-using IdleObserver = std::function<void(const std::string& kind, const Interval&, const PerCause<std::int32_t>&)>;
 
 // `graph` may be null.
 TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,
-                             const IdleObserver& observer = {});
+                             bool keep_idle_stretches = false);
 
 }  // namespace taskscope

@@ -12,6 +12,9 @@ struct Outlier {
     TaskId task;
     Ns duration_ns = 0;
     Ns typical_ns = 0;  // for a task like it on its worker
+
+    // Where nearly all tasks take the same time, the fence lies a hair above it.
+    bool stands_out() const { return 4 * duration_ns >= 5 * typical_ns; }
 };
 
 struct SlowWorker {

@@ -3,7 +3,6 @@
 namespace taskscope {
 
 Ns fetch_before_ns(const Process& process, const Thread& thread, StrandId strand) {
-    if (process.memory_nodes.size() == 1) return 0;
     const Interval gap{strand == thread.strands.first ? 0 : process.strands.end_ns[strand - 1], process.strands.begin_ns[strand]};
     auto state = std::partition_point(thread.states.begin(), thread.states.end(), [&](const State& s) { return s.interval.end_ns <= gap.begin_ns; });
     Ns total_ns = 0;

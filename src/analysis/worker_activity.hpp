@@ -30,7 +30,6 @@ void for_each_activity(const Process& process, const Phases& phases, const Threa
     auto state = thread.states.begin();
     const auto fill_gap = [&](Ns until_ns, Activity background) {
         for (; state != thread.states.end() && state->interval.begin_ns < until_ns; ++state) {
-            if (state->kind == StateKind::Sleeping) continue;
             advance(state->interval.begin_ns, background);
             const Activity busy = state->kind == StateKind::Assisting ? Activity::Executing : Activity::Unknown;
             advance(state->interval.end_ns, state->kind == StateKind::Fetching ? Activity::Fetching : busy);

@@ -1,21 +1,60 @@
 #include "base/column.hpp"
 
 #include <sys/mman.h>
+#include <map>
+#include <mutex>
 #include <new>
 
 namespace taskscope {
 namespace {
 
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
-constexpr std::size_t kMapThresholdBytes = kHugePageBytes / 2;
+constexpr std::size_t kMapThresholdBytes = kHugePageBytes / 8;
 
 std::size_t whole_pages(std::size_t bytes) { return (bytes + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes; }
+
+// The kernel clears every page that it hands out, which costs more than most passes over one. So released blocks are
+// kept for the next stage of the analysis, up to a limit.
+class SpareBlocks {
+public:
+    void* take(std::size_t size) {
+        const std::lock_guard lock(mutex_);
+        const auto fitting = blocks_.lower_bound(size);
+        if (fitting == blocks_.end()) return nullptr;
+        const auto [block_size, block] = *fitting;
+        blocks_.erase(fitting);
+        if (block_size > size) blocks_.emplace(block_size - size, block + size);
+        total_ -= size;
+        return block;
+    }
+
+    bool keep(char* block, std::size_t size) {
+        const std::lock_guard lock(mutex_);
+        if (total_ + size > kLimitBytes) return false;
+        blocks_.emplace(size, block);
+        total_ += size;
+        return true;
+    }
+
+private:
+    static constexpr std::size_t kLimitBytes = std::size_t{512} << 20;
+
+    std::mutex mutex_;
+    std::multimap<std::size_t, char*> blocks_;
+    std::size_t total_ = 0;
+};
+
+SpareBlocks& spare_blocks() {
+    static SpareBlocks blocks;
+    return blocks;
+}
 
 }  // namespace
 
 void* allocate_pages(std::size_t bytes) {
     if (bytes < kMapThresholdBytes) return ::operator new(bytes);
     const std::size_t size = whole_pages(bytes);
+    if (void* spare = spare_blocks().take(size)) return spare;
     // Reserved but untouched room is free, and must not count against the kernel's overcommit guess.
     void* mapping = mmap(nullptr, size + kHugePageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
@@ -30,7 +69,7 @@ void* allocate_pages(std::size_t bytes) {
 void release_pages(void* memory, std::size_t bytes) noexcept {
     if (bytes < kMapThresholdBytes) {
         ::operator delete(memory);
-    } else {
+    } else if (!spare_blocks().keep(static_cast<char*>(memory), whole_pages(bytes))) {
         munmap(memory, whole_pages(bytes));
     }
 }

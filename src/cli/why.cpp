@@ -16,7 +16,7 @@ int run(const Arguments& arguments) {
     const TaskIndex index(process);
     const TaskId task = index.find(arguments.second.value_or(arguments.first));
     const Available<StrandGraph> graph = build_strand_graph(process);
-    const Available<Explanation> explanation = graph ? explain_start(process, *graph, index, task) : Unavailable{graph.because()};
+    const Available<Explanation> explanation = graph ? explain_start(process, *graph, Turns(process, *graph), index, task) : Unavailable{graph.because()};
     if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
     print_answer(arguments.json, process, index, *explanation, slack_of_tasks(process, *graph, observed_weights(process))[task]);
     return 0;

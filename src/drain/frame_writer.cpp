@@ -11,10 +11,10 @@ FrameWriter::FrameWriter(int fd, Compress compress) : fd_(fd), compress_(compres
 }
 
 void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
-                        std::span<const wire::Word> words, Backlog backlog) {
+                        std::span<const wire::Word> words, Packing packing) {
     if (size_bytes_ == 0) return;
     const std::span<const std::byte> raw = std::as_bytes(words);
-    const std::span<const std::byte> packed = compress_ != nullptr ? compress_(raw, backlog) : std::span<const std::byte>();
+    const std::span<const std::byte> packed = compress_ != nullptr && packing == Packing::Compressed ? compress_(raw) : std::span<const std::byte>();
     const bool use_packed = !packed.empty() && packed.size() < raw.size();
     const std::span<const std::byte> stored = use_packed ? packed : raw;
     wire::FrameHeader header{

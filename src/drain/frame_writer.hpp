@@ -9,11 +9,10 @@
 
 namespace taskscope::drain {
 
-// How far the drainer is behind, which decides how much time compression may take.
-enum class Backlog { Small, Growing, Large };
-
 // Returns the zstd form of `raw`, valid until the next call; or nothing, to store it as it is.
-using Compress = std::span<const std::byte> (*)(std::span<const std::byte> raw, Backlog backlog);
+using Compress = std::span<const std::byte> (*)(std::span<const std::byte> raw);
+
+enum class Packing { Compressed, Raw };
 
 class FrameWriter {
 public:
@@ -21,7 +20,7 @@ public:
     FrameWriter(int fd, Compress compress);
 
     void write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
-               std::span<const wire::Word> words, Backlog backlog = Backlog::Small);
+               std::span<const wire::Word> words, Packing packing = Packing::Compressed);
 
     // The errno of the first failed write, or 0. A failed frame is taken back, and later ones are still tried.
     int error() const { return error_; }

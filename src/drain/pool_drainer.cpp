@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <tuple>
+#include <utility>
 
 #include "wire/record_cursor.hpp"
 
@@ -10,8 +11,9 @@ namespace taskscope::drain {
 namespace {
 
 constexpr std::size_t kMaxFrameWords = wire::kMaxFrameBytes / sizeof(wire::Word);
-constexpr std::size_t kGrowingBacklogChunks = 16;
-constexpr std::size_t kLargeBacklogChunks = 48;
+// Compressing more than this would take a good part of a core from the program.
+constexpr std::uint64_t kMaxCompressedBytesPerUs = 100;
+constexpr std::size_t kMinChunksToJudgeRate = 4;
 
 // False if the words do not end on a record's boundary.
 bool advance_over(std::span<const wire::Word> words, wire::StreamPosition& position) {
@@ -31,8 +33,10 @@ std::size_t PoolDrainer::drain(Depth depth) {
     pool_.heartbeat.fetch_add(1);
     collect_pieces(depth);
     const auto sealed = static_cast<std::size_t>(std::count_if(pieces_.begin(), pieces_.end(), [](const Piece& p) { return p.sealed; }));
-    backlog_ = sealed < kGrowingBacklogChunks ? Backlog::Small : Backlog::Growing;
-    if (sealed >= kLargeBacklogChunks) backlog_ = Backlog::Large;
+    const std::uint64_t now_ns = wire::monotonic_ns();
+    const std::uint64_t elapsed_us = (now_ns - std::exchange(last_round_ns_, now_ns)) / 1000;
+    const bool flooded = sealed >= kMinChunksToJudgeRate && sealed * wire::kChunkBytes > kMaxCompressedBytesPerUs * elapsed_us;
+    packing_ = flooded ? Packing::Raw : Packing::Compressed;
     for (const Piece& piece : pieces_) {
         take(piece);
         if (piece.sealed) release(piece.chunk);
@@ -104,7 +108,7 @@ void PoolDrainer::release(std::size_t chunk) {
 
 void PoolDrainer::flush() {
     if (words_.empty()) return;
-    writer_.write(stream_, begin_, end_, words_, backlog_);
+    writer_.write(stream_, begin_, end_, words_, packing_);
     words_.clear();
     pool_.heartbeat.fetch_add(1);
 }

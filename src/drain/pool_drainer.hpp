@@ -47,7 +47,8 @@ private:
     FrameWriter& writer_;
     std::vector<Progress> progress_;
     std::vector<Piece> pieces_;
-    Backlog backlog_ = Backlog::Small;
+    Packing packing_ = Packing::Compressed;
+    std::uint64_t last_round_ns_ = wire::monotonic_ns();
 
     // The frame being gathered.
     std::vector<wire::Word> words_;

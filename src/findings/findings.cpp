@@ -95,7 +95,10 @@ void simulate_gains(const Observations& seen, const TrustedReplay& replay, bool 
     std::vector<Finding>& ranked = findings.ranked;
     GainSimulator simulator(replay, thorough);
     const auto threshold_ns = [&](const Flaw& flaw) { return scaled(seen.process.duration_ns, std::max(flaw.min_gain, replay.baseline.error)); };
-    if (!thorough && ranked.size() > kCombined) ranked.resize(kCombined);
+    if (!thorough) {
+        std::erase_if(ranked, [&](const Finding& f) { return !f.flaw.distorts && f.flaw.observed_ns < threshold_ns(f.flaw); });
+        if (ranked.size() > kCombined) ranked.resize(kCombined);
+    }
     parallel_for(ranked.size(), [&](std::size_t i) { ranked[i].gain = simulator.gain(ranked[i].flaw, threshold_ns(ranked[i].flaw)); });
     for (Finding& finding : ranked) {
         if (finding.gain && finding.gain->recorded_ns < threshold_ns(finding.flaw)) finding.gain.reset();

@@ -2,25 +2,19 @@
 #include "findings/rule.hpp"
 
 namespace taskscope {
-namespace {
-
-// Where nearly all tasks take the same time, the fence lies a hair above it.
-bool stands_out(const Outlier& outlier) { return ratio(outlier.duration_ns, std::max<Ns>(outlier.typical_ns, 1)) >= 1.25; }
-
-}  // namespace
 
 std::optional<Flaw> find_outliers(const Observations& seen) {
     const Process& process = seen.process;
     Column<LabelId, Ns> excess_ns(process.labels.size(), 0);
     for (const Outlier& outlier : seen.spread.outliers) {
-        if (stands_out(outlier)) excess_ns[process.tasks.kernel[outlier.task]] += outlier.duration_ns - outlier.typical_ns;
+        if (outlier.stands_out()) excess_ns[process.tasks.kernel[outlier.task]] += outlier.duration_ns - outlier.typical_ns;
     }
     const LabelId kernel = largest_of(excess_ns);
     if (excess_ns[kernel] == 0) return std::nullopt;
     std::vector<Outlier> outliers;
     Heaviest<TaskId> worst;
     for (const Outlier& outlier : seen.spread.outliers) {
-        if (!stands_out(outlier) || process.tasks.kernel[outlier.task] != kernel) continue;
+        if (!outlier.stands_out() || process.tasks.kernel[outlier.task] != kernel) continue;
         outliers.push_back(outlier);
         worst.add(outlier.duration_ns - outlier.typical_ns, outlier.task);
     }

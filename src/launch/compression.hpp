@@ -1,10 +1,11 @@
 #pragma once
 
-#include "drain/frame_writer.hpp"
+#include <cstddef>
+#include <span>
 
 namespace taskscope::launch {
 
-// A drain::Compress. The launcher shares its cores with the program, so the further behind it is, the less it does.
-std::span<const std::byte> compress_frame(std::span<const std::byte> raw, drain::Backlog backlog);
+// A drain::Compress, at zstd's fastest regular level: the launcher shares its cores with the program.
+std::span<const std::byte> compress_frame(std::span<const std::byte> raw);
 
 }  // namespace taskscope::launch

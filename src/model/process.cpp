@@ -23,7 +23,7 @@ TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
     const std::size_t total = size() + count;
     const auto grow = [&](auto& column, auto value) {
         // Joins are added later, and should not move the table.
-        if (column.capacity() < total) column.reserve(2 * total);
+        if (column.capacity() < total) column.reserve(total + total / 8 + 4096);
         column.resize(total, value);
     };
     grow(kind, of_kind);
@@ -109,7 +109,7 @@ std::size_t Process::table_bytes() const {
                                  transfers, counters);
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
-    for (const Thread& thread : threads) total += bytes_of(thread.states, thread.regions);
+    for (const Thread& thread : threads) total += bytes_of(thread.states, thread.sleeps, thread.regions);
     return total;
 }
 

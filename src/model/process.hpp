@@ -46,6 +46,14 @@ struct State {
     StateKind kind = StateKind::Unknown;
 };
 
+// A spinning worker dozes off between any two tasks, so naps that follow closely share one entry.
+struct Sleep {
+    static constexpr Ns kMergeWithinNs = 200'000;
+
+    Interval interval;
+    Ns asleep_ns = 0;
+};
+
 struct Region {
     Interval interval;
     LabelId name;
@@ -59,7 +67,8 @@ struct Thread {
     TaskId own_task;
     IdRange<StrandId> strands;
     std::optional<Worker> worker;
-    BigVector<State> states;    // in order, and overlapping neither each other nor a strand
+    BigVector<State> states;    // all but sleep; in order, and overlapping neither each other nor a strand
+    BigVector<Sleep> sleeps;
     BigVector<Region> regions;  // by begin
 };
 

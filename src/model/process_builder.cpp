@@ -117,7 +117,7 @@ void apply_attributes(ThreadFacts& facts, TaskTable& tasks) {
         switch (attribute) {
             case Attribute::Priority: tasks.priority.set(task, narrow, tasks.size()); break;
             case Attribute::PinnedWorker: tasks.pinned_worker.set(task, narrow, tasks.size()); break;
-            case Attribute::Iteration: tasks.iteration.set(task, value, tasks.size()); break;
+            case Attribute::Iteration: tasks.iteration.set(task, narrow, tasks.size()); break;
             case Attribute::Sequence: tasks.sequence.set(task, value, tasks.size()); break;
             case Attribute::Flops: tasks.flops.set(task, value, tasks.size()); break;
         }

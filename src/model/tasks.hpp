@@ -87,7 +87,7 @@ struct TaskTable {
 
     TaskAttribute<std::int32_t> priority;
     TaskAttribute<std::int32_t> pinned_worker;
-    TaskAttribute<std::int64_t> iteration;
+    TaskAttribute<std::int32_t> iteration;
     TaskAttribute<std::int64_t> sequence;
     TaskAttribute<std::int64_t> flops;
 

@@ -57,8 +57,16 @@ void ThreadBuilder::pause() {
         facts_.strands.end_ns.back() = now_ns_;
         only_runtime_ = true;
     } else if ((top.kind == FrameKind::State || (top.kind == FrameKind::Task && frames_.size() > 1)) && now_ns_ > paused_ns_) {
-        facts_.thread.states.push_back({{paused_ns_, now_ns_}, top.state});
+        add_state({paused_ns_, now_ns_}, top.state);
     }
+}
+
+void ThreadBuilder::add_state(const Interval& interval, StateKind kind) {
+    if (kind != StateKind::Sleeping) return facts_.thread.states.push_back({interval, kind});
+    BigVector<Sleep>& sleeps = facts_.thread.sleeps;
+    if (sleeps.empty() || interval.end_ns - sleeps.back().interval.begin_ns > Sleep::kMergeWithinNs) sleeps.push_back({interval});
+    sleeps.back().interval.end_ns = interval.end_ns;
+    sleeps.back().asleep_ns += interval.duration_ns();
 }
 
 void ThreadBuilder::resume() {

@@ -156,6 +156,7 @@ private:
     StrandId latest_strand();
     void pause();
     void resume();
+    void add_state(const Interval& interval, StateKind kind);
     void open_strand(Frame& frame);
     void mark_edge_of_runtime();
     void push(FrameKind kind);

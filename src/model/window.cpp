@@ -78,6 +78,8 @@ void cut_to_window(Process& process, const std::vector<Interval>& kept) {
         thread.lifetime = map(thread.lifetime);
         if (thread.worker) thread.worker->lifetime = map(thread.worker->lifetime);
         keep_and_map(thread.states, map, touches);
+        for (Sleep& sleep : thread.sleeps) sleep.asleep_ns = scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));
+        keep_and_map(thread.sleeps, map, touches);
         keep_and_map(thread.regions, map, [&](const Interval& interval) { return map.holds(interval); });
     }
     keep_and_map(process.transfers, map, touches);

@@ -44,7 +44,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         model.emplace(build_replay_model(process, *graph));
         baseline = *model ? replay_baseline(**model) : Unavailable{model->because()};
     };
-    in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins); }, replay,
+    in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.idle_stretches); }, replay,
                 [&] { work = work_and_span(process, *graph); }, [&] { path = observed_path(process, phases, *graph); },
                 [&] { counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins); });
     if (!options.findings) return;

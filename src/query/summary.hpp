@@ -14,6 +14,7 @@ namespace taskscope {
 struct SummaryOptions {
     bool findings = true;
     bool thorough = false;
+    bool idle_stretches = false;
     std::size_t bins = 60;  // of everything that is given over time
 };
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "analysis/observed_path.hpp"
-#include "analysis/pending_tasks.hpp"
 #include "base/text.hpp"
 
 namespace taskscope {
@@ -17,11 +16,6 @@ Ns submittable_since_ns(const Process& process, const StrandGraph& graph, TaskId
     for (const TaskId predecessor : process.tasks.predecessors[task]) data_ns = std::max(data_ns, graph.finish_ns(process, graph.done[predecessor]));
     if (data_ns != kUnobserved) since_ns = data_ns;
     return std::min(since_ns, process.tasks.submit_ns[task]);
-}
-
-bool has_commuting_access(const TaskTable& tasks, TaskId task) {
-    const auto accesses = tasks.accesses[task];
-    return std::any_of(accesses.begin(), accesses.end(), [](Access a) { return a.mode() != AccessMode::Read && a.mode() != AccessMode::Write; });
 }
 
 }  // namespace
@@ -50,7 +44,7 @@ std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, 
     return found;
 }
 
-Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const TaskIndex& index, TaskId task) {
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns, const TaskIndex& index, TaskId task) {
     const TaskTable& tasks = process.tasks;
     const StrandId first = tasks.first_strand[task];
     if (!first) return Unavailable{index.name_of(task) + " never started"};
@@ -72,9 +66,7 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
         const TaskId predecessor = process.strands.task[blocker];
         add(Delay::Kind::Predecessor, holdup.ready_ns, predecessor, fmt::format("for {} to finish", index.name_of(predecessor)));
     }
-    if (has_commuting_access(tasks, task)) {
-        add(Delay::Kind::Predecessor, Turns(process, graph).ready_ns(first), {}, "for its turn among the tasks that share its data");
-    }
+    add(Delay::Kind::Predecessor, turns.ready_ns(first), {}, "for its turn among the tasks that share its data");
     if (first != thread.strands.first) {
         const TaskId previous = process.strands.task[first - 1];
         add(Delay::Kind::BusyWorker, holdup.free_ns, previous, fmt::format("for {}, last busy with {}", result.worker, index.name_of(previous)));

@@ -1,7 +1,7 @@
 // Why a task started when it did.
 #pragma once
 
-#include "graph/strand_graph.hpp"
+#include "analysis/pending_tasks.hpp"
 #include "query/task_index.hpp"
 
 namespace taskscope {
@@ -27,7 +27,7 @@ struct Explanation {
 };
 
 // Unavailable for a task that never started.
-Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const TaskIndex& index, TaskId task);
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns, const TaskIndex& index, TaskId task);
 
 // Follows `links` from `task` through tasks that are not the program's, and stops at `limit` results.
 std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task, std::size_t limit);

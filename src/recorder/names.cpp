@@ -42,14 +42,14 @@ std::uint32_t home_slot(const Key& key) {
 }
 
 // The name, or null with `slot` at the place where it belongs.
-const Name* find(const Key& key, std::uint32_t& slot) {
+__attribute__((always_inline)) inline const Name* find(const Key& key, std::uint32_t& slot) {
     for (slot = home_slot(key);; slot = (slot + 1) % kSlotCount) {
         const Name* name = g_slots[slot].load(std::memory_order_acquire);
         if (name == nullptr || name->key == key) return name;
     }
 }
 
-__attribute__((noinline)) std::uint32_t define(const Key& key) {
+__attribute__((noinline)) std::uint32_t define(Key key) {
     const Entry entry;
     if (entry.reentered() || !launcher_present() || g_name_count.load() == kMaxNames) return 0;
     const HostStateGuard host;

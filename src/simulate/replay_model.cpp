@@ -42,6 +42,8 @@ public:
             for (const StrandId strand : process_.threads[id].strands) plan(id, strand);
         }
         plan_throttles();
+        note_task_facts();
+        if (model_.has_child_waits) model_.claim_delay_ns = typical_wake_ns();
         for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
     }
 
@@ -141,6 +143,35 @@ private:
         const Ns latency_ns = std::max<Ns>(0, strands_.begin_ns[strand] - std::max(ready_ns, free_ns) - fetch_ns);
         (ready_ns <= free_ns ? samples.dispatch_ns : samples.wake_ns) += latency_ns;
         ++(ready_ns <= free_ns ? samples.dispatches : samples.wakes);
+    }
+
+    void note_task_facts() {
+        for (const StrandId strand : strands_.ids()) {
+            StrandPlan& plan = model_.plans[strand];
+            const TaskId task = strands_.task[strand];
+            const TaskId child = model_.graph.spawned[strand];
+            const StrandId next = strands_.next[strand];
+            plan.keeps_worker = next && model_.plans[next].role >= StrandRole::Continues;
+            plan.spawns = static_cast<bool>(child);
+            plan.spawns_task = child && tasks_.kind[child] == TaskKind::Explicit;
+            plan.ends_task = !next && tasks_.kind[task] == TaskKind::Explicit;
+            if (plan.role != StrandRole::Queued && !plan.ends_task) continue;
+            plan.was_spawned = static_cast<bool>(tasks_.creator[task]);
+            plan.may_run_inline = tasks_.first_strand[task] == strand && (model_.runtime.inline_limit > 0 || tasks_.has(task, task_flag::kUndeferred));
+            plan.priority = tasks_.priority[task].value_or(0);
+        }
+    }
+
+    Ns typical_wake_ns() const {
+        LatencySamples all;
+        for (const LatencySamples& samples : std::span(samples_).subspan(kFirstKernel)) {
+            all.wake_ns += samples.wake_ns;
+            all.wakes += samples.wakes;
+        }
+        // A run on one worker shows no wake-up. A short one is assumed, unless the tasks are too small to hide it.
+        constexpr Ns kAssumedWakeNs = 5000;
+        if (all.wakes >= kMinWakeSamples && model_.observed.workers > 1) return all.means().wake_ns;
+        return std::min(kAssumedWakeNs, process_.duration_ns / static_cast<Ns>(10 * tasks_.size()));
     }
 
     const Turns& turns() {

@@ -16,11 +16,19 @@ enum class StrandRole : std::uint8_t {
     AfterChildren  // meanwhile its worker runs only what the waiting task created
 };
 
+// The simulator visits strands in no order, so what it needs of each lies together.
 struct StrandPlan {
     StrandRole role = StrandRole::Instant;
     std::uint8_t kind = 0;   // of worker
     std::uint16_t home = 0;  // for Pinned: the worker's rank within its kind
-    std::uint32_t latency_class = 0;
+    std::uint32_t latency_class : 26 = 0;
+    bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
+    bool spawns : 1 = false;
+    bool spawns_task : 1 = false;   // an explicit one
+    bool ends_task : 1 = false;     // likewise
+    bool was_spawned : 1 = false;
+    bool may_run_inline : 1 = false;
+    std::int32_t priority = 0;
 };
 
 struct Latency {
@@ -42,6 +50,9 @@ struct ReplayModel {
     Column<StrandId, StrandPlan> plans;
     std::vector<Latency> latencies;   // class 0 has none
     std::vector<Throttle> throttles;  // by count
+    // An idle worker claims a task only this long after it became ready; the rest of its wake-up comes after the claim.
+    // It decides whether a task that is about to wait gets to run its own child.
+    Ns claim_delay_ns = 0;
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
     Costs observed;

@@ -21,13 +21,14 @@ struct SimulatedWorker {
     bool busy = false;
     bool listed_idle = false;
     Ns free_since_ns = -1;
+    Ns woken_at_ns = -1;
     std::vector<Suspended> stack;
     std::deque<StrandId> pinned;
 };
 
 struct Completion {
     Ns time_ns;
-    StrandId strand;
+    StrandId strand;  // none: the worker has woken up
     WorkerId worker;
 
     bool operator<(const Completion& other) const { return time_ns != other.time_ns ? time_ns > other.time_ns : strand > other.strand; }
@@ -44,7 +45,7 @@ public:
     Simulator(const ReplayModel& model, const Costs& costs)
         : model_(model), costs_(costs), graph_(model.graph), tasks_(model.process.tasks), strands_(model.process.strands),
           counts_(worker_counts(model, costs)), pool_(model, costs, counts_), missing_(graph_.predecessor_count),
-          host_(tasks_.size()), idle_(counts_.size()), next_throttle_(model.throttles.begin()) {
+          host_(tasks_.size()), idle_(counts_.size()), waking_(counts_.size()), next_throttle_(model.throttles.begin()) {
         for (std::size_t kind = 0; kind < counts_.size(); ++kind) {
             first_worker_.emplace_back(workers_.size());
             for (std::size_t rank = 0; rank < counts_[kind]; ++rank) workers_.push_back({{kind, rank}});
@@ -77,11 +78,13 @@ public:
             if (completion.worker == kThreadStart) {
                 newly_ready_.push_back(node_of(completion.strand));
                 settle({});
+            } else if (!completion.strand) {
+                finish_waking(completion.worker);
             } else {
                 complete(completion);
             }
         }
-        return finished_nodes_ == graph_.size() ? std::optional(now_ns_) : std::nullopt;
+        return finished_nodes_ == graph_.size() ? std::optional(end_ns_) : std::nullopt;
     }
 
 private:
@@ -93,9 +96,9 @@ private:
             SimulatedWorker& worker = workers_[id];
             worker.busy = false;
             worker.free_since_ns = now_ns_;
-            const StrandId next = strands_.next[strand];
-            if (next && model_.plans[next].role >= StrandRole::Continues) {
-                worker.stack.push_back({next, child_to_run_inline(strand, worker.seat)});
+            if (const StrandPlan& plan = model_.plans[strand]; plan.keeps_worker) {
+                host_[strands_.task[strand]] = id;
+                worker.stack.push_back({strands_.next[strand], plan.spawns ? child_to_run_inline(strand, worker.seat) : StrandId()});
                 if (const StrandId child = worker.stack.back().inline_child) host_[strands_.task[child]] = id;
             }
             woken_.push_back(id);
@@ -118,10 +121,11 @@ private:
 
     void finish(NodeId node) {
         ++finished_nodes_;
+        end_ns_ = now_ns_;
         if (const StrandId strand = graph_.strand_of(node)) {
-            const TaskId child = graph_.spawned[strand];
-            if (child && tasks_.kind[child] == TaskKind::Explicit) ++unfinished_tasks_;
-            if (!strands_.next[strand]) finish_task(strands_.task[strand]);
+            const StrandPlan& plan = model_.plans[strand];
+            if (plan.spawns_task) ++unfinished_tasks_;
+            if (plan.ends_task) finish_task(strand);
         }
         for (const NodeId successor : graph_.successors[node]) {
             if (!is_dropped(graph_, costs_.dropped_waits, node, successor)) satisfy(successor);
@@ -132,14 +136,13 @@ private:
         if (--missing_[node] == 0) newly_ready_.push_back(node);
     }
 
-    void finish_task(TaskId task) {
-        if (tasks_.kind[task] != TaskKind::Explicit) return;
-        if (tasks_.creator[task]) --unfinished_tasks_;
+    void finish_task(StrandId last) {
+        if (model_.plans[last].was_spawned) --unfinished_tasks_;
         ++finished_tasks_;
         for (; next_throttle_ != model_.throttles.end() && next_throttle_->finished_tasks <= finished_tasks_; ++next_throttle_) {
             satisfy(node_of(next_throttle_->resumed));
         }
-        if (!held_.empty()) release_commuted_data(task);
+        if (!held_.empty()) release_commuted_data(strands_.task[last]);
     }
 
     // Hands out all that has become ready at this instant.
@@ -154,8 +157,8 @@ private:
         woken_.clear();
         for (std::size_t kind = 0; kind < idle_.size(); ++kind) {
             std::vector<WorkerId>& idle = idle_[kind];
-            for (std::size_t i = idle.size(); i-- > 0 && !pool_.empty(kind);) {
-                if (!workers_[idle[i]].busy && !find_work(idle[i])) continue;
+            for (std::size_t i = idle.size(); i-- > 0 && pool_.size(kind) > waking_[kind];) {
+                if (!workers_[idle[i]].busy && !wake(idle[i])) continue;
                 workers_[idle[i]].listed_idle = false;
                 idle[i] = idle.back();
                 idle.pop_back();
@@ -167,7 +170,6 @@ private:
         const StrandId strand = graph_.strand_of(node);
         const StrandPlan plan = strand ? model_.plans[strand] : StrandPlan();
         if (plan.role == StrandRole::Instant) return finish(node);
-        const TaskId task = strands_.task[strand];
         if (plan.role == StrandRole::OffWorker) {
             // If a worker released it, its thread had gone to sleep.
             schedule(strand, {}, releaser != nullptr);
@@ -175,11 +177,40 @@ private:
             const WorkerId home = first_worker_[plan.kind] + plan.home % counts_[plan.kind];
             workers_[home].pinned.push_back(strand);
             woken_.push_back(home);
-        } else if (plan.role != StrandRole::Queued || (host_[task] && tasks_.first_strand[task] == strand)) {
-            woken_.push_back(host_[task]);
+        } else if (plan.role != StrandRole::Queued || (plan.may_run_inline && host_[strands_.task[strand]])) {
+            woken_.push_back(host_[strands_.task[strand]]);
         } else {
+            __builtin_prefetch(&costs_.work_ns[strand]);
             pool_.add(strand, releaser);
         }
+    }
+
+    bool wake(WorkerId id) {
+        SimulatedWorker& worker = workers_[id];
+        if (claim_delay_ns() == 0 || waiter_on(worker)) return find_work(id);
+        worker.busy = true;
+        ++waking_[worker.seat.kind];
+        completions_.push({now_ns_ + claim_delay_ns(), {}, id});
+        return true;
+    }
+
+    void finish_waking(WorkerId id) {
+        SimulatedWorker& worker = workers_[id];
+        worker.busy = false;
+        worker.woken_at_ns = now_ns_;
+        --waking_[worker.seat.kind];
+        woken_.push_back(id);
+        settle({});
+    }
+
+    Ns claim_delay_ns() const { return costs_.latencies ? model_.claim_delay_ns : 0; }
+
+    // The task whose children are all that the worker may run for now, if there is one.
+    TaskId waiter_on(const SimulatedWorker& worker) const {
+        if (worker.stack.empty()) return {};
+        const Suspended& top = worker.stack.back();
+        const bool restricted = model_.plans[top.resume].role == StrandRole::AfterChildren || (top.inline_child && model_.runtime.children_only);
+        return restricted ? strands_.task[top.resume] : TaskId();
     }
 
     void mark_idle(WorkerId id) {
@@ -190,7 +221,6 @@ private:
 
     bool find_work(WorkerId id) {
         SimulatedWorker& worker = workers_[id];
-        TaskId waiter;
         if (!worker.stack.empty()) {
             Suspended& top = worker.stack.back();
             if (top.inline_child && is_ready(top.inline_child)) return start(std::exchange(top.inline_child, {}), id);
@@ -199,8 +229,8 @@ private:
                 worker.stack.pop_back();
                 return start(resumed, id);
             }
-            if (model_.plans[top.resume].role == StrandRole::AfterChildren) waiter = strands_.task[top.resume];
         }
+        const TaskId waiter = waiter_on(worker);
         if (!waiter && !worker.pinned.empty()) {
             const StrandId strand = worker.pinned.front();
             worker.pinned.pop_front();
@@ -215,7 +245,6 @@ private:
     bool start(StrandId strand, WorkerId id) {
         SimulatedWorker& worker = workers_[id];
         worker.busy = true;
-        host_[strands_.task[strand]] = id;
         schedule(strand, id, worker.free_since_ns != now_ns_);
         return true;
     }
@@ -225,8 +254,11 @@ private:
         if (!costs_.fetch_ns.empty()) length_ns += costs_.fetch_ns[strand];
         if (costs_.latencies) {
             const Latency& latency = model_.latencies[model_.plans[strand].latency_class];
-            length_ns += wakes ? latency.wake_ns : latency.dispatch_ns;
+            const Ns spent_ns = worker && workers_[worker].woken_at_ns == now_ns_ ? claim_delay_ns() : 0;
+            length_ns += wakes ? std::max<Ns>(0, latency.wake_ns - spent_ns) : latency.dispatch_ns;
         }
+        // They are needed when it completes, which is a few events away.
+        __builtin_prefetch(graph_.successors[node_of(strand)].data());
         completions_.push({now_ns_ + length_ns, strand, worker});
     }
 
@@ -271,6 +303,7 @@ private:
     Column<WorkerId, SimulatedWorker> workers_;
     std::vector<WorkerId> first_worker_;
     std::vector<std::vector<WorkerId>> idle_;  // by kind; may still list some that have found work
+    std::vector<std::size_t> waking_;          // by kind
     std::vector<WorkerId> woken_;
     std::vector<NodeId> newly_ready_;
     std::priority_queue<Completion> completions_;
@@ -278,6 +311,7 @@ private:
     std::map<DataId, std::deque<StrandId>> parked_;
     std::vector<Throttle>::const_iterator next_throttle_;
     Ns now_ns_ = 0;
+    Ns end_ns_ = 0;
     std::size_t finished_nodes_ = 0;
     std::uint64_t finished_tasks_ = 0;
     std::int64_t unfinished_tasks_ = 0;

@@ -19,7 +19,7 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
     const bool ranked = recorded ? model.runtime.priorities && tasks_.priority.used() : scheduling_ >= Scheduling::SubmissionOrder;
     if (scheduling_ == Scheduling::CriticalPath) remaining_path_ns_ = heaviest_paths_from(model.graph, costs.work_ns, costs.dropped_waits);
     for (const std::size_t workers : workers_by_kind) kinds_.push_back({std::vector(stealing_ ? workers : 1, ReadyQueue(ranked))});
-    if (model.has_child_waits) {
+    if (model.has_child_waits || model.runtime.children_only) {
         in_pool_.resize(model.plans.size());
         older_sibling_.resize(model.plans.size());
         newest_child_.resize(tasks_.size());
@@ -27,9 +27,8 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
 }
 
 std::int64_t TaskPool::rank_of(StrandId strand) const {
-    const TaskId task = model_.process.strands.task[strand];
     if (scheduling_ == Scheduling::CriticalPath) return remaining_path_ns_[node_of(strand)];
-    return scheduling_ == Scheduling::SubmissionOrder ? -tasks_.submit_ns[task] : tasks_.priority[task].value_or(0);
+    return scheduling_ == Scheduling::SubmissionOrder ? -tasks_.submit_ns[model_.process.strands.task[strand]] : model_.plans[strand].priority;
 }
 
 TaskId TaskPool::creator_task(TaskId task) const {

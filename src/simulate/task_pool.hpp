@@ -23,7 +23,7 @@ public:
     StrandId take_any(const Seat& seat);
     StrandId take_created_by(TaskId waiter, const Seat& seat);
 
-    bool empty(std::size_t kind) const { return kinds_[kind].waiting == 0; }
+    std::size_t size(std::size_t kind) const { return kinds_[kind].waiting; }
     std::size_t local_size(const Seat& seat) const { return stealing_ ? kinds_[seat.kind].queues[seat.rank].size() : 0; }
 
 private:

@@ -89,6 +89,16 @@ Dwarf_Line* first_line_at(Dwarf_Die* unit, Dwarf_Addr address) {
     return nullptr;
 }
 
+// A call that the optimiser merged or moved has line 0; the code that sets up its arguments still has the real one.
+Dwarf_Line* line_around(Dwarf_Die* unit, Dwarf_Addr address) {
+    constexpr Dwarf_Addr kMaxBytesBack = 64;
+    for (Dwarf_Addr back = 0; back <= kMaxBytesBack && back <= address; ++back) {
+        Dwarf_Line* line = dwarf_getsrc_die(unit, address - back);
+        if (int number = 0; line == nullptr || (dwarf_lineno(line, &number) == 0 && number != 0)) return line;
+    }
+    return nullptr;
+}
+
 // Separate debug files are looked up by build id alone: libdwfl's standard search would also ask network servers.
 int open_debug_file(Dwfl_Module* module, void** /*user*/, const char* /*name*/, Dwarf_Addr /*base*/, const char* /*file*/,
                     const char* /*link*/, GElf_Word /*crc*/, char** /*found*/) {
@@ -142,7 +152,7 @@ SourcePlace ModuleSymbols::place_at(std::uint64_t offset, bool entry) const {
     Dwarf_Die unit;
     if (debug == nullptr || !find_unit(debug, offset - bias, unit)) return place;
     Dwarf_Line* line = entry ? first_line_at(&unit, offset - bias) : nullptr;
-    if (line == nullptr) line = dwarf_getsrc_die(&unit, offset - bias);
+    if (line == nullptr) line = line_around(&unit, offset - bias);
     const char* file = dwarf_linesrc(line, nullptr, nullptr);
     if (file == nullptr || dwarf_lineno(line, &place.line) != 0) return place;
     place.file = file;

@@ -10,8 +10,9 @@ namespace taskscope::adapters::ompt {
 
 class TaskStack {
 public:
-    void push(const ompt_data_t* task) { push({task, task->value, false}); }
-    void push_member(const ompt_data_t* task) { push({task, task->value, true}); }
+    void push(const ompt_data_t* task) { push({task, task->value, team_size(), false}); }
+    void push_member(const ompt_data_t* task, unsigned threads) { push({task, task->value, threads, true}); }
+    unsigned team_size() const { return size_ > 0 ? entries_[size_ - 1].team_size : 1; }
     void pop() { --size_; }
 
     // If `task` is on the stack, suspends everything above it.
@@ -37,6 +38,7 @@ private:
     struct Entry {
         const ompt_data_t* data;
         taskscope_task id;
+        unsigned team_size;
         bool member;
     };
 

@@ -33,7 +33,6 @@ struct ThreadState {
 };
 
 thread_local ThreadState t_state;
-ompt_get_parallel_info_t g_get_parallel_info;
 
 void forget_finished_wait() {
     if (t_state.finished_wait == nullptr) return;
@@ -62,10 +61,7 @@ bool same_directive(const void* wait_site, const void* task_site) {
 // A team of one flags every task undeferred, whatever the program asked for.
 bool undeferred_by_the_program(int flags) {
     if ((flags & ompt_task_undeferred) == 0) return false;
-    ompt_data_t* team = nullptr;
-    int team_size = 1;
-    g_get_parallel_info(0, &team, &team_size);
-    if (team_size > 1) return true;
+    if (t_state.stack.team_size() > 1) return true;
     static std::atomic<bool> warned;
     if (!warned.load(std::memory_order_relaxed) && !warned.exchange(true)) {
         taskscope_warn("in a team of one thread libomp does not tell if(0) and final tasks from others; all count as deferrable");
@@ -150,7 +146,7 @@ void on_parallel_end(ompt_data_t* /*team*/, ompt_data_t* /*creator*/, int /*flag
     taskscope_wait_end();
 }
 
-void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_data_t* task, unsigned /*threads*/,
+void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_data_t* task, unsigned threads,
                       unsigned thread_number, int flags) {
     TaskStack& stack = t_state.stack;
     if ((flags & ompt_task_initial) != 0) {
@@ -158,7 +154,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_da
     } else if (endpoint == ompt_scope_begin) {
         if (!t_is_openmp_worker) become_openmp_worker(thread_number);
         task->value = taskscope_part_begin(team->value);
-        stack.push_member(task);
+        stack.push_member(task, threads);
     } else if (stack.leave_member()) {
         taskscope_task_end();
     }
@@ -202,8 +198,7 @@ const char* g_runtime_version = "";
 
 int initialize(ompt_function_lookup_t lookup, int /*device*/, ompt_data_t* /*tool*/) {
     const auto set_callback = reinterpret_cast<ompt_set_callback_t>(lookup("ompt_set_callback"));
-    g_get_parallel_info = reinterpret_cast<ompt_get_parallel_info_t>(lookup("ompt_get_parallel_info"));
-    if (set_callback == nullptr || g_get_parallel_info == nullptr) return 0;
+    if (set_callback == nullptr) return 0;
     locate_runtime(reinterpret_cast<const void*>(lookup), g_runtime_version);
     bool complete = true;
     const auto subscribe = [&](ompt_callbacks_t event, auto* callback) {

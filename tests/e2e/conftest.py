@@ -1,0 +1,61 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
+
+from harness import TASKSCOPE  # noqa: E402
+
+
+def environment(settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("OMP_", "NO_COLOR"))}
+    return {**inherited, "STARPU_SILENT": "1", **{name: str(value) for name, value in settings.items()}}
+
+
+class Shell:
+    """A user's terminal, in an empty directory."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.traces = 0
+
+    def call(self, *words, stdin=None, timeout=120, **settings):
+        return subprocess.run([str(word) for word in words], cwd=self.directory, env=environment(settings), input=stdin,
+                              capture_output=True, text=True, errors="surrogateescape", timeout=timeout)
+
+    def start(self, *words, **settings):
+        return subprocess.Popen([str(word) for word in words], cwd=self.directory, env=environment(settings), text=True,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def taskscope(self, *words, **settings):
+        return self.call(TASKSCOPE, *words, **settings)
+
+    def ask(self, *words):
+        done = self.taskscope(*words, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def record(self, *command, expect=0, **settings):
+        """The finished process, with its `trace` and the `summary` of that."""
+        self.traces += 1
+        trace = self.directory / f"trace-{self.traces}"
+        done = self.taskscope("run", "-o", trace, "--", *command, **settings)
+        assert expect is None or done.returncode == expect, done.stderr
+        done.trace = trace
+        done.summary = self.ask("summary", trace)
+        return done
+
+
+@pytest.fixture(scope="session", autouse=True)
+def starpu_home(tmp_path_factory):
+    os.environ["STARPU_HOME"] = str(tmp_path_factory.mktemp("starpu"))
+    os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return Shell(tmp_path)

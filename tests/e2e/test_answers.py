@@ -1,0 +1,138 @@
+"""Findings, windows, why, predict, diff and gate, on real runs."""
+
+import json
+
+import pytest
+from flaws import planted_flaws
+from harness import BUILD, on_workers
+
+FLAWS = BUILD / "examples/flaws"
+SUITE = BUILD / "examples/suite"
+MS = 1_000_000
+
+
+def found(run):
+    return [finding["id"] for finding in run.summary["findings"]]
+
+
+def holds_in_most_runs(check):
+    """A busy machine puts real flaws of its own into a run, so one run in three may disagree."""
+    outcomes = [check(), check()]
+    return all(outcomes) or (any(outcomes) and check())
+
+
+@pytest.mark.parametrize("flaw", planted_flaws(), ids=lambda flaw: f"{flaw.program}-{flaw.runtime}")
+def test_the_planted_flaw_ranks_first_and_its_twin_is_clear(shell, flaw):
+    assert holds_in_most_runs(lambda: found(shell.record(*flaw.command, **flaw.settings))[:1] == [flaw.finding])
+    assert holds_in_most_runs(lambda: flaw.finding not in found(shell.record(*flaw.command, "mended", **flaw.settings)))
+
+
+def test_a_finding_has_its_line_action_and_gain(shell):
+    run = shell.record(FLAWS / "slow_submission", **on_workers(8))
+    finding = run.summary["findings"][0]
+    assert finding["source"].startswith("slow_submission.c:") and finding["source"] in finding["text"]
+    assert finding["action"] and 0 < finding["gain_low_ns"] <= finding["gain_ns"] <= finding["gain_high_ns"] < run.summary["wall_ns"]
+    assert max(run.summary["time"], key=run.summary["time"].get) == "submission_ns"
+    assert len(run.stderr.splitlines()) <= 40
+
+
+def test_a_healthy_run_is_told_which_kernel_to_speed_up(shell):
+    def is_told():
+        verdict = shell.record(FLAWS / "slow_worker", "mended", **on_workers(2)).summary["verdict"]
+        return "healthy" in verdict and "speed up solve" in verdict
+
+    assert holds_in_most_runs(is_told)
+
+
+def test_windows(shell):
+    whole = shell.record(SUITE / "phases", **on_workers(8)).summary
+    assert [phase["tasks"] for phase in whole["phases"]] == [16, 32, 48]
+    second = whole["phases"][1]
+    by_phase = shell.ask("summary", "--phase", 2)
+    by_time = shell.ask("summary", "--from", f"{second['begin_ns']}ns", "--to", f"{second['end_ns']}ns")
+    assert (by_phase["tasks"], by_phase["wall_ns"]) == (32, second["end_ns"] - second["begin_ns"])
+    assert by_phase["time"] == by_time["time"] and by_phase["time"]["serial_ns"] == 0
+    assert shell.ask("predict", "--phase", 2)["observed_ns"] == by_phase["wall_ns"]
+    assert "has 3 phases" in shell.taskscope("summary", "--phase", 4).stderr
+    assert "nothing of the run" in shell.taskscope("summary", "--from", "1000s").stderr
+
+
+def test_a_region_is_a_window(shell):
+    shell.record(BUILD / "tests/programs/annotated", "work", 0, 0)
+    assert [(kernel["name"], kernel["count"]) for kernel in shell.ask("summary", "--region", "solve")["kernels"]] == [("work", 3)]
+    assert "near matches: solve" in shell.taskscope("summary", "--region", "sovle").stderr
+
+
+def test_counts_over_time_add_up_to_the_totals(shell):
+    summary = shell.record(SUITE / "wavefront", 4, **on_workers(2)).summary
+    series = shell.ask("summary", "--bins", 20)["over_time"]
+    assert sum(series["executing"]) * series["duration_ns"] / 20 == pytest.approx(summary["time"]["executing_ns"], rel=0.01)
+    assert sum(series["ready"]) == pytest.approx(sum(sum(worker["ready"]) for worker in series["ready_by_worker"]), abs=0.1)
+    assert all(ready <= submitted for ready, submitted in zip(series["ready"], series["submitted"])) and max(series["ready"]) > 1
+
+
+@pytest.mark.parametrize("program, workers, task, reason", [
+    (FLAWS / "slow_submission", 8, "solve#50", "submission"), (FLAWS / "critical_path", 8, "panel#20", "predecessor"),
+    (SUITE / "phases", 2, "last", "busy worker"),
+])
+def test_why_names_the_longest_wait(shell, program, workers, task, reason):
+    shell.record(program, **on_workers(workers))
+    answer = shell.ask("why", task)
+    waits = answer["waits"]
+    assert max(waits, key=lambda wait: wait["duration_ns"])["for"] == reason
+    assert waits[0]["begin_ns"] + sum(wait["duration_ns"] for wait in waits) == answer["begin_ns"]
+    assert shell.ask("why", answer["task"]) == answer
+
+
+def test_why_sees_a_transfer(shell):
+    shell.record(FLAWS / "starpu_exposed_transfers", STARPU_OPENCL_ON_CPUS=1, STARPU_NCPU=1)
+    assert "transfer" in [wait["for"] for wait in shell.ask("why", "on_device#5")["waits"]]
+
+
+def test_unknown_names_list_near_matches(shell):
+    shell.record(SUITE / "cholesky", 10, **on_workers(8))
+    for words in (["why", "gemn#1"], ["predict", "--speedup", "gemn=2"]):
+        done = shell.taskscope(*words)
+        assert done.returncode == 1 and "near matches: gemm (" in done.stderr
+    assert "84 calls" in shell.taskscope("why", "gemm#85").stderr
+
+
+@pytest.mark.parametrize("suffix", ["", "-clang"])
+@pytest.mark.parametrize("program", ["wavefront", "tree", "conjugate_gradient"])
+def test_predictions_keep_to_their_bounds_and_scale(shell, program, suffix):
+    summary = shell.record(SUITE / f"{program}{suffix}", **on_workers(1)).summary
+    one, two, many = shell.ask("predict", "--workers", "1,2,1000")["scaling"]
+    assert one["predicted_ns"] == pytest.approx(summary["wall_ns"])
+    assert 0.5 * summary["wall_ns"] <= two["predicted_ns"] <= 0.6 * summary["wall_ns"]
+    assert many["bound_ns"] <= many["low_ns"] <= many["predicted_ns"] <= many["high_ns"] < 0.2 * summary["wall_ns"]
+
+
+def test_diff_splits_the_change(shell):
+    slow = shell.record(SUITE / "cholesky", 1, **on_workers(4)).trace
+    fast = shell.record(SUITE / "cholesky", 3, **on_workers(4)).trace
+    other = shell.record(SUITE / "lu", 3, **on_workers(8)).trace
+    diff = shell.ask("diff", slow, fast)
+    assert sum(cause["change_ns"] for cause in diff["causes"]) == diff["change_ns"] < 0
+    assert diff["kernels"][0]["name"].startswith("gemm") and diff["kernels"][0]["change_ns"] < -50 * MS
+    assert shell.taskscope("diff", "--same-graph", slow, fast).returncode == 0
+    assert shell.taskscope("diff", "--same-graph", slow, other).returncode == 3
+    assert shell.ask("diff", slow, other)["warnings"] == ["the runs have 4 and 8 workers"]
+
+
+@pytest.mark.parametrize("a, b, status, verdict", [(2, 8, 0, "pass"), (8, 2, 3, "regression")])
+def test_the_gate_answers_by_exit_code(shell, a, b, status, verdict):
+    done = shell.taskscope("gate", "--pairs", 5, "--json", f"{SUITE}/wavefront {a}", f"{SUITE}/wavefront {b}", **on_workers(8))
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (status, verdict)
+    assert list(shell.directory.iterdir()) == []
+
+
+def test_the_gate_is_inconclusive_on_wildly_varying_traces(shell):
+    traces = [shell.record("sleep", seconds).trace for seconds in (0.01, 0.02, 0.04, 0.08, 0.16)]
+    assert shell.taskscope("gate", "--a-traces", *traces, "--b-traces", *traces).returncode == 4
+
+
+@pytest.mark.parametrize("b, objection", [("OMP_NUM_THREADS=4 {} 50", "2 and 4 workers"), ("{} 50; exit 9", "exited with 9")])
+def test_the_gate_refuses_what_it_cannot_compare(shell, b, objection):
+    program = SUITE / "wavefront"
+    done = shell.taskscope("gate", f"{program} 50", b.format(program), **on_workers(2))
+    assert done.returncode == 1 and objection in done.stderr

@@ -1,0 +1,128 @@
+"""Debian's StarPU examples, against known counts and against StarPU's own statistics of the same run."""
+
+import os
+import re
+
+import pytest
+from harness import BUILD, ROOT, STARPU_EXAMPLES, on_workers
+
+FEATURES = BUILD / "tests/programs/starpu_features"
+CHOLESKY = ["-size", 960, "-nblocks", 10]
+STATISTICS = {"STARPU_SILENT": 0, "STARPU_PROFILING": 1, "STARPU_WORKER_STATS": 1, "STARPU_BUS_STATS": 1, "OPENBLAS_NUM_THREADS": 1}
+MS = 1_000_000
+
+
+def tasks_by_worker(stderr):
+    return {name: int(count) for name, count in re.findall(r"^(\S.*?) *\n\t(\d+) task\(s\)", stderr, re.MULTILINE)}
+
+
+def assert_equals_worker_statistics(run):
+    assert {worker["name"]: worker["tasks"] for worker in run.summary["workers"]} == tasks_by_worker(run.stderr)
+
+
+@pytest.mark.parametrize("example, arguments, tasks", [
+    ("cholesky_implicit", CHOLESKY, 220), ("cholesky_tag", CHOLESKY, 220), ("pipeline", [], 1024), ("tag_restartable", [], 256),
+    ("task_end_dep", [], 2), ("fmultiple_submit", [], 6), ("minmax_reduction", [], None), ("cg", ["-n", 256], None), ("nf_vector", [], 1),
+])
+def test_counts(shell, example, arguments, tasks):
+    run = shell.record(STARPU_EXAMPLES / example, *arguments, **STATISTICS)
+    assert_equals_worker_statistics(run)
+    assert tasks in (None, run.summary["tasks"])
+    assert run.summary["complete"]
+    assert not [warning for warning in run.summary["warnings"] if not warning.startswith("gains are unavailable")]
+
+
+@pytest.mark.parametrize("settings", [
+    {}, {"STARPU_LIMIT_MAX_SUBMITTED_TASKS": 4, "STARPU_LIMIT_MIN_SUBMITTED_TASKS": 2}, {"STARPU_NCPU": 1}, on_workers(4),
+    {"STARPU_SCHED": "eager"}, {"STARPU_SCHED": "dmdas"}, {"STARPU_SCHED": "modular-heft"},
+], ids=str)
+@pytest.mark.parametrize("example", ["cholesky_implicit", "cholesky_tag"])
+def test_the_graph_does_not_depend_on_timing(shell, example, settings):
+    summary = shell.record(STARPU_EXAMPLES / example, *CHOLESKY, **{"OPENBLAS_NUM_THREADS": 1, **settings}).summary
+    assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == (220, 495, 28)
+    assert sorted(kernel["count"] for kernel in summary["kernels"]) == [10, 45, 165]
+    assert summary["processes"][0]["runtimes"][0]["scheduler"] == settings.get("STARPU_SCHED", "lws")
+
+
+def test_a_parallel_task_counts_once(shell):
+    run = shell.record(STARPU_EXAMPLES / "vector_scal_spmd", STARPU_SCHED="peager", **STATISTICS)
+    assert run.summary["tasks"] == 100
+
+
+@pytest.mark.parametrize("command, cpus, transfers", [
+    ([STARPU_EXAMPLES / "vector_scal"], 0, {"count": 2, "bytes": 1_638_400}),
+    ([BUILD / "examples/flaws/starpu_exposed_transfers"], 1, {"count": 60, "bytes": 60 << 25}),
+])
+def test_transfers_equal_the_bus_statistics(shell, command, cpus, transfers):
+    run = shell.record(*command, STARPU_OPENCL_ON_CPUS=1, STARPU_NCPU=cpus, **STATISTICS)
+    buses = [(int(count), float(mean)) for count, mean in re.findall(r"transfers : (\d+) - avg ([\d.]+) MB", run.stderr)]
+    assert run.summary["transfers"] == transfers
+    assert sum(count for count, _ in buses) == transfers["count"]
+    assert sum(count * mean for count, mean in buses) * 2**20 == pytest.approx(transfers["bytes"], rel=1e-3)
+    assert "opencl" in [worker["kind"] for worker in run.summary["workers"]]
+    assert run.summary["time"]["transfer_ns"] > 0
+    assert_equals_worker_statistics(run)
+
+
+def test_names_and_attributes(shell):
+    run = shell.record(FEATURES, "names")
+    names = sorted(kernel["name"] for kernel in run.summary["kernels"])
+    assert names[:2] == ["by_model", "by_name"] and re.fullmatch(r"nothing \(starpu_features\.c:\d+\)", names[2])
+    assert [iteration["iteration"] for iteration in run.summary["iterations"]] == [10, 11, 12]
+    task = shell.ask("why", run.trace, "by_model")
+    assert (task["priority"], task["iteration"], task["flops"]) == (1, 11, 500)
+    assert task["site"].startswith("starpu_features.c:")
+
+
+def test_acquired_data_holds_tasks_back(shell):
+    run = shell.record(FEATURES, "acquire")
+    assert run.summary["graph"]["span_ns"] >= 90 * MS
+    held = [wait for wait in shell.ask("why", run.trace, "step#2")["waits"] if wait["for"] == "predecessor"]
+    assert held[0]["name"] == "the main thread" and held[0]["duration_ns"] >= 29 * MS
+
+
+def test_commuting_tasks_have_no_edges_but_take_turns(shell):
+    run = shell.record(FEATURES, "commute", **on_workers(2))
+    assert (run.summary["edges"], run.summary["graph"]["depth"]) == (6, 2)
+    assert run.summary["time"]["dependencies_ns"] > run.summary["time"]["runtime_ns"]
+    assert shell.ask("predict", run.trace, "--phase", 1, "--workers", 8)["predicted_ns"] >= 115 * MS
+
+
+def test_a_reused_address_is_new_data(shell):
+    summary = shell.record(FEATURES, "reuse").summary
+    assert (summary["tasks"], summary["edges"]) == (5, 0)
+
+
+def test_idle_workers_sleep(shell):
+    summary = shell.record(FEATURES, "acquire", **on_workers(2)).summary
+    assert sum(worker["sleeping_ns"] for worker in summary["workers"]) >= 60 * MS
+    assert all(worker["sleeping_ns"] + worker["executing_ns"] <= worker["total_ns"] for worker in summary["workers"])
+
+
+def test_another_starpu_is_left_alone_and_explained(shell):
+    source = ROOT / "tests/programs/other_starpu.c"
+    assert shell.call("gcc", "-shared", "-fPIC", source, "-o", "libstarpu-1.9.so").returncode == 0
+    assert shell.call("gcc", "-L.", "-lstarpu-1.9", "-Wl,-rpath,$ORIGIN", "-o", "app").returncode == 0
+    run = shell.record("./app")
+    assert run.stdout == "127\n"
+    assert "StarPU (1.9.0) does not match" in run.summary["warnings"][0]
+
+
+EXAMPLES = sorted(path.name for path in STARPU_EXAMPLES.iterdir() if path.is_file() and os.access(path, os.X_OK))
+# At their default sizes these run for minutes.
+SMALLER = {"cholesky": ["-size", 480, "-nblocks", 5], "lu_": ["-size", 256, "-nblocks", 4], "cg": ["-n", 256]}
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_no_example_behaves_differently_traced(shell, example):
+    arguments = next((words for prefix, words in SMALLER.items() if example.startswith(prefix)), [])
+    command = ["timeout", "--signal=KILL", 20, STARPU_EXAMPLES / example, *arguments]
+    plain = shell.call(*command, **STATISTICS)
+    run = shell.record(*command, expect=None, **STATISTICS)
+    if plain.returncode != 0:
+        assert run.returncode != 0
+        return
+    assert run.returncode == 0, run.stderr
+    assert len(run.stdout.splitlines()) == len(plain.stdout.splitlines())
+    counted = sum(int(count) for count in re.findall(r"^\t(\d+) task\(s\)", run.stderr, re.MULTILINE))
+    assert run.summary["tasks"] == counted

@@ -1,0 +1,89 @@
+"""Reading traces: stored ones, damaged ones, and things that are none."""
+
+import json
+import random
+import struct
+
+import pytest
+from harness import BUILD, ROOT
+
+ANNOTATED = BUILD / "tests/programs/annotated"
+STORED = ROOT / "tests/traces"
+
+
+def frames_of(data):
+    """(offset, stream, size), following docs/format.md."""
+    offset = 16
+    while offset < len(data):
+        magic, stream, _, stored = struct.unpack_from("<4sIII", data, offset)
+        assert magic == b"FRAM"
+        yield offset, stream, 64 + stored
+        offset += 64 + stored
+
+
+@pytest.fixture
+def file(shell):
+    return next(shell.record(ANNOTATED, "pair", 3, 100).trace.iterdir())
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in STORED.glob("*.json")))
+def test_traces_of_released_formats_open_whole(shell, name):
+    expected = json.loads((STORED / f"{name}.json").read_text())
+    summary = shell.ask("summary", STORED / f"{name}.tks")
+    summary["kernels"] = {kernel["name"]: [kernel["count"], kernel["total_ns"]] for kernel in summary["kernels"]}
+    assert {key: summary[key] for key in expected} == expected
+
+
+def test_a_damaged_frame_costs_only_its_own_records(shell, file):
+    data = bytearray(file.read_bytes())
+    offset, _, size = next(frame for frame in frames_of(data) if frame[1] == 2)
+    data[offset + size - 1] ^= 1
+    file.write_bytes(data)
+    summary = shell.ask("summary", file.parent)
+    assert not summary["complete"] and summary["tasks"] == 4
+    assert {region["name"]: region["count"] for region in summary["regions"]}["pair"] == 200
+    assert f"{file} fails its checksum in the frame at byte {offset}" in summary["warnings"][0]
+    assert summary["time"]["dependencies_ns"] is None and summary["findings"] == []
+    assert "unavailable, because" in shell.taskscope("summary", file.parent).stdout
+    assert "unavailable, because" in shell.taskscope("why", file.parent, 1).stderr
+
+
+def test_no_damage_crashes_the_reader_or_passes_unnoticed(shell, file):
+    data = file.read_bytes()
+    dice = random.Random(1)
+    for trial in range(120):
+        at = dice.randrange(16, len(data))
+        file.write_bytes(data[:at] if trial % 2 else data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1:])
+        done = shell.taskscope("summary", file.parent, "--json")
+        if done.returncode == 0:
+            assert not json.loads(done.stdout)["complete"] or at in [offset for offset, _, _ in frames_of(data)]
+        else:
+            assert done.returncode == 1 and str(file) in done.stderr
+
+
+@pytest.mark.parametrize("content, cause", [(b"", "is empty"), (b"hello, world, at length", "not a taskscope trace"),
+                                            (b"\x89TKSCOP\n" + struct.pack("<II", 99, 0), "format version 99")])
+def test_what_is_no_trace_is_named(shell, content, cause):
+    (shell.directory / "x.tks").write_bytes(content)
+    done = shell.taskscope("summary", "x.tks")
+    assert done.returncode == 1 and "x.tks" in done.stderr and cause in done.stderr
+
+
+@pytest.mark.parametrize("words, cause", [(["absent"], "absent: No such file"), (["."], "holds no .tks file"), ([], "no trace in the current directory")])
+def test_a_missing_trace_is_named(shell, words, cause):
+    done = shell.taskscope("summary", *words)
+    assert done.returncode == 1 and cause in done.stderr
+
+
+def test_stray_files_are_ignored_and_nothing_is_written(shell, file):
+    for stray in (".DS_Store", f"._{file.name}", "notes.txt"):
+        (file.parent / stray).write_text("x")
+    before = {path: path.stat().st_mtime_ns for path in file.parent.iterdir()}
+    assert shell.ask("summary", file.parent)["complete"]
+    assert before == {path: path.stat().st_mtime_ns for path in file.parent.iterdir()}
+
+
+def test_names_stay_text(shell):
+    run = shell.record(ANNOTATED, 'a"\\\n\033[31m\udcffé', 0, 0)
+    assert run.summary["kernels"][0]["name"] == 'a"\\\n\033[31m\ufffdé'
+    assert "\033" not in run.stderr and "\\x1b[31m" in run.stderr

@@ -1,0 +1,214 @@
+// Random programs, run by a random scheduler, against slow and obvious statements of the definitions.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+#include <numeric>
+#include <random>
+
+#include "scenario.hpp"
+
+namespace taskscope {
+namespace {
+
+class Dice {
+public:
+    explicit Dice(std::uint32_t seed) : engine_(seed) {}
+    Ns operator()(Ns least, Ns most) { return least + static_cast<Ns>(engine_() % static_cast<std::uint64_t>(most - least + 1)); }
+    std::size_t index(std::size_t count) { return engine_() % count; }
+
+private:
+    std::mt19937 engine_;
+};
+
+// A submitter, some workers, and phases of tasks with declared dependencies.
+struct FlatRun {
+    struct Task {
+        TaskId id;
+        Ns submit_ns = 0;
+        Interval run;
+        std::size_t worker = 0;
+        std::size_t phase = 0;
+        std::vector<std::size_t> predecessors;
+    };
+
+    std::vector<Task> tasks;
+    std::vector<Interval> phases;
+    std::size_t workers;
+    Ns span_ns = 0;
+    Process process;
+
+    explicit FlatRun(std::uint32_t seed) : workers(1 + seed % 4) {
+        Dice dice(seed);
+        Scenario scenario;
+        ThreadBuilder& main = scenario.main_thread();
+        std::vector<ThreadBuilder*> threads;
+        for (std::size_t i = 0; i < workers; ++i) threads.push_back(&scenario.worker());
+        std::vector<Ns> path_ns;  // the heaviest that ends with each task
+        Ns now_ns = 0;
+        for (Ns phases_left = dice(1, 3); phases_left > 0; --phases_left) {
+            const std::size_t first = tasks.size();
+            Ns last_end_ns = 0;
+            Ns heaviest_ns = 0;
+            for (Ns tasks_left = dice(1, 15); tasks_left > 0; --tasks_left) {
+                const Ns pause_ns = dice(tasks.size() == first ? 1 : 0, 3);
+                span_ns += pause_ns;
+                Task task{scenario.submit(main, now_ns += pause_ns, "task"), now_ns, {}, dice.index(workers), phases.size()};
+                Ns start_ns = std::max(now_ns, threads[task.worker]->now_ns());
+                Ns before_ns = span_ns;
+                for (Ns edges = tasks.empty() ? 0 : dice(0, 2); edges > 0; --edges) {
+                    const std::size_t other = task.predecessors.emplace_back(dice.index(tasks.size()));
+                    Scenario::depends(main, task.id, tasks[other].id);
+                    start_ns = std::max(start_ns, tasks[other].run.end_ns);
+                    before_ns = std::max(before_ns, path_ns[other]);
+                }
+                task.run.begin_ns = start_ns + dice(0, 2);
+                task.run.end_ns = task.run.begin_ns + dice(1, 6);
+                Scenario::run(*threads[task.worker], task.id, task.run.begin_ns, task.run.end_ns);
+                heaviest_ns = std::max(heaviest_ns, path_ns.emplace_back(before_ns + task.run.duration_ns()));
+                last_end_ns = std::max(last_end_ns, task.run.end_ns);
+                tasks.push_back(task);
+            }
+            const Ns return_ns = last_end_ns + dice(0, 1);
+            Scenario::wait(main, WaitKind::All, now_ns, return_ns);
+            phases.push_back({tasks[first].submit_ns, now_ns = return_ns});
+            span_ns = heaviest_ns;
+        }
+        span_ns += 2;
+        process = scenario.finish(now_ns + 2);
+    }
+
+    PerCause<Ns> causes_tick_by_tick() const {
+        PerCause<Ns> total;
+        for (Ns now_ns = 0; now_ns < process.duration_ns; ++now_ns) {
+            Ns running = 0;
+            Ns ready = 0;
+            Ns unsubmitted = 0;
+            bool unfinished = false;
+            for (const Task& task : tasks) {
+                const auto is_done = [&](std::size_t other) { return tasks[other].run.end_ns <= now_ns; };
+                const bool unblocked = std::all_of(task.predecessors.begin(), task.predecessors.end(), is_done);
+                const bool submitted = task.submit_ns <= now_ns;
+                running += task.run.contains(now_ns) ? 1 : 0;
+                ready += submitted && unblocked && now_ns < task.run.begin_ns ? 1 : 0;
+                unsubmitted += !submitted && unblocked && phases[task.phase].contains(now_ns) ? 1 : 0;
+                unfinished = unfinished || (submitted && now_ns < task.run.end_ns);
+            }
+            auto left = static_cast<Ns>(workers);
+            for (const auto& [cause, count] : {std::pair(Cause::Executing, running), {Cause::Runtime, ready}, {Cause::Submission, unsubmitted}}) {
+                total[cause] += std::min(left, count);
+                left -= std::min(left, count);
+            }
+            total[unfinished ? Cause::Dependencies : Cause::Serial] += left;
+        }
+        return total;
+    }
+};
+
+RC_GTEST_PROP(FlatGraphs, SpanAndCausesAgreeWithTheOracle, ()) {
+    const FlatRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));
+    const ProcessAnalysis analysis(run.process, {});
+    RC_ASSERT(analysis.work.span_ns == run.span_ns);
+    RC_ASSERT(analysis.time.total.values == run.causes_tick_by_tick().values);
+    RC_ASSERT(analysis.phases.all().size() == run.phases.size());
+    RC_ASSERT(analysis.graph->backward_edges == 0U);
+    const ObservedPath& path = analysis.path;
+    RC_ASSERT(path.tasks_ns + path.submission_ns + path.serial_ns + path.latency_ns == run.process.duration_ns);
+    for (const WorkerTime& worker : analysis.time.workers) RC_ASSERT(worker.by_cause.sum() == run.process.duration_ns);
+}
+
+RC_GTEST_PROP(FlatGraphs, SimulationStaysWithinGrahamsBounds, ()) {
+    const FlatRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));
+    const Available<StrandGraph> graph = build_strand_graph(run.process);
+    const Available<ReplayModel> model = build_replay_model(run.process, *graph);
+    Costs costs = model->observed;
+    costs.latencies = false;
+    costs.workers = *rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, 9));
+    costs.scheduling = *rc::gen::elementOf(kAllSchedulings);
+    for (const StrandId strand : run.process.threads[ThreadId(0)].strands) costs.work_ns[strand] = 0;
+    const Ns work_ns = std::accumulate(costs.work_ns.begin(), costs.work_ns.end(), Ns{0});
+    const Ns span_ns = heaviest_path(*graph, costs.work_ns).weight_ns;
+    const auto workers = static_cast<Ns>(costs.workers);
+    const Ns time_ns = simulate(*model, costs).value();
+    RC_ASSERT(time_ns * workers >= std::max(work_ns, span_ns * workers));
+    RC_ASSERT(time_ns * workers <= work_ns + span_ns * (workers - 1));
+}
+
+// Runs a random fork-join program depth first on one worker, and works out its span by recursion.
+class NestedRun {
+public:
+    Ns work_ns = 0;
+    Ns span_ns = 0;
+    Process process;
+
+    NestedRun(std::uint32_t seed, bool children_only) : dice_(seed), main_(scenario_.main_thread()), worker_(scenario_.worker()) {
+        scenario_.builder().process().runtimes.push_back({.policy = children_only ? Policy::Fifo : Policy::StealLifo, .children_only = children_only});
+        const TaskId root = scenario_.submit(main_, 0, "task");
+        main_.end_thread();
+        span_ns = run(root, 0, 0).subtree_ns;
+        process = scenario_.finish(0);
+    }
+
+private:
+    struct Ends {
+        Ns task_ns;
+        Ns subtree_ns;
+    };
+
+    Ends run(TaskId task, Ns start_ns, int depth) {  // NOLINT(misc-no-recursion)
+        worker_.begin_task(task);
+        Ns own_ns = start_ns;
+        Ns children_ns = 0;
+        std::vector<Ns> subtrees_ns{0};  // outside any group, then in each open one
+        const auto close_group = [&] {
+            Scenario::wait(worker_, WaitKind::Group, worker_.now_ns(), worker_.now_ns());
+            own_ns = std::max(own_ns, subtrees_ns.back());
+            subtrees_ns.pop_back();
+        };
+        for (Ns steps = dice_(1, 6); steps > 0; --steps) {
+            const Ns length_ns = dice_(1, 9);
+            worker_.at(work_ns += length_ns);
+            own_ns += length_ns;
+            const Ns action = dice_(0, 5);
+            if (action <= 2 && depth < 4) {
+                const Ends child = run(scenario_.submit(worker_, work_ns, "task"), own_ns, depth + 1);
+                children_ns = std::max(children_ns, child.task_ns);
+                subtrees_ns.back() = std::max(subtrees_ns.back(), child.subtree_ns);
+            } else if (action == 3) {
+                Scenario::wait(worker_, WaitKind::Children, work_ns, work_ns);
+                own_ns = std::max(own_ns, children_ns);
+            } else if (action == 4) {
+                worker_.begin_group();
+                subtrees_ns.push_back(0);
+            } else if (subtrees_ns.size() > 1) {
+                close_group();
+            }
+        }
+        while (subtrees_ns.size() > 1) close_group();
+        worker_.end_task();
+        return {own_ns, std::max(own_ns, subtrees_ns.front())};
+    }
+
+    Dice dice_;
+    Scenario scenario_;
+    ThreadBuilder& main_;
+    ThreadBuilder& worker_;
+};
+
+RC_GTEST_PROP(NestedGraphs, SpanAgreesWithRecursionAndBoundsTheSimulation, (bool children_only)) {
+    const NestedRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()), children_only);
+    const Available<StrandGraph> graph = build_strand_graph(run.process);
+    const WorkAndSpan found = work_and_span(run.process, *graph);
+    RC_ASSERT(found.work_ns == run.work_ns);
+    RC_ASSERT(found.span_ns == run.span_ns);
+
+    const Available<ReplayModel> model = build_replay_model(run.process, *graph);
+    Costs costs = model->observed;
+    costs.latencies = false;
+    RC_ASSERT(simulate(*model, costs) == std::optional(run.work_ns));
+    costs.workers = 3;
+    RC_ASSERT(simulate(*model, costs).value() >= std::max(run.span_ns, run.work_ns / 3));
+    costs.workers = run.process.tasks.size();
+    RC_ASSERT(simulate(*model, costs).value() <= run.work_ns);
+}
+
+}  // namespace
+}  // namespace taskscope

@@ -1,0 +1,194 @@
+// The examples of docs/analysis.md.
+#include "model/window.hpp"
+#include "query/why.hpp"
+#include "scenario.hpp"
+
+namespace taskscope {
+namespace {
+
+// P runs 2, spawns C (5), runs 1, waits, runs 2. C runs inside the wait; after 3 it may spawn G (6).
+WorkAndSpan nested(WaitKind wait, bool with_grandchild) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    const TaskId p = scenario.submit(main, 0, "P");
+    main.end_thread();
+    worker.begin_task(p);
+    if (wait == WaitKind::Group) worker.begin_group();
+    const TaskId c = scenario.submit(worker, 2, "C");
+    worker.at(3).begin_wait(wait);
+    worker.begin_task(c);
+    const TaskId g = with_grandchild ? scenario.submit(worker, 6, "G") : TaskId();
+    worker.at(8).end_task();
+    if (g) Scenario::run(worker, g, 8, 14);
+    worker.end_wait();
+    worker.at(worker.now_ns() + 2).end_task();
+    const Process process = scenario.finish(0);
+    EXPECT_EQ(process.own_ns(p), 5);
+    return work_and_span(process, *build_strand_graph(process));
+}
+
+TEST(Span, AChildThatRunsInsideItsParentsWaitCountsOnce) {
+    EXPECT_EQ(nested(WaitKind::Children, false).work_ns, 10);
+    EXPECT_EQ(nested(WaitKind::Children, false).span_ns, 9);
+}
+
+TEST(Span, TaskwaitJoinsChildrenAndTaskgroupJoinsDescendants) {
+    EXPECT_EQ(nested(WaitKind::Children, true).work_ns, 16);
+    EXPECT_EQ(nested(WaitKind::Children, true).span_ns, 11);
+    EXPECT_EQ(nested(WaitKind::Group, true).span_ns, 13);
+}
+
+TEST(Span, ADetachedTaskIsDoneAtItsEvent) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    const TaskId detached = scenario.submit(main, 0, "detached", TaskKind::Explicit, task_flag::kDetached);
+    const TaskId fulfiller = scenario.submit(main, 0, "fulfiller");
+    const TaskId successor = scenario.submit(main, 0, "successor");
+    Scenario::depends(main, successor, detached);
+    main.end_thread();
+    Scenario::run(worker, detached, 0, 1);
+    worker.begin_task(fulfiller);
+    worker.at(5).release(detached);
+    worker.at(6).end_task();
+    Scenario::run(worker, successor, 6, 9);
+    const Process process = scenario.finish(9);
+    EXPECT_EQ(work_and_span(process, *build_strand_graph(process)).span_ns, 4 + 3);
+}
+
+TEST(Span, AnUntiedTaskIsOneChainAcrossWorkers) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& first = scenario.worker();
+    ThreadBuilder& second = scenario.worker();
+    const TaskId task = scenario.submit(main, 0, "untied");
+    main.end_thread();
+    second.begin_task(task);
+    second.at(2).suspend_task();
+    Scenario::run(first, task, 5, 8);
+    const Process process = scenario.finish(8);
+    EXPECT_EQ(profile_of(process).tasks, 1U);
+    EXPECT_EQ(process.begin_ns(task), 0);
+    EXPECT_EQ(work_and_span(process, *build_strand_graph(process)).span_ns, 5);
+}
+
+class Running : public testing::Test, public RunningExample {
+protected:
+    ProcessAnalysis analysis{process, {}};
+
+    Ns simulated(const Change& change) const {
+        const ReplayModel& model = *analysis.model.value();
+        Costs costs = model.observed;
+        change(costs);
+        return simulate(model, costs).value();
+    }
+
+    Change remove(TaskId task) const {
+        return [this, task](Costs& costs) { costs.work_ns[process.tasks.first_strand[task]] = 0; };
+    }
+};
+
+TEST_F(Running, EveryUnitOfWorkerTimeHasItsCause) {
+    const PerCause<Ns>& time = analysis.time.total;
+    EXPECT_EQ(time[Cause::Executing], 13);
+    EXPECT_EQ(time[Cause::Serial], 4);
+    EXPECT_EQ(time[Cause::Submission], 2);
+    EXPECT_EQ(time[Cause::Runtime], 2);
+    EXPECT_EQ(time[Cause::Dependencies], 5);
+    for (const WorkerTime& worker : analysis.time.workers) EXPECT_EQ(worker.by_cause.sum(), 13);
+}
+
+TEST_F(Running, TheObservedPathTilesTheRun) {
+    EXPECT_EQ(analysis.work.span_ns, 12);
+    EXPECT_EQ(analysis.work.depth, 3U);
+    EXPECT_EQ(analysis.path.serial_ns, 2);
+    EXPECT_EQ(analysis.path.tasks_ns, 10);
+    EXPECT_EQ(analysis.path.latency_ns, 1);
+    EXPECT_EQ(analysis.path.kernel_ns[process.tasks.kernel[c]], 0);
+}
+
+TEST_F(Running, SlackIsTheRoomBeforeTheSpanGrows) {
+    const auto slack = slack_of_tasks(process, *analysis.graph, observed_weights(process));
+    EXPECT_EQ(slack[b], 0);
+    EXPECT_EQ(slack[c], 3);
+}
+
+TEST_F(Running, TheSimulatorReplaysAndPredicts) {
+    EXPECT_EQ(simulated([](Costs&) {}), 13);
+    EXPECT_EQ(simulated([](Costs& costs) { costs.workers = 1; }), 17);
+    EXPECT_EQ(simulated([](Costs& costs) { costs.workers = 8; }), 13);
+    EXPECT_EQ(simulated([&](Costs& costs) { speed_up_kernel(*analysis.model.value(), costs, process.tasks.kernel[b], 2); }), 11);
+}
+
+TEST_F(Running, GainsDoNotAdd) {
+    EXPECT_EQ(13 - simulated(remove(b)), 2);
+    EXPECT_EQ(13 - simulated(remove(c)), 0);
+    EXPECT_EQ(13 - simulated([&](Costs& costs) { remove(b)(costs), remove(c)(costs); }), 4);
+}
+
+TEST_F(Running, WhyNamesThePredecessorAndTheLatency) {
+    const TaskIndex index(process);
+    const Available<Explanation> why = explain_start(process, *analysis.graph, Turns(process, *analysis.graph), index, index.find("D"));
+    ASSERT_EQ(why->delays.size(), 2U);
+    EXPECT_EQ(why->delays[0].kind, Delay::Kind::Predecessor);
+    EXPECT_EQ(why->delays[0].culprit, b);
+    EXPECT_EQ(why->delays[0].interval, (Interval{4, 10}));
+    EXPECT_EQ(why->delays[1].kind, Delay::Kind::Runtime);
+    EXPECT_EQ(why->delays[1].interval, (Interval{10, 11}));
+}
+
+TEST(Window, KeepsOnlyItsOwnTime) {
+    RunningExample example;
+    cut_to_window(example.process, {{4, 10}});
+    const ProcessAnalysis analysis(example.process, {});
+    EXPECT_EQ(analysis.profile.tasks, 2U);
+    EXPECT_EQ(analysis.time.total[Cause::Executing], 9);
+    EXPECT_EQ(analysis.time.total[Cause::Runtime], 1);
+    EXPECT_EQ(analysis.time.total[Cause::Dependencies], 2);
+    EXPECT_EQ(analysis.work.span_ns, 6);
+}
+
+TEST(ObservedPath, IndependentTasksOnOneWorkerAreResourceSteps) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    for (Ns begin_ns = 0; begin_ns < 6; begin_ns += 2) Scenario::run(worker, scenario.submit(main, 0, "task"), begin_ns, begin_ns + 2);
+    main.end_thread();
+    const Process process = scenario.finish(6);
+    const ProcessAnalysis analysis(process, {});
+    EXPECT_EQ(analysis.path.tasks_ns, 6);
+    EXPECT_EQ(analysis.path.resource_steps, 2U);
+    EXPECT_EQ(analysis.work.span_ns, 2);
+}
+
+//  cpu  [x: 10][y: 10]
+//  gpu  [x: 1][y: 10]      Both x go to the GPU (2), and the y are split so that 20 - 20f = 2 + 20f.
+TEST(AreaBound, GivesTheAcceleratorWhatItIsBestAt) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& cpu = scenario.worker();
+    ThreadBuilder& gpu = scenario.worker("cuda");
+    Scenario::run(cpu, scenario.submit(main, 0, "x"), 0, 1000);
+    Scenario::run(cpu, scenario.submit(main, 0, "y"), 1000, 2000);
+    Scenario::run(gpu, scenario.submit(main, 0, "x"), 0, 100);
+    Scenario::run(gpu, scenario.submit(main, 0, "y"), 100, 1100);
+    EXPECT_NEAR(area_bound(scenario.finish(2000))->time_ns, 1100, 1);
+}
+
+TEST(Honesty, AGapLeavesNoNumberThatNeedsTheGraph) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    Scenario::run(worker, scenario.submit(main, 0, "task"), 0, 4);
+    worker.lose_until(8, "a frame is missing");
+    const Process process = scenario.finish(10);
+    const ProcessAnalysis analysis(process, {});
+    EXPECT_EQ(analysis.graph.because(), "the trace has a gap: a frame is missing");
+    EXPECT_FALSE(analysis.findings);
+    EXPECT_EQ(analysis.time.total[Cause::Executing], 4);
+    EXPECT_EQ(analysis.time.total[Cause::Unknown], 6);
+}
+
+}  // namespace
+}  // namespace taskscope
