@@ -29,6 +29,8 @@ find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(tsl-robin-map REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(rapidjson REQUIRED IMPORTED_TARGET RapidJSON)
@@ -38,7 +40,7 @@ add_library(taskscope_api INTERFACE)
 target_include_directories(taskscope_api INTERFACE include)
 
 foreach(layer wire recorder adapters base drain symbols launch model import/native graph analysis simulate findings query
-        export/json export/text cli)
+        export/json export/text export/html export/svg server cli)
     add_subdirectory(src/${layer})
 endforeach()
 

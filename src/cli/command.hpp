@@ -51,6 +51,9 @@ Command why_command();
 Command predict_command();
 Command diff_command();
 Command gate_command();
+Command view_command();
+Command report_command();
+Command export_command();
 Command doctor_command();
 
 inline constexpr int kExitRegression = 3;

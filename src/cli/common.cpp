@@ -1,9 +1,11 @@
 #include "cli/common.hpp"
 
 #include <charconv>
+#include <fstream>
 
 #include "base/text.hpp"
 #include "import/native/reader.hpp"
+#include "wire/frame.hpp"
 
 namespace taskscope::cli {
 
@@ -48,6 +50,13 @@ void print(const std::string& text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
         throw InputError("cannot write to standard output: {}", errno_text());
     }
+}
+
+void write_output(const std::string& path, const std::string& content) {
+    if (path == "-") return print(content);
+    if (path.ends_with(wire::kTraceFileExtension)) throw InputError("{} is the name of a trace file, and a trace is never overwritten", path);
+    std::ofstream file(path, std::ios::binary);
+    if (!file.write(content.data(), static_cast<std::streamsize>(content.size())).flush()) throw InputError("cannot write {}: {}", path, errno_text());
 }
 
 }  // namespace taskscope::cli

@@ -31,6 +31,9 @@ std::size_t parse_count(const std::string& option, const std::string& text, std:
 // Throws InputError if standard output cannot take it.
 void print(const std::string& text);
 
+// `path` may be "-", for standard output. Throws InputError.
+void write_output(const std::string& path, const std::string& content);
+
 template <typename... Answer>
 void print_answer(bool as_json, const Answer&... answer) {
     if (as_json) return print(json_object([&](JsonWriter& json) { write_fields(json, answer...); }));

@@ -16,6 +16,9 @@ struct Costs {
     Weights runtime_ns;  // spent in the runtime right after each strand
     Weights fetch_ns;    // before each strand; empty if there was none
     bool latencies = true;
+    // An idle worker claims a task only this long after it became ready; the rest of its wake-up comes after the claim.
+    // It decides whether a task that is about to wait gets to run its own child.
+    Ns claim_delay_ns = 0;
     DroppedWaits dropped_waits;
 };
 

@@ -73,10 +73,16 @@ Prediction predict(const ReplayModel& model, const Baseline& baseline, const Wha
     prediction.bound_ns = lower_bound_ns(model, costs);
     if (!baseline.trusted()) return prediction;
 
-    std::array<std::optional<Ns>, kAllSchedulings.size()> times;
+    // Where tasks wait for their children, the schedule also turns on races that differ from run to run.
+    constexpr std::array kClaimFactors{0.0, 0.02, 0.1, 10.0};
+    std::vector<std::optional<Ns>> times(kAllSchedulings.size() + (costs.claim_delay_ns > 0 ? kClaimFactors.size() : 0));
     parallel_for(times.size(), [&](std::size_t i) {
         Costs variant = costs;
-        variant.scheduling = kAllSchedulings[i];
+        if (i < kAllSchedulings.size()) {
+            variant.scheduling = kAllSchedulings[i];
+        } else {
+            variant.claim_delay_ns = scaled(costs.claim_delay_ns, kClaimFactors[i - kAllSchedulings.size()]);
+        }
         if (const std::optional<Ns> time_ns = simulate(model, variant)) {
             times[i] = std::max(prediction.bound_ns, scaled(model.process.duration_ns, ratio(*time_ns, baseline.simulated_ns)));
         }

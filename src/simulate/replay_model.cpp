@@ -43,7 +43,7 @@ public:
         }
         plan_throttles();
         note_task_facts();
-        if (model_.has_child_waits) model_.claim_delay_ns = typical_wake_ns();
+        if (model_.has_child_waits) model_.observed.claim_delay_ns = typical_wake_ns();
         for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
     }
 

@@ -50,9 +50,6 @@ struct ReplayModel {
     Column<StrandId, StrandPlan> plans;
     std::vector<Latency> latencies;   // class 0 has none
     std::vector<Throttle> throttles;  // by count
-    // An idle worker claims a task only this long after it became ready; the rest of its wake-up comes after the claim.
-    // It decides whether a task that is about to wait gets to run its own child.
-    Ns claim_delay_ns = 0;
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
     Costs observed;

@@ -203,7 +203,7 @@ private:
         settle({});
     }
 
-    Ns claim_delay_ns() const { return costs_.latencies ? model_.claim_delay_ns : 0; }
+    Ns claim_delay_ns() const { return costs_.latencies ? costs_.claim_delay_ns : 0; }
 
     // The task whose children are all that the worker may run for now, if there is one.
     TaskId waiter_on(const SimulatedWorker& worker) const {

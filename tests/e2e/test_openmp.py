@@ -30,11 +30,14 @@ GRAPHS = {
 @pytest.mark.parametrize("construct", GRAPHS)
 def test_graph_and_result_depend_on_neither_compiler_nor_threads(shell, construct, threads, suffix):
     command = [PROGRAMS / f"openmp_constructs{suffix}", construct]
-    run = shell.record(*command, **on_workers(threads))
-    assert run.stdout == shell.call(*command, **on_workers(threads)).stdout
+    plain = shell.call(*command, **on_workers(threads))
+    # libomp 14 aborts at the end of a one-thread region that detached a task, traced or not.
+    assert plain.returncode == 0 or (construct, threads, suffix) == ("detach", 1, "-clang")
+    run = shell.record(*command, expect=128 - plain.returncode if plain.returncode else 0, **on_workers(threads))
+    assert run.stdout == plain.stdout
     summary = run.summary
     assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == GRAPHS[construct]
-    assert summary["complete"]
+    assert summary["complete"] == (plain.returncode == 0)
     assert not [warning for warning in summary["warnings"] if "never finished" in warning or "without a begin" in warning]
     assert summary["graph"]["span_ns"] <= summary["wall_ns"]
     assert sum(summary["time"].values()) == sum(worker["total_ns"] for worker in summary["workers"])

@@ -27,6 +27,12 @@ void JsonWriter::value(std::string_view text) {
     output_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
 }
 
+void JsonWriter::ascii(std::string_view text) {
+    output_->writer.RawValue("\"", 1, rapidjson::kStringType);
+    text.copy(output_->buffer.Push(text.size()), text.size());
+    output_->buffer.Put('"');
+}
+
 JsonWriter& JsonWriter::key(std::string_view name) {
     value(name);
     return *this;

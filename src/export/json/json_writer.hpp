@@ -27,6 +27,9 @@ public:
     void value(std::signed_integral auto number) { signed_value(number); }
     void value(std::unsigned_integral auto number) { unsigned_value(number); }
 
+    // For long texts that are known to need no escaping.
+    void ascii(std::string_view text);
+
     template <typename T>
     void value(const std::optional<T>& maybe) {
         maybe ? value(*maybe) : value(nullptr);

@@ -1,0 +1,1 @@
+taskscope_layer(server SOURCES api.cpp server.cpp USES taskscope_export_html PkgConfig::httplib)

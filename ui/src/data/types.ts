@@ -1,0 +1,170 @@
+// The JSON of src/export/json. Times are nanoseconds.
+
+export interface Times {
+  name: string;
+  count: number;
+  total_ns: number;
+  mean_ns: number;
+  min_ns: number;
+  max_ns: number;
+  p50_ns: number;
+  p99_ns: number;
+  source: string | null;
+  flops: number | null;
+  critical_path_share?: number | null;
+}
+
+export interface Finding {
+  id: string;
+  title: string;
+  evidence: string;
+  action: string;
+  gain_ns: number | null;
+  at_most: boolean;
+}
+
+export interface Process {
+  rank: number | null;
+  host: string;
+  command: string;
+  processor: string | null;
+  cores: number | null;
+  environment: string[];
+  runtimes: { name: string; version: string | null; scheduler: string | null }[];
+}
+
+export interface Summary {
+  complete: boolean;
+  wall_ns: number;
+  selection: string | null;
+  processes: Process[];
+  main_process: number;
+  tasks: number;
+  edges: number;
+  kernels: Times[];
+  parallel_regions: Times[];
+  regions: Times[];
+  workers: { process: number; name: string; tasks: number; total_ns: number; executing_ns: number; sleeping_ns: number }[];
+  graph: {
+    span_ns: number | null;
+    area_bound_ns: number | null;
+    bound_ns: number | null;
+    parallelism: number | null;
+    unavailable: string | null;
+  };
+  time: Record<string, number | null>;
+  phases: { phase: number; begin_ns: number; end_ns: number; tasks: number; starts_with: string }[];
+  verdict: string;
+  findings: Finding[];
+  warnings: string[];
+}
+
+export interface Range {
+  begin: number;
+  end: number;
+}
+
+export interface Place extends Range {
+  task: number;
+  name: string;
+  lane: number | null;
+  category: number;
+}
+
+export interface Distribution {
+  category: number;
+  histogram: number[];
+  outliers: number;
+  worst_outlier: number;
+}
+
+export interface Lane {
+  name: string;
+  kind: "worker" | "thread" | "submission" | "region" | "transfer";
+  group: string;
+  process: number;
+}
+
+export interface Evidence {
+  tasks: Place[];
+  intervals: Range[];
+}
+
+export interface Overview {
+  path: string;
+  summary: Summary;
+  causes: { name: string; meaning: string; colour: string }[];
+  modes: { name: string; classes: { name: string; colour: string; safe_colour: string }[] }[];
+  lanes: Lane[];
+  tracks: { name: string; stacked: boolean; series: { name: string; category: number | null }[] }[];
+  labels: string[][];
+  main_offset: number;
+  path_length: number;
+  kernels: Distribution[];
+  parallel_regions: Distribution[];
+  regions: Distribution[];
+  evidence: Evidence[];
+}
+
+export interface Task extends Place {
+  process: number;
+  kernel: string;
+  source: string | null;
+  site: string | null;
+  submit: number;
+  own_ns: number;
+  slack_ns: number | null;
+  outlier: boolean;
+  priority: number | null;
+  iteration: number | null;
+  sequence: number | null;
+  flops: number | null;
+  data: { name: string; mode: string; bytes: number | null }[];
+  predecessors: Place[];
+  successors: Place[];
+  verdict: string;
+  waits: { kind: string; duration_ns: number; text: string; task: number }[];
+}
+
+export interface Step extends Range {
+  step: number;
+  task: number;
+  lane: number;
+}
+
+export interface Prediction {
+  workers: number;
+  predicted_ns: number | null;
+  low_ns: number | null;
+  high_ns: number | null;
+  bound_ns: number;
+}
+
+export interface Forecast {
+  observed_ns: number;
+  observed_workers: number;
+  speedups: { kernel: string; factor: number }[];
+  scaling: Prediction[];
+  replay_error: number | null;
+  unavailable: string | null;
+  notes: string[];
+}
+
+export interface DiffRow {
+  name: string;
+  a_ns: number;
+  b_ns: number;
+  change_ns: number;
+}
+
+export interface Diff {
+  change_ns: number;
+  causes: DiffRow[];
+  kernels: DiffRow[];
+  warnings: string[];
+}
+
+export interface RawLane {
+  spans?: number[];
+  layers?: { category: number; shares: string }[];
+}
