@@ -33,10 +33,22 @@ def main() -> None:
             tasks = summary["tasks"]
             seconds, peak_bytes = interleaved(7, {"summary": lambda: time_and_memory(trace)})["summary"]
             disk_bytes = sum(file.stat().st_size for file in trace.iterdir())
-            rows.append([name, f"{tasks:,}", f"{disk_bytes / tasks:.1f}", f"{summary['model_bytes'] / tasks:.0f}", f"{peak_bytes / tasks:.0f}",
-                         f"{seconds:.3f}", f"{seconds * 1e9 / summary['wall_ns']:.2f}"])
-    print_table("The whole summary, findings included",
-                ["Run", "Tasks", "Disk B/task", "Model B/task", "Peak B/task", "Seconds", "Summary / run time"], rows)
+            rows.append(
+                [
+                    name,
+                    f"{tasks:,}",
+                    f"{disk_bytes / tasks:.1f}",
+                    f"{summary['model_bytes'] / tasks:.0f}",
+                    f"{peak_bytes / tasks:.0f}",
+                    f"{seconds:.3f}",
+                    f"{seconds * 1e9 / summary['wall_ns']:.2f}",
+                ]
+            )
+    print_table(
+        "The whole summary, findings included",
+        ["Run", "Tasks", "Disk B/task", "Model B/task", "Peak B/task", "Seconds", "Summary / run time"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

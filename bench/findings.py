@@ -18,9 +18,27 @@ def main() -> None:
         gains = [finding["gain_ns"] for finding in first if finding["gain_ns"] is not None]
         wall_ns = statistics.median(run["wall_ns"] for run in flawed)
         measured_ns = wall_ns - statistics.median(run["wall_ns"] for run in mended)
-        predicted = f"{'at most ' if first[0]['at_most'] else ''}{statistics.median(gains) / 1e6:.0f}" if gains else "none stated"
-        rows.append([f"`{flaw.program}`", flaw.runtime, f"{len(first)}/{RUNS}", f"{clear}/{RUNS}", f"{wall_ns / 1e6:.0f}", predicted, f"{measured_ns / 1e6:.0f}"])
-    print_table("Planted flaws", ["Program", "Runtime", "Ranked first", "Twin clear", "Run ms", "Predicted gain ms", "Measured gain ms"], rows)
+        predicted = (
+            f"{'at most ' if first[0]['at_most'] else ''}{statistics.median(gains) / 1e6:.0f}"
+            if gains
+            else "none stated"
+        )
+        rows.append(
+            [
+                f"`{flaw.program}`",
+                flaw.runtime,
+                f"{len(first)}/{RUNS}",
+                f"{clear}/{RUNS}",
+                f"{wall_ns / 1e6:.0f}",
+                predicted,
+                f"{measured_ns / 1e6:.0f}",
+            ]
+        )
+    print_table(
+        "Planted flaws",
+        ["Program", "Runtime", "Ranked first", "Twin clear", "Run ms", "Predicted gain ms", "Measured gain ms"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

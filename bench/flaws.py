@@ -19,9 +19,17 @@ class PlantedFlaw:
 def planted_flaws() -> list[PlantedFlaw]:
     flaws = []
     for entry in json.loads((ROOT / "examples/flaws/catalog.json").read_text()):
-        cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:entry.get("cores")])
+        cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[: entry.get("cores")])
         for runtime in entry["runtimes"]:
             path = BUILD / "examples/flaws" / (entry["program"] + ("-clang" if runtime == "libomp" else ""))
             command: Command = ["taskset", "--cpu-list", cores, path] if "cores" in entry else [path]
-            flaws.append(PlantedFlaw(entry["finding"], entry["program"], runtime, command, {**on_workers(entry["workers"]), **entry.get("settings", {})}))
+            flaws.append(
+                PlantedFlaw(
+                    entry["finding"],
+                    entry["program"],
+                    runtime,
+                    command,
+                    {**on_workers(entry["workers"]), **entry.get("settings", {})},
+                )
+            )
     return flaws

@@ -29,7 +29,9 @@ def traced(command: Command, settings: Settings | None = None) -> list[float]:
 
 @contextmanager
 def lttng_daemon(home: Path) -> Iterator[None]:
-    daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], env={"LTTNG_HOME": str(home), "PATH": "/usr/bin"})
+    daemon = subprocess.Popen(
+        ["lttng-sessiond", "--no-kernel", "--quiet"], env={"LTTNG_HOME": str(home), "PATH": "/usr/bin"}
+    )
     try:
         time.sleep(1)
         if daemon.poll() is not None:
@@ -62,19 +64,26 @@ def pair_costs() -> float:
     floors = []
     with scratch() as home, lttng_daemon(home):
         for threads in (1, 2):
+
             def command(name: str, pairs: int = PAIRS) -> Command:
                 return [BUILD / "bench/pairs" / name, threads, pairs]
 
-            costs = interleaved(ROUNDS, {
-                "two clock reads": lambda: untraced(command("clock")),
-                "taskscope": lambda: traced(command("taskscope")),
-                "OTF2 writer": lambda: untraced(command("otf2")),
-                "FxT": lambda: untraced(command("fxt", PAIRS // 4)),
-                "LTTng-UST": lambda: under_lttng(home, command("lttng", PAIRS // 4)),
-            })
+            costs = interleaved(
+                ROUNDS,
+                {
+                    "two clock reads": lambda: untraced(command("clock")),
+                    "taskscope": lambda: traced(command("taskscope")),
+                    "OTF2 writer": lambda: untraced(command("otf2")),
+                    "FxT": lambda: untraced(command("fxt", PAIRS // 4)),
+                    "LTTng-UST": lambda: under_lttng(home, command("lttng", PAIRS // 4)),
+                },
+            )
             floor_wall, floor_cpu = costs["two clock reads"]
             floors.append(floor_wall)
-            rows += [[name, threads, f"{wall:.1f}", f"{wall / floor_wall:.2f}", f"{cpu / floor_cpu:.2f}"] for name, (wall, cpu) in costs.items()]
+            rows += [
+                [name, threads, f"{wall:.1f}", f"{wall / floor_wall:.2f}", f"{cpu / floor_cpu:.2f}"]
+                for name, (wall, cpu) in costs.items()
+            ]
     print_table("A begin+end pair", ["Tracer", "Threads", "ns", "Wall time / floor", "Thread CPU time / floor"], rows)
     return floors[0]
 
@@ -83,17 +92,32 @@ def task_costs(clock_pair_ns: float) -> None:
     empty_rows = []
     long_rows = []
     for runtime, program in (("libgomp", "openmp"), ("libomp", "openmp-clang"), ("StarPU", "starpu")):
+
         def compare(tasks: int, microseconds: int, workers: int) -> tuple[float, float]:
             command: Command = [BUILD / "bench/tasks" / program, tasks, microseconds]
             settings = {"OMP_NUM_THREADS": workers, "STARPU_NCPU": workers, "STARPU_NOPENCL": 0}
-            times = interleaved(ROUNDS, {run.__name__: functools.partial(run, command, settings) for run in (untraced, traced)})
+            times = interleaved(
+                ROUNDS, {run.__name__: functools.partial(run, command, settings) for run in (untraced, traced)}
+            )
             return times["untraced"][0], times["traced"][0]
 
         before, after = compare(200_000 if runtime == "StarPU" else 1_000_000, 0, 1)
-        empty_rows.append([runtime, f"{before:.0f}", f"{after:.0f}", f"{after - before:.0f}", f"{(after - before) / clock_pair_ns:.1f}"])
+        empty_rows.append(
+            [
+                runtime,
+                f"{before:.0f}",
+                f"{after:.0f}",
+                f"{after - before:.0f}",
+                f"{(after - before) / clock_pair_ns:.1f}",
+            ]
+        )
         before, after = compare(8_000, 100, 2)
         long_rows.append([runtime, f"{after / before - 1:+.2%}"])
-    print_table("An empty task, on one worker", ["Runtime", "Untraced ns", "Traced ns", "Added ns", "Added clock pairs"], empty_rows)
+    print_table(
+        "An empty task, on one worker",
+        ["Runtime", "Untraced ns", "Traced ns", "Added ns", "Added clock pairs"],
+        empty_rows,
+    )
     print_table("Tasks of 100 us, on two workers", ["Runtime", "Slowdown"], long_rows)
 
 

@@ -8,7 +8,14 @@ from harness import BUILD, ask, on_workers, print_table, record, scratch
 
 RUNS = 9
 TOLERANCE = 0.05
-OPENMP_SUITE = {"cholesky": "gemm", "lu": "gemm", "wavefront": "cell", "tree": "leaf", "conjugate_gradient": "multiply", "phases": "solve"}
+OPENMP_SUITE = {
+    "cholesky": "gemm",
+    "lu": "gemm",
+    "wavefront": "cell",
+    "tree": "leaf",
+    "conjugate_gradient": "multiply",
+    "phases": "solve",
+}
 
 
 @dataclass(frozen=True)
@@ -18,7 +25,11 @@ class Case:
     speedup: int = 1
 
     def __str__(self) -> str:
-        return f"{self.source_workers} to {self.workers}" if self.speedup == 1 else f"kernel x{self.speedup} on {self.workers}"
+        return (
+            f"{self.source_workers} to {self.workers}"
+            if self.speedup == 1
+            else f"kernel x{self.speedup} on {self.workers}"
+        )
 
 
 CASES = [Case(1, 2), Case(1, 4), Case(1, 8), Case(2, 4), Case(2, 8), Case(4, 4, 2)]
@@ -48,12 +59,24 @@ def judge(directory: Path, program: str, kernel: str, case: Case) -> str:
 
 
 def main() -> None:
-    programs = [(name, runtime, f"suite/{name}{suffix}", kernel, 8)
-                for name, kernel in OPENMP_SUITE.items() for runtime, suffix in (("libgomp", ""), ("libomp", "-clang"))]
-    programs += [("cholesky", "StarPU", "suite/starpu_cholesky", "gemm", 4), ("cholesky, OpenBLAS", "libgomp", "cholesky", "gemm", 2)]
+    programs = [
+        (name, runtime, f"suite/{name}{suffix}", kernel, 8)
+        for name, kernel in OPENMP_SUITE.items()
+        for runtime, suffix in (("libgomp", ""), ("libomp", "-clang"))
+    ]
+    programs += [
+        ("cholesky", "StarPU", "suite/starpu_cholesky", "gemm", 4),
+        ("cholesky, OpenBLAS", "libgomp", "cholesky", "gemm", 2),
+    ]
     with scratch() as directory:
-        rows = [[name, runtime, *(judge(directory, program, kernel, case) if case.workers <= most else "" for case in CASES)]
-                for name, runtime, program, kernel, most in programs]
+        rows = [
+            [
+                name,
+                runtime,
+                *(judge(directory, program, kernel, case) if case.workers <= most else "" for case in CASES),
+            ]
+            for name, runtime, program, kernel, most in programs
+        ]
     print_table("Predicted against measured time; misses are in bold", ["Program", "Runtime", *map(str, CASES)], rows)
 
 

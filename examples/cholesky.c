@@ -33,7 +33,8 @@ static void potrf(double* a) {
 
 static void trsm(const double* diagonal, double* a) {
 #pragma omp task depend(in : *diagonal) depend(inout : *a)
-    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, size, size, 1, diagonal, size, a, size);
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, size, size, 1, diagonal, size, a,
+                size);
 }
 
 static void syrk(const double* panel, double* a) {

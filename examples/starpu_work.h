@@ -21,8 +21,9 @@ static inline void sleep_kernel(void* buffers[], void* argument) {
     sleep_for(microseconds);
 }
 
-#define SLEEPING_CODELET(variable) \
-    static struct starpu_codelet variable = {.name = #variable, .cpu_funcs = {sleep_kernel}, .nbuffers = STARPU_VARIABLE_NBUFFERS}
+#define SLEEPING_CODELET(variable)            \
+    static struct starpu_codelet variable = { \
+        .name = #variable, .cpu_funcs = {sleep_kernel}, .nbuffers = STARPU_VARIABLE_NBUFFERS}
 
 /* Ends the arguments of starpu_task_insert for such a codelet. */
 #define LASTING(microseconds) STARPU_VALUE, &(double){microseconds}, sizeof(double), 0

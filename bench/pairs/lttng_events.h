@@ -8,7 +8,8 @@
 
 #include <lttng/tracepoint.h>
 
-LTTNG_UST_TRACEPOINT_EVENT(pairs, begin, LTTNG_UST_TP_ARGS(int, name), LTTNG_UST_TP_FIELDS(lttng_ust_field_integer(int, name, name)))
+LTTNG_UST_TRACEPOINT_EVENT(pairs, begin, LTTNG_UST_TP_ARGS(int, name),
+                           LTTNG_UST_TP_FIELDS(lttng_ust_field_integer(int, name, name)))
 LTTNG_UST_TRACEPOINT_EVENT(pairs, end, LTTNG_UST_TP_ARGS(), LTTNG_UST_TP_FIELDS())
 
 #endif

@@ -7,13 +7,15 @@
 
 static OTF2_Archive* archive;
 
-static OTF2_FlushType before_flush(void* data, OTF2_FileType type, OTF2_LocationRef location, void* caller, bool final) {
+static OTF2_FlushType before_flush(void* data, OTF2_FileType type, OTF2_LocationRef location, void* caller,
+                                   bool final) {
     return OTF2_FLUSH;
 }
 
 static void open_tracer(int threads) {
     static const OTF2_FlushCallbacks flush = {before_flush, NULL};
-    archive = OTF2_Archive_Open("otf2", "pairs", OTF2_FILEMODE_WRITE, 1 << 20, 4 << 20, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    archive = OTF2_Archive_Open("otf2", "pairs", OTF2_FILEMODE_WRITE, 1 << 20, 4 << 20, OTF2_SUBSTRATE_POSIX,
+                                OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(archive, &flush, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive);
     OTF2_Pthread_Archive_SetLockingCallbacks(archive, NULL);

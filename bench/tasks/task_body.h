@@ -24,6 +24,8 @@ static inline void task_body(void) {
     }
 }
 
-static inline void print_since(double start_us) { printf("%.2f\n", (microseconds_on(CLOCK_MONOTONIC) - start_us) * 1e3 / (double)task_count); }
+static inline void print_since(double start_us) {
+    printf("%.2f\n", (microseconds_on(CLOCK_MONOTONIC) - start_us) * 1e3 / (double)task_count);
+}
 
 #endif

@@ -5,8 +5,10 @@
 
 enum { kSteps = 30, kCells = 8 << 20 };
 
-static struct starpu_codelet on_device = {.name = "on_device", .opencl_funcs = {sleep_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
-static struct starpu_codelet on_host = {.name = "on_host", .cpu_funcs = {sleep_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
+static struct starpu_codelet on_device = {
+    .name = "on_device", .opencl_funcs = {sleep_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
+static struct starpu_codelet on_host = {
+    .name = "on_host", .cpu_funcs = {sleep_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
 
 int main(int argc, char** argv) {
     check(starpu_init(NULL));

@@ -1,4 +1,5 @@
-/* The shape of a conjugate gradient: three parallel loops and a serial step in each iteration. Main kernel: multiply. */
+/* The shape of a conjugate gradient: three parallel loops and a serial step in each iteration. Main kernel: multiply.
+ */
 #include "suite.h"
 
 enum { kIterations = 8, kBlocks = 8 };

@@ -15,11 +15,13 @@ int main(int argc, char** argv) {
     register_handles(a[0], kTiles * kTiles);
     for (int k = 0; k < kTiles; k++) {
         check(starpu_task_insert(&potrf, STARPU_RW, a[k][k], LASTING(5000)));
-        for (int i = k + 1; i < kTiles; i++) check(starpu_task_insert(&trsm, STARPU_R, a[k][k], STARPU_RW, a[i][k], LASTING(8000)));
+        for (int i = k + 1; i < kTiles; i++)
+            check(starpu_task_insert(&trsm, STARPU_R, a[k][k], STARPU_RW, a[i][k], LASTING(8000)));
         for (int i = k + 1; i < kTiles; i++) {
             check(starpu_task_insert(&syrk, STARPU_R, a[i][k], STARPU_RW, a[i][i], LASTING(8000)));
             for (int j = k + 1; j < i; j++) {
-                check(starpu_task_insert(&gemm, STARPU_R, a[i][k], STARPU_R, a[j][k], STARPU_RW, a[i][j], LASTING(16000 / speedup_from(argc, argv))));
+                check(starpu_task_insert(&gemm, STARPU_R, a[i][k], STARPU_R, a[j][k], STARPU_RW, a[i][j],
+                                         LASTING(16000 / speedup_from(argc, argv))));
             }
         }
     }

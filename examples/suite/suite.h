@@ -1,5 +1,5 @@
-/* The programs on which predictions are checked. Each takes one optional argument: how many times faster its main kernel
- * is to run. Their tasks sleep, so that any number of workers can really run at once. */
+/* The programs on which predictions are checked. Each takes one optional argument: how many times faster its main
+ * kernel is to run. Their tasks sleep, so that any number of workers can really run at once. */
 #ifndef EXAMPLES_SUITE_H
 #define EXAMPLES_SUITE_H
 

@@ -28,7 +28,7 @@ typedef enum taskscope_runtime_flag {
     TASKSCOPE_RUNTIME_PRIORITIES = 1,       /* the scheduler honours task priorities */
     TASKSCOPE_RUNTIME_CHILDREN_ONLY = 2,    /* a task that waits for its children runs nothing but them meanwhile */
     TASKSCOPE_RUNTIME_LIMIT_PER_WORKER = 4, /* inline_limit counts one worker's queue, not unfinished tasks / workers */
-    TASKSCOPE_RUNTIME_REPORTS_SLEEP = 8     /* workers report TASKSCOPE_STATE_SLEEPING; else idle time counts as sleep */
+    TASKSCOPE_RUNTIME_REPORTS_SLEEP = 8 /* workers report TASKSCOPE_STATE_SLEEPING; else idle time counts as sleep */
 } taskscope_runtime_flag;
 
 typedef struct taskscope_runtime_info {
@@ -106,7 +106,6 @@ typedef enum taskscope_access {
     TASKSCOPE_ACCESS_UNORDERED = 6 /* uses the data, and implies no dependency */
 } taskscope_access;
 
-/* Priorities, iterations and worker ids are clamped to 32 bits. */
 typedef enum taskscope_attribute {
     TASKSCOPE_ATTRIBUTE_PRIORITY = 0,
     TASKSCOPE_ATTRIBUTE_ITERATION = 1,

@@ -23,7 +23,8 @@ Available<AreaBound> area_bound(const Process& process) {
     Column<LabelId, KernelLoad> loads(process.labels.size());
     for (const Thread& thread : process.threads) {
         if (!thread.worker) continue;
-        const auto kind = static_cast<std::size_t>(std::find(kinds.begin(), kinds.end(), thread.worker->kind) - kinds.begin());
+        const auto kind =
+            static_cast<std::size_t>(std::find(kinds.begin(), kinds.end(), thread.worker->kind) - kinds.begin());
         if (kind == 2) return Unavailable{"there are more than two kinds of worker"};
         if (kind == kinds.size()) kinds.push_back(thread.worker->kind);
         ++workers[kind];
@@ -52,7 +53,8 @@ Available<AreaBound> area_bound(const Process& process) {
         } else {
             for (const std::size_t kind : {0U, 1U}) {
                 load_ns[kind] += load.time_ns[kind];
-                if (kinds.size() == 2 && load.tasks[kind] > 0) bound.ideal_split.push_back({process.labels[kernel].name, kinds[kind], 1});
+                if (kinds.size() == 2 && load.tasks[kind] > 0)
+                    bound.ideal_split.push_back({process.labels[kernel].name, kinds[kind], 1});
             }
         }
     }
@@ -62,7 +64,8 @@ Available<AreaBound> area_bound(const Process& process) {
     for (const LabelId kernel : movable) {
         const KernelLoad& load = loads[kernel];
         const double lead_ns = load_ns[0] / workers[0] - load_ns[1] / workers[1];
-        const double moved = std::clamp(ratio(lead_ns, load.whole_ns(0) / workers[0] + load.whole_ns(1) / workers[1]), 0.0, 1.0);
+        const double moved =
+            std::clamp(ratio(lead_ns, load.whole_ns(0) / workers[0] + load.whole_ns(1) / workers[1]), 0.0, 1.0);
         load_ns[0] -= moved * load.whole_ns(0);
         load_ns[1] += moved * load.whole_ns(1);
         bound.ideal_split.push_back({process.labels[kernel].name, kinds[0], 1 - moved});

@@ -57,9 +57,12 @@ public:
             }
             advance(idle_change.time_ns, account, kept);
             idle_ += idle_change.begins ? 1 : -1;
-            for (const Cause cause : kIdleCauses) shares[idle_change.worker][cause] += idle_change.begins ? -per_idle_worker_[cause] : per_idle_worker_[cause];
+            for (const Cause cause : kIdleCauses)
+                shares[idle_change.worker][cause] +=
+                    idle_change.begins ? -per_idle_worker_[cause] : per_idle_worker_[cause];
         }
-        for (std::size_t worker = 0; worker < shares.size(); ++worker) round_shares(shares[worker], account.workers[worker]);
+        for (std::size_t worker = 0; worker < shares.size(); ++worker)
+            round_shares(shares[worker], account.workers[worker]);
     }
 
 private:
@@ -73,11 +76,13 @@ private:
 
     void merge_idle_changes() {
         const auto at = [&](std::size_t run) {
-            return idle_changes_.begin() + static_cast<std::ptrdiff_t>(run == 0 ? 0 : worker_ends_[std::min(run, worker_ends_.size()) - 1]);
+            return idle_changes_.begin() +
+                   static_cast<std::ptrdiff_t>(run == 0 ? 0 : worker_ends_[std::min(run, worker_ends_.size()) - 1]);
         };
         for (std::size_t width = 1; width < worker_ends_.size(); width *= 2) {
             for (std::size_t run = 0; run + width < worker_ends_.size(); run += 2 * width) {
-                std::inplace_merge(at(run), at(run + width), at(run + 2 * width), [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+                std::inplace_merge(at(run), at(run + width), at(run + 2 * width),
+                                   [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
             }
         }
     }
@@ -89,7 +94,8 @@ private:
         PerCause<std::int32_t> explained;
         explained[Cause::Runtime] = std::clamp(counts_[kReady] - counts_[kFetching], 0, idle_);
         explained[Cause::Submission] = std::min(counts_[kUnsubmitted], idle_ - explained[Cause::Runtime]);
-        explained[counts_[kUnfinished] > 0 ? Cause::Dependencies : Cause::Serial] = idle_ - explained[Cause::Runtime] - explained[Cause::Submission];
+        explained[counts_[kUnfinished] > 0 ? Cause::Dependencies : Cause::Serial] =
+            idle_ - explained[Cause::Runtime] - explained[Cause::Submission];
         for (const Cause cause : kIdleCauses) {
             if (explained[cause] == 0) continue;
             const Ns time_ns = explained[cause] * stretch.duration_ns();
@@ -102,8 +108,10 @@ private:
 
     static void keep(const Interval& interval, const PerCause<std::int32_t>& explained, BigVector<IdleStretch>& kept) {
         IdleStretch stretch{interval};
-        for (std::size_t i = 0; i < kIdleCauses.size(); ++i) stretch.workers[i] = static_cast<std::uint16_t>(std::min(explained[kIdleCauses[i]], UINT16_MAX));
-        if (kept.empty() || kept.back().interval.end_ns != interval.begin_ns || kept.back().workers != stretch.workers) return kept.push_back(stretch);
+        for (std::size_t i = 0; i < kIdleCauses.size(); ++i)
+            stretch.workers[i] = static_cast<std::uint16_t>(std::min(explained[kIdleCauses[i]], UINT16_MAX));
+        if (kept.empty() || kept.back().interval.end_ns != interval.begin_ns || kept.back().workers != stretch.workers)
+            return kept.push_back(stretch);
         kept.back().interval.end_ns = interval.end_ns;
     }
 
@@ -144,9 +152,11 @@ void observe_worker(const Process& process, const Phases& phases, ThreadId id, D
     for (const Cause cause : kCauses) account.total[cause] += worker.by_cause[cause];
     account.runtime_calls_ns += worker.by_cause[Cause::Runtime];
     for (const StrandId strand : thread.strands) {
-        if (process.strands.has(strand, strand_flag::kEndsTask) && process.tasks.counted(process.strands.task[strand])) ++worker.tasks;
+        if (process.strands.has(strand, strand_flag::kEndsTask) && process.tasks.counted(process.strands.task[strand]))
+            ++worker.tasks;
     }
-    const bool reports_sleep = std::any_of(process.runtimes.begin(), process.runtimes.end(), [](const Runtime& r) { return r.reports_sleep; });
+    const bool reports_sleep =
+        std::any_of(process.runtimes.begin(), process.runtimes.end(), [](const Runtime& r) { return r.reports_sleep; });
     for (const Sleep& sleep : thread.sleeps) worker.sleeping_ns += sleep.asleep_ns;
     if (!reports_sleep) worker.sleeping_ns = worker.idle_ns;
     account.workers.push_back(worker);
@@ -170,15 +180,16 @@ void add_pending_tasks(const Process& process, const PendingTasks& pending, cons
 }  // namespace
 
 std::string_view name_of(Cause cause) {
-    constexpr PerCause<std::string_view> kNames{{"executing", "runtime", "dependencies", "submission", "transfer", "communication", "serial", "unknown"}};
+    constexpr PerCause<std::string_view> kNames{
+        {"executing", "runtime", "dependencies", "submission", "transfer", "communication", "serial", "unknown"}};
     return kNames[cause];
 }
 
 std::string_view meaning_of(Cause cause) {
-    constexpr PerCause<std::string_view> kMeanings{{"", "in the runtime, or a task ready but not dispatched", "idle: no submitted task was ready",
-                                                    "idle: a runnable task was not yet submitted", "waiting for input data",
-                                                    "waiting for a message", "no task in flight: the main program alone",
-                                                    "the trace does not tell"}};
+    constexpr PerCause<std::string_view> kMeanings{
+        {"", "in the runtime, or a task ready but not dispatched", "idle: no submitted task was ready",
+         "idle: a runnable task was not yet submitted", "waiting for input data", "waiting for a message",
+         "no task in flight: the main program alone", "the trace does not tell"}};
     return kMeanings[cause];
 }
 
@@ -206,7 +217,8 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
         domain.sweep(account, keep_idle_stretches ? &account.idle_stretches[kind] : nullptr);
     }
     const auto id_of = [&](const WorkerTime& worker) { return process.threads[worker.thread].worker.value().id; };
-    std::stable_sort(account.workers.begin(), account.workers.end(), [&](const auto& a, const auto& b) { return id_of(a) < id_of(b); });
+    std::stable_sort(account.workers.begin(), account.workers.end(),
+                     [&](const auto& a, const auto& b) { return id_of(a) < id_of(b); });
     return account;
 }
 

@@ -11,7 +11,16 @@
 
 namespace taskscope {
 
-enum class Cause : std::uint8_t { Executing, Runtime, Dependencies, Submission, Transfer, Communication, Serial, Unknown };
+enum class Cause : std::uint8_t {
+    Executing,
+    Runtime,
+    Dependencies,
+    Submission,
+    Transfer,
+    Communication,
+    Serial,
+    Unknown
+};
 
 inline constexpr std::array kCauses{Cause::Executing, Cause::Runtime,       Cause::Dependencies, Cause::Submission,
                                     Cause::Transfer,  Cause::Communication, Cause::Serial,       Cause::Unknown};
@@ -51,9 +60,10 @@ struct IdleStretch {
 struct TimeAccount {
     bool idle_explained = false;  // otherwise all idle time is Unknown
     PerCause<Ns> total;
-    Ns runtime_calls_ns = 0;  // the part of Runtime that was seen on workers; the rest is ready tasks not yet dispatched
+    Ns runtime_calls_ns =
+        0;  // the part of Runtime that was seen on workers; the rest is ready tasks not yet dispatched
     std::vector<WorkerTime> workers;
-    PerCause<TimeBins> over_time;  // in workers
+    PerCause<TimeBins> over_time;                                  // in workers
     std::map<std::string, BigVector<IdleStretch>> idle_stretches;  // by kind of worker; only if asked for
 };
 

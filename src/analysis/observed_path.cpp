@@ -11,15 +11,19 @@ StrandId last_strand(const Process& process, const StrandGraph& graph) {
     StrandId last;
     for (const Thread& thread : process.threads) {
         StrandId candidate = thread.strands.last;
-        while (candidate != thread.strands.first && strands.has(candidate - 1, strand_flag::kOutsideWindow)) candidate = candidate - 1;
+        while (candidate != thread.strands.first && strands.has(candidate - 1, strand_flag::kOutsideWindow))
+            candidate = candidate - 1;
         if (candidate == thread.strands.first) continue;
-        const auto rank = [&](StrandId strand) { return std::pair(strands.end_ns[strand], graph.ready_ns[node_of(strand)]); };
+        const auto rank = [&](StrandId strand) {
+            return std::pair(strands.end_ns[strand], graph.ready_ns[node_of(strand)]);
+        };
         if (!last || rank(candidate - 1) > rank(last)) last = candidate - 1;
     }
     return last;
 }
 
-void charge(const Process& process, const Phases& phases, StrandId strand, const Interval& interval, ObservedPath& path) {
+void charge(const Process& process, const Phases& phases, StrandId strand, const Interval& interval,
+            ObservedPath& path) {
     const TaskId task = process.strands.task[strand];
     if (process.tasks.kind[task] == TaskKind::Thread) {
         const Ns inside_ns = phases.inside_ns(interval);
@@ -45,13 +49,16 @@ Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId stra
         holdup.reason = Holdup::Reason::BusyWorker;
         holdup.strand = strand - 1;
     } else if ((holdup.strand = graph.blocking_strand(node_of(strand)))) {
-        const TaskId whole = process.tasks.has(task, task_flag::kPart) && process.tasks.parent[task] ? process.tasks.parent[task] : task;
+        const TaskId whole =
+            process.tasks.has(task, task_flag::kPart) && process.tasks.parent[task] ? process.tasks.parent[task] : task;
         holdup.reason = Holdup::Reason::Dependency;
         if (strands.task[holdup.strand] == task) holdup.reason = Holdup::Reason::OwnTask;
-        if (process.tasks.first_strand[task] == strand && holdup.strand == process.tasks.creator[whole]) holdup.reason = Holdup::Reason::Submission;
+        if (process.tasks.first_strand[task] == strand && holdup.strand == process.tasks.creator[whole])
+            holdup.reason = Holdup::Reason::Submission;
     }
     const Ns delay_ns = strands.begin_ns[strand] - std::max(holdup.ready_ns, holdup.free_ns);
-    if (delay_ns > 0 && !thread.states.empty()) holdup.transfer_ns = std::min(delay_ns, fetch_before_ns(process, thread, strand));
+    if (delay_ns > 0 && !thread.states.empty())
+        holdup.transfer_ns = std::min(delay_ns, fetch_before_ns(process, thread, strand));
     holdup.latency_ns = delay_ns - holdup.transfer_ns;
     return holdup;
 }

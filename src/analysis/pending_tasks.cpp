@@ -10,7 +10,8 @@ Submissions::Submissions(const Process& process, const Phases& phases, const Str
     // A throttle is the runtime holding submission back, and no wait that the program asked for.
     for (const Wait& wait : process.waits) {
         const StrandId after = strands.next[wait.before];
-        if (after && wait.kind != WaitKind::GroupBegin && wait.kind != WaitKind::Throttle) unblocked_ns_[after] = strands.begin_ns[after];
+        if (after && wait.kind != WaitKind::GroupBegin && wait.kind != WaitKind::Throttle)
+            unblocked_ns_[after] = strands.begin_ns[after];
     }
     for (const TaskId task : process.tasks.ids()) {
         const StrandId creator = process.tasks.creator[task];
@@ -34,25 +35,30 @@ Turns::Turns(const Process& process, const StrandGraph& graph) : process_(proces
     };
     for (const TaskId task : tasks.ids()) {
         for (const Access access : tasks.accesses[task]) {
-            if (access.mode() == AccessMode::Read || access.mode() == AccessMode::Write || !tasks.first_strand[task]) continue;
-            if (access.mode() == AccessMode::Commute) commuting.emplace_back(access.data(), process_.begin_ns(task), task);
+            if (access.mode() == AccessMode::Read || access.mode() == AccessMode::Write || !tasks.first_strand[task])
+                continue;
+            if (access.mode() == AccessMode::Commute)
+                commuting.emplace_back(access.data(), process_.begin_ns(task), task);
             delay(task, tasks.ready_ns[task]);
         }
     }
     std::sort(commuting.begin(), commuting.end());
     for (std::size_t i = 1; i < commuting.size(); ++i) {
         const auto& [data, begin_ns, task] = commuting[i];
-        if (data == std::get<DataId>(commuting[i - 1])) delay(task, process_.end_ns(std::get<TaskId>(commuting[i - 1])));
+        if (data == std::get<DataId>(commuting[i - 1]))
+            delay(task, process_.end_ns(std::get<TaskId>(commuting[i - 1])));
     }
 }
 
 Interval Submissions::awaited(TaskId task) const {
     const TaskTable& tasks = process_.tasks;
     const Ns submit_ns = tasks.submit_ns[task];
-    const StrandId creator = tasks.creator[tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task];
+    const StrandId creator =
+        tasks.creator[tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task];
     if (!creator) return {submit_ns, submit_ns};
     Ns from_ns = unblocked_ns_[creator];
-    for (const TaskId predecessor : tasks.predecessors[task]) from_ns = std::max(from_ns, graph_.finish_ns(process_, graph_.done[predecessor]));
+    for (const TaskId predecessor : tasks.predecessors[task])
+        from_ns = std::max(from_ns, graph_.finish_ns(process_, graph_.done[predecessor]));
     if (from_ns >= submit_ns) return {submit_ns, submit_ns};
     const Phase* phase = phases_.next_from(submit_ns - 1);
     return {std::min(submit_ns, phase != nullptr ? std::max(from_ns, phase->interval.begin_ns) : submit_ns), submit_ns};
@@ -64,14 +70,16 @@ TaskCounts count_tasks_over_time(const Process& process, const StrandGraph& grap
     TaskCounts counts{{range, bins}, {range, bins}};
     for (const TaskId task : tasks.ids()) {
         if (tasks.kind[task] != TaskKind::Explicit) continue;
-        counts.submitted.add({tasks.submit_ns[task], tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns});
+        counts.submitted.add({tasks.submit_ns[task],
+                              tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns});
     }
     for (const Thread& thread : process.threads) {
         TimeBins local = thread.worker ? TimeBins(range, bins) : TimeBins();
         for (const StrandId strand : thread.worker ? thread.strands : IdRange<StrandId>()) {
             const TaskId task = strands.task[strand];
             if (tasks.first_strand[task] != strand || tasks.kind[task] != TaskKind::Explicit) continue;
-            const Interval waiting{std::max(graph.ready_ns[node_of(strand)], tasks.ready_ns[task]), strands.begin_ns[strand]};
+            const Interval waiting{std::max(graph.ready_ns[node_of(strand)], tasks.ready_ns[task]),
+                                   strands.begin_ns[strand]};
             counts.ready.add(waiting);
             local.add(waiting);
         }

@@ -5,7 +5,8 @@ namespace {
 
 void sort_by_total(std::vector<NamedTimes>& list) {
     std::sort(list.begin(), list.end(), [](const NamedTimes& a, const NamedTimes& b) {
-        return a.durations.total_ns() != b.durations.total_ns() ? a.durations.total_ns() > b.durations.total_ns() : a.name < b.name;
+        return a.durations.total_ns() != b.durations.total_ns() ? a.durations.total_ns() > b.durations.total_ns()
+                                                                : a.name < b.name;
     });
 }
 
@@ -104,7 +105,8 @@ void Profile::merge(const Profile& other) {
         sort_by_total(this->*list);
     }
     merge_by_name(counters, other.counters, [](CounterTotals& ours, const CounterTotals& theirs) {
-        ours = {ours.name, ours.samples + theirs.samples, std::min(ours.min, theirs.min), std::max(ours.max, theirs.max), theirs.last};
+        ours = {ours.name, ours.samples + theirs.samples, std::min(ours.min, theirs.min),
+                std::max(ours.max, theirs.max), theirs.last};
     });
     tasks += other.tasks;
     unfinished_tasks += other.unfinished_tasks;
@@ -119,7 +121,8 @@ std::vector<IterationSpan> iterations_of(const Process& process) {
         const auto iteration = process.tasks.iteration[task];
         if (!iteration || !process.tasks.counted(task)) continue;
         IterationSpan& span = spans.try_emplace(*iteration, IterationSpan{*iteration, {kNever, 0}}).first.value();
-        span.interval = {std::min(span.interval.begin_ns, process.begin_ns(task)), std::max(span.interval.end_ns, process.end_ns(task))};
+        span.interval = {std::min(span.interval.begin_ns, process.begin_ns(task)),
+                         std::max(span.interval.end_ns, process.end_ns(task))};
         ++span.tasks;
     }
     std::vector<IterationSpan> list;

@@ -19,7 +19,8 @@ std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
         std::uint32_t deepest = 0;
         for (const TaskId predecessor : tasks.predecessors[task]) {
             if (tasks.kind[predecessor] == TaskKind::Join && depth[predecessor] == 0) {
-                for (const TaskId member : tasks.predecessors[predecessor]) depth[predecessor] = std::max(depth[predecessor], depth[member]);
+                for (const TaskId member : tasks.predecessors[predecessor])
+                    depth[predecessor] = std::max(depth[predecessor], depth[member]);
             }
             deepest = std::max(deepest, depth[predecessor]);
         }
@@ -71,8 +72,9 @@ HeaviestPath heaviest_path(const StrandGraph& graph, const Weights& weights, con
         const Ns rest_ns = paths[node] - weight_of(graph, weights, node);
         if (rest_ns == 0) break;
         const std::span<const NodeId> successors = graph.successors[node];
-        node = *std::find_if(successors.begin(), successors.end(),
-                             [&](NodeId next) { return paths[next] == rest_ns && !is_dropped(graph, dropped, node, next); });
+        node = *std::find_if(successors.begin(), successors.end(), [&](NodeId next) {
+            return paths[next] == rest_ns && !is_dropped(graph, dropped, node, next);
+        });
     }
     return path;
 }
@@ -84,7 +86,8 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
     Column<TaskId, Ns> slack(process.tasks.size(), span_ns);
     for (const NodeId node : graph.order) {
         const Ns through_ns = before[node] + weight_of(graph, weights, node);
-        for (const NodeId successor : graph.successors[node]) before[successor] = std::max(before[successor], through_ns);
+        for (const NodeId successor : graph.successors[node])
+            before[successor] = std::max(before[successor], through_ns);
         if (const StrandId strand = graph.strand_of(node)) {
             Ns& least_ns = slack[process.strands.task[strand]];
             least_ns = std::min(least_ns, span_ns - before[node] - after[node]);
@@ -111,7 +114,8 @@ WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
         if (const StrandId strand = graph.strand_of(node)) {
             const Ns weight_ns = observed_weight(process, strand);
             through.any_ns += weight_ns;
-            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread) through.tasks_only_ns += weight_ns;
+            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
+                through.tasks_only_ns += weight_ns;
         }
         for (const NodeId successor : graph.successors[node]) {
             Paths& next = before[successor];

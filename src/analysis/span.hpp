@@ -18,7 +18,8 @@ inline bool is_dropped(const StrandGraph& graph, const DroppedWaits& dropped, No
 }
 
 // For each node, the heaviest path that starts with it.
-Column<NodeId, Ns> heaviest_paths_from(const StrandGraph& graph, const Weights& weights, const DroppedWaits& dropped = {});
+Column<NodeId, Ns> heaviest_paths_from(const StrandGraph& graph, const Weights& weights,
+                                       const DroppedWaits& dropped = {});
 
 struct HeaviestPath {
     Ns weight_ns = 0;

@@ -13,7 +13,9 @@ double t_quantile(double probability, double degrees_of_freedom) {
     return boost::math::quantile(boost::math::students_t(degrees_of_freedom), probability);
 }
 
-double mean_of(std::span<const double> values) { return ratio(std::accumulate(values.begin(), values.end(), 0.0), values.size()); }
+double mean_of(std::span<const double> values) {
+    return ratio(std::accumulate(values.begin(), values.end(), 0.0), values.size());
+}
 
 }  // namespace
 
@@ -22,7 +24,8 @@ double Estimate::upper_bound() const { return mean + t_quantile(0.95, degrees_of
 
 double Estimate::p_value_above(double threshold) const {
     if (standard_error == 0) return mean > threshold ? 0 : 1;
-    return boost::math::cdf(boost::math::complement(boost::math::students_t(degrees_of_freedom), (mean - threshold) / standard_error));
+    return boost::math::cdf(
+        boost::math::complement(boost::math::students_t(degrees_of_freedom), (mean - threshold) / standard_error));
 }
 
 Estimate estimate_mean(std::span<const double> values) {
@@ -39,7 +42,8 @@ Estimate estimate_difference(std::span<const double> from, std::span<const doubl
     const double variance_a = a.standard_error * a.standard_error;
     const double variance_b = b.standard_error * b.standard_error;
     const double variance = variance_a + variance_b;
-    const double freedom = ratio(variance * variance, variance_a * variance_a / a.degrees_of_freedom + variance_b * variance_b / b.degrees_of_freedom);
+    const double freedom = ratio(variance * variance, variance_a * variance_a / a.degrees_of_freedom +
+                                                          variance_b * variance_b / b.degrees_of_freedom);
     return {b.mean - a.mean, std::sqrt(variance), std::max(freedom, 1.0)};
 }
 
@@ -48,7 +52,8 @@ std::vector<bool> holm_rejections(std::span<const double> p_values) {
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return p_values[a] < p_values[b]; });
     std::vector<bool> rejected(p_values.size());
-    for (std::size_t rank = 0; rank < order.size() && p_values[order[rank]] <= ratio(0.05, order.size() - rank); ++rank) rejected[order[rank]] = true;
+    for (std::size_t rank = 0; rank < order.size() && p_values[order[rank]] <= ratio(0.05, order.size() - rank); ++rank)
+        rejected[order[rank]] = true;
     return rejected;
 }
 

@@ -57,7 +57,8 @@ std::uint64_t size_class(const Process& process, TaskId task) {
 
 class SpreadFinder {
 public:
-    explicit SpreadFinder(const Process& process) : process_(process), tasks_(process.tasks), slowdown_(process.threads.size(), 1.0) {}
+    explicit SpreadFinder(const Process& process)
+        : process_(process), tasks_(process.tasks), slowdown_(process.threads.size(), 1.0) {}
 
     TaskSpread find() {
         collect_samples();
@@ -75,7 +76,8 @@ private:
         if (depths_.empty()) depths_.assign(tasks_.size(), 0);
         constexpr std::size_t kDeepest = 200;
         std::size_t depth = 1;
-        for (TaskId above = tasks_.parent[task]; above && tasks_.kind[above] == TaskKind::Explicit && depth < kDeepest; above = tasks_.parent[above]) {
+        for (TaskId above = tasks_.parent[task]; above && tasks_.kind[above] == TaskKind::Explicit && depth < kDeepest;
+             above = tasks_.parent[above]) {
             if (depths_[above] != 0) {
                 depth += depths_[above];
                 break;
@@ -98,8 +100,9 @@ private:
                 const TaskId task = process_.strands.task[strand];
                 if (tasks_.first_strand[task] != strand || !tasks_.counted(task)) continue;
                 const std::uint64_t is_leaf = tasks_.last_strand[task] == strand ? 1 : 0;
-                const std::uint64_t key = std::uint64_t{tasks_.kernel[task].value} << 32 | size_class(process_, task) << 20 |
-                                          std::uint64_t{depth_of(task)} << 12 | (kind % 2048) << 1 | is_leaf;
+                const std::uint64_t key = std::uint64_t{tasks_.kernel[task].value} << 32 |
+                                          size_class(process_, task) << 20 | std::uint64_t{depth_of(task)} << 12 |
+                                          (kind % 2048) << 1 | is_leaf;
                 const ClassId alike = classes.try_emplace(key, ClassId(classes.size())).first->second;
                 samples_.push_back({task, id, alike, static_cast<float>(process_.own_ns(task))});
             }
@@ -119,14 +122,17 @@ private:
         for (const ClassId alike : medians.ids()) medians[alike] = quartiles_of_class(alike).median;
         std::map<std::string, std::vector<SlowWorker>> paces;
         for (const ThreadId id : process_.threads.ids()) {
-            const std::span<const Sample> own(samples_.data() + first_sample_[id.value], samples_.data() + first_sample_[id.value + 1]);
+            const std::span<const Sample> own(samples_.data() + first_sample_[id.value],
+                                              samples_.data() + first_sample_[id.value + 1]);
             if (own.size() < kMinTasksPerWorker) continue;
             // The lower quartile: a slow worker is slow at nearly everything, an unlucky one at a few tasks.
-            const double pace = quartiles_of(own, [&](const Sample& s) { return ratio(s.duration_ns, medians[s.alike]); }).lower;
+            const double pace =
+                quartiles_of(own, [&](const Sample& s) { return ratio(s.duration_ns, medians[s.alike]); }).lower;
             paces[process_.threads[id].worker.value().kind].push_back({id, pace});
         }
         for (auto& [kind, workers] : paces) {
-            std::sort(workers.begin(), workers.end(), [](const SlowWorker& a, const SlowWorker& b) { return a.slowdown < b.slowdown; });
+            std::sort(workers.begin(), workers.end(),
+                      [](const SlowWorker& a, const SlowWorker& b) { return a.slowdown < b.slowdown; });
             const double usual = workers[(workers.size() - 1) / 2].slowdown;
             for (const SlowWorker& worker : workers) {
                 if (usual <= 0 || worker.slowdown < kSlowWorkerRatio * usual) continue;
@@ -137,7 +143,8 @@ private:
     }
 
     void add_outlier(const Sample& sample, double typical_ns) {
-        result_.outliers.push_back({sample.task, process_.own_ns(sample.task), static_cast<Ns>(typical_ns * slowdown_[sample.thread])});
+        result_.outliers.push_back(
+            {sample.task, process_.own_ns(sample.task), static_cast<Ns>(typical_ns * slowdown_[sample.thread])});
     }
 
     void find_outliers() {
@@ -155,7 +162,8 @@ private:
             for (const std::uint32_t i : members) {
                 const Sample& sample = samples_[i];
                 if (tasks_.flops[sample.task].value_or(0) <= 0 || sample.duration_ns <= 0) continue;
-                freely_sized[{tasks_.kernel[sample.task], process_.threads[sample.thread].worker.value().kind}].push_back(i);
+                freely_sized[{tasks_.kernel[sample.task], process_.threads[sample.thread].worker.value().kind}]
+                    .push_back(i);
             }
         }
         for (const auto& [kernel, members] : freely_sized) find_outliers_by_fit(members);
@@ -171,7 +179,8 @@ private:
         }
         const LineFit fit(log_flops, log_durations);
         for (std::size_t i = 0; i < members.size(); ++i) {
-            if (log_durations[i] > fit.upper_prediction_limit(log_flops[i])) add_outlier(samples_[members[i]], std::exp(fit.at(log_flops[i])));
+            if (log_durations[i] > fit.upper_prediction_limit(log_flops[i]))
+                add_outlier(samples_[members[i]], std::exp(fit.at(log_flops[i])));
         }
     }
 

@@ -32,13 +32,15 @@ public:
     std::vector<double> means() const {
         std::vector<double> result;
         double level = 0;
-        for (std::size_t i = 0; i + 1 < partial_.size(); ++i) result.push_back(std::max(0.0, (level += steps_[i]) + partial_[i]));
+        for (std::size_t i = 0; i + 1 < partial_.size(); ++i)
+            result.push_back(std::max(0.0, (level += steps_[i]) + partial_[i]));
         return result;
     }
 
 private:
     double position(Ns time_ns) const {
-        return static_cast<double>(std::clamp(time_ns, range_.begin_ns, range_.end_ns) - range_.begin_ns) * bins_per_ns_;
+        return static_cast<double>(std::clamp(time_ns, range_.begin_ns, range_.end_ns) - range_.begin_ns) *
+               bins_per_ns_;
     }
 
     Interval range_;

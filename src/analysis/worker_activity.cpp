@@ -3,8 +3,10 @@
 namespace taskscope {
 
 Ns fetch_before_ns(const Process& process, const Thread& thread, StrandId strand) {
-    const Interval gap{strand == thread.strands.first ? 0 : process.strands.end_ns[strand - 1], process.strands.begin_ns[strand]};
-    auto state = std::partition_point(thread.states.begin(), thread.states.end(), [&](const State& s) { return s.interval.end_ns <= gap.begin_ns; });
+    const Interval gap{strand == thread.strands.first ? 0 : process.strands.end_ns[strand - 1],
+                       process.strands.begin_ns[strand]};
+    auto state = std::partition_point(thread.states.begin(), thread.states.end(),
+                                      [&](const State& s) { return s.interval.end_ns <= gap.begin_ns; });
     Ns total_ns = 0;
     for (; state != thread.states.end() && state->interval.begin_ns < gap.end_ns; ++state) {
         if (state->kind == StateKind::Fetching) total_ns += state->interval.overlap_ns(gap);

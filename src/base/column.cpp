@@ -56,7 +56,8 @@ void* allocate_pages(std::size_t bytes) {
     const std::size_t size = whole_pages(bytes);
     if (void* spare = spare_blocks().take(size)) return spare;
     // Reserved but untouched room is free, and must not count against the kernel's overcommit guess.
-    void* mapping = mmap(nullptr, size + kHugePageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* mapping = mmap(nullptr, size + kHugePageBytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
     const std::size_t head = -reinterpret_cast<std::uintptr_t>(mapping) % kHugePageBytes;
     char* aligned = static_cast<char*>(mapping) + head;

@@ -36,7 +36,7 @@ struct Unavailable {
 template <typename T>
 class Available {
 public:
-    Available(T value) : value_(std::move(value)) {}                          // NOLINT(google-explicit-constructor)
+    Available(T value) : value_(std::move(value)) {}                        // NOLINT(google-explicit-constructor)
     Available(Unavailable reason) : because_(std::move(reason.because)) {}  // NOLINT(google-explicit-constructor)
 
     explicit operator bool() const { return value_.has_value(); }

@@ -19,7 +19,8 @@ std::size_t FileDescriptor::size_bytes() const {
 std::size_t FileDescriptor::read_at(std::size_t offset, void* buffer, std::size_t size) const {
     std::size_t done = 0;
     while (done < size) {
-        const ssize_t count = pread(fd_, static_cast<char*>(buffer) + done, size - done, static_cast<off_t>(offset + done));
+        const ssize_t count =
+            pread(fd_, static_cast<char*>(buffer) + done, size - done, static_cast<off_t>(offset + done));
         if (count < 0 && errno == EINTR) continue;
         if (count <= 0) break;
         done += static_cast<std::size_t>(count);

@@ -129,7 +129,8 @@ Ns parse_duration(std::string_view text) {
     if (unit_name.starts_with(' ')) unit_name.remove_prefix(1);
     for (const Unit& unit : kTimeUnits) {
         const bool named = unit.name == (unit_name.empty() ? "s" : unit_name);
-        if (error == std::errc() && named && amount >= 0 && amount * unit.size < 9e18) return std::llround(amount * unit.size);
+        if (error == std::errc() && named && amount >= 0 && amount * unit.size < 9e18)
+            return std::llround(amount * unit.size);
     }
     throw UsageError("'{}' is not a time; write for example 1.5s, 20ms, 300us or 7ns", text);
 }
@@ -151,7 +152,8 @@ std::size_t display_width(std::string_view text) {
 
 std::string shell_words(const std::vector<std::string>& words) {
     const auto is_plain = [](char c) {
-        return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("-_./=:,+@%").find(c) != std::string_view::npos;
+        return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+               std::string_view("-_./=:,+@%").find(c) != std::string_view::npos;
     };
     std::string line;
     for (const std::string& word : words) {
@@ -172,7 +174,8 @@ std::vector<std::string> near_matches(std::string_view wanted, const std::vector
     const std::string needle = lower_case(wanted.substr(0, 200));
     std::vector<std::pair<std::size_t, std::string>> ranked;
     ranked.reserve(candidates.size());
-    for (const std::string& candidate : candidates) ranked.emplace_back(distance_to_part(needle, lower_case(candidate)), candidate);
+    for (const std::string& candidate : candidates)
+        ranked.emplace_back(distance_to_part(needle, lower_case(candidate)), candidate);
     std::sort(ranked.begin(), ranked.end());
     std::vector<std::string> matches;
     for (auto& [distance, candidate] : ranked) {

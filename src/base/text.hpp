@@ -9,7 +9,7 @@
 
 namespace taskscope {
 
-std::string format_duration(Ns duration_ns);  // three significant digits: "1.84 s", "612 us"
+std::string format_duration(Ns duration_ns);    // three significant digits: "1.84 s", "612 us"
 std::string format_count(std::uint64_t count);  // "102,340"
 std::string format_bytes(std::uint64_t bytes);
 std::string format_percent(double fraction);

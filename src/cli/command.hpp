@@ -18,12 +18,15 @@ public:
     explicit Options(CLI::App& app) : app_(app) {}
 
     void flag(const std::string& name, bool& value, const std::string& help);
-    void optional(const std::string& name, const std::string& placeholder, std::optional<std::string>& value, const std::string& help);
+    void optional(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
+                  const std::string& help);
     void required(const std::string& name, std::string& value, const std::string& help);
     // One value each time that the option is given.
-    void repeated(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help);
+    void repeated(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
+                  const std::string& help);
     // Any number of values in a row.
-    void list(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help);
+    void list(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
+              const std::string& help);
     // Everything from the first word that is no option of ours, as it stands.
     void command(std::vector<std::string>& words, const std::string& help);
     void footer(const std::string& text);

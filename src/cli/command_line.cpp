@@ -18,7 +18,8 @@ void check_command_name(const std::vector<Command>& commands, std::string_view w
     names.reserve(commands.size());
     for (const Command& command : commands) names.push_back(command.name);
     if (word.starts_with('-') || std::find(names.begin(), names.end(), word) != names.end()) return;
-    if (word.find('/') != std::string_view::npos) throw UsageError("to profile a program, write `taskscope run -- {}`", word);
+    if (word.find('/') != std::string_view::npos)
+        throw UsageError("to profile a program, write `taskscope run -- {}`", word);
     throw UsageError("there is no command '{}'; did you mean '{}'?", word, near_matches(word, names).front());
 }
 
@@ -46,13 +47,15 @@ int parse_and_run(const std::vector<Command>& commands, int argc, char** argv) {
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
-        throw UsageError("{}; see `taskscope {}--help`", error.what(), argv[1][0] == '-' ? "" : std::string(argv[1]) + " ");
+        throw UsageError("{}; see `taskscope {}--help`", error.what(),
+                         argv[1][0] == '-' ? "" : std::string(argv[1]) + " ");
     }
     for (const auto& [parser, action] : actions) {
         if (!parser->parsed()) continue;
         if (program != nullptr) {
             *program = parser->remaining();
-            if (!program->empty() && program->front().starts_with('-')) throw UsageError("{} has no option {}", argv[1], program->front());
+            if (!program->empty() && program->front().starts_with('-'))
+                throw UsageError("{} has no option {}", argv[1], program->front());
             const bool separator_is_ours = program->empty() && ours_end != argv + argc;
             program->insert(program->end(), ours_end + (separator_is_ours ? 1 : 0), argv + argc);
         }
@@ -65,17 +68,24 @@ int parse_and_run(const std::vector<Command>& commands, int argc, char** argv) {
 
 void Options::flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
 
-void Options::optional(const std::string& name, const std::string& placeholder, std::optional<std::string>& value, const std::string& help) {
-    app_.add_option_function<std::string>(name, [&value](const std::string& given) { value = given; }, help)->type_name(placeholder);
+void Options::optional(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
+                       const std::string& help) {
+    app_.add_option_function<std::string>(
+            name, [&value](const std::string& given) { value = given; }, help)
+        ->type_name(placeholder);
 }
 
-void Options::required(const std::string& name, std::string& value, const std::string& help) { app_.add_option(name, value, help)->required()->type_name(""); }
+void Options::required(const std::string& name, std::string& value, const std::string& help) {
+    app_.add_option(name, value, help)->required()->type_name("");
+}
 
-void Options::repeated(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) {
+void Options::repeated(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
+                       const std::string& help) {
     app_.add_option(name, values, help)->allow_extra_args(false)->type_name(placeholder);
 }
 
-void Options::list(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) {
+void Options::list(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
+                   const std::string& help) {
     app_.add_option(name, values, help)->type_name(placeholder);
 }
 

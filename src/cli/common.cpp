@@ -23,7 +23,8 @@ Selection SelectionOptions::parsed() const {
     if (phase_) selection.phase = parse_count("--phase", *phase_, 0, UINT32_MAX);
     if (from_) selection.from_ns = parse_duration(*from_);
     if (to_) selection.to_ns = parse_duration(*to_);
-    if (selection.from_ns && selection.to_ns && *selection.from_ns >= *selection.to_ns) throw UsageError("--from must come before --to");
+    if (selection.from_ns && selection.to_ns && *selection.from_ns >= *selection.to_ns)
+        throw UsageError("--from must come before --to");
     return selection;
 }
 
@@ -54,9 +55,11 @@ void print(const std::string& text) {
 
 void write_output(const std::string& path, const std::string& content) {
     if (path == "-") return print(content);
-    if (path.ends_with(wire::kTraceFileExtension)) throw InputError("{} is the name of a trace file, and a trace is never overwritten", path);
+    if (path.ends_with(wire::kTraceFileExtension))
+        throw InputError("{} is the name of a trace file, and a trace is never overwritten", path);
     std::ofstream file(path, std::ios::binary);
-    if (!file.write(content.data(), static_cast<std::streamsize>(content.size())).flush()) throw InputError("cannot write {}: {}", path, errno_text());
+    if (!file.write(content.data(), static_cast<std::streamsize>(content.size())).flush())
+        throw InputError("cannot write {}: {}", path, errno_text());
 }
 
 }  // namespace taskscope::cli

@@ -16,7 +16,8 @@ int run(const Arguments& arguments) {
     const Trace a = open_trace(arguments.a, selection);
     const Trace b = open_trace(arguments.b, selection);
     for (const Trace* trace : {&a, &b}) {
-        if (arguments.same_graph && !trace->complete()) throw InputError("--same-graph is unavailable, because {} is incomplete", trace->path);
+        if (arguments.same_graph && !trace->complete())
+            throw InputError("--same-graph is unavailable, because {} is incomplete", trace->path);
     }
     const Summary of_a = summarise(a, {.findings = false});
     const Summary of_b = summarise(b, {.findings = false});
@@ -33,7 +34,8 @@ Command diff_command() {
                 options.required("A", arguments->a, "The trace from before");
                 options.required("B", arguments->b, "The trace from after");
                 options.flag("--json", arguments->json, "Print JSON");
-                options.flag("--same-graph", arguments->same_graph, "Exit with 3 unless task counts, edge count and depth are equal");
+                options.flag("--same-graph", arguments->same_graph,
+                             "Exit with 3 unless task counts, edge count and depth are equal");
                 arguments->selection.declare(options);
                 options.footer("To decide in CI whether B is slower, use `taskscope gate`.");
                 return [arguments] { return run(*arguments); };

@@ -37,28 +37,34 @@ private:
 
 void check_installation(Checklist& list) {
     const bool found = std::filesystem::exists(launch::recorder_path());
-    list.add(found ? Outcome::Fine : Outcome::Broken, "recorder", launch::recorder_path().string() + (found ? "" : " is missing; rebuild taskscope"));
+    list.add(found ? Outcome::Fine : Outcome::Broken, "recorder",
+             launch::recorder_path().string() + (found ? "" : " is missing; rebuild taskscope"));
     for (const launch::Adapter& adapter : launch::known_adapters()) {
         list.add(adapter.installed() ? Outcome::Fine : Outcome::Limited, adapter.runtime,
-                 adapter.installed() ? "can be observed" : fmt::format("no adapter; install {} and rebuild taskscope", adapter.package));
+                 adapter.installed() ? "can be observed"
+                                     : fmt::format("no adapter; install {} and rebuild taskscope", adapter.package));
     }
 }
 
 void check_machine(Checklist& list) {
     const bool fast_clock = wire::best_clock() == wire::ClockKind::CycleCounter;
     list.add(fast_clock ? Outcome::Fine : Outcome::Limited, "clock",
-             fast_clock ? "the cycle counter" : "the kernel does not use the cycle counter, so clock_gettime is read: each event costs more");
+             fast_clock ? "the cycle counter"
+                        : "the kernel does not use the cycle counter, so clock_gettime is read: each event costs more");
     const bool schedstat = access("/proc/self/schedstat", R_OK) == 0;
     list.add(schedstat ? Outcome::Fine : Outcome::Limited, "cores",
-             count_of(usable_cores(), "core") + (schedstat ? "" : "; without /proc/self/schedstat, oversubscription cannot be detected"));
+             count_of(usable_cores(), "core") +
+                 (schedstat ? "" : "; without /proc/self/schedstat, oversubscription cannot be detected"));
     try {
         const launch::PoolListener listener;
-        list.add(Outcome::Fine, "socket", "can be created in " + listener.socket_path().parent_path().parent_path().string());
+        list.add(Outcome::Fine, "socket",
+                 "can be created in " + listener.socket_path().parent_path().parent_path().string());
     } catch (const InputError& error) {
         list.add(Outcome::Broken, "socket", error.what());
     }
     const bool writable = access(".", W_OK) == 0;
-    list.add(writable ? Outcome::Fine : Outcome::Limited, "output", writable ? "the current directory is writable" : "the current directory is not writable; use run -o");
+    list.add(writable ? Outcome::Fine : Outcome::Limited, "output",
+             writable ? "the current directory is writable" : "the current directory is not writable; use run -o");
 }
 
 void check_program(Checklist& list, const std::string& name) {
@@ -69,13 +75,18 @@ void check_program(Checklist& list, const std::string& name) {
         return list.add(Outcome::Broken, "program", error.what());
     }
     const launch::ProgramSurvey survey = launch::survey_program(path);
-    for (const std::string& obstacle : survey.obstacles) list.add(Outcome::Broken, "program", fmt::format("{}: {}", path, obstacle));
+    for (const std::string& obstacle : survey.obstacles)
+        list.add(Outcome::Broken, "program", fmt::format("{}: {}", path, obstacle));
     if (!survey.observable.empty()) {
         list.add(Outcome::Fine, "program", fmt::format("{} uses {}", path, fmt::join(survey.observable, " and ")));
     } else if (survey.script) {
-        list.add(Outcome::Limited, "program", path + " is a script; `run` follows it into the programs that it starts, and doctor can check those");
+        list.add(Outcome::Limited, "program",
+                 path + " is a script; `run` follows it into the programs that it starts, and doctor can check those");
     } else if (survey.obstacles.empty()) {
-        list.add(Outcome::Limited, "program", path + " links to no task runtime. Was it compiled with -fopenmp? One that it loads or starts later is still observed");
+        list.add(Outcome::Limited, "program",
+                 path +
+                     " links to no task runtime. Was it compiled with -fopenmp? One that it loads or starts later is "
+                     "still observed");
     }
 }
 

@@ -41,7 +41,8 @@ public:
         Trace trace = open_trace(path, selection_);
         trace.path = name;
         const std::vector<std::string> objections = objections_to_comparing(first_ ? *first_ : trace, trace);
-        if (!objections.empty() && !force_) throw InputError("{}; --force compares them all the same", objections.front());
+        if (!objections.empty() && !force_)
+            throw InputError("{}; --force compares them all the same", objections.front());
         RunMeasure measure = measure_run(trace);
         if (!first_) first_ = std::move(trace);
         return measure;
@@ -94,8 +95,10 @@ int run(const Arguments& arguments) {
         for (const std::string& path : arguments.a_traces) samples.a.push_back(sampler.of_trace(path, path));
         for (const std::string& path : arguments.b_traces) samples.b.push_back(sampler.of_trace(path, path));
     } else {
-        if (!arguments.a || !arguments.b) throw UsageError("gate needs two commands, each in quotes: taskscope gate './old 1000' './new 1000'");
-        samples = run_pairs(*arguments.a, *arguments.b, parse_count("--pairs", arguments.pairs.value_or("10"), kMinGateRuns, 10'000), sampler);
+        if (!arguments.a || !arguments.b)
+            throw UsageError("gate needs two commands, each in quotes: taskscope gate './old 1000' './new 1000'");
+        samples = run_pairs(*arguments.a, *arguments.b,
+                            parse_count("--pairs", arguments.pairs.value_or("10"), kMinGateRuns, 10'000), sampler);
     }
     const GateResult result = judge(samples.a, samples.b, settings);
     print_answer(arguments.json, result);
@@ -106,16 +109,19 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command gate_command() {
-    return {"gate", "For CI: run two commands in interleaved pairs, and tell whether the second is slower", [](Options& options) {
+    return {"gate", "For CI: run two commands in interleaved pairs, and tell whether the second is slower",
+            [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
                 options.optional("A", "", arguments->a, "The shell command to compare against");
                 options.optional("B", "", arguments->b, "The shell command under test");
-                options.optional("--pairs", "N", arguments->pairs, "How many pairs to run after a warm-up (10; at least 5)");
+                options.optional("--pairs", "N", arguments->pairs,
+                                 "How many pairs to run after a warm-up (10; at least 5)");
                 options.optional("--tolerance", "PERCENT", arguments->tolerance, "The slowdown that still passes (2)");
                 options.flag("--kernels", arguments->kernels, "Also fail if any one kernel got slower");
                 options.list("--a-traces", "TRACE", arguments->a_traces, "Compare recorded runs instead: those of A");
                 options.list("--b-traces", "TRACE", arguments->b_traces, "And those of B");
-                options.flag("--force", arguments->force, "Compare incomplete traces, other machines or other worker counts");
+                options.flag("--force", arguments->force,
+                             "Compare incomplete traces, other machines or other worker counts");
                 options.flag("--json", arguments->json, "Print JSON");
                 arguments->selection.declare(options);
                 options.footer("Exit code: 0 pass, 3 regression, 4 inconclusive.");

@@ -15,15 +15,18 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
     ForecastRequest request;
-    if (!arguments.workers.empty()) request.workers = parse_worker_counts(fmt::format("{}", fmt::join(arguments.workers, ",")));
+    if (!arguments.workers.empty())
+        request.workers = parse_worker_counts(fmt::format("{}", fmt::join(arguments.workers, ",")));
     for (const std::string& speedup : arguments.speedups) request.speedups.push_back(parse_speedup(speedup));
     // With nothing asked, a person wants the scaling curve; a script gets the run as it was.
-    if (request.workers.empty() && request.speedups.empty() && !arguments.json) request.workers = {1, 2, 4, 8, 16, 32, 64};
+    if (request.workers.empty() && request.speedups.empty() && !arguments.json)
+        request.workers = {1, 2, 4, 8, 16, 32, 64};
     const Trace trace = open_trace(arguments.trace, arguments.selection.parsed());
     const Process& process = trace.main_process();
     Forecast answer = forecast(process, build_strand_graph(process), request);
     if (trace.processes.size() > 1) {
-        answer.notes.push_back(fmt::format("these times are those of process {} alone; choose another with --process", &process - trace.processes.data()));
+        answer.notes.push_back(fmt::format("these times are those of process {} alone; choose another with --process",
+                                           &process - trace.processes.data()));
     }
     print_answer(arguments.json, answer);
     return 0;
@@ -36,7 +39,8 @@ Command predict_command() {
                 auto arguments = std::make_shared<Arguments>();
                 declare_trace(options, arguments->trace);
                 options.repeated("--workers", "N,N...", arguments->workers, "Worker counts, as in 8 or 1,2,4 or 1-16");
-                options.repeated("--speedup", "KERNEL=K", arguments->speedups, "Make this kernel K times as fast; may be repeated");
+                options.repeated("--speedup", "KERNEL=K", arguments->speedups,
+                                 "Make this kernel K times as fast; may be repeated");
                 options.flag("--json", arguments->json, "Print JSON");
                 arguments->selection.declare(options);
                 return [arguments] { return run(*arguments); };

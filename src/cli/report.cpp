@@ -13,7 +13,8 @@ struct Arguments {
 };
 
 int run(const Arguments& arguments) {
-    const std::size_t limit = arguments.max_tasks ? parse_count("--max-tasks", *arguments.max_tasks, 1, 200'000) : kDefaultReportTasks;
+    const std::size_t limit =
+        arguments.max_tasks ? parse_count("--max-tasks", *arguments.max_tasks, 1, 200'000) : kDefaultReportTasks;
     const std::string output = arguments.output.value_or("run.html");
     const Report report = make_report(arguments.traces.open(), limit);
     write_output(output, report.html);
@@ -30,8 +31,11 @@ Command report_command() {
     return {"report", "Write the viewer and its data as one HTML file", [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
                 arguments->traces.declare(options);
-                options.optional("-o,--output", "FILE", arguments->output, "Where to write it (run.html); - for standard output");
-                options.optional("--max-tasks", "N", arguments->max_tasks, "Past this many tasks (20000), keep only the overview, the critical path and outliers");
+                options.optional("-o,--output", "FILE", arguments->output,
+                                 "Where to write it (run.html); - for standard output");
+                options.optional(
+                    "--max-tasks", "N", arguments->max_tasks,
+                    "Past this many tasks (20000), keep only the overview, the critical path and outliers");
                 return [arguments] { return run(*arguments); };
             }};
 }

@@ -45,9 +45,11 @@ int run(const Arguments& arguments) {
 Command run_command() {
     return {"run", "Record a program, print its summary on stderr, and exit as it did", [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
-                options.optional("-o,--output", "TRACE", arguments->output, "The directory to create; by default PROGRAM-DATE-TIME.taskscope");
+                options.optional("-o,--output", "TRACE", arguments->output,
+                                 "The directory to create; by default PROGRAM-DATE-TIME.taskscope");
                 options.flag("-q,--quiet", arguments->quiet, "Only record: print no summary");
-                options.command(arguments->command, "The program and its arguments come last:  taskscope run -- ./app 1000");
+                options.command(arguments->command,
+                                "The program and its arguments come last:  taskscope run -- ./app 1000");
                 return [arguments] { return run(*arguments); };
             }};
 }

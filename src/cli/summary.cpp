@@ -36,7 +36,8 @@ Command summary_command() {
                 declare_trace(options, arguments->trace);
                 options.flag("--json", arguments->json, "Print JSON");
                 options.flag("--all", arguments->all, "List every kernel, worker, phase and counter");
-                options.flag("--thorough", arguments->thorough, "Simulate every finding under every policy, however large the trace");
+                options.flag("--thorough", arguments->thorough,
+                             "Simulate every finding under every policy, however large the trace");
                 options.optional("--bins", "N", arguments->bins, "How many steps the figures over time have (60)");
                 arguments->selection.declare(options);
                 return [arguments] { return run(*arguments); };

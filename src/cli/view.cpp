@@ -13,7 +13,9 @@ struct Arguments {
 int run(const Arguments& arguments) {
     const auto port = static_cast<int>(parse_count("--port", arguments.port.value_or("0"), 0, 65535));
     server::serve(arguments.traces.open(), port, [](int bound, const std::string& url) {
-        print(fmt::format("Open {0}\nFrom another machine, first:  ssh -N -L {1}:127.0.0.1:{1} {2}\nCtrl-C stops the viewer.\n", url, bound, launch::host_name()));
+        print(fmt::format(
+            "Open {0}\nFrom another machine, first:  ssh -N -L {1}:127.0.0.1:{1} {2}\nCtrl-C stops the viewer.\n", url,
+            bound, launch::host_name()));
     });
     return 0;
 }
@@ -24,7 +26,8 @@ Command view_command() {
     return {"view", "Show the answer and the timeline in a browser", [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
                 arguments->traces.declare(options);
-                options.optional("--port", "N", arguments->port, "Listen on this loopback port, instead of any free one");
+                options.optional("--port", "N", arguments->port,
+                                 "Listen on this loopback port, instead of any free one");
                 return [arguments] { return run(*arguments); };
             }};
 }

@@ -18,7 +18,8 @@ public:
         const Selection selection = selection_.parsed();
         std::vector<std::unique_ptr<TraceView>> runs;
         runs.push_back(std::make_unique<TraceView>(open_trace(first_, selection), selection.description()));
-        if (second_) runs.push_back(std::make_unique<TraceView>(open_trace(second_, selection), selection.description()));
+        if (second_)
+            runs.push_back(std::make_unique<TraceView>(open_trace(second_, selection), selection.description()));
         return runs;
     }
 

@@ -11,14 +11,17 @@ struct Arguments {
 };
 
 int run(const Arguments& arguments) {
-    const Trace trace = open_trace(arguments.second ? std::optional(arguments.first) : std::nullopt, arguments.selection.parsed());
+    const Trace trace =
+        open_trace(arguments.second ? std::optional(arguments.first) : std::nullopt, arguments.selection.parsed());
     const Process& process = trace.main_process();
     const TaskIndex index(process);
     const TaskId task = index.find(arguments.second.value_or(arguments.first));
     const Available<StrandGraph> graph = build_strand_graph(process);
-    const Available<Explanation> explanation = graph ? explain_start(process, *graph, Turns(process, *graph), index, task) : Unavailable{graph.because()};
+    const Available<Explanation> explanation =
+        graph ? explain_start(process, *graph, Turns(process, *graph), index, task) : Unavailable{graph.because()};
     if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
-    print_answer(arguments.json, process, index, *explanation, slack_of_tasks(process, *graph, observed_weights(process))[task]);
+    print_answer(arguments.json, process, index, *explanation,
+                 slack_of_tasks(process, *graph, observed_weights(process))[task]);
     return 0;
 }
 
@@ -28,7 +31,8 @@ Command why_command() {
     return {"why", "Why a task started when it did", [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
                 options.required("TRACE", arguments->first, "A trace; left out, the newest in the current directory");
-                options.optional("TASK", "", arguments->second, "A number in order of submission, KERNEL#N, KERNEL (its longest call) or `last`");
+                options.optional("TASK", "", arguments->second,
+                                 "A number in order of submission, KERNEL#N, KERNEL (its longest call) or `last`");
                 options.flag("--json", arguments->json, "Print JSON");
                 arguments->selection.declare(options);
                 return [arguments] { return run(*arguments); };

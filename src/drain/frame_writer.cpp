@@ -14,7 +14,8 @@ void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin,
                         std::span<const wire::Word> words, Packing packing) {
     if (size_bytes_ == 0) return;
     const std::span<const std::byte> raw = std::as_bytes(words);
-    const std::span<const std::byte> packed = compress_ != nullptr && packing == Packing::Compressed ? compress_(raw) : std::span<const std::byte>();
+    const std::span<const std::byte> packed =
+        compress_ != nullptr && packing == Packing::Compressed ? compress_(raw) : std::span<const std::byte>();
     const bool use_packed = !packed.empty() && packed.size() < raw.size();
     const std::span<const std::byte> stored = use_packed ? packed : raw;
     wire::FrameHeader header{

@@ -32,10 +32,12 @@ PoolDrainer::PoolDrainer(wire::PoolHeader& pool, std::size_t chunk_count, FrameW
 std::size_t PoolDrainer::drain(Depth depth) {
     pool_.heartbeat.fetch_add(1);
     collect_pieces(depth);
-    const auto sealed = static_cast<std::size_t>(std::count_if(pieces_.begin(), pieces_.end(), [](const Piece& p) { return p.sealed; }));
+    const auto sealed = static_cast<std::size_t>(
+        std::count_if(pieces_.begin(), pieces_.end(), [](const Piece& p) { return p.sealed; }));
     const std::uint64_t now_ns = wire::monotonic_ns();
     const std::uint64_t elapsed_us = (now_ns - std::exchange(last_round_ns_, now_ns)) / 1000;
-    const bool flooded = sealed >= kMinChunksToJudgeRate && sealed * wire::kChunkBytes > kMaxCompressedBytesPerUs * elapsed_us;
+    const bool flooded =
+        sealed >= kMinChunksToJudgeRate && sealed * wire::kChunkBytes > kMaxCompressedBytesPerUs * elapsed_us;
     packing_ = flooded ? Packing::Raw : Packing::Compressed;
     for (const Piece& piece : pieces_) {
         take(piece);
@@ -59,7 +61,8 @@ void PoolDrainer::collect_pieces(Depth depth) {
             if (!sealed && depth == Depth::Sealed && chunk.stream != wire::kDefinitionStream) continue;
             if (index >= progress_.size()) progress_.resize(index + 1);
             const Progress& progress = progress_[index];
-            pieces_.push_back({chunk.stream, index, sealed, progress.taken_words != 0 ? progress.position : chunk.begin});
+            pieces_.push_back(
+                {chunk.stream, index, sealed, progress.taken_words != 0 ? progress.position : chunk.begin});
         }
     }
     std::sort(pieces_.begin(), pieces_.end(), [](const Piece& a, const Piece& b) {
@@ -71,7 +74,8 @@ void PoolDrainer::take(const Piece& piece) {
     const wire::Chunk& chunk = wire::chunks_of(&pool_)[piece.chunk];
     Progress& progress = progress_[piece.chunk];
     const std::uint32_t committed = chunk.committed_words.load(std::memory_order_acquire);
-    if (committed > wire::Chunk::kCapacityWords || committed < progress.taken_words || piece.stream > wire::kLastThreadStream) {
+    if (committed > wire::Chunk::kCapacityWords || committed < progress.taken_words ||
+        piece.stream > wire::kLastThreadStream) {
         ++damaged_chunks_;
         return;
     }

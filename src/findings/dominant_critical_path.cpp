@@ -29,7 +29,9 @@ TaskPath path_once_mended(const Observations& seen, std::span<const Flaw> others
 
 std::optional<Flaw> find_dominant_critical_path(const Observations& seen, std::span<const Flaw> others) {
     const Process& process = seen.process;
-    const auto dominates = [&](Ns span_ns, Ns work_ns) { return ratio(span_ns, work_ns) * static_cast<double>(seen.workers) > kDominance; };
+    const auto dominates = [&](Ns span_ns, Ns work_ns) {
+        return ratio(span_ns, work_ns) * static_cast<double>(seen.workers) > kDominance;
+    };
     if (!dominates(seen.work.task_span_ns, seen.time.total[Cause::Executing])) return std::nullopt;
     const auto [path, work_ns] = path_once_mended(seen, others);
     if (!dominates(path.weight_ns, work_ns)) return std::nullopt;
@@ -47,22 +49,27 @@ std::optional<Flaw> find_dominant_critical_path(const Observations& seen, std::s
     return Flaw{
         .id = "critical-path",
         .title = "The critical path sets the time",
-        .evidence = fmt::format("A chain of dependent tasks takes {}, so there is work for only {:.1f} of the {} workers; {} is {} of the chain.",
-                                format_duration(total_ns), ratio(work_ns, path.weight_ns), seen.workers, with_place(label, label.source),
-                                format_percent(ratio(kernel_ns[kernel], total_ns))),
-        .action = fmt::format("Split {} into tasks that can run at once, or use smaller tiles. The gain is for halving it on that chain.", label.name),
+        .evidence = fmt::format("A chain of dependent tasks takes {}, so there is work for only {:.1f} of the {} "
+                                "workers; {} is {} of the chain.",
+                                format_duration(total_ns), ratio(work_ns, path.weight_ns), seen.workers,
+                                with_place(label, label.source), format_percent(ratio(kernel_ns[kernel], total_ns))),
+        .action = fmt::format(
+            "Split {} into tasks that can run at once, or use smaller tiles. The gain is for halving it on that chain.",
+            label.name),
         .source = label.source,
         .observed_ns = std::min(kernel_ns[kernel] / 2, path.weight_ns - work_ns / static_cast<Ns>(seen.workers)),
         .idealised = false,
-        .change = [&seen, kernel](Costs& costs) {
-            const Process& run = seen.process;
-            const Column<TaskId, Ns> slack = slack_of_tasks(run, seen.graph, costs.work_ns);
-            for (const StrandId strand : run.strands.ids()) {
-                const TaskId task = run.strands.task[strand];
-                const bool near_critical = slack[task] <= scaled(seen.work.task_span_ns, kNearCriticalSlack);
-                if (near_critical && run.tasks.kind[task] == TaskKind::Explicit && run.tasks.kernel[task] == kernel) costs.work_ns[strand] /= 2;
-            }
-        },
+        .change =
+            [&seen, kernel](Costs& costs) {
+                const Process& run = seen.process;
+                const Column<TaskId, Ns> slack = slack_of_tasks(run, seen.graph, costs.work_ns);
+                for (const StrandId strand : run.strands.ids()) {
+                    const TaskId task = run.strands.task[strand];
+                    const bool near_critical = slack[task] <= scaled(seen.work.task_span_ns, kNearCriticalSlack);
+                    if (near_critical && run.tasks.kind[task] == TaskKind::Explicit && run.tasks.kernel[task] == kernel)
+                        costs.work_ns[strand] /= 2;
+                }
+            },
         .tasks = longest.take(),
     };
 }

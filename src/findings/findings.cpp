@@ -12,26 +12,31 @@ constexpr std::size_t kCombined = 3;
 constexpr double kMinUnconfirmedShare = 0.05;
 
 std::vector<Flaw> detect_flaws(const Observations& seen) {
-    constexpr std::array kRules{find_oversubscription, find_slow_submission, find_tiny_tasks, find_serial_section,   find_needless_waits,
-                                find_unbalanced_loop,  find_outliers,        find_slow_worker, find_exposed_transfers, find_late_critical_tasks};
+    constexpr std::array kRules{find_oversubscription,  find_slow_submission,    find_tiny_tasks, find_serial_section,
+                                find_needless_waits,    find_unbalanced_loop,    find_outliers,   find_slow_worker,
+                                find_exposed_transfers, find_late_critical_tasks};
     std::array<std::optional<Flaw>, kRules.size()> found;
     parallel_for(kRules.size(), [&](std::size_t i) { found[i] = kRules[i](seen); });
     std::vector<Flaw> flaws;
     for (std::optional<Flaw>& flaw : found) {
-        if (flaw && (flaw->distorts || seen.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2)) flaws.push_back(std::move(*flaw));
+        if (flaw && (flaw->distorts || seen.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2))
+            flaws.push_back(std::move(*flaw));
     }
     if (std::optional<Flaw> path = find_dominant_critical_path(seen, flaws)) flaws.push_back(std::move(*path));
     // Threads that lack a core look slow, uneven and costly to dispatch to.
     if (!flaws.empty() && flaws.front().distorts) {
         std::erase_if(flaws, [](const Flaw& flaw) { return flaw.id == "outliers" || flaw.id == "slow-worker"; });
     }
-    std::stable_sort(flaws.begin(), flaws.end(), [](const Flaw& a, const Flaw& b) { return std::pair(a.distorts, a.observed_ns) > std::pair(b.distorts, b.observed_ns); });
+    std::stable_sort(flaws.begin(), flaws.end(), [](const Flaw& a, const Flaw& b) {
+        return std::pair(a.distorts, a.observed_ns) > std::pair(b.distorts, b.observed_ns);
+    });
     return flaws;
 }
 
 class GainSimulator {
 public:
-    GainSimulator(const TrustedReplay& replay, bool all_policies) : replay_(replay), baselines_(all_policies ? kAllSchedulings.size() : 1) {
+    GainSimulator(const TrustedReplay& replay, bool all_policies)
+        : replay_(replay), baselines_(all_policies ? kAllSchedulings.size() : 1) {
         baselines_.front() = replay.baseline.simulated_ns;
     }
 
@@ -85,7 +90,8 @@ std::optional<LabelId> busiest_kernel(const Process& process) {
     for (const StrandId strand : process.strands.ids()) {
         const TaskId task = process.strands.task[strand];
         const TaskKind kind = process.tasks.kind[task];
-        if (kind == TaskKind::Explicit || kind == TaskKind::Member) totals[process.tasks.kernel[task]] += process.strands.weight_ns(strand);
+        if (kind == TaskKind::Explicit || kind == TaskKind::Member)
+            totals[process.tasks.kernel[task]] += process.strands.weight_ns(strand);
     }
     const LabelId kernel = largest_of(totals);
     return totals[kernel] > 0 ? std::optional(kernel) : std::nullopt;
@@ -94,18 +100,23 @@ std::optional<LabelId> busiest_kernel(const Process& process) {
 void simulate_gains(const Observations& seen, const TrustedReplay& replay, bool thorough, Findings& findings) {
     std::vector<Finding>& ranked = findings.ranked;
     GainSimulator simulator(replay, thorough);
-    const auto threshold_ns = [&](const Flaw& flaw) { return scaled(seen.process.duration_ns, std::max(flaw.min_gain, replay.baseline.error)); };
+    const auto threshold_ns = [&](const Flaw& flaw) {
+        return scaled(seen.process.duration_ns, std::max(flaw.min_gain, replay.baseline.error));
+    };
     if (!thorough) {
-        std::erase_if(ranked, [&](const Finding& f) { return !f.flaw.distorts && f.flaw.observed_ns < threshold_ns(f.flaw); });
+        std::erase_if(ranked,
+                      [&](const Finding& f) { return !f.flaw.distorts && f.flaw.observed_ns < threshold_ns(f.flaw); });
         if (ranked.size() > kCombined) ranked.resize(kCombined);
     }
-    parallel_for(ranked.size(), [&](std::size_t i) { ranked[i].gain = simulator.gain(ranked[i].flaw, threshold_ns(ranked[i].flaw)); });
+    parallel_for(ranked.size(),
+                 [&](std::size_t i) { ranked[i].gain = simulator.gain(ranked[i].flaw, threshold_ns(ranked[i].flaw)); });
     for (Finding& finding : ranked) {
         if (finding.gain && finding.gain->recorded_ns < threshold_ns(finding.flaw)) finding.gain.reset();
     }
     std::erase_if(ranked, [](const Finding& finding) { return !finding.gain && !finding.flaw.distorts; });
     const auto rank = [](const Finding& f) { return std::pair(f.flaw.distorts, f.gain ? f.gain->low_ns : 0); };
-    std::stable_sort(ranked.begin(), ranked.end(), [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
+    std::stable_sort(ranked.begin(), ranked.end(),
+                     [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
     if (ranked.size() < 2) return;
     findings.combined_gain_ns = simulator.gain_ns([&](Costs& costs) {
         for (std::size_t i = 0; i < std::min(kCombined, ranked.size()); ++i) ranked[i].flaw.change(costs);
@@ -118,10 +129,13 @@ Findings rank_findings(const Observations& seen, const TrustedReplay* replay, bo
     Findings findings;
     for (Flaw& flaw : detect_flaws(seen)) findings.ranked.push_back({std::move(flaw)});
     if (replay != nullptr) {
-        const auto tasks = static_cast<std::size_t>(std::count(seen.process.tasks.kind.begin(), seen.process.tasks.kind.end(), TaskKind::Explicit));
+        const auto tasks = static_cast<std::size_t>(
+            std::count(seen.process.tasks.kind.begin(), seen.process.tasks.kind.end(), TaskKind::Explicit));
         simulate_gains(seen, *replay, thorough || tasks <= kThoroughTaskLimit, findings);
     } else {
-        std::erase_if(findings.ranked, [&](const Finding& f) { return !f.flaw.distorts && seen.share_of_run(f.flaw.observed_ns) < kMinUnconfirmedShare; });
+        std::erase_if(findings.ranked, [&](const Finding& f) {
+            return !f.flaw.distorts && seen.share_of_run(f.flaw.observed_ns) < kMinUnconfirmedShare;
+        });
     }
     // They refer to `seen`, which the findings outlive.
     for (Finding& finding : findings.ranked) finding.flaw.change = nullptr;
@@ -129,7 +143,9 @@ Findings rank_findings(const Observations& seen, const TrustedReplay* replay, bo
     if (!kernel) return findings;
     KernelAdvice advice{*kernel};
     if (replay != nullptr) {
-        advice.gain_ns = GainSimulator(*replay, false).gain_ns([&](Costs& costs) { speed_up_kernel(replay->model, costs, *kernel, 2); });
+        advice.gain_ns = GainSimulator(*replay, false).gain_ns([&](Costs& costs) {
+            speed_up_kernel(replay->model, costs, *kernel, 2);
+        });
     }
     findings.advice = advice;
     return findings;

@@ -34,7 +34,8 @@ struct TrustedReplay {
     Baseline baseline;
 };
 
-// Above this many tasks only the three most promising flaws are simulated, under the recorded policy, unless `thorough`.
+// Above this many tasks only the three most promising flaws are simulated, under the recorded policy, unless
+// `thorough`.
 inline constexpr std::size_t kThoroughTaskLimit = 100'000;
 
 // Without a replay, flaws are ranked by their observed time and state no gain.

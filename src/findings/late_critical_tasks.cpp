@@ -25,10 +25,13 @@ std::optional<Flaw> find_late_critical_tasks(const Observations& seen) {
     return Flaw{
         .id = "late-critical-tasks",
         .title = "Critical tasks are scheduled late",
-        .evidence = fmt::format("Tasks on the critical path, above all {}, sat ready for {} while workers ran less urgent ones.",
-                                with_place(label, label.site), format_duration(total_ns)),
-        .action = fmt::format("Give {} and what leads to it a higher priority{}.", label.name,
-                              has_priorities ? "" : " and have the runtime honour priorities, which it does not now; or submit them first"),
+        .evidence = fmt::format(
+            "Tasks on the critical path, above all {}, sat ready for {} while workers ran less urgent ones.",
+            with_place(label, label.site), format_duration(total_ns)),
+        .action = fmt::format(
+            "Give {} and what leads to it a higher priority{}.", label.name,
+            has_priorities ? ""
+                           : " and have the runtime honour priorities, which it does not now; or submit them first"),
         .source = label.site,
         .observed_ns = std::min(total_ns, seen.time.total[Cause::Dependencies] / static_cast<Ns>(seen.workers)),
         .min_gain = kMinGain,

@@ -20,10 +20,12 @@ struct Stage {
 
 bool declares_its_data(const TaskTable& tasks, TaskId task) {
     const std::span<const Access> accesses = tasks.accesses[task];
-    return !accesses.empty() && std::none_of(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Unordered; });
+    return !accesses.empty() &&
+           std::none_of(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Unordered; });
 }
 
-std::vector<Stage> stages_of(const Observations& seen, TaskId waiter, const std::map<StrandId, const FullWait*>& waits) {
+std::vector<Stage> stages_of(const Observations& seen, TaskId waiter,
+                             const std::map<StrandId, const FullWait*>& waits) {
     const TaskTable& tasks = seen.process.tasks;
     std::vector<Stage> stages(1);
     auto wait = waits.lower_bound(tasks.first_strand[waiter]);
@@ -58,12 +60,15 @@ std::optional<Flaw> find_needless_waits(const Observations& seen) {
         for (std::size_t i = 1; i < stages.size(); ++i) {
             const Stage& earlier = stages[i - 1];
             const Stage& later = stages[i];
-            if (!earlier.first_task || !later.first_task || !earlier.ordered_by_data || !later.ordered_by_data) continue;
+            if (!earlier.first_task || !later.first_task || !earlier.ordered_by_data || !later.ordered_by_data)
+                continue;
             const StrandId before = later.opened_by->before;
-            const Interval waiting{process.strands.end_ns[before], process.strands.begin_ns[process.strands.next[before]]};
+            const Interval waiting{process.strands.end_ns[before],
+                                   process.strands.begin_ns[process.strands.next[before]]};
             const Ns stage_ns = waiting.end_ns - process.tasks.submit_ns[earlier.first_task];
             const Ns pause_ns = process.strands.end_ns[process.tasks.creator[later.first_task]] - waiting.end_ns;
-            if (waiting.duration_ns() == 0 || pause_ns > std::max(kAlwaysBriefNs, scaled(stage_ns, kMaxWorkAfterWait))) continue;
+            if (waiting.duration_ns() == 0 || pause_ns > std::max(kAlwaysBriefNs, scaled(stage_ns, kMaxWorkAfterWait)))
+                continue;
             needless.push_back(later.opened_by->join);
             longest.add(waiting.duration_ns(), waiting);
             if (!example) example = later.first_task;
@@ -75,11 +80,15 @@ std::optional<Flaw> find_needless_waits(const Observations& seen) {
     return Flaw{
         .id = "needless-waits",
         .title = "Waits between phases drain the workers",
-        .evidence = fmt::format("The program waits for all its tasks {}, first before {}, although the tasks on both sides declare their data.",
+        .evidence = fmt::format("The program waits for all its tasks {}, first before {}, although the tasks on both "
+                                "sides declare their data.",
                                 count_of(needless.size(), "time"), with_place(label, label.site)),
-        .action = "Remove those waits and let the dependencies order the tasks, unless the code after a wait reads their results.",
+        .action =
+            "Remove those waits and let the dependencies order the tasks, unless the code after a wait reads their "
+            "results.",
         .source = label.site,
-        .observed_ns = (seen.time.total[Cause::Dependencies] + seen.time.total[Cause::Runtime]) / static_cast<Ns>(seen.workers),
+        .observed_ns =
+            (seen.time.total[Cause::Dependencies] + seen.time.total[Cause::Runtime]) / static_cast<Ns>(seen.workers),
         .idealised = false,
         .change = [needless](Costs& costs) { costs.dropped_waits = needless; },
         .intervals = longest.take(),

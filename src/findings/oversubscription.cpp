@@ -23,7 +23,8 @@ void count_helpers(const Process& process, Starvation& result) {
     constexpr Ns kStartUpSpinNs = 130'000'000;
     constexpr double kBusyShare = 0.25;
     for (const ThreadUsage& usage : process.usage) {
-        if (static_cast<int>(usage.system_id) == process.system_id || result.worker_threads.contains(usage.system_id)) continue;
+        if (static_cast<int>(usage.system_id) == process.system_id || result.worker_threads.contains(usage.system_id))
+            continue;
         const Ns active_ns = usage.cpu_ns + std::max<Ns>(usage.queued_ns, 0) - kStartUpSpinNs;
         if (ratio(active_ns, process.whole_duration_ns.value_or(process.duration_ns)) < kBusyShare) continue;
         ++result.helpers;
@@ -31,8 +32,8 @@ void count_helpers(const Process& process, Starvation& result) {
     }
 }
 
-// The kernel's count covers a thread's whole life. All its time outside tasks may have been spent queued, as when an idle
-// worker spins; only the remainder is certain to have delayed tasks.
+// The kernel's count covers a thread's whole life. All its time outside tasks may have been spent queued, as when an
+// idle worker spins; only the remainder is certain to have delayed tasks.
 Starvation measure(const Observations& seen) {
     const Process& process = seen.process;
     Starvation result;
@@ -58,19 +59,24 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
     const Process& process = seen.process;
     const std::size_t usable = starvation.worker_cpus.size();
     if (usable < seen.workers && usable < process.cores) {
-        return {fmt::format("{} are bound to {} of the {} available", count_of(seen.workers, "worker"), count_of(usable, "core"), process.cores),
-                "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, STARPU_WORKERS_CPUID and the MPI launcher's binding."};
+        return {fmt::format("{} are bound to {} of the {} available", count_of(seen.workers, "worker"),
+                            count_of(usable, "core"), process.cores),
+                "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, STARPU_WORKERS_CPUID and the "
+                "MPI launcher's binding."};
     }
     if (starvation.helpers > 0) {
-        return {fmt::format("besides {}, {} outside the runtime kept {} busy", count_of(seen.workers, "worker"), count_of(starvation.helpers, "thread"),
-                            count_of(process.cores, "core")),
-                "If tasks call a threaded BLAS, give it one thread: OPENBLAS_NUM_THREADS=1, MKL_NUM_THREADS=1 or BLIS_NUM_THREADS=1."};
+        return {fmt::format("besides {}, {} outside the runtime kept {} busy", count_of(seen.workers, "worker"),
+                            count_of(starvation.helpers, "thread"), count_of(process.cores, "core")),
+                "If tasks call a threaded BLAS, give it one thread: OPENBLAS_NUM_THREADS=1, MKL_NUM_THREADS=1 or "
+                "BLIS_NUM_THREADS=1."};
     }
     if (seen.workers > process.cores) {
         return {fmt::format("{} share {}", count_of(seen.workers, "worker"), count_of(process.cores, "core")),
-                fmt::format("Run {}, one per core, and record again: every duration here includes that waiting.", count_of(process.cores, "worker"))};
+                fmt::format("Run {}, one per core, and record again: every duration here includes that waiting.",
+                            count_of(process.cores, "worker"))};
     }
-    return {"the submitting thread or other processes compete for their cores", "Give the run its cores to itself, or leave one free for the submitting thread."};
+    return {"the submitting thread or other processes compete for their cores",
+            "Give the run its cores to itself, or leave one free for the submitting thread."};
 }
 
 }  // namespace
@@ -80,14 +86,18 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     const Starvation starvation = measure(seen);
     const double share = ratio(starvation.starved_ns, starvation.executing_ns);
     // A task that waits for its starved helpers suffers just as much, though its own thread shows nothing.
-    const double helper_share = ratio(starvation.helpers_queued_ns, starvation.helpers * static_cast<std::uint64_t>(process.whole_duration_ns.value_or(process.duration_ns)));
+    const double helper_share =
+        ratio(starvation.helpers_queued_ns,
+              starvation.helpers * static_cast<std::uint64_t>(process.whole_duration_ns.value_or(process.duration_ns)));
     // An accelerator's driver has threads of its own, which are no part of any task.
-    const bool crowded_by_helpers = starvation.helpers > 0 && seen.workers + starvation.helpers > process.cores && process.memory_nodes.size() <= 1;
+    const bool crowded_by_helpers =
+        starvation.helpers > 0 && seen.workers + starvation.helpers > process.cores && process.memory_nodes.size() <= 1;
     const bool workers_starve = share >= (crowded_by_helpers ? kMinStarvedShare / 3 : kMinStarvedShare);
     if (!workers_starve && !(crowded_by_helpers && helper_share >= kMinStarvedShare)) return std::nullopt;
-    const std::string symptom = workers_starve
-                                    ? fmt::format("Workers waited for a core during at least {} of their time in tasks", format_percent(share))
-                                    : fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
+    const std::string symptom =
+        workers_starve
+            ? fmt::format("Workers waited for a core during at least {} of their time in tasks", format_percent(share))
+            : fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
     const auto [culprit, remedy] = culprit_and_remedy(seen, starvation);
     // However the threads are arranged, more workers than cores still have to take turns.
     const double crowding = std::max(1.0, process.cores > 0 ? ratio(seen.workers, process.cores) : 1.0);
@@ -99,14 +109,15 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
         .observed_ns = starvation.starved_ns / static_cast<Ns>(seen.workers),
         .idealised = false,
         .distorts = true,
-        .change = [&process, shares = starvation.shares, crowding](Costs& costs) {
-            for (const auto& [thread, starved] : shares) {
-                for (const StrandId strand : process.threads[thread].strands) {
-                    if (process.strands.task[strand] == process.threads[thread].own_task) continue;
-                    costs.work_ns[strand] = scaled(costs.work_ns[strand], std::min(1.0, (1 - starved) * crowding));
+        .change =
+            [&process, shares = starvation.shares, crowding](Costs& costs) {
+                for (const auto& [thread, starved] : shares) {
+                    for (const StrandId strand : process.threads[thread].strands) {
+                        if (process.strands.task[strand] == process.threads[thread].own_task) continue;
+                        costs.work_ns[strand] = scaled(costs.work_ns[strand], std::min(1.0, (1 - starved) * crowding));
+                    }
                 }
-            }
-        },
+            },
     };
 }
 

@@ -26,13 +26,13 @@ struct Flaw {
     std::string title;
     std::string evidence;
     std::string action;
-    std::string source;       // "file:line", if known
-    Ns observed_ns = 0;       // the wall time that it touches: a cheap measure, for screening and for when replay fails
-    bool idealised = true;    // the gain is "at most"
-    double min_gain = 0.01;   // of the run; higher for flaws that noise can mimic
-    bool distorts = false;    // it spoils the other measurements, so it comes first whatever its gain
+    std::string source;      // "file:line", if known
+    Ns observed_ns = 0;      // the wall time that it touches: a cheap measure, for screening and for when replay fails
+    bool idealised = true;   // the gain is "at most"
+    double min_gain = 0.01;  // of the run; higher for flaws that noise can mimic
+    bool distorts = false;   // it spoils the other measurements, so it comes first whatever its gain
     Change change;
-    std::vector<TaskId> tasks;       // the clearest cases, at most kMaxExamples
+    std::vector<TaskId> tasks;        // the clearest cases, at most kMaxExamples
     std::vector<Interval> intervals;  // likewise
 };
 

@@ -40,7 +40,9 @@ Place place_of(const Observations& seen, StrandId strand) {
     const Phase* next = seen.phases.next_from(interval.begin_ns + interval.duration_ns() / 2);
     if (next == nullptr) return {"after the last phase", ""};
     const Label& opener = process.labels[next->opener];
-    return {fmt::format("before phase {}, which starts with {}", next - seen.phases.all().data() + 1, with_place(opener, opener.site)), opener.site};
+    return {fmt::format("before phase {}, which starts with {}", next - seen.phases.all().data() + 1,
+                        with_place(opener, opener.site)),
+            opener.site};
 }
 
 }  // namespace
@@ -63,16 +65,20 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
     return Flaw{
         .id = "serial-section",
         .title = "Serial code holds the workers up",
-        .evidence = fmt::format("One thread works alone for {} ({} of the run); the longest stretch, {}, is {}.", format_duration(total_ns),
-                                format_percent(seen.share_of_run(total_ns)), format_duration(intervals.front().duration_ns()), place.description),
-        .action = "Turn that code into tasks or a parallel loop. If it is only set-up or checking, leave it out with --phase.",
+        .evidence = fmt::format("One thread works alone for {} ({} of the run); the longest stretch, {}, is {}.",
+                                format_duration(total_ns), format_percent(seen.share_of_run(total_ns)),
+                                format_duration(intervals.front().duration_ns()), place.description),
+        .action =
+            "Turn that code into tasks or a parallel loop. If it is only set-up or checking, leave it out with "
+            "--phase.",
         .source = place.source,
         .observed_ns = scaled(total_ns, 1 - remaining),
-        .change = [&seen, remaining](Costs& costs) {
-            for_each_serial_strand(seen, [&](StrandId strand, Ns time_ns) {
-                costs.work_ns[strand] -= std::min(scaled(time_ns, 1 - remaining), costs.work_ns[strand]);
-            });
-        },
+        .change =
+            [&seen, remaining](Costs& costs) {
+                for_each_serial_strand(seen, [&](StrandId strand, Ns time_ns) {
+                    costs.work_ns[strand] -= std::min(scaled(time_ns, 1 - remaining), costs.work_ns[strand]);
+                });
+            },
         .intervals = std::move(intervals),
     };
 }

@@ -22,17 +22,19 @@ std::optional<Flaw> find_slow_submission(const Observations& seen) {
     return Flaw{
         .id = "slow-submission",
         .title = "Submission is too slow",
-        .evidence = fmt::format("The submitting thread spends {} before each {}, and workers idle for {} of their time for want of a task.",
-                                format_duration(before_ns[kernel] / submissions[kernel]), with_place(label, label.site),
-                                format_percent(seen.share_of_workers(Cause::Submission))),
+        .evidence = fmt::format(
+            "The submitting thread spends {} before each {}, and workers idle for {} of their time for want of a task.",
+            format_duration(before_ns[kernel] / submissions[kernel]), with_place(label, label.site),
+            format_percent(seen.share_of_workers(Cause::Submission))),
         .action = "Move that work into the tasks, or submit fewer and larger tasks.",
         .source = label.site,
         .observed_ns = std::min(total_ns, seen.time.total[Cause::Submission]),
-        .change = [&seen](Costs& costs) {
-            for_each_submitting_strand(seen, [&](StrandId strand, TaskId /*task*/, Ns time_ns) {
-                costs.work_ns[strand] -= std::min(time_ns, costs.work_ns[strand]);
-            });
-        },
+        .change =
+            [&seen](Costs& costs) {
+                for_each_submitting_strand(seen, [&](StrandId strand, TaskId /*task*/, Ns time_ns) {
+                    costs.work_ns[strand] -= std::min(time_ns, costs.work_ns[strand]);
+                });
+            },
         .intervals = stretches.take(),
     };
 }

@@ -24,8 +24,10 @@ Ns overhead_ns(const Observations& seen) {
     for (const Thread& thread : seen.process.threads) {
         for (const StrandId strand : thread.strands) {
             if (seen.graph.spawned[strand]) total_ns += strands.runtime_after_ns(strand);
-            if (!thread.worker || strand == thread.strands.first || strands.has(strand - 1, strand_flag::kRuntimeAfter)) continue;
-            total_ns += strands.begin_ns[strand] - std::max(seen.graph.ready_ns[node_of(strand)], strands.end_ns[strand - 1]);
+            if (!thread.worker || strand == thread.strands.first || strands.has(strand - 1, strand_flag::kRuntimeAfter))
+                continue;
+            total_ns +=
+                strands.begin_ns[strand] - std::max(seen.graph.ready_ns[node_of(strand)], strands.end_ns[strand - 1]);
         }
     }
     for_each_creation_strand(seen, [&](StrandId /*strand*/, Ns time_ns) { total_ns += time_ns; });
@@ -56,19 +58,24 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
     return Flaw{
         .id = "tiny-tasks",
         .title = "Tasks are too small for the runtime",
-        .evidence = fmt::format("{} runs {} times for {} each, and the runtime costs {} per task.", with_place(label, label.site),
-                                format_count(static_cast<std::uint64_t>(calls[kernel])), format_duration(mean_ns), format_duration(per_task_ns)),
-        .action = fmt::format("Make each task take {} or more: use larger tiles, group iterations, or stop the recursion earlier.",
-                              format_duration(kAdvisedRatio * per_task_ns)),
+        .evidence = fmt::format("{} runs {} times for {} each, and the runtime costs {} per task.",
+                                with_place(label, label.site), format_count(static_cast<std::uint64_t>(calls[kernel])),
+                                format_duration(mean_ns), format_duration(per_task_ns)),
+        .action = fmt::format(
+            "Make each task take {} or more: use larger tiles, group iterations, or stop the recursion earlier.",
+            format_duration(kAdvisedRatio * per_task_ns)),
         .source = label.site,
         .observed_ns = std::min(total_ns, process.duration_ns),
-        .change = [&seen](Costs& costs) {
-            costs.latencies = false;
-            for (const StrandId strand : costs.runtime_ns.ids()) {
-                if (seen.graph.spawned[strand]) costs.runtime_ns[strand] = 0;
-            }
-            for_each_creation_strand(seen, [&](StrandId strand, Ns creation_ns) { costs.work_ns[strand] -= std::min(creation_ns, costs.work_ns[strand]); });
-        },
+        .change =
+            [&seen](Costs& costs) {
+                costs.latencies = false;
+                for (const StrandId strand : costs.runtime_ns.ids()) {
+                    if (seen.graph.spawned[strand]) costs.runtime_ns[strand] = 0;
+                }
+                for_each_creation_strand(seen, [&](StrandId strand, Ns creation_ns) {
+                    costs.work_ns[strand] -= std::min(creation_ns, costs.work_ns[strand]);
+                });
+            },
     };
 }
 

@@ -51,20 +51,23 @@ std::optional<Flaw> find_unbalanced_loop(const Observations& seen) {
     return Flaw{
         .id = "unbalanced-loop",
         .title = "A parallel loop is unbalanced",
-        .evidence = fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the barrier; the worst is {}.",
+        .evidence = fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the "
+                                "barrier; the worst is {}.",
                                 with_place(label, label.site), 1 + ratio(lost_ns[region], mean_ns[region]),
                                 process.threads[process.thread_of(worst.front())].worker.value().name),
         .action = "Use schedule(dynamic) or schedule(guided), or split the iterations by their cost.",
         .source = label.site,
         .observed_ns = lost_ns[region],
         .min_gain = 0.03,
-        .change = [&seen, region](Costs& costs) {
-            for (const TeamSegment& segment : seen.graph.segments) {
-                if (!is_loop(segment) || seen.process.tasks.kernel[segment.team] != region) continue;
-                const Ns even_ns = balance_of(segment, [&](StrandId strand) { return costs.work_ns[strand]; }).mean_ns;
-                for (const StrandId share : segment.shares) costs.work_ns[share] = even_ns;
-            }
-        },
+        .change =
+            [&seen, region](Costs& costs) {
+                for (const TeamSegment& segment : seen.graph.segments) {
+                    if (!is_loop(segment) || seen.process.tasks.kernel[segment.team] != region) continue;
+                    const Ns even_ns =
+                        balance_of(segment, [&](StrandId strand) { return costs.work_ns[strand]; }).mean_ns;
+                    for (const StrandId share : segment.shares) costs.work_ns[share] = even_ns;
+                }
+            },
         .intervals = std::move(intervals),
     };
 }

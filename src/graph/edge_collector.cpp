@@ -8,7 +8,11 @@ namespace {
 class EdgeCollector {
 public:
     EdgeCollector(const Process& process, StrandGraph& graph)
-        : process_(process), tasks_(process.tasks), strands_(process.strands), graph_(graph), node_count_(strands_.size()) {
+        : process_(process),
+          tasks_(process.tasks),
+          strands_(process.strands),
+          graph_(graph),
+          node_count_(strands_.size()) {
         edges_.reserve(strands_.size() + 4 * tasks_.size() + tasks_.predecessors.value_count());
     }
 
@@ -58,7 +62,8 @@ private:
             graph_.start[task] = ran ? node_of(tasks_.first_strand[task]) : add_node();
             graph_.done[task] = ran ? node_of(tasks_.last_strand[task]) : graph_.start[task];
             const TaskKind kind = tasks_.kind[task];
-            if (kind == TaskKind::Team || kind == TaskKind::Batch || !tasks_.end_predecessors[task].empty()) separate_done(task);
+            if (kind == TaskKind::Team || kind == TaskKind::Batch || !tasks_.end_predecessors[task].empty())
+                separate_done(task);
         }
         for (const Release& release : process_.releases) add_edge(node_of(release.strand), separate_done(release.task));
     }
@@ -69,8 +74,10 @@ private:
         }
         graph_.spawned.resize(strands_.size());
         for (const TaskId task : tasks_.ids()) {
-            for (const TaskId predecessor : tasks_.predecessors[task]) add_edge(graph_.done[predecessor], graph_.start[task]);
-            for (const TaskId predecessor : tasks_.end_predecessors[task]) add_edge(graph_.done[predecessor], graph_.done[task]);
+            for (const TaskId predecessor : tasks_.predecessors[task])
+                add_edge(graph_.done[predecessor], graph_.start[task]);
+            for (const TaskId predecessor : tasks_.end_predecessors[task])
+                add_edge(graph_.done[predecessor], graph_.done[task]);
             if (tasks_.has(task, task_flag::kPart) && tasks_.parent[task]) {
                 add_edge(graph_.start[tasks_.parent[task]], graph_.start[task]);
                 add_edge(graph_.done[task], graph_.done[tasks_.parent[task]]);
@@ -96,12 +103,15 @@ private:
     // From the top down, because a task's descendants fall under the barrier or taskgroup that it was created in.
     void add_nested_waits() {
         if (process_.waits.empty()) return;
-        const bool nested = std::any_of(tasks_.kind.begin(), tasks_.kind.end(), [](TaskKind kind) { return kind == TaskKind::Team; }) ||
-                            std::any_of(process_.waits.begin(), process_.waits.end(), [](const Wait& wait) {
-                                return wait.kind == WaitKind::Children || wait.kind == WaitKind::Group || wait.kind == WaitKind::Barrier;
-                            });
+        const bool nested =
+            std::any_of(tasks_.kind.begin(), tasks_.kind.end(), [](TaskKind kind) { return kind == TaskKind::Team; }) ||
+            std::any_of(process_.waits.begin(), process_.waits.end(), [](const Wait& wait) {
+                return wait.kind == WaitKind::Children || wait.kind == WaitKind::Group ||
+                       wait.kind == WaitKind::Barrier;
+            });
         for (const Wait& wait : process_.waits) {
-            if (wait.target && strands_.next[wait.before]) add_edge(graph_.done[wait.target], node_of(strands_.next[wait.before]));
+            if (wait.target && strands_.next[wait.before])
+                add_edge(graph_.done[wait.target], node_of(strands_.next[wait.before]));
         }
         if (!nested) return;
         children_ = {tasks_.size(), [&](auto emit) {
@@ -139,7 +149,8 @@ private:
         barriers_.clear();
         first_segment_ = graph_.segments.size();
         for (const TaskId member : children_[team]) walk({member, {}});
-        for (std::size_t i = 0; i < barriers_.size(); ++i) add_edge(barriers_[i], i + 1 < barriers_.size() ? barriers_[i + 1] : graph_.done[team]);
+        for (std::size_t i = 0; i < barriers_.size(); ++i)
+            add_edge(barriers_[i], i + 1 < barriers_.size() ? barriers_[i + 1] : graph_.done[team]);
     }
 
     NodeId barrier(std::size_t index) {
@@ -147,7 +158,9 @@ private:
         return barriers_[index];
     }
 
-    bool meets_barriers(TaskId task) const { return tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread; }
+    bool meets_barriers(TaskId task) const {
+        return tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread;
+    }
 
     void walk(const Pending& pending) {
         const TaskId task = pending.task;
@@ -170,7 +183,8 @@ private:
             for (const WaitKind kind : waits) {
                 if (kind == WaitKind::GroupBegin) walk_.groups.push_back(add_node());
             }
-            for (; !children.empty() && tasks_.creator[children.front()] == strand; children = children.subspan(1)) adopt(children.front());
+            for (; !children.empty() && tasks_.creator[children.front()] == strand; children = children.subspan(1))
+                adopt(children.front());
             if (strands_.next[strand]) {
                 for (const WaitKind kind : waits) resume_after(strand, kind);
             } else if (tasks_.kind[task] == TaskKind::Member) {
@@ -215,7 +229,8 @@ private:
         }
         TeamSegment& segment = graph_.segments[first_segment_ + index];
         ++segment.members;
-        if (last == walk_.segment_begin && !graph_.spawned[last] && !strands_.has(last, strand_flag::kAlone)) segment.shares.push_back(last);
+        if (last == walk_.segment_begin && !graph_.spawned[last] && !strands_.has(last, strand_flag::kAlone))
+            segment.shares.push_back(last);
         return barrier(index);
     }
 
@@ -231,7 +246,8 @@ private:
     void add_waits_for_all() {
         std::vector<std::pair<Ns, StrandId>> returns;
         for (const Wait& wait : process_.waits) {
-            if (wait.kind == WaitKind::All && strands_.next[wait.before]) returns.emplace_back(strands_.begin_ns[strands_.next[wait.before]], wait.before);
+            if (wait.kind == WaitKind::All && strands_.next[wait.before])
+                returns.emplace_back(strands_.begin_ns[strands_.next[wait.before]], wait.before);
         }
         if (returns.empty()) return;
         std::sort(returns.begin(), returns.end());
@@ -239,16 +255,32 @@ private:
         const std::size_t first = graph_.full_waits.size();
         NodeId previous;
         for (const auto& [time_ns, before] : returns) add_full_wait(before, WaitKind::All, previous);
+        Column<TaskId, NodeId> joins(tasks_.size());
         for (const TaskId task : tasks_.ids()) {
             if (tasks_.kind[task] != TaskKind::Explicit || !tasks_.has(task, task_flag::kFinished)) continue;
             const Ns end_ns = process_.end_ns(task);
             const StrandId creator = tasks_.creator[task];
             // A window squeezes the time outside it to a point; the order of the waiter's own strands still tells.
             const auto wait = std::partition_point(returns.begin(), returns.end(), [&](const auto& candidate) {
-                const bool same_task = creator && strands_.task[creator] == strands_.task[candidate.second];
-                return candidate.first < end_ns || (candidate.first == end_ns && (!same_task || candidate.second < creator));
+                if (candidate.first != end_ns) return candidate.first < end_ns;
+                return !creator || strands_.task[creator] != strands_.task[candidate.second] ||
+                       candidate.second < creator;
             });
-            if (wait != returns.end()) add_edge(node_of(tasks_.last_strand[task]), graph_.full_waits[first + static_cast<std::size_t>(wait - returns.begin())].join);
+            if (wait != returns.end())
+                joins[task] = graph_.full_waits[first + static_cast<std::size_t>(wait - returns.begin())].join;
+        }
+        join_last_tasks(joins);
+    }
+
+    // A task needs no edge of its own to a join that one of its successors leads to.
+    void join_last_tasks(const Column<TaskId, NodeId>& joins) {
+        Column<TaskId, std::uint8_t> covered(tasks_.size(), 0);
+        for (const TaskId task : tasks_.ids()) {
+            for (const TaskId predecessor : tasks_.predecessors[task])
+                covered[predecessor] |= joins[predecessor] == joins[task] ? 1 : 0;
+        }
+        for (const TaskId task : tasks_.ids()) {
+            if (joins[task] && covered[task] == 0) add_edge(node_of(tasks_.last_strand[task]), joins[task]);
         }
     }
 
@@ -270,6 +302,8 @@ private:
 
 }  // namespace
 
-BigVector<NodeEdge> collect_edges(const Process& process, StrandGraph& graph) { return EdgeCollector(process, graph).collect(); }
+BigVector<NodeEdge> collect_edges(const Process& process, StrandGraph& graph) {
+    return EdgeCollector(process, graph).collect();
+}
 
 }  // namespace taskscope

@@ -27,8 +27,10 @@ BigVector<Job> outermost_jobs(const Process& process) {
         if (kind == TaskKind::Team) {
             const StrandId creator = tasks.creator[task];
             // The creator's next strand is the empty one between the submission and the wait.
-            const StrandId waiting = creator && process.waits_after(creator).empty() ? process.strands.next[creator] : creator;
-            if (waiting && process.strands.next[waiting]) end_ns = process.strands.begin_ns[process.strands.next[waiting]];
+            const StrandId waiting =
+                creator && process.waits_after(creator).empty() ? process.strands.next[creator] : creator;
+            if (waiting && process.strands.next[waiting])
+                end_ns = process.strands.begin_ns[process.strands.next[waiting]];
         } else if (tasks.has(task, task_flag::kFinished)) {
             end_ns = process.end_ns(task);
         }
@@ -44,7 +46,8 @@ std::vector<Interval> waits_for_all(const Process& process) {
     std::vector<Interval> waits;
     for (const Wait& wait : process.waits) {
         const StrandId after = process.strands.next[wait.before];
-        if (wait.kind == WaitKind::All && after) waits.push_back({process.strands.end_ns[wait.before], process.strands.begin_ns[after]});
+        if (wait.kind == WaitKind::All && after)
+            waits.push_back({process.strands.end_ns[wait.before], process.strands.begin_ns[after]});
     }
     std::sort(waits.begin(), waits.end(), [](const Interval& a, const Interval& b) { return a.end_ns < b.end_ns; });
     return waits;
@@ -72,7 +75,8 @@ Phases::Phases(const Process& process) {
             while (wait != waits.end() && wait->end_ns <= interval.begin_ns) ++wait;
             phases_.push_back({interval, tasks.kernel[task]});
             open_until_ns = wait != waits.end() ? wait->end_ns : kNever;
-            if (tasks.kind[task] == TaskKind::Team || tasks.has(task, task_flag::kSiblingData)) open_until_ns = interval.end_ns;
+            if (tasks.kind[task] == TaskKind::Team || tasks.has(task, task_flag::kSiblingData))
+                open_until_ns = interval.end_ns;
         }
         phases_.back().interval.end_ns = std::max(phases_.back().interval.end_ns, interval.end_ns);
     }
@@ -81,20 +85,23 @@ Phases::Phases(const Process& process) {
     const Phase* phase = nullptr;
     for (const TaskId task : tasks.ids()) {
         if (!tasks.counted(task)) continue;
-        if (phase == nullptr || !phase->interval.contains(tasks.submit_ns[task])) phase = next_from(tasks.submit_ns[task]);
+        if (phase == nullptr || !phase->interval.contains(tasks.submit_ns[task]))
+            phase = next_from(tasks.submit_ns[task]);
         if (phase != nullptr) ++phases_[static_cast<std::size_t>(phase - phases_.data())].tasks;
     }
 }
 
 const Phase* Phases::next_from(Ns time_ns) const {
-    const auto found = std::partition_point(phases_.begin(), phases_.end(), [&](const Phase& p) { return p.interval.end_ns <= time_ns; });
+    const auto found = std::partition_point(phases_.begin(), phases_.end(),
+                                            [&](const Phase& p) { return p.interval.end_ns <= time_ns; });
     return found != phases_.end() ? &*found : nullptr;
 }
 
 Ns Phases::inside_ns(const Interval& interval) const {
     Ns total_ns = 0;
     const Phase* const end = phases_.data() + phases_.size();
-    for (const Phase* phase = next_from(interval.begin_ns); phase != nullptr && phase != end && phase->interval.begin_ns < interval.end_ns; ++phase) {
+    for (const Phase* phase = next_from(interval.begin_ns);
+         phase != nullptr && phase != end && phase->interval.begin_ns < interval.end_ns; ++phase) {
         total_ns += phase->interval.overlap_ns(interval);
     }
     return total_ns;

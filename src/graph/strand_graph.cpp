@@ -10,7 +10,8 @@ constexpr Ns kClockErrorNs = 1000;
 
 class ObservedTimes {
 public:
-    ObservedTimes(const Process& process, StrandGraph& graph) : process_(process), strands_(process.strands), graph_(graph) {}
+    ObservedTimes(const Process& process, StrandGraph& graph)
+        : process_(process), strands_(process.strands), graph_(graph) {}
 
     // A node is never ready before its task was submitted, or while its thread is inside the runtime.
     void set_floors() {
@@ -20,7 +21,8 @@ public:
         for (const TaskId task : tasks.ids()) {
             const NodeId start = graph_.start[task];
             const bool never_ran = tasks.kind[task] == TaskKind::Explicit && !tasks.first_strand[task];
-            graph_.ready_ns[start] = never_ran && !process_.health.unfinished.empty() ? process_.duration_ns : tasks.submit_ns[task];
+            graph_.ready_ns[start] =
+                never_ran && !process_.health.unfinished.empty() ? process_.duration_ns : tasks.submit_ns[task];
             if (tasks.creator[task]) graph_.blocker[start] = node_of(tasks.creator[task]);
         }
         for (const StrandId strand : strands_.ids()) {
@@ -73,7 +75,8 @@ private:
         Ns& ready_ns = graph_.ready_ns[node];
         if (finish_ns < ready_ns) return;
         NodeId& blocker = graph_.blocker[node];
-        if (finish_ns > ready_ns || !blocker || std::pair(submits(predecessor), predecessor) < std::pair(submits(blocker), blocker)) {
+        if (finish_ns > ready_ns || !blocker ||
+            std::pair(submits(predecessor), predecessor) < std::pair(submits(blocker), blocker)) {
             blocker = predecessor;
         }
         ready_ns = finish_ns;

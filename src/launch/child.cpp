@@ -33,7 +33,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
 }  // namespace
 
 CannotRun::CannotRun(const std::string& program, int error)
-    : std::runtime_error(fmt::format("cannot run {}: {}", program, errno_text(error))), exit_code_(error == ENOENT ? 127 : 126) {}
+    : std::runtime_error(fmt::format("cannot run {}: {}", program, errno_text(error))),
+      exit_code_(error == ENOENT ? 127 : 126) {}
 
 std::string find_program(const std::string& name) {
     if (name.find('/') != std::string::npos) {

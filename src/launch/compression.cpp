@@ -7,7 +7,8 @@
 namespace taskscope::launch {
 
 std::span<const std::byte> compress_frame(std::span<const std::byte> raw) {
-    static thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    static thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
+                                                                                              ZSTD_freeCCtx);
     static thread_local std::vector<std::byte> packed;
     if (packed.size() < raw.size()) packed.resize(raw.size());
     const std::size_t size = ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), raw.data(), raw.size(), 1);

@@ -17,9 +17,11 @@ fs::path library_directory() {
 
 enum class Place { First, Last };
 
-void add_to_list(std::vector<std::string>& environment, std::string_view variable, const std::string& value, Place place) {
+void add_to_list(std::vector<std::string>& environment, std::string_view variable, const std::string& value,
+                 Place place) {
     const std::string prefix = fmt::format("{}=", variable);
-    const auto setting = std::find_if(environment.begin(), environment.end(), [&](const std::string& s) { return s.starts_with(prefix); });
+    const auto setting = std::find_if(environment.begin(), environment.end(),
+                                      [&](const std::string& s) { return s.starts_with(prefix); });
     if (setting == environment.end()) return environment.push_back(prefix + value);
     const std::string existing = setting->substr(prefix.size());
     if (existing.empty()) {
@@ -41,9 +43,19 @@ bool Adapter::installed() const {
 const std::vector<Adapter>& known_adapters() {
     using enum Adapter::Loading;
     static const std::vector<Adapter> adapters{
-        {"StarPU 1.3", "libtaskscope-starpu-1.3.so", {"libstarpu-1.3."}, "starpu_task_submit", "libstarpu-dev", Preload},
+        {"StarPU 1.3",
+         "libtaskscope-starpu-1.3.so",
+         {"libstarpu-1.3."},
+         "starpu_task_submit",
+         "libstarpu-dev",
+         Preload},
         {"OpenMP on libgomp", "libtaskscope-gomp.so", {"libgomp"}, "GOMP_parallel", "g++", Preload},
-        {"OpenMP on libomp", "libtaskscope-ompt.so", {"libomp.", "libomp-", "libiomp5"}, "__kmpc_fork_call", "libomp-dev", OmptTool},
+        {"OpenMP on libomp",
+         "libtaskscope-ompt.so",
+         {"libomp.", "libomp-", "libiomp5"},
+         "__kmpc_fork_call",
+         "libomp-dev",
+         OmptTool},
     };
     return adapters;
 }
@@ -57,7 +69,8 @@ std::vector<std::string> own_environment() {
 }
 
 std::vector<std::string> recording_environment(const fs::path& socket, const fs::path& scratch) {
-    if (!fs::exists(recorder_path())) throw InputError("the recorder is missing: there is no {}", recorder_path().string());
+    if (!fs::exists(recorder_path()))
+        throw InputError("the recorder is missing: there is no {}", recorder_path().string());
     fs::path directory = library_directory();
     if (directory.string().find_first_of(" :") != std::string::npos) {
         fs::create_directory_symlink(directory, scratch / "lib");

@@ -11,11 +11,11 @@ namespace taskscope::launch {
 struct Adapter {
     enum class Loading { Preload, OmptTool };
 
-    std::string_view runtime;                  // "StarPU 1.3"
-    std::string_view file;                     // "libtaskscope-starpu-1.3.so"
-    std::vector<std::string_view> libraries;   // how the runtime's own file name starts
-    std::string_view defining_symbol;          // a program that defines this has the runtime linked in statically
-    std::string_view package;                  // what to install before rebuilding, if the adapter is missing
+    std::string_view runtime;                 // "StarPU 1.3"
+    std::string_view file;                    // "libtaskscope-starpu-1.3.so"
+    std::vector<std::string_view> libraries;  // how the runtime's own file name starts
+    std::string_view defining_symbol;         // a program that defines this has the runtime linked in statically
+    std::string_view package;                 // what to install before rebuilding, if the adapter is missing
     Loading loading;
 
     std::filesystem::path path() const;
@@ -26,7 +26,8 @@ const std::vector<Adapter>& known_adapters();
 std::filesystem::path recorder_path();
 
 // Our own environment, plus what makes a program record. `scratch` may receive links to the libraries.
-std::vector<std::string> recording_environment(const std::filesystem::path& socket, const std::filesystem::path& scratch);
+std::vector<std::string> recording_environment(const std::filesystem::path& socket,
+                                               const std::filesystem::path& scratch);
 std::vector<std::string> own_environment();
 
 }  // namespace taskscope::launch

@@ -35,8 +35,7 @@ Reception receive_pool(const FileDescriptor& link, std::vector<OfferedPool>& poo
 
 }  // namespace
 
-PoolListener::PoolListener()
-    : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+PoolListener::PoolListener() : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     sockaddr_un address{};
     address.sun_family = AF_UNIX;
     socket_path().string().copy(address.sun_path, sizeof address.sun_path - 1);
@@ -48,7 +47,8 @@ PoolListener::PoolListener()
 std::vector<OfferedPool> PoolListener::receive() {
     while (FileDescriptor link{accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC)}) silent_links_.push_back(std::move(link));
     std::vector<OfferedPool> pools;
-    std::erase_if(silent_links_, [&](const FileDescriptor& link) { return receive_pool(link, pools) == Reception::Done; });
+    std::erase_if(silent_links_,
+                  [&](const FileDescriptor& link) { return receive_pool(link, pools) == Reception::Done; });
     return pools;
 }
 

@@ -14,8 +14,10 @@ namespace taskscope::launch {
 namespace {
 
 // Traces get shared, and an environment holds secrets: only settings of runtimes and libraries are kept.
-constexpr std::array<std::string_view, 8> kKeptPrefixes{"STARPU_", "OMP_", "GOMP_", "KMP_", "OPENBLAS_", "MKL_", "BLIS_", "PLASMA_"};
-constexpr std::array<std::string_view, 4> kRankVariables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+constexpr std::array<std::string_view, 8> kKeptPrefixes{"STARPU_",   "OMP_", "GOMP_", "KMP_",
+                                                        "OPENBLAS_", "MKL_", "BLIS_", "PLASMA_"};
+constexpr std::array<std::string_view, 4> kRankVariables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                                         "SLURM_PROCID"};
 
 std::vector<std::string> read_fields(const std::string& path, char separator) {
     std::ifstream file(path);
@@ -42,7 +44,8 @@ void add_environment(TraceFile& file, const std::vector<std::string>& environmen
     }
     for (const std::string_view variable : kRankVariables) {
         for (const std::string& setting : environment) {
-            if (setting.starts_with(fmt::format("{}=", variable))) return file.add_property("rank", setting.substr(variable.size() + 1));
+            if (setting.starts_with(fmt::format("{}=", variable)))
+                return file.add_property("rank", setting.substr(variable.size() + 1));
         }
     }
 }
@@ -75,9 +78,10 @@ void add_symbols(TraceFile& file, std::span<const wire::Word> definitions) {
         const auto function = modules.find(name.function.module);
         const auto site = modules.find(name.site.module);
         if (function == modules.end() && site == modules.end()) continue;
-        file.add_symbol(record.argument,
-                        function != modules.end() ? function->second.function_at(name.function.offset) : symbols::SourcePlace{},
-                        site != modules.end() ? site->second.call_returning_to(name.site.offset) : symbols::SourcePlace{});
+        file.add_symbol(
+            record.argument,
+            function != modules.end() ? function->second.function_at(name.function.offset) : symbols::SourcePlace{},
+            site != modules.end() ? site->second.call_returning_to(name.site.offset) : symbols::SourcePlace{});
     }
 }
 

@@ -36,18 +36,22 @@ bool any_starts_with(const std::vector<std::string>& names, std::string_view pre
     return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return name.starts_with(prefix); });
 }
 
-void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const std::vector<std::string>& libraries, ProgramSurvey& survey) {
+void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const std::vector<std::string>& libraries,
+                   ProgramSurvey& survey) {
     if (adapter.loading == Adapter::Loading::Preload && any_starts_with(elf.defined, adapter.defining_symbol) &&
         !any_starts_with(elf.defined, "__kmpc_fork_call")) {
-        return survey.obstacles.push_back(fmt::format("{} is linked into it statically; link to the shared library instead", adapter.runtime));
+        return survey.obstacles.push_back(
+            fmt::format("{} is linked into it statically; link to the shared library instead", adapter.runtime));
     }
     const auto linked = [&](std::string_view prefix) { return any_starts_with(libraries, prefix); };
     if (std::none_of(adapter.libraries.begin(), adapter.libraries.end(), linked)) return;
     const char* tool_setting = std::getenv("OMP_TOOL");
     if (!adapter.installed()) {
-        survey.obstacles.push_back(fmt::format("it uses {}, and this taskscope was built without that adapter; install {} and rebuild",
-                                               adapter.runtime, adapter.package));
-    } else if (adapter.loading == Adapter::Loading::OmptTool && tool_setting != nullptr && std::string_view(tool_setting) == "disabled") {
+        survey.obstacles.push_back(
+            fmt::format("it uses {}, and this taskscope was built without that adapter; install {} and rebuild",
+                        adapter.runtime, adapter.package));
+    } else if (adapter.loading == Adapter::Loading::OmptTool && tool_setting != nullptr &&
+               std::string_view(tool_setting) == "disabled") {
         survey.obstacles.emplace_back("OMP_TOOL=disabled switches off libomp's tool interface; unset it");
     } else {
         survey.observable.emplace_back(adapter.runtime);
@@ -62,19 +66,22 @@ ProgramSurvey survey_program(const std::string& path) {
     const std::optional<symbols::ElfFacts> elf = symbols::inspect_elf(path, symbols);
     ProgramSurvey survey;
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < wire::pool_bytes(wire::kMinChunks)) {
-        survey.obstacles.push_back(fmt::format("the file size limit leaves no room for the recorder's buffers; raise `ulimit -f` to {} KiB or more",
-                                               wire::pool_bytes(wire::kMinChunks) >> 10));
+        survey.obstacles.push_back(fmt::format(
+            "the file size limit leaves no room for the recorder's buffers; raise `ulimit -f` to {} KiB or more",
+            wire::pool_bytes(wire::kMinChunks) >> 10));
     }
     survey.script = !elf;
     if (!elf) return survey;
     if (!elf->dynamic) {
-        survey.obstacles.emplace_back("it is statically linked, so nothing can be preloaded into it; link it without -static");
+        survey.obstacles.emplace_back(
+            "it is statically linked, so nothing can be preloaded into it; link it without -static");
         return survey;
     }
     struct stat status {};
     if (stat(path.c_str(), &status) == 0 && (((status.st_mode & S_ISUID) != 0 && status.st_uid != geteuid()) ||
                                              ((status.st_mode & S_ISGID) != 0 && status.st_gid != getegid()))) {
-        survey.obstacles.emplace_back("it is set-user-ID or set-group-ID, so the loader ignores LD_PRELOAD; run a plain copy of it");
+        survey.obstacles.emplace_back(
+            "it is set-user-ID or set-group-ID, so the loader ignores LD_PRELOAD; run a plain copy of it");
     }
     const std::vector<std::string> libraries = loaded_libraries(path, elf->needed);
     for (const Adapter& adapter : known_adapters()) check_adapter(adapter, *elf, libraries, survey);
@@ -89,11 +96,13 @@ std::vector<std::string> explain_silence(const std::string& path) {
     for (std::string& obstacle : survey.obstacles) obstacle = fmt::format("{}: {}", path, obstacle);
     if (!survey.obstacles.empty()) return survey.obstacles;
     if (!survey.observable.empty()) {
-        return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output", path,
-                            fmt::join(survey.observable, " and "))};
+        return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output",
+                            path, fmt::join(survey.observable, " and "))};
     }
-    return {fmt::format("{} used no task runtime (StarPU or OpenMP). Was it compiled with -fopenmp? If it starts another program, try "
-                        "`taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment", path, wire::kSocketVariable)};
+    return {fmt::format(
+        "{} used no task runtime (StarPU or OpenMP). Was it compiled with -fopenmp? If it starts another program, try "
+        "`taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
+        path, wire::kSocketVariable)};
 }
 
 }  // namespace taskscope::launch

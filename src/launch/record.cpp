@@ -23,7 +23,8 @@ constexpr std::size_t kChunksPerRound = 8;
 
 class Session {
 public:
-    Session(const RunContext& run, PoolListener& listener, Child& child) : run_(run), listener_(listener), child_(child) {}
+    Session(const RunContext& run, PoolListener& listener, Child& child)
+        : run_(run), listener_(listener), child_(child) {}
 
     ExitStatus follow() {
         std::optional<ExitStatus> status;
@@ -53,7 +54,9 @@ private:
     void adopt_new_pools() {
         for (const OfferedPool& offer : listener_.receive()) {
             finish_if([&](const Recording& old) { return old.pid() == offer.pid; },
-                      [](Recording& old) { old.finish(old.ran_exit_handlers() ? wire::Ending::Exited : wire::Ending::Replaced, -1); });
+                      [](Recording& old) {
+                          old.finish(old.ran_exit_handlers() ? wire::Ending::Exited : wire::Ending::Replaced, -1);
+                      });
             try {
                 if (auto recording = Recording::start(offer, run_)) running_.push_back(std::move(recording));
                 recorded_anything_ = recorded_anything_ || !running_.empty();
@@ -72,7 +75,8 @@ private:
                       } else if (recording.ran_exit_handlers()) {
                           recording.finish(wire::Ending::Exited, -1);
                       } else {
-                          recording.finish(recording.process_is_gone() ? wire::Ending::Vanished : wire::Ending::StillRunning, -1);
+                          recording.finish(
+                              recording.process_is_gone() ? wire::Ending::Vanished : wire::Ending::StillRunning, -1);
                       }
                   });
     }
@@ -82,7 +86,8 @@ private:
         std::erase_if(running_, [&](const std::unique_ptr<Recording>& recording) {
             if (!ended(*recording)) return false;
             finish(*recording);
-            if (std::string failure = recording->write_failure(); !failure.empty()) failures_.push_back(std::move(failure));
+            if (std::string failure = recording->write_failure(); !failure.empty())
+                failures_.push_back(std::move(failure));
             return true;
         });
     }
@@ -98,7 +103,9 @@ private:
         if (chunks < kChunksPerRound / 2) pause_ms_ = std::min(pause_ms_ * 2, kLongestPauseMs);
     }
 
-    static wire::Ending ending_of(const ExitStatus& status) { return status.signalled ? wire::Ending::Signalled : wire::Ending::Exited; }
+    static wire::Ending ending_of(const ExitStatus& status) {
+        return status.signalled ? wire::Ending::Signalled : wire::Ending::Exited;
+    }
 
     void write_silent_run(const ExitStatus& status) {
         const Calibration end = Calibration::now(run_.clock);
@@ -108,7 +115,8 @@ private:
             add_process_facts(file, child_.pid(), run_.command);
             file.add_calibration(run_.start);
             file.add_calibration(end);
-            for (const std::string& reason : explain_silence(find_program(run_.command.front()))) file.add_property("warning", reason);
+            for (const std::string& reason : explain_silence(find_program(run_.command.front())))
+                file.add_property("warning", reason);
             file.add_end({ending_of(status), status.number, end.tick, 0});
             file.flush();
         } catch (const std::runtime_error& error) {

@@ -47,7 +47,8 @@ bool Recording::process_is_gone() const {
 }
 
 std::size_t Recording::drain(drain::PoolDrainer::Depth depth) {
-    if (depth == drain::PoolDrainer::Depth::Committed && wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
+    if (depth == drain::PoolDrainer::Depth::Committed &&
+        wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
         const Calibration pair = Calibration::now(clock_);
         calibrated_at_ns_ = pair.monotonic_ns;
         file_.add_calibration(pair);
@@ -61,13 +62,15 @@ void Recording::finish(wire::Ending how, int status) {
     pool().abandoned.store(1);
     drainer_.drain(drain::PoolDrainer::Depth::Committed);
     if (const std::uint64_t count = pool().reentered_records.load(); count != 0) {
-        file_.add_property("warning", fmt::format("{} from signal handlers interrupted the recorder and were dropped", count_of(count, "record")));
+        file_.add_property("warning", fmt::format("{} from signal handlers interrupted the recorder and were dropped",
+                                                  count_of(count, "record")));
     }
     if (drainer_.damaged_chunks() != 0) file_.add_property("damage", "the program wrote over the recorder's memory");
     if (file_.frames().error() != 0) file_.add_property("damage", write_failure());
     const wire::Tick exit_tick = pool().exit_tick.load();
     file_.add_calibration(last);
-    file_.add_end({how, status, exit_tick != 0 && exit_tick < last.tick ? exit_tick : last.tick, pool().dropped_records.load()});
+    file_.add_end(
+        {how, status, exit_tick != 0 && exit_tick < last.tick ? exit_tick : last.tick, pool().dropped_records.load()});
     // The end goes out first: resolving names reads files that the program may have replaced with anything.
     file_.flush();
     add_symbols(file_, drainer_.definitions());

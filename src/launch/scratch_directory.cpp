@@ -10,7 +10,9 @@ ScratchDirectory::ScratchDirectory() {
     constexpr std::size_t kMaxParentBytes = 70;
     const char* preferred = std::getenv("TMPDIR");
     for (const std::string parent : {preferred != nullptr ? preferred : "", "/tmp", "/dev/shm"}) {
-        if (!parent.starts_with('/') || parent.size() > kMaxParentBytes || parent.find_first_of(" :") != std::string::npos) continue;
+        if (!parent.starts_with('/') || parent.size() > kMaxParentBytes ||
+            parent.find_first_of(" :") != std::string::npos)
+            continue;
         std::string name = parent + "/taskscope-XXXXXX";
         if (mkdtemp(name.data()) == nullptr) continue;
         path_ = name;

@@ -58,7 +58,10 @@ TraceFile::TraceFile(const std::filesystem::path& directory, int pid)
     : file_(create_file(directory, pid, path_)), frames_(file_.get(), compress_frame), scratch_(kMaxRecordWords) {}
 
 void TraceFile::add_begin(int pid, wire::Tick load_tick, bool forked) {
-    add(RecordWriter(scratch_.data(), RecordType::ProcessBegin, forked ? 1 : 0).word(static_cast<wire::Word>(pid)).wide(load_tick).words());
+    add(RecordWriter(scratch_.data(), RecordType::ProcessBegin, forked ? 1 : 0)
+            .word(static_cast<wire::Word>(pid))
+            .wide(load_tick)
+            .words());
 }
 
 void TraceFile::add_calibration(const Calibration& pair) {
@@ -73,7 +76,9 @@ void TraceFile::add_property(std::string_view key, std::string_view value) {
 void TraceFile::add_symbol(std::uint32_t name, const symbols::SourcePlace& function, const symbols::SourcePlace& site) {
     RecordWriter writer(scratch_.data(), RecordType::Symbol, name);
     for (const symbols::SourcePlace* place : {&function, &site}) {
-        add_text(add_text(writer, place->function), place->file).word(static_cast<wire::Word>(place->line)).word(place->outlined ? 1 : 0);
+        add_text(add_text(writer, place->function), place->file)
+            .word(static_cast<wire::Word>(place->line))
+            .word(place->outlined ? 1 : 0);
     }
     add(writer.words());
 }

@@ -10,7 +10,7 @@ namespace {
 using LinkId = Id<struct LinkTag>;
 using ReductionId = Id<struct ReductionTag>;
 
-// The members of a group, newest first.
+// The members of a group, newest first. A history holds the newest itself: most groups have no other.
 struct Link {
     TaskId task;
     LinkId older;
@@ -20,15 +20,15 @@ struct History {
     bool used = false;
     AccessMode mode = AccessMode::Write;
     TaskId scope;
-    LinkId current;
-    LinkId previous;
+    Link current;
+    Link previous;
     TaskId previous_join;
     ReductionId follows_reduction;
 };
 
 // The runtime submits the tasks that combine a reduction only after it has seen the accesses that need the result.
 struct Reduction {
-    LinkId contributors;
+    Link contributors;
     std::vector<TaskId> consumers;
     std::vector<TaskId> combiners;
 };
@@ -36,30 +36,21 @@ struct Reduction {
 class DataEdgeDeriver {
 public:
     DataEdgeDeriver(Process& process, BigVector<TaskEdge>& edges)
-        : process_(process), tasks_(process.tasks), edges_(edges), histories_(process.data.size()) {
+        : process_(process),
+          tasks_(process.tasks),
+          edges_(edges),
+          histories_(process.data.size()),
+          last_visit_(process.data.size(), 0) {
         links_.reserve(tasks_.accesses.value_count());
         edges_.reserve(2 * tasks_.accesses.value_count());
     }
 
     void add_task(TaskId task) {
-        // A task that names the same data in two ways needs it to itself.
-        const std::span<const Access> declared = tasks_.accesses[task];
-        sorted_.assign(declared.begin(), declared.end());
-        std::erase_if(sorted_, [](Access access) { return access.mode() == AccessMode::Unordered; });
-        std::sort(sorted_.begin(), sorted_.end());
         const TaskId scope = tasks_.has(task, task_flag::kSiblingData) ? tasks_.parent[task] : TaskId();
-        for (std::size_t i = 0; i < sorted_.size(); ++i) {
-            const DataId data = sorted_[i].data();
-            AccessMode mode = sorted_[i].mode();
-            for (; i + 1 < sorted_.size() && sorted_[i + 1].data() == data; ++i) {
-                if (sorted_[i + 1].mode() != mode) mode = AccessMode::Write;
-            }
-            add_access(task, data, mode, history_of(scope, data));
+        for (const Access access : merged(tasks_.accesses[task])) {
+            if (access.mode() != AccessMode::Unordered)
+                add_access(task, access.data(), access.mode(), history_of(scope, access.data()));
         }
-        std::sort(found_.begin(), found_.end());
-        found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
-        for (const TaskId predecessor : found_) edges_.push_back({predecessor, task});
-        found_.clear();
     }
 
     void connect_combiners() {
@@ -78,6 +69,32 @@ public:
     }
 
 private:
+    // A task that names the same data in two ways needs it to itself.
+    std::span<const Access> merged(std::span<const Access> declared) {
+        bool repeats = false;
+        ++visit_;
+        for (const Access access : declared) repeats |= std::exchange(last_visit_[access.data()], visit_) == visit_;
+        if (!repeats) return declared;
+        merged_.assign(declared.begin(), declared.end());
+        std::erase_if(merged_, [](Access access) { return access.mode() == AccessMode::Unordered; });
+        std::sort(merged_.begin(), merged_.end());
+        std::size_t kept = 0;
+        for (const Access access : merged_) {
+            if (kept == 0 || merged_[kept - 1].data() != access.data()) {
+                merged_[kept++] = access;
+            } else if (merged_[kept - 1] != access) {
+                merged_[kept - 1] = Access(access.data(), AccessMode::Write);
+            }
+        }
+        return std::span(merged_).first(kept);
+    }
+
+    // Two data in a row often lead to the same predecessor. Other repeats are harmless, and not worth a search.
+    void add_edge(TaskId predecessor, TaskId task) {
+        if (edges_.empty() || edges_.back().successor != task || edges_.back().predecessor != predecessor)
+            edges_.push_back({predecessor, task});
+    }
+
     History& history_of(TaskId scope, DataId data) {
         History& first = histories_[data];
         if (!first.used) first = {.used = true, .scope = scope};
@@ -86,26 +103,25 @@ private:
 
     void add_access(TaskId task, DataId data, AccessMode mode, History& history) {
         if (mode == AccessMode::Combine) return add_combiner(task, data);
-        const bool joins_current = history.current && mode == history.mode && mode != AccessMode::Write;
-        if (joins_current && history.previous && links_[history.previous].older) {
+        const bool joins_current = history.current.task && mode == history.mode && mode != AccessMode::Write;
+        if (joins_current && history.previous.older) {
             if (!history.previous_join) history.previous_join = join_of(history.previous);
-            found_.push_back(history.previous_join);
+            add_edge(history.previous_join, task);
         } else {
-            for (LinkId link = joins_current ? history.previous : history.current; link; link = links_[link].older) {
-                found_.push_back(links_[link].task);
-            }
+            for_each_member(joins_current ? history.previous : history.current,
+                            [&](TaskId member) { add_edge(member, task); });
         }
         if (tasks_.kind[task] == TaskKind::Probe) return;
 
         if (!joins_current) {
-            const bool after_reduction = history.current && history.mode == AccessMode::Reduce;
+            const bool after_reduction = history.current.task && history.mode == AccessMode::Reduce;
             history.follows_reduction = after_reduction ? reductions_of_[data.value].back() : ReductionId();
             history.previous = std::exchange(history.current, {});
             history.previous_join = {};
             history.mode = mode;
             if (mode == AccessMode::Reduce) reductions_of_[data.value].push_back(reductions_.add({}));
         }
-        history.current = links_.add({task, history.current});
+        history.current = {task, history.current.task ? links_.add(history.current) : LinkId()};
         if (mode == AccessMode::Reduce) reductions_[reductions_of_[data.value].back()].contributors = history.current;
         if (history.follows_reduction) reductions_[history.follows_reduction].consumers.push_back(task);
     }
@@ -114,15 +130,20 @@ private:
     void add_combiner(TaskId task, DataId data) {
         const std::vector<ReductionId>& candidates = reductions_of_[data.value];
         const auto later = std::partition_point(candidates.begin(), candidates.end(), [&](ReductionId id) {
-            const Ns ended_ns = process_.end_ns(links_[reductions_[id].contributors].task);
+            const Ns ended_ns = process_.end_ns(reductions_[id].contributors.task);
             return ended_ns != kUnobserved && ended_ns <= tasks_.submit_ns[task];
         });
         if (later != candidates.begin()) reductions_[*(later - 1)].combiners.push_back(task);
     }
 
-    TaskId join_of(LinkId members) {
+    template <typename Visit>
+    void for_each_member(Link group, Visit visit) const {
+        for (; group.task; group = group.older ? links_[group.older] : Link()) visit(group.task);
+    }
+
+    TaskId join_of(Link members) {
         const TaskId join = tasks_.add(1, TaskKind::Join);
-        for (LinkId link = members; link; link = links_[link].older) edges_.push_back({links_[link].task, join});
+        for_each_member(members, [&](TaskId member) { edges_.push_back({member, join}); });
         return join;
     }
 
@@ -134,8 +155,9 @@ private:
     Column<LinkId, Link> links_;
     Column<ReductionId, Reduction> reductions_;
     tsl::robin_map<std::uint64_t, std::vector<ReductionId>, MixedHash> reductions_of_;
-    std::vector<Access> sorted_;
-    std::vector<TaskId> found_;
+    std::vector<Access> merged_;
+    Column<DataId, std::uint32_t> last_visit_;
+    std::uint32_t visit_ = 0;
 };
 
 }  // namespace

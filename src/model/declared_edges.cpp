@@ -27,7 +27,8 @@ public:
         for (const auto& [tag, task] : gathered(threads, &ThreadFacts::tagged)) {
             if (process.end_ns(task) != kUnobserved) carriers_.push_back({tag, process.end_ns(task), task});
         }
-        for (const auto& [tag, time_ns] : gathered(threads, &ThreadFacts::tags_forgotten)) forgotten_.emplace_back(tag, time_ns);
+        for (const auto& [tag, time_ns] : gathered(threads, &ThreadFacts::tags_forgotten))
+            forgotten_.emplace_back(tag, time_ns);
         std::sort(carriers_.begin(), carriers_.end());
         std::sort(forgotten_.begin(), forgotten_.end());
     }
@@ -76,13 +77,15 @@ void resolve_declaration(const ThreadFacts::TagDepends& declared, const TagIndex
 
 void derive_declared_edges(std::span<ThreadFacts* const> threads, Process& process, BigVector<TaskEdge>& start_edges,
                            BigVector<TaskEdge>& end_edges) {
-    for (const auto& [task, predecessor] : gathered(threads, &ThreadFacts::depends)) start_edges.push_back({predecessor, task});
+    for (const auto& [task, predecessor] : gathered(threads, &ThreadFacts::depends))
+        start_edges.push_back({predecessor, task});
 
     const TagIndex index(threads, process);
     BigVector<ThreadFacts::TagDepends> declarations = gathered(threads, &ThreadFacts::tag_depends);
     const auto subject = [](const ThreadFacts::TagDepends& d) { return std::tie(d.tag, d.predecessor, d.at_end); };
-    std::sort(declarations.begin(), declarations.end(),
-              [&](const auto& a, const auto& b) { return std::pair(subject(a), a.time_ns) < std::pair(subject(b), b.time_ns); });
+    std::sort(declarations.begin(), declarations.end(), [&](const auto& a, const auto& b) {
+        return std::pair(subject(a), a.time_ns) < std::pair(subject(b), b.time_ns);
+    });
     const ThreadFacts::TagDepends* standing = nullptr;
     for (const ThreadFacts::TagDepends& declared : declarations) {
         // Declaring again what still holds adds nothing.

@@ -26,7 +26,8 @@ public:
             for (const TaskId predecessor : list) {
                 if (!tasks_.counted(predecessor) || seen_by_[predecessor] == task) continue;
                 seen_by_[predecessor] = task;
-                if (joins_.empty() || !std::binary_search(behind_joins_.begin(), behind_joins_.end(), predecessor)) ++count;
+                if (joins_.empty() || !std::binary_search(behind_joins_.begin(), behind_joins_.end(), predecessor))
+                    ++count;
             }
         }
         return count;

@@ -17,6 +17,19 @@ std::size_t bytes_of(const Columns&... columns) {
 
 }  // namespace
 
+void TaskAttribute::set(TaskId task, std::int64_t value, std::size_t task_count) {
+    if (codes_.size() < task_count) codes_.resize(task_count, kAbsent);
+    auto known = code_of_.find(static_cast<std::uint64_t>(value));
+    if (known == code_of_.end() && dictionary_.size() < kSpelledOut) {
+        known = code_of_.emplace(value, static_cast<std::uint16_t>(dictionary_.size())).first;
+        dictionary_.push_back(value);
+    }
+    codes_[task] = known != code_of_.end() ? known->second : kSpelledOut;
+    if (codes_[task] != kSpelledOut) return;
+    spelled_out_.resize(codes_.size());
+    spelled_out_[task] = value;
+}
+
 TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
     const TaskId first(size());
     if (count > kMaxTasks - size()) throw InputError("a process may have at most {} tasks", kMaxTasks);
@@ -61,13 +74,14 @@ void Health::note_gap(Ns from_ns, const std::string& why) {
 }
 
 ThreadId Process::thread_of(StrandId strand) const {
-    const auto found = std::partition_point(threads.begin(), threads.end(), [&](const Thread& t) { return t.strands.last <= strand; });
+    const auto found =
+        std::partition_point(threads.begin(), threads.end(), [&](const Thread& t) { return t.strands.last <= strand; });
     return ThreadId(static_cast<std::size_t>(found - threads.begin()));
 }
 
 std::span<const Wait> Process::waits_after(StrandId strand) const {
-    const auto [first, last] =
-        std::equal_range(waits.begin(), waits.end(), Wait{strand}, [](const Wait& a, const Wait& b) { return a.before < b.before; });
+    const auto [first, last] = std::equal_range(waits.begin(), waits.end(), Wait{strand},
+                                                [](const Wait& a, const Wait& b) { return a.before < b.before; });
     return {first, last};
 }
 
@@ -98,15 +112,16 @@ Ns Process::end_ns(TaskId task) const {
 
 Ns Process::own_ns(TaskId task) const {
     Ns total_ns = 0;
-    for (StrandId strand = tasks.first_strand[task]; strand; strand = strands.next[strand]) total_ns += strands.weight_ns(strand);
+    for (StrandId strand = tasks.first_strand[task]; strand; strand = strands.next[strand])
+        total_ns += strands.weight_ns(strand);
     return total_ns;
 }
 
 std::size_t Process::table_bytes() const {
     const TaskTable& t = tasks;
-    std::size_t total = bytes_of(t.kind, t.flags, t.kernel, t.parent, t.creator, t.first_strand, t.last_strand, t.submit_ns, t.ready_ns,
-                                 strands.begin_ns, strands.end_ns, strands.task, strands.next, strands.flags, waits, releases, data,
-                                 transfers, counters);
+    std::size_t total = bytes_of(t.kind, t.flags, t.kernel, t.parent, t.creator, t.first_strand, t.last_strand,
+                                 t.submit_ns, t.ready_ns, strands.begin_ns, strands.end_ns, strands.task, strands.next,
+                                 strands.flags, waits, releases, data, transfers, counters);
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
     for (const Thread& thread : threads) total += bytes_of(thread.states, thread.sleeps, thread.regions);
@@ -120,7 +135,8 @@ const Process& Trace::main_process() const {
         if (processes.size() == 1) break;
         Ns executed_ns = 0;
         for (const StrandId strand : process.strands.ids()) {
-            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread) executed_ns += process.strands.weight_ns(strand);
+            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
+                executed_ns += process.strands.weight_ns(strand);
         }
         if (executed_ns > most_ns) busiest = &process;
         most_ns = std::max(most_ns, executed_ns);
@@ -141,7 +157,8 @@ Ns Trace::wall_ns() const {
 }
 
 bool Trace::complete() const {
-    return unreadable_files.empty() && std::all_of(processes.begin(), processes.end(), [](const Process& p) { return p.health.complete(); });
+    return unreadable_files.empty() &&
+           std::all_of(processes.begin(), processes.end(), [](const Process& p) { return p.health.complete(); });
 }
 
 }  // namespace taskscope

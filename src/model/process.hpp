@@ -67,7 +67,7 @@ struct Thread {
     TaskId own_task;
     IdRange<StrandId> strands;
     std::optional<Worker> worker;
-    BigVector<State> states;    // all but sleep; in order, and overlapping neither each other nor a strand
+    BigVector<State> states;  // all but sleep; in order, and overlapping neither each other nor a strand
     BigVector<Sleep> sleeps;
     BigVector<Region> regions;  // by begin
 };
@@ -100,10 +100,10 @@ struct CounterSample {
 };
 
 struct Health {
-    std::string unfinished;       // why the trace does not reach the program's own end; empty if it does
-    std::string gap;              // why records are missing; empty if none are
-    Ns intact_until_ns = kNever;  // no record before this is missing
-    Ns stalled_ns = 0;            // threads waited this long for room in the recorder's pool
+    std::string unfinished;               // why the trace does not reach the program's own end; empty if it does
+    std::string gap;                      // why records are missing; empty if none are
+    Ns intact_until_ns = kNever;          // no record before this is missing
+    Ns stalled_ns = 0;                    // threads waited this long for room in the recorder's pool
     std::uint64_t unmatched_records = 0;  // ends without a begin
     std::uint64_t backward_steps = 0;     // of a thread's clock
     std::vector<std::string> warnings;
@@ -136,7 +136,7 @@ struct Process {
     BigVector<Wait> waits;  // by strand
     BigVector<Release> releases;
     Column<DataId, Datum> data;
-    BigVector<Transfer> transfers;       // by begin
+    BigVector<Transfer> transfers;      // by begin
     BigVector<CounterSample> counters;  // by time
     Health health;
 
@@ -156,7 +156,7 @@ struct Process {
 
 struct Trace {
     std::string path;
-    std::vector<Process> processes;  // never empty
+    std::vector<Process> processes;             // never empty
     std::vector<std::string> unreadable_files;  // a message for each
 
     // The one that executed most.

@@ -1,5 +1,7 @@
 #include "model/process_builder.hpp"
 
+#include <array>
+
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
@@ -57,7 +59,8 @@ void chain_resumed_runs(Process& process, std::vector<StrandId> runs) {
     const std::size_t later_runs = runs.size();
     for (std::size_t i = 0; i < later_runs; ++i) runs.push_back(process.tasks.first_strand[strands.task[runs[i]]]);
     std::sort(runs.begin(), runs.end(), [&](StrandId a, StrandId b) {
-        return std::tuple(strands.task[a], strands.begin_ns[a], a) < std::tuple(strands.task[b], strands.begin_ns[b], b);
+        return std::tuple(strands.task[a], strands.begin_ns[a], a) <
+               std::tuple(strands.task[b], strands.begin_ns[b], b);
     });
     runs.erase(std::unique(runs.begin(), runs.end()), runs.end());
     TaskId previous;
@@ -113,14 +116,9 @@ void settle_kinds(Process& process) {
 void apply_attributes(ThreadFacts& facts, TaskTable& tasks) {
     for (const auto& [time_ns, task] : facts.readied) tasks.ready_ns[task] = std::max(tasks.ready_ns[task], time_ns);
     for (const auto& [value, task, attribute] : facts.attributes) {
-        const auto narrow = static_cast<std::int32_t>(std::clamp<std::int64_t>(value, -INT32_MAX, INT32_MAX));
-        switch (attribute) {
-            case Attribute::Priority: tasks.priority.set(task, narrow, tasks.size()); break;
-            case Attribute::PinnedWorker: tasks.pinned_worker.set(task, narrow, tasks.size()); break;
-            case Attribute::Iteration: tasks.iteration.set(task, narrow, tasks.size()); break;
-            case Attribute::Sequence: tasks.sequence.set(task, value, tasks.size()); break;
-            case Attribute::Flops: tasks.flops.set(task, value, tasks.size()); break;
-        }
+        constexpr std::array kColumns{&TaskTable::priority, &TaskTable::iteration, &TaskTable::sequence,
+                                      &TaskTable::flops, &TaskTable::pinned_worker};
+        (tasks.*kColumns[static_cast<std::size_t>(attribute)]).set(task, value, tasks.size());
     }
     facts.readied = decltype(facts.readied)();
     facts.attributes = decltype(facts.attributes)();
@@ -133,7 +131,8 @@ public:
     DataId operator()(std::uint64_t key) {
         const auto [entry, added] = ids_.try_emplace(key, DataId(data_.size()));
         if (added) data_.push_back({key, 0});
-        if (data_.size() > Access::kMaxData) throw InputError("a process may use at most {} pieces of data", Access::kMaxData);
+        if (data_.size() > Access::kMaxData)
+            throw InputError("a process may use at most {} pieces of data", Access::kMaxData);
         return entry->second;
     }
 
@@ -148,7 +147,8 @@ void pair_transfers(BigVector<ThreadFacts::TransferEvent> events, DataNumbering&
     for (const auto& event : events) {
         if (event.begins) {
             in_flight[event.id] = process.transfers.size();
-            process.transfers.push_back({{event.time_ns, event.time_ns}, number(event.data_key), event.from_node, event.to_node, event.bytes});
+            process.transfers.push_back(
+                {{event.time_ns, event.time_ns}, number(event.data_key), event.from_node, event.to_node, event.bytes});
         } else if (const auto open = in_flight.find(event.id); open != in_flight.end()) {
             process.transfers[open->second].interval.end_ns = event.time_ns;
             in_flight.erase(open);
@@ -167,7 +167,8 @@ void merge_data(std::span<ThreadFacts* const> threads, std::size_t task_count, P
     pair_transfers(std::move(transfer_events), number, process);
     process.tasks.accesses = {task_count, [&](auto emit) {
                                   for (const ThreadFacts* facts : threads) {
-                                      for (const auto& [data, task, mode] : facts->accesses) emit(task, Access(DataId(data), mode));
+                                      for (const auto& [data, task, mode] : facts->accesses)
+                                          emit(task, Access(DataId(data), mode));
                                   }
                               }};
     for (ThreadFacts* facts : threads) facts->accesses = decltype(facts->accesses)();
@@ -188,8 +189,12 @@ void merge_lists(ThreadFacts& facts, Process& process) {
 
 // A thread is reported when it ends, and again if the process exits around that time; the larger figures are the later.
 void keep_latest_usage(std::vector<ThreadUsage>& usage) {
-    std::sort(usage.begin(), usage.end(), [](const auto& a, const auto& b) { return std::tie(a.system_id, b.cpu_ns) < std::tie(b.system_id, a.cpu_ns); });
-    usage.erase(std::unique(usage.begin(), usage.end(), [](const auto& a, const auto& b) { return a.system_id == b.system_id; }), usage.end());
+    std::sort(usage.begin(), usage.end(), [](const auto& a, const auto& b) {
+        return std::tie(a.system_id, b.cpu_ns) < std::tie(b.system_id, a.cpu_ns);
+    });
+    usage.erase(std::unique(usage.begin(), usage.end(),
+                            [](const auto& a, const auto& b) { return a.system_id == b.system_id; }),
+                usage.end());
 }
 
 }  // namespace
@@ -205,7 +210,9 @@ LabelId ProcessBuilder::add_label(Label label) {
     return entry->second;
 }
 
-ThreadBuilder& ProcessBuilder::add_thread() { return threads_.emplace_back(process_.tasks, process_.tasks.add(1, TaskKind::Thread)); }
+ThreadBuilder& ProcessBuilder::add_thread() {
+    return threads_.emplace_back(process_.tasks, process_.tasks.add(1, TaskKind::Thread));
+}
 
 Process ProcessBuilder::finish(Ns end_ns) {
     for (const ThreadBuilder& thread : threads_) end_ns = std::max(end_ns, thread.now_ns());
@@ -220,11 +227,9 @@ Process ProcessBuilder::finish(Ns end_ns) {
         [&] {
             merge_strands(threads, process_);
             link_tasks_to_strands(process_);
-        },
-        [&] {
             for (ThreadFacts* facts : threads) apply_attributes(*facts, process_.tasks);
-            merge_data(threads, task_count, process_);
-        });
+        },
+        [&] { merge_data(threads, task_count, process_); });
     settle_kinds(process_);
     for (ThreadFacts* facts : threads) merge_lists(*facts, process_);
     derive_dependencies(threads, process_);
@@ -233,7 +238,8 @@ Process ProcessBuilder::finish(Ns end_ns) {
     if (!std::is_sorted(process_.waits.begin(), process_.waits.end(), by_strand)) {
         std::stable_sort(process_.waits.begin(), process_.waits.end(), by_strand);
     }
-    std::stable_sort(process_.counters.begin(), process_.counters.end(), [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+    std::stable_sort(process_.counters.begin(), process_.counters.end(),
+                     [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
     keep_latest_usage(process_.usage);
     threads_.clear();
     return std::move(process_);

@@ -1,9 +1,11 @@
 // Tasks, and the strands in which they ran.
 #pragma once
 
+#include <tsl/robin_map.h>
 #include <optional>
 
 #include "base/grouped.hpp"
+#include "base/hash.hpp"
 #include "base/time.hpp"
 
 namespace taskscope {
@@ -53,25 +55,26 @@ private:
     std::uint32_t bits_ = 0;
 };
 
-// A column that takes no memory until some task has a value.
-template <typename T>
+// A column that takes no memory until some task has a value, and two bytes a task while there are few distinct ones.
 class TaskAttribute {
 public:
-    std::optional<T> operator[](TaskId task) const {
-        if (task.value >= values_.size() || values_[task] == kAbsent) return std::nullopt;
-        return values_[task];
+    std::optional<std::int64_t> operator[](TaskId task) const {
+        const std::uint16_t code = task.value < codes_.size() ? codes_[task] : kAbsent;
+        if (code == kAbsent) return std::nullopt;
+        return code == kSpelledOut ? spelled_out_[task] : dictionary_[code];
     }
-    void set(TaskId task, T value, std::size_t task_count) {
-        if (values_.size() < task_count) values_.resize(task_count, kAbsent);
-        values_[task] = value;
-    }
-    bool used() const { return !values_.empty(); }
-    std::size_t bytes() const { return values_.size() * sizeof(T); }
+    void set(TaskId task, std::int64_t value, std::size_t task_count);
+    bool used() const { return !codes_.empty(); }
+    std::size_t bytes() const { return 2 * codes_.size() + 8 * (dictionary_.size() + spelled_out_.size()); }
 
 private:
-    static constexpr T kAbsent = std::numeric_limits<T>::min();
+    static constexpr std::uint16_t kAbsent = 0xFFFF;
+    static constexpr std::uint16_t kSpelledOut = 0xFFFE;
 
-    Column<TaskId, T> values_;
+    Column<TaskId, std::uint16_t> codes_;
+    std::vector<std::int64_t> dictionary_;
+    tsl::robin_map<std::uint64_t, std::uint16_t, MixedHash> code_of_;
+    Column<TaskId, std::int64_t> spelled_out_;  // once the dictionary is full
 };
 
 struct TaskTable {
@@ -85,11 +88,11 @@ struct TaskTable {
     Column<TaskId, Ns> submit_ns;
     Column<TaskId, Ns> ready_ns;  // as the runtime reported it, or kUnobserved
 
-    TaskAttribute<std::int32_t> priority;
-    TaskAttribute<std::int32_t> pinned_worker;
-    TaskAttribute<std::int32_t> iteration;
-    TaskAttribute<std::int64_t> sequence;
-    TaskAttribute<std::int64_t> flops;
+    TaskAttribute priority;
+    TaskAttribute pinned_worker;
+    TaskAttribute iteration;
+    TaskAttribute sequence;
+    TaskAttribute flops;
 
     Grouped<TaskId, Access> accesses;
     Grouped<TaskId, TaskId> predecessors;      // may not start before these are done
@@ -112,7 +115,7 @@ namespace strand_flag {
 inline constexpr std::uint8_t kRuntimeAfter = 1;  // until the task's next strand, its thread was inside the runtime
 inline constexpr std::uint8_t kStartsRun = 2;     // the task started or resumed here
 inline constexpr std::uint8_t kEndsTask = 4;
-inline constexpr std::uint8_t kAlone = 8;  // part of a team's work that cannot be shared out
+inline constexpr std::uint8_t kAlone = 8;           // part of a team's work that cannot be shared out
 inline constexpr std::uint8_t kOutsideWindow = 16;  // wholly
 }  // namespace strand_flag
 

@@ -56,7 +56,8 @@ void ThreadBuilder::pause() {
     if (top.kind == FrameKind::Task && top.task) {
         facts_.strands.end_ns.back() = now_ns_;
         only_runtime_ = true;
-    } else if ((top.kind == FrameKind::State || (top.kind == FrameKind::Task && frames_.size() > 1)) && now_ns_ > paused_ns_) {
+    } else if ((top.kind == FrameKind::State || (top.kind == FrameKind::Task && frames_.size() > 1)) &&
+               now_ns_ > paused_ns_) {
         add_state({paused_ns_, now_ns_}, top.state);
     }
 }
@@ -64,7 +65,8 @@ void ThreadBuilder::pause() {
 void ThreadBuilder::add_state(const Interval& interval, StateKind kind) {
     if (kind != StateKind::Sleeping) return facts_.thread.states.push_back({interval, kind});
     BigVector<Sleep>& sleeps = facts_.thread.sleeps;
-    if (sleeps.empty() || interval.end_ns - sleeps.back().interval.begin_ns > Sleep::kMergeWithinNs) sleeps.push_back({interval});
+    if (sleeps.empty() || interval.end_ns - sleeps.back().interval.begin_ns > Sleep::kMergeWithinNs)
+        sleeps.push_back({interval});
     sleeps.back().interval.end_ns = interval.end_ns;
     sleeps.back().asleep_ns += interval.duration_ns();
 }
@@ -82,7 +84,8 @@ void ThreadBuilder::open_strand(Frame& frame) {
     std::uint8_t flags = frame.alone ? strand_flag::kAlone : 0;
     if (frame.last_strand) {
         strands.next[frame.last_strand] = strand;
-        if (only_runtime_ && frame.last_strand + 1 == strand) strands.flags[frame.last_strand] |= strand_flag::kRuntimeAfter;
+        if (only_runtime_ && frame.last_strand + 1 == strand)
+            strands.flags[frame.last_strand] |= strand_flag::kRuntimeAfter;
     } else {
         flags |= strand_flag::kStartsRun;
     }
@@ -219,7 +222,8 @@ void ThreadBuilder::wait_for(TaskId task) {
 }
 
 void ThreadBuilder::wait_for(Tag tag) {
-    if (owner().last_strand && frames_.back().kind == FrameKind::Wait) facts_.tag_waits.push_back({tag, owner().last_strand});
+    if (owner().last_strand && frames_.back().kind == FrameKind::Wait)
+        facts_.tag_waits.push_back({tag, owner().last_strand});
 }
 
 void ThreadBuilder::end_wait() {
@@ -265,7 +269,8 @@ void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
     for (const std::size_t open : open_regions_) regions[open].name = {};
     if (!open_regions_.empty()) {
         const auto first = regions.begin() + static_cast<std::ptrdiff_t>(open_regions_.front());
-        regions.erase(std::remove_if(first, regions.end(), [](const Region& region) { return !region.name; }), regions.end());
+        regions.erase(std::remove_if(first, regions.end(), [](const Region& region) { return !region.name; }),
+                      regions.end());
     }
     open_regions_.clear();
     if (until_ns > now_ns_) facts_.thread.states.push_back({{now_ns_, until_ns}, StateKind::Unknown});

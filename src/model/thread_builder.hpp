@@ -169,8 +169,8 @@ private:
     std::vector<Frame> frames_{{FrameKind::Task, 0}};
     std::vector<std::size_t> open_regions_;
     Ns now_ns_ = 0;
-    Ns paused_ns_ = 0;       // when the top frame last changed
-    bool running_ = false;   // the top frame has been on top since then
+    Ns paused_ns_ = 0;           // when the top frame last changed
+    bool running_ = false;       // the top frame has been on top since then
     bool only_runtime_ = false;  // nothing but the runtime has had the thread since its last strand
     bool begun_ = false;
     bool ended_ = false;

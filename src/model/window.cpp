@@ -14,7 +14,9 @@ public:
         const std::size_t i = first_ending_from(time_ns);
         return before_ns_[i] + (i < kept_.size() ? std::max<Ns>(0, time_ns - kept_[i].begin_ns) : 0);
     }
-    Interval operator()(const Interval& interval) const { return {(*this)(interval.begin_ns), (*this)(interval.end_ns)}; }
+    Interval operator()(const Interval& interval) const {
+        return {(*this)(interval.begin_ns), (*this)(interval.end_ns)};
+    }
 
     bool holds(const Interval& interval) const {
         const std::size_t i = first_ending_from(interval.end_ns);
@@ -25,7 +27,8 @@ public:
 
 private:
     std::size_t first_ending_from(Ns time_ns) const {
-        const auto found = std::partition_point(kept_.begin(), kept_.end(), [&](const Interval& i) { return i.end_ns < time_ns; });
+        const auto found =
+            std::partition_point(kept_.begin(), kept_.end(), [&](const Interval& i) { return i.end_ns < time_ns; });
         return static_cast<std::size_t>(found - kept_.begin());
     }
 
@@ -44,7 +47,8 @@ void cut_tasks(Process& process, const TimeMap& map) {
     StrandTable& strands = process.strands;
     for (const TaskId task : tasks.ids()) {
         const Ns begin_ns = tasks.first_strand[task] ? process.begin_ns(task) : tasks.submit_ns[task];
-        if (!map.holds({begin_ns, std::max(begin_ns, process.end_ns(task))})) tasks.flags[task] |= task_flag::kOutsideWindow;
+        if (!map.holds({begin_ns, std::max(begin_ns, process.end_ns(task))}))
+            tasks.flags[task] |= task_flag::kOutsideWindow;
         tasks.submit_ns[task] = map(tasks.submit_ns[task]);
         tasks.ready_ns[task] = map(tasks.ready_ns[task]);
     }
@@ -58,7 +62,8 @@ void cut_tasks(Process& process, const TimeMap& map) {
 }  // namespace
 
 std::vector<Interval> united(std::vector<Interval> intervals) {
-    std::sort(intervals.begin(), intervals.end(), [](const Interval& a, const Interval& b) { return a.begin_ns < b.begin_ns; });
+    std::sort(intervals.begin(), intervals.end(),
+              [](const Interval& a, const Interval& b) { return a.begin_ns < b.begin_ns; });
     std::vector<Interval> result;
     for (const Interval& interval : intervals) {
         if (!result.empty() && interval.begin_ns <= result.back().end_ns) {
@@ -78,12 +83,16 @@ void cut_to_window(Process& process, const std::vector<Interval>& kept) {
         thread.lifetime = map(thread.lifetime);
         if (thread.worker) thread.worker->lifetime = map(thread.worker->lifetime);
         keep_and_map(thread.states, map, touches);
-        for (Sleep& sleep : thread.sleeps) sleep.asleep_ns = scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));
+        for (Sleep& sleep : thread.sleeps)
+            sleep.asleep_ns =
+                scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));
         keep_and_map(thread.sleeps, map, touches);
         keep_and_map(thread.regions, map, [&](const Interval& interval) { return map.holds(interval); });
     }
     keep_and_map(process.transfers, map, touches);
-    std::erase_if(process.counters, [&](const CounterSample& sample) { return !map.holds({sample.time_ns, sample.time_ns}); });
+    std::erase_if(process.counters, [&](const CounterSample& sample) {
+        return !map.holds({sample.time_ns, sample.time_ns});
+    });
     for (CounterSample& sample : process.counters) sample.time_ns = map(sample.time_ns);
 
     Health& health = process.health;

@@ -5,7 +5,9 @@
 namespace taskscope {
 namespace {
 
-Ns per_worker(const Summary& summary, Ns worker_time_ns) { return summary.workers == 0 ? 0 : worker_time_ns / static_cast<Ns>(summary.workers); }
+Ns per_worker(const Summary& summary, Ns worker_time_ns) {
+    return summary.workers == 0 ? 0 : worker_time_ns / static_cast<Ns>(summary.workers);
+}
 
 std::vector<DiffRow> diff_causes(const Summary& a, const Summary& b) {
     std::vector<DiffRow> rows;
@@ -24,7 +26,8 @@ std::vector<DiffRow> diff_kernels(const Summary& a, const Summary& b) {
     for (const auto list : {&Profile::kernels, &Profile::parallel_regions}) {
         const std::string prefix = list == &Profile::kernels ? "" : "parallel ";
         for (const auto& [name, source, durations, flops] : a.profile.*list) {
-            by_name[prefix + name] = {"", per_worker(a, durations.total_ns()), 0, durations.count(), 0, durations.mean_ns(), 0};
+            by_name[prefix + name] = {
+                "", per_worker(a, durations.total_ns()), 0, durations.count(), 0, durations.mean_ns(), 0};
         }
         for (const auto& [name, source, durations, flops] : b.profile.*list) {
             DiffRow& row = by_name[prefix + name];
@@ -38,7 +41,9 @@ std::vector<DiffRow> diff_kernels(const Summary& a, const Summary& b) {
         row.name = name;
         rows.push_back(row);
     }
-    std::stable_sort(rows.begin(), rows.end(), [](const DiffRow& x, const DiffRow& y) { return std::abs(x.change_ns()) > std::abs(y.change_ns()); });
+    std::stable_sort(rows.begin(), rows.end(), [](const DiffRow& x, const DiffRow& y) {
+        return std::abs(x.change_ns()) > std::abs(y.change_ns());
+    });
     return rows;
 }
 
@@ -57,15 +62,18 @@ std::vector<std::string> objections_to_comparing(const Trace& a, const Trace& b)
     }
     const Process& x = a.processes.front();
     const Process& y = b.processes.front();
-    if (x.host != y.host || x.processor != y.processor) objections.push_back(fmt::format("the runs are from different machines ({} and {})", x.host, y.host));
-    if (workers_of(a) != workers_of(b)) objections.push_back(fmt::format("the runs have {} and {} workers", workers_of(a), workers_of(b)));
+    if (x.host != y.host || x.processor != y.processor)
+        objections.push_back(fmt::format("the runs are from different machines ({} and {})", x.host, y.host));
+    if (workers_of(a) != workers_of(b))
+        objections.push_back(fmt::format("the runs have {} and {} workers", workers_of(a), workers_of(b)));
     return objections;
 }
 
 Diff diff_of(const Summary& a, const Summary& b) {
     Diff diff{a, b, diff_causes(a, b), diff_kernels(a, b), {}, objections_to_comparing(a.trace, b.trace)};
     const auto compare = [&](const std::string& what, std::uint64_t x, std::uint64_t y) {
-        if (x != y) diff.graph_differences.push_back(fmt::format("{}: {} and {}", what, format_count(x), format_count(y)));
+        if (x != y)
+            diff.graph_differences.push_back(fmt::format("{}: {} and {}", what, format_count(x), format_count(y)));
     };
     compare("tasks", a.profile.tasks, b.profile.tasks);
     compare("edges", a.edges, b.edges);
@@ -75,7 +83,9 @@ Diff diff_of(const Summary& a, const Summary& b) {
         if (!row.name.starts_with("parallel ")) compare("calls of " + row.name, row.a_calls, row.b_calls);
     }
     for (const Summary* summary : {&a, &b}) {
-        if (!summary->work) diff.warnings.push_back(fmt::format("the causes of idle time in {} are unavailable, because {}", summary->trace.path, summary->work.because()));
+        if (!summary->work)
+            diff.warnings.push_back(fmt::format("the causes of idle time in {} are unavailable, because {}",
+                                                summary->trace.path, summary->work.because()));
     }
     return diff;
 }

@@ -1,4 +1,5 @@
-// How two runs differ. Worker time is divided by each run's workers, so that the parts add up to the change in wall time.
+// How two runs differ. Worker time is divided by each run's workers, so that the parts add up to the change in wall
+// time.
 #pragma once
 
 #include "query/summary.hpp"
@@ -20,8 +21,8 @@ struct DiffRow {
 struct Diff {
     const Summary& a;
     const Summary& b;
-    std::vector<DiffRow> causes;   // the last is the time before and after the workers' lives
-    std::vector<DiffRow> kernels;  // largest change first; parallel regions too
+    std::vector<DiffRow> causes;                 // the last is the time before and after the workers' lives
+    std::vector<DiffRow> kernels;                // largest change first; parallel regions too
     std::vector<std::string> graph_differences;  // in what does not depend on timing
     std::vector<std::string> warnings;
 };

@@ -20,11 +20,17 @@ std::optional<Number> parse(std::string_view text) {
 }
 
 void add_notes(const ReplayModel& model, Forecast& result) {
-    const auto any = [&](auto predicate) { return std::any_of(result.predictions.begin(), result.predictions.end(), predicate); };
-    if (any([](const Prediction& p) { return p.divided_loops; })) result.notes.emplace_back("the work of parallel loops is taken to divide evenly among the workers");
+    const auto any = [&](auto predicate) {
+        return std::any_of(result.predictions.begin(), result.predictions.end(), predicate);
+    };
+    if (any([](const Prediction& p) { return p.divided_loops; }))
+        result.notes.emplace_back("the work of parallel loops is taken to divide evenly among the workers");
     if (any([&](const Prediction& p) { return p.workers != result.observed_workers; })) {
-        result.notes.emplace_back("tasks keep their observed durations: memory bandwidth, caches and clock frequency are not modelled");
-        if (model.workers_by_kind.size() > 1) result.notes.emplace_back("only the number of CPU workers changes, and each task stays on its kind of worker");
+        result.notes.emplace_back(
+            "tasks keep their observed durations: memory bandwidth, caches and clock frequency are not modelled");
+        if (model.workers_by_kind.size() > 1)
+            result.notes.emplace_back(
+                "only the number of CPU workers changes, and each task stays on its kind of worker");
     }
 }
 
@@ -38,7 +44,8 @@ std::vector<std::size_t> parse_worker_counts(const std::string& text) {
         const auto first = parse<std::size_t>(item.substr(0, dash));
         const auto last = dash == std::string::npos ? first : parse<std::size_t>(item.substr(dash + 1));
         if (!first || !last || *first == 0 || *first > *last || *last > kMaxSimulatedWorkers) {
-            throw UsageError("--workers takes counts from 1 to {}, as in 8 or 1,2,4 or 1-16; '{}' is none", kMaxSimulatedWorkers, item);
+            throw UsageError("--workers takes counts from 1 to {}, as in 8 or 1,2,4 or 1-16; '{}' is none",
+                             kMaxSimulatedWorkers, item);
         }
         for (std::size_t count = *first; count <= *last; ++count) counts.push_back(count);
         if (counts.size() > kMaxWorkerCounts) throw UsageError("--workers takes at most {} counts", kMaxWorkerCounts);
@@ -48,9 +55,12 @@ std::vector<std::size_t> parse_worker_counts(const std::string& text) {
 
 std::pair<std::string, double> parse_speedup(const std::string& text) {
     const std::size_t equals = text.rfind('=');
-    const auto factor = equals == std::string::npos || equals == 0 ? std::nullopt : parse<double>(std::string_view(text).substr(equals + 1));
+    const auto factor = equals == std::string::npos || equals == 0
+                            ? std::nullopt
+                            : parse<double>(std::string_view(text).substr(equals + 1));
     if (!factor || !(*factor >= 1 / kExtremeSpeedup && *factor <= kExtremeSpeedup * kExtremeSpeedup)) {
-        throw UsageError("--speedup takes KERNEL=FACTOR with a factor from 0.001 to 1000000, as in gemm=2; '{}' is not that", text);
+        throw UsageError(
+            "--speedup takes KERNEL=FACTOR with a factor from 0.001 to 1000000, as in gemm=2; '{}' is not that", text);
     }
     return {text.substr(0, equals), *factor};
 }
@@ -74,9 +84,12 @@ Forecast forecast(const Process& process, const Available<StrandGraph>& graph, c
     for (const std::size_t workers : request.workers.empty() ? std::vector{result.observed_workers} : request.workers) {
         what_if.workers = workers;
         result.predictions.push_back(predict(*model, *baseline, what_if));
-        if (!result.predictions.back().predicted_ns) result.unavailable = fmt::format("the replay deadlocks on {}", count_of(workers, "worker"));
+        if (!result.predictions.back().predicted_ns)
+            result.unavailable = fmt::format("the replay deadlocks on {}", count_of(workers, "worker"));
     }
-    if (!baseline->trusted()) result.unavailable = fmt::format("a replay of the run as it was misses its time by {}", format_percent(baseline->error));
+    if (!baseline->trusted())
+        result.unavailable =
+            fmt::format("a replay of the run as it was misses its time by {}", format_percent(baseline->error));
     add_notes(*model, result);
     return result;
 }

@@ -29,7 +29,8 @@ Verdict verdict_of(const Estimate& estimate, double limit) {
 // Were the mean and the noise to stay as they are.
 std::optional<std::size_t> runs_to_decide(const Estimate& estimate, std::size_t runs, double limit) {
     for (std::size_t more = runs + 1; more <= kMaxSensibleRuns; more += 1 + more / 50) {
-        const Estimate then{estimate.mean, estimate.standard_error * std::sqrt(ratio(runs, more)), estimate.degrees_of_freedom * ratio(more - 1, runs - 1)};
+        const Estimate then{estimate.mean, estimate.standard_error * std::sqrt(ratio(runs, more)),
+                            estimate.degrees_of_freedom * ratio(more - 1, runs - 1)};
         if (verdict_of(then, limit) != Verdict::Inconclusive) return more;
     }
     return std::nullopt;
@@ -38,12 +39,14 @@ std::optional<std::size_t> runs_to_decide(const Estimate& estimate, std::size_t 
 std::vector<double> means_of(const std::vector<RunMeasure>& runs, const std::string& kernel) {
     std::vector<double> means;
     for (const RunMeasure& run : runs) {
-        if (const auto found = run.kernel_mean_ns.find(kernel); found != run.kernel_mean_ns.end()) means.push_back(found->second);
+        if (const auto found = run.kernel_mean_ns.find(kernel); found != run.kernel_mean_ns.end())
+            means.push_back(found->second);
     }
     return means;
 }
 
-std::vector<KernelRegression> slower_kernels(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>& b, const GateSettings& settings) {
+std::vector<KernelRegression> slower_kernels(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>& b,
+                                             const GateSettings& settings) {
     std::vector<KernelRegression> tested;
     std::vector<double> p_values;
     for (const auto& [kernel, first_mean_ns] : a.front().kernel_mean_ns) {
@@ -83,7 +86,8 @@ RunMeasure measure_run(const Trace& trace) {
         }
         for (const auto& [key, sum] : classes) {
             const std::string& name = process.labels[key.first].name;
-            auto& [total_ns, calls] = totals[key.second == 0 ? name : fmt::format("{} on {} or more", name, format_bytes(key.second))];
+            auto& [total_ns, calls] =
+                totals[key.second == 0 ? name : fmt::format("{} on {} or more", name, format_bytes(key.second))];
             total_ns += sum.first;
             calls += sum.second;
         }
@@ -97,7 +101,8 @@ GateResult judge(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>
     GateResult result{.settings = settings};
     for (const RunMeasure& run : a) result.a_ns.push_back(run.wall_ns);
     for (const RunMeasure& run : b) result.b_ns.push_back(run.wall_ns);
-    const Estimate estimate = estimate_change({result.a_ns.begin(), result.a_ns.end()}, {result.b_ns.begin(), result.b_ns.end()}, settings.paired);
+    const Estimate estimate = estimate_change({result.a_ns.begin(), result.a_ns.end()},
+                                              {result.b_ns.begin(), result.b_ns.end()}, settings.paired);
     const double limit = std::log1p(settings.tolerance);
     result.change = std::expm1(estimate.mean);
     result.lower = std::expm1(estimate.lower_bound());
@@ -105,7 +110,8 @@ GateResult judge(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>
     result.verdict = verdict_of(estimate, limit);
     if (settings.kernels) result.slower_kernels = slower_kernels(a, b, settings);
     if (!result.slower_kernels.empty()) result.verdict = Verdict::Regression;
-    if (result.verdict == Verdict::Inconclusive) result.runs_needed = runs_to_decide(estimate, std::min(a.size(), b.size()), limit);
+    if (result.verdict == Verdict::Inconclusive)
+        result.runs_needed = runs_to_decide(estimate, std::min(a.size(), b.size()), limit);
     return result;
 }
 

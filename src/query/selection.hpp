@@ -23,7 +23,8 @@ void apply_selection(Trace& trace, const Selection& selection);
 
 // The label with this name, or the only one whose name contains it. Throws InputError, listing near matches.
 // `what` is "kernel" or "region".
-LabelId find_label(const Process& process, const std::vector<LabelId>& candidates, const std::string& name, std::string_view what);
+LabelId find_label(const Process& process, const std::vector<LabelId>& candidates, const std::string& name,
+                   std::string_view what);
 
 // Those of tasks, and of parallel regions too if asked.
 std::vector<LabelId> kernel_labels(const Process& process, bool with_parallel_regions);

@@ -17,13 +17,15 @@ std::optional<std::size_t> whole_number(std::string_view text) {
 
 }  // namespace
 
-TaskIndex::TaskIndex(const Process& process) : process_(process), numbers_(process.tasks.size(), 0), calls_(process.tasks.size(), 0) {
+TaskIndex::TaskIndex(const Process& process)
+    : process_(process), numbers_(process.tasks.size(), 0), calls_(process.tasks.size(), 0) {
     const TaskTable& tasks = process.tasks;
     for (const TaskId task : tasks.ids()) {
         if (tasks.kind[task] == TaskKind::Explicit) by_number_.push_back(task);
     }
     const auto earlier = [&](TaskId a, TaskId b) { return tasks.submit_ns[a] < tasks.submit_ns[b]; };
-    if (!std::is_sorted(by_number_.begin(), by_number_.end(), earlier)) std::stable_sort(by_number_.begin(), by_number_.end(), earlier);
+    if (!std::is_sorted(by_number_.begin(), by_number_.end(), earlier))
+        std::stable_sort(by_number_.begin(), by_number_.end(), earlier);
     Column<LabelId, std::uint32_t> calls_so_far(process.labels.size(), 0);
     std::uint32_t number = 0;
     for (const TaskId task : by_number_) {
@@ -35,15 +37,18 @@ TaskIndex::TaskIndex(const Process& process) : process_(process), numbers_(proce
 TaskId TaskIndex::find(const std::string& reference) const {
     if (by_number_.empty()) throw InputError("there is no task '{}': {} has no tasks", reference, process_.file);
     if (const auto number = whole_number(reference)) {
-        if (*number == 0 || *number > size()) throw InputError("there is no task {}: they are numbered from 1 to {}", *number, size());
+        if (*number == 0 || *number > size())
+            throw InputError("there is no task {}: they are numbered from 1 to {}", *number, size());
         return with_number(*number);
     }
     if (reference == "last") {
         const auto rank = [&](TaskId task) { return std::pair(process_.tasks.counted(task), process_.end_ns(task)); };
-        return *std::max_element(by_number_.begin(), by_number_.end(), [&](TaskId a, TaskId b) { return rank(a) < rank(b); });
+        return *std::max_element(by_number_.begin(), by_number_.end(),
+                                 [&](TaskId a, TaskId b) { return rank(a) < rank(b); });
     }
     const std::size_t hash = reference.rfind('#');
-    const auto call = hash != std::string::npos ? whole_number(std::string_view(reference).substr(hash + 1)) : std::nullopt;
+    const auto call =
+        hash != std::string::npos ? whole_number(std::string_view(reference).substr(hash + 1)) : std::nullopt;
     return find_call(call ? reference.substr(0, hash) : reference, call);
 }
 
@@ -58,7 +63,9 @@ TaskId TaskIndex::find_call(const std::string& kernel_name, std::optional<std::s
         if (call == calls) return task;
         if (!longest || rank(task) > rank(longest)) longest = task;
     }
-    if (call) throw InputError("there is no {0}#{1}: {0} has {2}, numbered from 1", process_.labels[kernel].name, *call, count_of(calls, "call"));
+    if (call)
+        throw InputError("there is no {0}#{1}: {0} has {2}, numbered from 1", process_.labels[kernel].name, *call,
+                         count_of(calls, "call"));
     return longest;
 }
 
@@ -71,7 +78,8 @@ std::string TaskIndex::name_of(TaskId task) const {
         case TaskKind::Batch: return "the taskloop " + kernel;
         case TaskKind::Thread: {
             const StrandId first = process_.tasks.first_strand[task];
-            return first && process_.threads[process_.thread_of(first)].main ? "the main thread" : "a thread of the program";
+            return first && process_.threads[process_.thread_of(first)].main ? "the main thread"
+                                                                             : "a thread of the program";
         }
         default: return "a task of the runtime";
     }

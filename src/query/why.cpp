@@ -13,7 +13,8 @@ namespace {
 Ns submittable_since_ns(const Process& process, const StrandGraph& graph, TaskId task, StrandId creator) {
     Ns since_ns = creator ? process.strands.begin_ns[creator] : process.tasks.submit_ns[task];
     Ns data_ns = kUnobserved;
-    for (const TaskId predecessor : process.tasks.predecessors[task]) data_ns = std::max(data_ns, graph.finish_ns(process, graph.done[predecessor]));
+    for (const TaskId predecessor : process.tasks.predecessors[task])
+        data_ns = std::max(data_ns, graph.finish_ns(process, graph.done[predecessor]));
     if (data_ns != kUnobserved) since_ns = data_ns;
     return std::min(since_ns, process.tasks.submit_ns[task]);
 }
@@ -30,7 +31,8 @@ std::string_view name_of(Delay::Kind kind) {
     }
 }
 
-std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task, std::size_t limit) {
+std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task,
+                                  std::size_t limit) {
     std::vector<TaskId> found;
     std::set<TaskId> seen;
     for (std::vector<TaskId> pending{task}; !pending.empty();) {
@@ -44,11 +46,13 @@ std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, 
     return found;
 }
 
-Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns, const TaskIndex& index, TaskId task) {
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns,
+                                     const TaskIndex& index, TaskId task) {
     const TaskTable& tasks = process.tasks;
     const StrandId first = tasks.first_strand[task];
     if (!first) return Unavailable{index.name_of(task) + " never started"};
-    if (process.strands.has(first, strand_flag::kOutsideWindow)) return Unavailable{index.name_of(task) + " started outside the selected time"};
+    if (process.strands.has(first, strand_flag::kOutsideWindow))
+        return Unavailable{index.name_of(task) + " started outside the selected time"};
     const Thread& thread = process.threads[process.thread_of(first)];
     Explanation result{task, thread.worker ? thread.worker->name : "its thread"};
     result.predecessors = neighbours_of(tasks, tasks.predecessors, task, kMaxNeighbours);
@@ -58,26 +62,33 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
     Ns now_ns = submittable_since_ns(process, graph, task, tasks.creator[whole]);
     const auto add = [&](Delay::Kind kind, Ns until_ns, TaskId culprit, std::string text) {
         until_ns = std::min(until_ns, process.strands.begin_ns[first]);
-        if (until_ns > now_ns) result.delays.push_back({kind, {std::exchange(now_ns, until_ns), until_ns}, culprit, std::move(text)});
+        if (until_ns > now_ns)
+            result.delays.push_back({kind, {std::exchange(now_ns, until_ns), until_ns}, culprit, std::move(text)});
     };
     const TaskId submitter = tasks.parent[whole];
-    add(Delay::Kind::Submission, tasks.submit_ns[task], submitter, fmt::format("to be submitted by {}", submitter ? index.name_of(submitter) : "the runtime"));
+    add(Delay::Kind::Submission, tasks.submit_ns[task], submitter,
+        fmt::format("to be submitted by {}", submitter ? index.name_of(submitter) : "the runtime"));
     if (const StrandId blocker = graph.blocking_strand(node_of(first))) {
         const TaskId predecessor = process.strands.task[blocker];
-        add(Delay::Kind::Predecessor, holdup.ready_ns, predecessor, fmt::format("for {} to finish", index.name_of(predecessor)));
+        add(Delay::Kind::Predecessor, holdup.ready_ns, predecessor,
+            fmt::format("for {} to finish", index.name_of(predecessor)));
     }
     add(Delay::Kind::Predecessor, turns.ready_ns(first), {}, "for its turn among the tasks that share its data");
     if (first != thread.strands.first) {
         const TaskId previous = process.strands.task[first - 1];
-        add(Delay::Kind::BusyWorker, holdup.free_ns, previous, fmt::format("for {}, last busy with {}", result.worker, index.name_of(previous)));
+        add(Delay::Kind::BusyWorker, holdup.free_ns, previous,
+            fmt::format("for {}, last busy with {}", result.worker, index.name_of(previous)));
     }
     add(Delay::Kind::Transfer, now_ns + holdup.transfer_ns, {}, "for its data to reach " + result.worker);
     add(Delay::Kind::Runtime, process.strands.begin_ns[first], {}, "for the runtime to dispatch it");
 
-    const auto longest = std::max_element(result.delays.begin(), result.delays.end(),
-                                          [](const Delay& a, const Delay& b) { return a.interval.duration_ns() < b.interval.duration_ns(); });
-    result.verdict = longest == result.delays.end() ? "It started at once."
-                                                    : fmt::format("It waited longest, {}, {}.", format_duration(longest->interval.duration_ns()), longest->text);
+    const auto longest = std::max_element(
+        result.delays.begin(), result.delays.end(),
+        [](const Delay& a, const Delay& b) { return a.interval.duration_ns() < b.interval.duration_ns(); });
+    result.verdict = longest == result.delays.end()
+                         ? "It started at once."
+                         : fmt::format("It waited longest, {}, {}.", format_duration(longest->interval.duration_ns()),
+                                       longest->text);
     return result;
 }
 

@@ -27,10 +27,12 @@ struct Explanation {
 };
 
 // Unavailable for a task that never started.
-Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns, const TaskIndex& index, TaskId task);
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns,
+                                     const TaskIndex& index, TaskId task);
 
 // Follows `links` from `task` through tasks that are not the program's, and stops at `limit` results.
-std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task, std::size_t limit);
+std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task,
+                                  std::size_t limit);
 
 inline constexpr std::size_t kMaxNeighbours = 1000;
 

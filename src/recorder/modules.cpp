@@ -52,7 +52,8 @@ int inspect_module(dl_phdr_info* module, std::size_t /*size*/, void* context) {
     search.found = {module->dlpi_name, module->dlpi_addr, offset};
     for (const auto& segment : segments) {
         if (segment.p_type != PT_NOTE) continue;
-        find_build_id(reinterpret_cast<const char*>(module->dlpi_addr + segment.p_vaddr), segment.p_memsz, search.found);
+        find_build_id(reinterpret_cast<const char*>(module->dlpi_addr + segment.p_vaddr), segment.p_memsz,
+                      search.found);
     }
     return 1;
 }

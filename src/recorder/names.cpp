@@ -36,7 +36,8 @@ std::atomic<std::uint32_t> g_name_count;
 
 std::uint32_t home_slot(const Key& key) {
     constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-    std::uint64_t hash = reinterpret_cast<std::uintptr_t>(key.function) * 31 + reinterpret_cast<std::uintptr_t>(key.site);
+    std::uint64_t hash =
+        reinterpret_cast<std::uintptr_t>(key.function) * 31 + reinterpret_cast<std::uintptr_t>(key.site);
     for (std::size_t i = 0; i < key.text_bytes; ++i) hash = hash * 131 + static_cast<unsigned char>(key.text[i]);
     return static_cast<std::uint32_t>(hash * kGoldenRatio >> (64 - kSlotBits));
 }
@@ -81,7 +82,8 @@ __attribute__((noinline)) std::uint32_t define(Key key) {
 }  // namespace
 
 std::uint32_t intern(const char* text, const void* function, const void* site) {
-    const Key key{text != nullptr ? text : "", text != nullptr ? strnlen(text, wire::kMaxTextBytes) : 0, function, site};
+    const Key key{text != nullptr ? text : "", text != nullptr ? strnlen(text, wire::kMaxTextBytes) : 0, function,
+                  site};
     if (key.text_bytes == 0 && function == nullptr && site == nullptr) return 0;
     std::uint32_t slot = 0;
     const Name* name = find(key, slot);

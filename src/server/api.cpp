@@ -55,11 +55,13 @@ void write_picture(JsonWriter& json, const Query& query) {
                            kModes[query.index("mode", kModes.size())],
                            query.index("first", view.lanes.size() + 1),
                            static_cast<std::size_t>(query.number("count", 0, kMaxCells / width))};
-    request.span_limit = std::min(request.pixels.count * 2, kMaxSpansPerPicture / std::max<std::size_t>(request.lane_count, 1));
+    request.span_limit =
+        std::min(request.pixels.count * 2, kMaxSpansPerPicture / std::max<std::size_t>(request.lane_count, 1));
     json.field("width", width);
     write_lanes(json, view, request);
     write_tracks(json, view, request.pixels);
-    write_path_steps(json, view, query.has("path") ? view.path_steps_in(range, kMaxPathSteps) : std::vector<std::size_t>());
+    write_path_steps(json, view,
+                     query.has("path") ? view.path_steps_in(range, kMaxPathSteps) : std::vector<std::size_t>());
 }
 
 void write_named_task(JsonWriter& json, const Query& query) {
@@ -71,7 +73,8 @@ void write_named_task(JsonWriter& json, const Query& query) {
 void write_task_at(JsonWriter& json, const Query& query) {
     const TraceView& view = query.run();
     const Lane& lane = *view.lanes[query.index("lane", view.lanes.size())];
-    json.field("task", lane.task_near(query.number("time", 0, kLatestNs) - view.processes[lane.process]->offset_ns, query.number("reach", 0, kLatestNs)));
+    json.field("task", lane.task_near(query.number("time", 0, kLatestNs) - view.processes[lane.process]->offset_ns,
+                                      query.number("reach", 0, kLatestNs)));
 }
 
 void write_forecast(JsonWriter& json, const Query& query) {
@@ -83,7 +86,8 @@ void write_forecast(JsonWriter& json, const Query& query) {
 
 void write_start(JsonWriter& json, Runs runs) {
     json.objects("runs", runs, [&](const auto& run) { write_overview(json, *run); });
-    if (runs.size() == 2) json.key("diff").object([&] { write_fields(json, diff_of(runs[0]->summary, runs[1]->summary)); });
+    if (runs.size() == 2)
+        json.key("diff").object([&] { write_fields(json, diff_of(runs[0]->summary, runs[1]->summary)); });
 }
 
 }  // namespace
@@ -95,7 +99,10 @@ std::optional<std::string> answer(Runs runs, const std::string& question, const 
     if (question == "task") return json_object([&](JsonWriter& json) { write_named_task(json, query); });
     if (question == "task-at") return json_object([&](JsonWriter& json) { write_task_at(json, query); });
     if (question == "predict") return json_object([&](JsonWriter& json) { write_forecast(json, query); });
-    if (question == "step") return json_object([&](JsonWriter& json) { write_path_steps(json, query.run(), {query.index("step", query.run().path.size())}); });
+    if (question == "step")
+        return json_object([&](JsonWriter& json) {
+            write_path_steps(json, query.run(), {query.index("step", query.run().path.size())});
+        });
     return std::nullopt;
 }
 

@@ -13,7 +13,8 @@ constexpr const char* kLoopback = "127.0.0.1";
 
 std::string random_token() {
     std::array<unsigned char, 16> bytes{};
-    if (getrandom(bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size())) throw InputError("cannot get random bytes: {}", errno_text());
+    if (getrandom(bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
+        throw InputError("cannot get random bytes: {}", errno_text());
     std::string token;
     for (const unsigned char byte : bytes) token += fmt::format("{:02x}", byte);
     return token;
@@ -30,7 +31,8 @@ bool starts_with_secret(std::string_view text, std::string_view secret) {
 // Any port will do: a tunnel may use another.
 bool names_this_machine(std::string_view host) {
     const std::size_t colon = host.rfind(':');
-    if (colon != std::string_view::npos && host.find_first_not_of("0123456789", colon + 1) == std::string_view::npos) host = host.substr(0, colon);
+    if (colon != std::string_view::npos && host.find_first_not_of("0123456789", colon + 1) == std::string_view::npos)
+        host = host.substr(0, colon);
     return host == kLoopback || host == "localhost" || host == "[::1]";
 }
 
@@ -44,8 +46,10 @@ void refuse(httplib::Response& response, int status, std::string_view message) {
 }
 
 void respond(Runs runs, const std::string& prefix, const httplib::Request& request, httplib::Response& response) {
-    if (!names_this_machine(request.get_header_value("Host"))) return refuse(response, 403, "use the address 127.0.0.1 or localhost");
-    if (!starts_with_secret(request.path, prefix)) return refuse(response, 403, "open the whole URL that `taskscope view` printed");
+    if (!names_this_machine(request.get_header_value("Host")))
+        return refuse(response, 403, "use the address 127.0.0.1 or localhost");
+    if (!starts_with_secret(request.path, prefix))
+        return refuse(response, 403, "open the whole URL that `taskscope view` printed");
     if (request.method != "GET") return refuse(response, 405, "only GET is served");
     const std::string question = request.path.substr(prefix.size());
     try {
@@ -72,12 +76,14 @@ void serve(Runs runs, int port, const std::function<void(int port, const std::st
         const int yes = 1;
         setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
-    server.set_default_headers({{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}, {"X-Frame-Options", "DENY"}});
+    server.set_default_headers(
+        {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}, {"X-Frame-Options", "DENY"}});
     server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
         respond(runs, prefix, request, response);
         return httplib::Server::HandlerResponse::Handled;
     });
-    const int bound = port == 0 ? server.bind_to_any_port(kLoopback) : (server.bind_to_port(kLoopback, port) ? port : -1);
+    const int bound =
+        port == 0 ? server.bind_to_any_port(kLoopback) : (server.bind_to_port(kLoopback, port) ? port : -1);
     if (bound < 0) throw InputError("cannot listen on {}:{}: {}", kLoopback, port, errno_text());
     announce(bound, fmt::format("http://{}:{}{}", kLoopback, bound, prefix));
     if (!server.listen_after_bind()) throw InputError("the server stopped: {}", errno_text());

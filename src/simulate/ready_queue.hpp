@@ -38,7 +38,9 @@ private:
         std::uint32_t seniority;
         StrandId strand;
 
-        bool operator<(const Entry& other) const { return rank != other.rank ? rank < other.rank : seniority < other.seniority; }
+        bool operator<(const Entry& other) const {
+            return rank != other.rank ? rank < other.rank : seniority < other.seniority;
+        }
     };
 
     bool ranked_;

@@ -9,8 +9,8 @@
 namespace taskscope {
 
 inline constexpr double kMaxReplayError = 0.05;
-inline constexpr std::array kAllSchedulings{Scheduling::Recorded, Scheduling::Fifo, Scheduling::Lifo, Scheduling::SubmissionOrder,
-                                            Scheduling::CriticalPath};
+inline constexpr std::array kAllSchedulings{Scheduling::Recorded, Scheduling::Fifo, Scheduling::Lifo,
+                                            Scheduling::SubmissionOrder, Scheduling::CriticalPath};
 
 struct Baseline {
     Ns simulated_ns = 0;

@@ -29,7 +29,10 @@ struct LatencySamples {
 class ModelBuilder {
 public:
     explicit ModelBuilder(ReplayModel& model)
-        : model_(model), process_(model.process), tasks_(process_.tasks), strands_(process_.strands),
+        : model_(model),
+          process_(model.process),
+          tasks_(process_.tasks),
+          strands_(process_.strands),
           samples_(kFirstKernel + process_.labels.size()) {}
 
     void build() {
@@ -59,7 +62,9 @@ private:
             if (process_.threads[id].worker) workers.push_back(id);
         }
         const auto worker = [&](ThreadId id) -> const Worker& { return process_.threads[id].worker.value(); };
-        const auto key = [&](ThreadId id) { return std::tuple(worker(id).kind != "cpu", worker(id).kind, worker(id).id); };
+        const auto key = [&](ThreadId id) {
+            return std::tuple(worker(id).kind != "cpu", worker(id).kind, worker(id).id);
+        };
         std::sort(workers.begin(), workers.end(), [&](ThreadId a, ThreadId b) { return key(a) < key(b); });
         seats_.resize(process_.threads.size());
         std::vector<std::size_t>& counts = model_.workers_by_kind;
@@ -68,18 +73,22 @@ private:
             if (new_kind && counts.size() < kMaxWorkerKinds) counts.push_back(0);
             // A runtime that is started again gives its new threads the old ids.
             if (new_kind || worker(workers[i]).id != worker(workers[i - 1]).id) ++counts.back();
-            seats_[workers[i]] = {static_cast<std::uint8_t>(counts.size() - 1), static_cast<std::uint16_t>(counts.back() - 1)};
+            seats_[workers[i]] = {static_cast<std::uint8_t>(counts.size() - 1),
+                                  static_cast<std::uint16_t>(counts.back() - 1)};
         }
         if (counts.size() == 1) counts.front() = process_.worker_count();
         model_.observed.workers = counts.front();
     }
 
-    bool instant(StrandId strand) const { return strands_.has(strand, strand_flag::kOutsideWindow) && strands_.runtime_after_ns(strand) == 0; }
+    bool instant(StrandId strand) const {
+        return strands_.has(strand, strand_flag::kOutsideWindow) && strands_.runtime_after_ns(strand) == 0;
+    }
 
     // What a strand is to the one before it in its task. `plan` then overrules this where the thread demands.
     void plan_continuations() {
         for (const StrandId strand : strands_.ids()) {
-            if (strands_.next[strand] && !instant(strand)) model_.plans[strands_.next[strand]].role = StrandRole::Continues;
+            if (strands_.next[strand] && !instant(strand))
+                model_.plans[strands_.next[strand]].role = StrandRole::Continues;
         }
         for (const Wait& wait : process_.waits) {
             const StrandId after = strands_.next[wait.before];
@@ -90,7 +99,8 @@ private:
             } else if (wait.kind == WaitKind::Throttle) {
                 plan = {StrandRole::AfterWait, 0, 0, kThrottleExit};
             } else if (plan.role != StrandRole::Pinned) {
-                plan = {wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait, 0, 0, kResume};
+                plan = {wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait, 0, 0,
+                        kResume};
                 model_.has_child_waits |= wait.kind == WaitKind::Children;
             }
         }
@@ -107,11 +117,13 @@ private:
         model_.observed.work_ns[strand] = strands_.weight_ns(strand);
         model_.observed.runtime_ns[strand] = runtime_after(strand);
         if (plan.role == StrandRole::Instant) {
-            const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread || tasks_.pinned_worker[task];
+            const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||
+                                tasks_.pinned_worker[task];
             plan.role = pinned ? StrandRole::Pinned : StrandRole::Queued;
             const bool real_start = tasks_.first_strand[task] == strand && tasks_.kind[task] != TaskKind::Thread;
             plan.latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNone;
-            for (const Access access : tasks_.accesses[task]) model_.has_commuting_tasks |= access.mode() == AccessMode::Commute;
+            for (const Access access : tasks_.accesses[task])
+                model_.has_commuting_tasks |= access.mode() == AccessMode::Commute;
         }
         plan.kind = seats_[id].kind;
         plan.home = seats_[id].rank;
@@ -123,8 +135,8 @@ private:
     // Where the runtime ran the new task on the spot, the creator's share is the way back from it.
     Ns runtime_after(StrandId strand) const {
         const StrandId next = strands_.next[strand];
-        if (!next || next == strand + 1 || strands_.has(next, strand_flag::kStartsRun) || !model_.graph.spawned[strand] ||
-            !process_.waits_after(strand).empty()) {
+        if (!next || next == strand + 1 || strands_.has(next, strand_flag::kStartsRun) ||
+            !model_.graph.spawned[strand] || !process_.waits_after(strand).empty()) {
             return strands_.runtime_after_ns(strand);
         }
         return strands_.begin_ns[next] - strands_.end_ns[next - 1];
@@ -157,8 +169,10 @@ private:
             plan.ends_task = !next && tasks_.kind[task] == TaskKind::Explicit;
             if (plan.role != StrandRole::Queued && !plan.ends_task) continue;
             plan.was_spawned = static_cast<bool>(tasks_.creator[task]);
-            plan.may_run_inline = tasks_.first_strand[task] == strand && (model_.runtime.inline_limit > 0 || tasks_.has(task, task_flag::kUndeferred));
-            plan.priority = tasks_.priority[task].value_or(0);
+            plan.may_run_inline = tasks_.first_strand[task] == strand &&
+                                  (model_.runtime.inline_limit > 0 || tasks_.has(task, task_flag::kUndeferred));
+            plan.priority = static_cast<std::int32_t>(
+                std::clamp<std::int64_t>(tasks_.priority[task].value_or(0), INT32_MIN, INT32_MAX));
         }
     }
 
@@ -186,17 +200,21 @@ private:
             if (wait.kind != WaitKind::Throttle || !after || instant(after)) continue;
             if (ends.empty()) {
                 for (const TaskId task : tasks_.ids()) {
-                    if (tasks_.kind[task] == TaskKind::Explicit && tasks_.last_strand[task]) ends.push_back(process_.end_ns(task));
+                    if (tasks_.kind[task] == TaskKind::Explicit && tasks_.last_strand[task])
+                        ends.push_back(process_.end_ns(task));
                 }
                 std::sort(ends.begin(), ends.end());
             }
-            const auto finished = static_cast<std::size_t>(std::lower_bound(ends.begin(), ends.end(), strands_.begin_ns[after]) - ends.begin());
+            const auto finished = static_cast<std::size_t>(
+                std::lower_bound(ends.begin(), ends.end(), strands_.begin_ns[after]) - ends.begin());
             if (finished == 0) continue;
             model_.throttles.push_back({finished, after});
-            samples_[kThrottleExit].wake_ns += strands_.begin_ns[after] - std::max(ends[finished - 1], strands_.end_ns[wait.before]);
+            samples_[kThrottleExit].wake_ns +=
+                strands_.begin_ns[after] - std::max(ends[finished - 1], strands_.end_ns[wait.before]);
             ++samples_[kThrottleExit].wakes;
         }
-        std::sort(model_.throttles.begin(), model_.throttles.end(), [](const auto& a, const auto& b) { return a.finished_tasks < b.finished_tasks; });
+        std::sort(model_.throttles.begin(), model_.throttles.end(),
+                  [](const auto& a, const auto& b) { return a.finished_tasks < b.finished_tasks; });
     }
 
     ReplayModel& model_;
@@ -212,7 +230,8 @@ private:
 
 Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph) {
     if (!process.health.unfinished.empty() && !process.whole_duration_ns) return Unavailable{process.health.unfinished};
-    if (process.runtimes.size() > 1) return Unavailable{"the program uses more than one runtime, and their workers share cores"};
+    if (process.runtimes.size() > 1)
+        return Unavailable{"the program uses more than one runtime, and their workers share cores"};
     ReplayModel model{process, graph, process.runtimes.empty() ? Runtime{} : process.runtimes.front()};
     ModelBuilder(model).build();
     return model;

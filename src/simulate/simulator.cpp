@@ -31,7 +31,9 @@ struct Completion {
     StrandId strand;  // none: the worker has woken up
     WorkerId worker;
 
-    bool operator<(const Completion& other) const { return time_ns != other.time_ns ? time_ns > other.time_ns : strand > other.strand; }
+    bool operator<(const Completion& other) const {
+        return time_ns != other.time_ns ? time_ns > other.time_ns : strand > other.strand;
+    }
 };
 
 std::vector<std::size_t> worker_counts(const ReplayModel& model, const Costs& costs) {
@@ -43,9 +45,18 @@ std::vector<std::size_t> worker_counts(const ReplayModel& model, const Costs& co
 class Simulator {
 public:
     Simulator(const ReplayModel& model, const Costs& costs)
-        : model_(model), costs_(costs), graph_(model.graph), tasks_(model.process.tasks), strands_(model.process.strands),
-          counts_(worker_counts(model, costs)), pool_(model, costs, counts_), missing_(graph_.predecessor_count),
-          host_(tasks_.size()), idle_(counts_.size()), waking_(counts_.size()), next_throttle_(model.throttles.begin()) {
+        : model_(model),
+          costs_(costs),
+          graph_(model.graph),
+          tasks_(model.process.tasks),
+          strands_(model.process.strands),
+          counts_(worker_counts(model, costs)),
+          pool_(model, costs, counts_),
+          missing_(graph_.predecessor_count),
+          host_(tasks_.size()),
+          idle_(counts_.size()),
+          waking_(counts_.size()),
+          next_throttle_(model.throttles.begin()) {
         for (std::size_t kind = 0; kind < counts_.size(); ++kind) {
             first_worker_.emplace_back(workers_.size());
             for (std::size_t rank = 0; rank < counts_[kind]; ++rank) workers_.push_back({{kind, rank}});
@@ -54,7 +65,8 @@ public:
         if (model.has_commuting_tasks) held_.resize(model.process.data.size());
         for (const Throttle& throttle : model.throttles) ++missing_[node_of(throttle.resumed)];
         for (const NodeId join : costs.dropped_waits) {
-            for (const NodeId successor : graph_.successors[join]) missing_[successor] -= graph_.strand_of(successor) ? 1 : 0;
+            for (const NodeId successor : graph_.successors[join])
+                missing_[successor] -= graph_.strand_of(successor) ? 1 : 0;
         }
     }
 
@@ -98,7 +110,8 @@ private:
             worker.free_since_ns = now_ns_;
             if (const StrandPlan& plan = model_.plans[strand]; plan.keeps_worker) {
                 host_[strands_.task[strand]] = id;
-                worker.stack.push_back({strands_.next[strand], plan.spawns ? child_to_run_inline(strand, worker.seat) : StrandId()});
+                worker.stack.push_back(
+                    {strands_.next[strand], plan.spawns ? child_to_run_inline(strand, worker.seat) : StrandId()});
                 if (const StrandId child = worker.stack.back().inline_child) host_[strands_.task[child]] = id;
             }
             woken_.push_back(id);
@@ -114,8 +127,9 @@ private:
         if (tasks_.has(child, task_flag::kUndeferred)) return first;
         const std::size_t limit = model_.runtime.inline_limit;
         if (limit == 0) return {};
-        const bool full = model_.runtime.limit_per_worker ? pool_.local_size(seat) >= limit && missing_[node_of(first)] == 1
-                                                          : unfinished_tasks_ > static_cast<std::int64_t>(limit * costs_.workers);
+        const bool full = model_.runtime.limit_per_worker
+                              ? pool_.local_size(seat) >= limit && missing_[node_of(first)] == 1
+                              : unfinished_tasks_ > static_cast<std::int64_t>(limit * costs_.workers);
         return full ? first : StrandId();
     }
 
@@ -139,7 +153,8 @@ private:
     void finish_task(StrandId last) {
         if (model_.plans[last].was_spawned) --unfinished_tasks_;
         ++finished_tasks_;
-        for (; next_throttle_ != model_.throttles.end() && next_throttle_->finished_tasks <= finished_tasks_; ++next_throttle_) {
+        for (; next_throttle_ != model_.throttles.end() && next_throttle_->finished_tasks <= finished_tasks_;
+             ++next_throttle_) {
             satisfy(node_of(next_throttle_->resumed));
         }
         if (!held_.empty()) release_commuted_data(strands_.task[last]);
@@ -209,7 +224,8 @@ private:
     TaskId waiter_on(const SimulatedWorker& worker) const {
         if (worker.stack.empty()) return {};
         const Suspended& top = worker.stack.back();
-        const bool restricted = model_.plans[top.resume].role == StrandRole::AfterChildren || (top.inline_child && model_.runtime.children_only);
+        const bool restricted = model_.plans[top.resume].role == StrandRole::AfterChildren ||
+                                (top.inline_child && model_.runtime.children_only);
         return restricted ? strands_.task[top.resume] : TaskId();
     }
 
@@ -236,7 +252,8 @@ private:
             worker.pinned.pop_front();
             return start(strand, id);
         }
-        while (const StrandId strand = waiter ? pool_.take_created_by(waiter, worker.seat) : pool_.take_any(worker.seat)) {
+        while (const StrandId strand =
+                   waiter ? pool_.take_created_by(waiter, worker.seat) : pool_.take_any(worker.seat)) {
             if (held_.empty() || acquire_commuted_data(strand)) return start(strand, id);
         }
         return false;
@@ -286,7 +303,9 @@ private:
                 parked.pop_front();
                 pool_.add(next, nullptr);
                 const auto accesses = tasks_.accesses[strands_.task[next]];
-                if (std::count_if(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Commute; }) == 1) break;
+                if (std::count_if(accesses.begin(), accesses.end(),
+                                  [](Access a) { return a.mode() == AccessMode::Commute; }) == 1)
+                    break;
             }
         }
     }

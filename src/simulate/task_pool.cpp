@@ -16,9 +16,12 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
     stealing_ = recorded && model.runtime.policy != Policy::Fifo;
     const bool newest_first = recorded ? model.runtime.policy == Policy::StealLifo : scheduling_ == Scheduling::Lifo;
     own_end_ = newest_first ? ReadyQueue::End::Newest : ReadyQueue::End::Oldest;
-    const bool ranked = recorded ? model.runtime.priorities && tasks_.priority.used() : scheduling_ >= Scheduling::SubmissionOrder;
-    if (scheduling_ == Scheduling::CriticalPath) remaining_path_ns_ = heaviest_paths_from(model.graph, costs.work_ns, costs.dropped_waits);
-    for (const std::size_t workers : workers_by_kind) kinds_.push_back({std::vector(stealing_ ? workers : 1, ReadyQueue(ranked))});
+    const bool ranked =
+        recorded ? model.runtime.priorities && tasks_.priority.used() : scheduling_ >= Scheduling::SubmissionOrder;
+    if (scheduling_ == Scheduling::CriticalPath)
+        remaining_path_ns_ = heaviest_paths_from(model.graph, costs.work_ns, costs.dropped_waits);
+    for (const std::size_t workers : workers_by_kind)
+        kinds_.push_back({std::vector(stealing_ ? workers : 1, ReadyQueue(ranked))});
     if (model.has_child_waits || model.runtime.children_only) {
         in_pool_.resize(model.plans.size());
         older_sibling_.resize(model.plans.size());
@@ -28,7 +31,8 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
 
 std::int64_t TaskPool::rank_of(StrandId strand) const {
     if (scheduling_ == Scheduling::CriticalPath) return remaining_path_ns_[node_of(strand)];
-    return scheduling_ == Scheduling::SubmissionOrder ? -tasks_.submit_ns[model_.process.strands.task[strand]] : model_.plans[strand].priority;
+    return scheduling_ == Scheduling::SubmissionOrder ? -tasks_.submit_ns[model_.process.strands.task[strand]]
+                                                      : model_.plans[strand].priority;
 }
 
 TaskId TaskPool::creator_task(TaskId task) const {
@@ -40,12 +44,14 @@ void TaskPool::add(StrandId strand, const Seat* releaser) {
     const std::size_t kind = model_.plans[strand].kind;
     KindPool& pool = kinds_[kind];
     std::size_t queue = 0;
-    if (stealing_) queue = releaser != nullptr && releaser->kind == kind ? releaser->rank : pool.next_queue++ % pool.queues.size();
+    if (stealing_)
+        queue = releaser != nullptr && releaser->kind == kind ? releaser->rank : pool.next_queue++ % pool.queues.size();
     pool.queues[queue].push(strand, rank_of(strand));
     ++pool.waiting;
     if (in_pool_.empty()) return;
     const TaskId parent = creator_task(model_.process.strands.task[strand]);
-    if (parent && (in_pool_[strand] & kListed) == 0) older_sibling_[strand] = std::exchange(newest_child_[parent], strand);
+    if (parent && (in_pool_[strand] & kListed) == 0)
+        older_sibling_[strand] = std::exchange(newest_child_[parent], strand);
     in_pool_[strand] = kWaiting | kListed;
 }
 
@@ -80,7 +86,8 @@ StrandId TaskPool::take_created_by(TaskId waiter, const Seat& seat) {
         const StrandId descendant = take_from_queues(seat, [&](StrandId strand) {
             TaskId task = model_.process.strands.task[strand];
             // Parents are submitted before their children, so the search can stop at the waiter's time.
-            while (task && task != waiter && tasks_.submit_ns[task] >= tasks_.submit_ns[waiter]) task = tasks_.parent[task];
+            while (task && task != waiter && tasks_.submit_ns[task] >= tasks_.submit_ns[waiter])
+                task = tasks_.parent[task];
             return task == waiter;
         });
         if (descendant) return descendant;

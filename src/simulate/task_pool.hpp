@@ -24,7 +24,9 @@ public:
     StrandId take_created_by(TaskId waiter, const Seat& seat);
 
     std::size_t size(std::size_t kind) const { return kinds_[kind].waiting; }
-    std::size_t local_size(const Seat& seat) const { return stealing_ ? kinds_[seat.kind].queues[seat.rank].size() : 0; }
+    std::size_t local_size(const Seat& seat) const {
+        return stealing_ ? kinds_[seat.kind].queues[seat.rank].size() : 0;
+    }
 
 private:
     struct KindPool {

@@ -18,11 +18,13 @@ void read_dynamic_section(Elf* elf, Elf_Data* data, const GElf_Shdr& header, Elf
     }
 }
 
-void read_symbols(Elf* elf, Elf_Data* data, const GElf_Shdr& header, const std::vector<std::string>& wanted, ElfFacts& facts) {
+void read_symbols(Elf* elf, Elf_Data* data, const GElf_Shdr& header, const std::vector<std::string>& wanted,
+                  ElfFacts& facts) {
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
         const char* name = symbol.st_shndx != SHN_UNDEF ? elf_strptr(elf, header.sh_link, symbol.st_name) : nullptr;
-        if (name != nullptr && std::find(wanted.begin(), wanted.end(), name) != wanted.end()) facts.defined.emplace_back(name);
+        if (name != nullptr && std::find(wanted.begin(), wanted.end(), name) != wanted.end())
+            facts.defined.emplace_back(name);
     }
 }
 
@@ -39,7 +41,8 @@ std::optional<ElfFacts> inspect_elf(const std::string& path, const std::vector<s
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) == nullptr) continue;
-        if (header.sh_type == SHT_DYNAMIC) read_dynamic_section(elf.get(), elf_getdata(section, nullptr), header, facts);
+        if (header.sh_type == SHT_DYNAMIC)
+            read_dynamic_section(elf.get(), elf_getdata(section, nullptr), header, facts);
         if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
             read_symbols(elf.get(), elf_getdata(section, nullptr), header, symbols_of_interest, facts);
         }

@@ -17,7 +17,8 @@ bool is_outlined(std::string_view symbol) {
 
 std::string demangled(const std::string& symbol) {
     if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
     return text ? text.get() : symbol;
 }
 
@@ -51,7 +52,8 @@ std::string function_around(Dwarf_Die* unit, const std::string& file, int line) 
         const char* declared_in = dwarf_decl_file(function);
         int declared_at = 0;
         if (name == nullptr || is_outlined(name) || std::strncmp(name, "operator()", 10) == 0) return DWARF_CB_OK;
-        if (declared_in == nullptr || state.file != declared_in || dwarf_decl_line(function, &declared_at) != 0) return DWARF_CB_OK;
+        if (declared_in == nullptr || state.file != declared_in || dwarf_decl_line(function, &declared_at) != 0)
+            return DWARF_CB_OK;
         if (declared_at > state.line || declared_at <= state.best_line) return DWARF_CB_OK;
         Dwarf_Attribute attribute;
         const char* linkage = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
@@ -100,13 +102,14 @@ Dwarf_Line* line_around(Dwarf_Die* unit, Dwarf_Addr address) {
 }
 
 // Separate debug files are looked up by build id alone: libdwfl's standard search would also ask network servers.
-int open_debug_file(Dwfl_Module* module, void** /*user*/, const char* /*name*/, Dwarf_Addr /*base*/, const char* /*file*/,
-                    const char* /*link*/, GElf_Word /*crc*/, char** /*found*/) {
+int open_debug_file(Dwfl_Module* module, void** /*user*/, const char* /*name*/, Dwarf_Addr /*base*/,
+                    const char* /*file*/, const char* /*link*/, GElf_Word /*crc*/, char** /*found*/) {
     const unsigned char* id = nullptr;
     GElf_Addr where = 0;
     const int size = dwfl_module_build_id(module, &id, &where);
     if (size < 2) return -1;
-    const std::string path = fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", id[0], fmt::join(id + 1, id + size, ""));
+    const std::string path =
+        fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", id[0], fmt::join(id + 1, id + size, ""));
     return open(path.c_str(), O_RDONLY | O_CLOEXEC);
 }
 
@@ -123,7 +126,8 @@ std::string source_name_of_symbol(const std::string& symbol) {
     return name.starts_with("_Z") ? without_signature(demangled(name)) : name;
 }
 
-ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_id) : session_(dwfl_begin(&kLocalFilesOnly), dwfl_end) {
+ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_id)
+    : session_(dwfl_begin(&kLocalFilesOnly), dwfl_end) {
     if (!session_) return;
     Dwfl_Module* module = dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true);
     dwfl_report_end(session_.get(), nullptr, nullptr);
@@ -135,7 +139,9 @@ ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_i
 }
 
 SourcePlace ModuleSymbols::function_at(std::uint64_t entry_offset) const { return place_at(entry_offset, true); }
-SourcePlace ModuleSymbols::call_returning_to(std::uint64_t return_offset) const { return place_at(return_offset - 1, false); }
+SourcePlace ModuleSymbols::call_returning_to(std::uint64_t return_offset) const {
+    return place_at(return_offset - 1, false);
+}
 
 SourcePlace ModuleSymbols::place_at(std::uint64_t offset, bool entry) const {
     SourcePlace place;

@@ -24,12 +24,27 @@ class Shell:
         self.traces = 0
 
     def call(self, *words, stdin=None, timeout=120, **settings):
-        return subprocess.run([str(word) for word in words], cwd=self.directory, env=environment(settings), input=stdin,
-                              capture_output=True, text=True, errors="surrogateescape", timeout=timeout)
+        return subprocess.run(
+            [str(word) for word in words],
+            cwd=self.directory,
+            env=environment(settings),
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=timeout,
+        )
 
     def start(self, *words, **settings):
-        return subprocess.Popen([str(word) for word in words], cwd=self.directory, env=environment(settings), text=True,
-                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        return subprocess.Popen(
+            [str(word) for word in words],
+            cwd=self.directory,
+            env=environment(settings),
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
 
     def taskscope(self, *words, **settings):
         return self.call(TASKSCOPE, *words, **settings)

@@ -31,7 +31,10 @@ def test_a_finding_has_its_line_action_and_gain(shell):
     run = shell.record(FLAWS / "slow_submission", **on_workers(8))
     finding = run.summary["findings"][0]
     assert finding["source"].startswith("slow_submission.c:") and finding["source"] in finding["text"]
-    assert finding["action"] and 0 < finding["gain_low_ns"] <= finding["gain_ns"] <= finding["gain_high_ns"] < run.summary["wall_ns"]
+    assert (
+        finding["action"]
+        and 0 < finding["gain_low_ns"] <= finding["gain_ns"] <= finding["gain_high_ns"] < run.summary["wall_ns"]
+    )
     assert max(run.summary["time"], key=run.summary["time"].get) == "submission_ns"
     assert len(run.stderr.splitlines()) <= 40
 
@@ -59,22 +62,35 @@ def test_windows(shell):
 
 def test_a_region_is_a_window(shell):
     shell.record(BUILD / "tests/programs/annotated", "work", 0, 0)
-    assert [(kernel["name"], kernel["count"]) for kernel in shell.ask("summary", "--region", "solve")["kernels"]] == [("work", 3)]
+    assert [(kernel["name"], kernel["count"]) for kernel in shell.ask("summary", "--region", "solve")["kernels"]] == [
+        ("work", 3)
+    ]
     assert "near matches: solve" in shell.taskscope("summary", "--region", "sovle").stderr
 
 
 def test_counts_over_time_add_up_to_the_totals(shell):
     summary = shell.record(SUITE / "wavefront", 4, **on_workers(2)).summary
     series = shell.ask("summary", "--bins", 20)["over_time"]
-    assert sum(series["executing"]) * series["duration_ns"] / 20 == pytest.approx(summary["time"]["executing_ns"], rel=0.01)
-    assert sum(series["ready"]) == pytest.approx(sum(sum(worker["ready"]) for worker in series["ready_by_worker"]), abs=0.1)
-    assert all(ready <= submitted for ready, submitted in zip(series["ready"], series["submitted"])) and max(series["ready"]) > 1
+    assert sum(series["executing"]) * series["duration_ns"] / 20 == pytest.approx(
+        summary["time"]["executing_ns"], rel=0.01
+    )
+    assert sum(series["ready"]) == pytest.approx(
+        sum(sum(worker["ready"]) for worker in series["ready_by_worker"]), abs=0.1
+    )
+    assert (
+        all(ready <= submitted for ready, submitted in zip(series["ready"], series["submitted"]))
+        and max(series["ready"]) > 1
+    )
 
 
-@pytest.mark.parametrize("program, workers, task, reason", [
-    (FLAWS / "slow_submission", 8, "solve#50", "submission"), (FLAWS / "critical_path", 8, "panel#20", "predecessor"),
-    (SUITE / "phases", 2, "last", "busy worker"),
-])
+@pytest.mark.parametrize(
+    "program, workers, task, reason",
+    [
+        (FLAWS / "slow_submission", 8, "solve#50", "submission"),
+        (FLAWS / "critical_path", 8, "panel#20", "predecessor"),
+        (SUITE / "phases", 2, "last", "busy worker"),
+    ],
+)
 def test_why_names_the_longest_wait(shell, program, workers, task, reason):
     shell.record(program, **on_workers(workers))
     answer = shell.ask("why", task)
@@ -121,7 +137,9 @@ def test_diff_splits_the_change(shell):
 
 @pytest.mark.parametrize("a, b, status, verdict", [(2, 8, 0, "pass"), (8, 2, 3, "regression")])
 def test_the_gate_answers_by_exit_code(shell, a, b, status, verdict):
-    done = shell.taskscope("gate", "--pairs", 5, "--json", f"{SUITE}/wavefront {a}", f"{SUITE}/wavefront {b}", **on_workers(8))
+    done = shell.taskscope(
+        "gate", "--pairs", 5, "--json", f"{SUITE}/wavefront {a}", f"{SUITE}/wavefront {b}", **on_workers(8)
+    )
     assert (done.returncode, json.loads(done.stdout)["verdict"]) == (status, verdict)
     assert list(shell.directory.iterdir()) == []
 
@@ -131,7 +149,9 @@ def test_the_gate_is_inconclusive_on_wildly_varying_traces(shell):
     assert shell.taskscope("gate", "--a-traces", *traces, "--b-traces", *traces).returncode == 4
 
 
-@pytest.mark.parametrize("b, objection", [("OMP_NUM_THREADS=4 {} 50", "2 and 4 workers"), ("{} 50; exit 9", "exited with 9")])
+@pytest.mark.parametrize(
+    "b, objection", [("OMP_NUM_THREADS=4 {} 50", "2 and 4 workers"), ("{} 50; exit 9", "exited with 9")]
+)
 def test_the_gate_refuses_what_it_cannot_compare(shell, b, objection):
     program = SUITE / "wavefront"
     done = shell.taskscope("gate", f"{program} 50", b.format(program), **on_workers(2))

@@ -38,7 +38,9 @@ def test_graph_and_result_depend_on_neither_compiler_nor_threads(shell, construc
     summary = run.summary
     assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == GRAPHS[construct]
     assert summary["complete"] == (plain.returncode == 0)
-    assert not [warning for warning in summary["warnings"] if "never finished" in warning or "without a begin" in warning]
+    assert not [
+        warning for warning in summary["warnings"] if "never finished" in warning or "without a begin" in warning
+    ]
     assert summary["graph"]["span_ns"] <= summary["wall_ns"]
     assert sum(summary["time"].values()) == sum(worker["total_ns"] for worker in summary["workers"])
 
@@ -79,13 +81,22 @@ def test_fortran(shell):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_runtime_that_python_loads_privately(shell, compiler):
-    assert shell.call(compiler, "-shared", "-fPIC", "-fopenmp", ROOT / "tests/programs/plugin.c", "-o", "plugin.so").returncode == 0
-    run = shell.record("/usr/bin/python3", "-c", "import ctypes; print(ctypes.CDLL('./plugin.so').run_tasks(25))", OMP_NUM_THREADS=2)
+    assert (
+        shell.call(
+            compiler, "-shared", "-fPIC", "-fopenmp", ROOT / "tests/programs/plugin.c", "-o", "plugin.so"
+        ).returncode
+        == 0
+    )
+    run = shell.record(
+        "/usr/bin/python3", "-c", "import ctypes; print(ctypes.CDLL('./plugin.so').run_tasks(25))", OMP_NUM_THREADS=2
+    )
     assert (run.stdout, run.summary["tasks"]) == ("25\n", 25)
 
 
 def test_a_gcc_program_on_libomp_is_counted_once(shell):
-    assert shell.call("gcc", "-c", "-fopenmp", f"-I{ROOT}/examples", ROOT / "tests/programs/lifecycle.c").returncode == 0
+    assert (
+        shell.call("gcc", "-c", "-fopenmp", f"-I{ROOT}/examples", ROOT / "tests/programs/lifecycle.c").returncode == 0
+    )
     assert shell.call("clang", "-fopenmp", "lifecycle.o", "-o", "mixed").returncode == 0
     summary = shell.record("./mixed", OMP_NUM_THREADS=2).summary
     assert summary["tasks"] == 100

@@ -44,9 +44,14 @@ def test_a_kill_under_a_wrapper_is_incomplete(shell):
     assert not shell.record("sh", "-c", f"{LIFECYCLE} kill; true").summary["complete"]
 
 
-@pytest.mark.parametrize("command, processes, tasks", [
-    (["env", "A=1", "sh", "-c", f"cd /; {LIFECYCLE}; {LIFECYCLE}-clang"], 2, 200), ([LIFECYCLE, "exec"], 2, 200), ([LIFECYCLE, "fork"], 2, 107),
-])
+@pytest.mark.parametrize(
+    "command, processes, tasks",
+    [
+        (["env", "A=1", "sh", "-c", f"cd /; {LIFECYCLE}; {LIFECYCLE}-clang"], 2, 200),
+        ([LIFECYCLE, "exec"], 2, 200),
+        ([LIFECYCLE, "fork"], 2, 107),
+    ],
+)
 def test_wrappers_forks_and_execs_are_followed(shell, command, processes, tasks):
     summary = shell.record(*command).summary
     assert (len(summary["processes"]), summary["tasks"], summary["complete"]) == (processes, tasks, True)
@@ -77,7 +82,9 @@ def wait_for_tasks_on_disk(shell):
 
 
 def test_the_program_outlives_a_killed_taskscope(shell):
-    with shell.start(TASKSCOPE, "run", "--", LIFECYCLE, "pause", TASKSCOPE_POOL_MIB=1, TMPDIR=shell.directory) as launcher:
+    with shell.start(
+        TASKSCOPE, "run", "--", LIFECYCLE, "pause", TASKSCOPE_POOL_MIB=1, TMPDIR=shell.directory
+    ) as launcher:
         launcher.stdout.readline()
         wait_for_tasks_on_disk(shell)
         launcher.kill()
@@ -127,7 +134,9 @@ def test_the_api_records_true_times_and_is_silent_without_run(shell):
 
 def test_the_recorder_needs_only_libc(shell):
     needed = shell.call("readelf", "-d", BUILD / "lib/libtaskscope.so").stdout
-    assert [line.split("[")[1] for line in needed.splitlines() if "NEEDED" in line and "ld-linux" not in line] == ["libc.so.6]"]
+    assert [line.split("[")[1] for line in needed.splitlines() if "NEEDED" in line and "ld-linux" not in line] == [
+        "libc.so.6]"
+    ]
 
 
 def test_a_build_in_a_path_with_spaces(shell):
@@ -137,7 +146,10 @@ def test_a_build_in_a_path_with_spaces(shell):
     assert "100 tasks" in shell.call(home / "bin/taskscope", "run", "--", LIFECYCLE).stderr
 
 
-@pytest.mark.parametrize("program, status, message", [("./absent", 127, "No such file"), ("absent", 127, "No such file"), ("/etc", 126, "Is a directory")])
+@pytest.mark.parametrize(
+    "program, status, message",
+    [("./absent", 127, "No such file"), ("absent", 127, "No such file"), ("/etc", 126, "Is a directory")],
+)
 def test_a_program_that_cannot_run_leaves_nothing(shell, program, status, message):
     done = shell.taskscope("run", "--", program)
     assert (done.returncode, message in done.stderr, list(shell.directory.iterdir())) == (status, True, [])
@@ -158,7 +170,10 @@ def test_default_names_never_collide(shell):
 
 @pytest.mark.parametrize("flags, reason", [(["-fopenmp", "-static"], "statically linked"), ([], "-fopenmp")])
 def test_a_silent_run_says_why(shell, flags, reason):
-    assert shell.call("gcc", *flags, f"-I{ROOT}/examples", ROOT / "tests/programs/lifecycle.c", "-o", "app").returncode == 0
+    assert (
+        shell.call("gcc", *flags, f"-I{ROOT}/examples", ROOT / "tests/programs/lifecycle.c", "-o", "app").returncode
+        == 0
+    )
     run = shell.record("./app")
     assert run.summary["tasks"] == 0 and reason in run.summary["warnings"][0]
     doctor = shell.taskscope("doctor", "./app")
@@ -174,13 +189,28 @@ def test_doctor_recognises_a_runtime(shell):
 def test_colour_needs_a_terminal(shell, settings, coloured):
     assert "\033" not in shell.record(LIFECYCLE).stderr
     ours, theirs = pty.openpty()
-    subprocess.run([TASKSCOPE, "summary"], cwd=shell.directory, stdout=theirs, env={"TERM": "xterm", **settings}, check=True)
+    subprocess.run(
+        [TASKSCOPE, "summary"], cwd=shell.directory, stdout=theirs, env={"TERM": "xterm", **settings}, check=True
+    )
     assert (b"\033[" in os.read(ours, 4096)) == coloured
 
 
-@pytest.mark.parametrize("words", [[], ["run"], ["run", "--nope", "true"], ["sumary"], ["summary", "--nope"], ["summary", "--from", "soon"],
-                                   ["predict", "--workers", "0"], ["predict", "--speedup", "gemm"], ["gate", "true"],
-                                   ["gate", "--pairs", "2", "true", "true"]], ids=str)
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["run"],
+        ["run", "--nope", "true"],
+        ["sumary"],
+        ["summary", "--nope"],
+        ["summary", "--from", "soon"],
+        ["predict", "--workers", "0"],
+        ["predict", "--speedup", "gemm"],
+        ["gate", "true"],
+        ["gate", "--pairs", "2", "true", "true"],
+    ],
+    ids=str,
+)
 def test_bad_usage_exits_with_2(shell, words):
     done = shell.taskscope(*words)
     assert (done.returncode, done.stdout) == (2, "") and done.stderr

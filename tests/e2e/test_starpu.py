@@ -9,7 +9,13 @@ from harness import BUILD, ROOT, STARPU_EXAMPLES, on_workers
 
 FEATURES = BUILD / "tests/programs/starpu_features"
 CHOLESKY = ["-size", 960, "-nblocks", 10]
-STATISTICS = {"STARPU_SILENT": 0, "STARPU_PROFILING": 1, "STARPU_WORKER_STATS": 1, "STARPU_BUS_STATS": 1, "OPENBLAS_NUM_THREADS": 1}
+STATISTICS = {
+    "STARPU_SILENT": 0,
+    "STARPU_PROFILING": 1,
+    "STARPU_WORKER_STATS": 1,
+    "STARPU_BUS_STATS": 1,
+    "OPENBLAS_NUM_THREADS": 1,
+}
 MS = 1_000_000
 
 
@@ -21,10 +27,20 @@ def assert_equals_worker_statistics(run):
     assert {worker["name"]: worker["tasks"] for worker in run.summary["workers"]} == tasks_by_worker(run.stderr)
 
 
-@pytest.mark.parametrize("example, arguments, tasks", [
-    ("cholesky_implicit", CHOLESKY, 220), ("cholesky_tag", CHOLESKY, 220), ("pipeline", [], 1024), ("tag_restartable", [], 256),
-    ("task_end_dep", [], 2), ("fmultiple_submit", [], 6), ("minmax_reduction", [], None), ("cg", ["-n", 256], None), ("nf_vector", [], 1),
-])
+@pytest.mark.parametrize(
+    "example, arguments, tasks",
+    [
+        ("cholesky_implicit", CHOLESKY, 220),
+        ("cholesky_tag", CHOLESKY, 220),
+        ("pipeline", [], 1024),
+        ("tag_restartable", [], 256),
+        ("task_end_dep", [], 2),
+        ("fmultiple_submit", [], 6),
+        ("minmax_reduction", [], None),
+        ("cg", ["-n", 256], None),
+        ("nf_vector", [], 1),
+    ],
+)
 def test_counts(shell, example, arguments, tasks):
     run = shell.record(STARPU_EXAMPLES / example, *arguments, **STATISTICS)
     assert_equals_worker_statistics(run)
@@ -33,14 +49,24 @@ def test_counts(shell, example, arguments, tasks):
     assert not [warning for warning in run.summary["warnings"] if not warning.startswith("gains are unavailable")]
 
 
-SCHEDULES = [{}, {"STARPU_NCPU": 1}, on_workers(4), *({"STARPU_SCHED": name} for name in ("eager", "dmdas", "modular-heft"))]
+SCHEDULES = [
+    {},
+    {"STARPU_NCPU": 1},
+    on_workers(4),
+    *({"STARPU_SCHED": name} for name in ("eager", "dmdas", "modular-heft")),
+]
 # The tag version submits its first task last, so StarPU itself deadlocks if that one is throttled.
 THROTTLED = {"STARPU_LIMIT_MAX_SUBMITTED_TASKS": 4, "STARPU_LIMIT_MIN_SUBMITTED_TASKS": 2}
 
 
-@pytest.mark.parametrize("example, settings", [
-    ("cholesky_implicit", THROTTLED), *itertools.product(["cholesky_implicit", "cholesky_tag"], SCHEDULES),
-], ids=str)
+@pytest.mark.parametrize(
+    "example, settings",
+    [
+        ("cholesky_implicit", THROTTLED),
+        *itertools.product(["cholesky_implicit", "cholesky_tag"], SCHEDULES),
+    ],
+    ids=str,
+)
 def test_the_graph_does_not_depend_on_timing(shell, example, settings):
     summary = shell.record(STARPU_EXAMPLES / example, *CHOLESKY, **{"OPENBLAS_NUM_THREADS": 1, **settings}).summary
     assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == (220, 495, 28)
@@ -53,13 +79,18 @@ def test_a_parallel_task_counts_once(shell):
     assert run.summary["tasks"] == 10
 
 
-@pytest.mark.parametrize("command, cpus, transfers", [
-    ([STARPU_EXAMPLES / "vector_scal"], 0, {"count": 2, "bytes": 1_638_400}),
-    ([BUILD / "examples/flaws/starpu_exposed_transfers"], 1, {"count": 60, "bytes": 60 << 25}),
-])
+@pytest.mark.parametrize(
+    "command, cpus, transfers",
+    [
+        ([STARPU_EXAMPLES / "vector_scal"], 0, {"count": 2, "bytes": 1_638_400}),
+        ([BUILD / "examples/flaws/starpu_exposed_transfers"], 1, {"count": 60, "bytes": 60 << 25}),
+    ],
+)
 def test_transfers_equal_the_bus_statistics(shell, command, cpus, transfers):
     run = shell.record(*command, STARPU_OPENCL_ON_CPUS=1, STARPU_NCPU=cpus, **STATISTICS)
-    buses = [(int(count), float(mean)) for count, mean in re.findall(r"transfers : (\d+) - avg ([\d.]+) MB", run.stderr)]
+    buses = [
+        (int(count), float(mean)) for count, mean in re.findall(r"transfers : (\d+) - avg ([\d.]+) MB", run.stderr)
+    ]
     assert run.summary["transfers"] == transfers
     assert sum(count for count, _ in buses) == transfers["count"]
     assert sum(count * mean for count, mean in buses) * 2**20 == pytest.approx(transfers["bytes"], rel=1e-3)

@@ -53,7 +53,7 @@ def test_no_damage_crashes_the_reader_or_passes_unnoticed(shell, file):
     dice = random.Random(1)
     for trial in range(120):
         at = dice.randrange(16, len(data))
-        file.write_bytes(data[:at] if trial % 2 else data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1:])
+        file.write_bytes(data[:at] if trial % 2 else data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
         done = shell.taskscope("summary", file.parent, "--json")
         if done.returncode == 0:
             assert not json.loads(done.stdout)["complete"] or at in [offset for offset, _, _ in frames_of(data)]
@@ -61,15 +61,24 @@ def test_no_damage_crashes_the_reader_or_passes_unnoticed(shell, file):
             assert done.returncode == 1 and str(file) in done.stderr
 
 
-@pytest.mark.parametrize("content, cause", [(b"", "is empty"), (b"hello, world, at length", "not a taskscope trace"),
-                                            (b"\x89TKSCOP\n" + struct.pack("<II", 99, 0), "format version 99")])
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (b"", "is empty"),
+        (b"hello, world, at length", "not a taskscope trace"),
+        (b"\x89TKSCOP\n" + struct.pack("<II", 99, 0), "format version 99"),
+    ],
+)
 def test_what_is_no_trace_is_named(shell, content, cause):
     (shell.directory / "x.tks").write_bytes(content)
     done = shell.taskscope("summary", "x.tks")
     assert done.returncode == 1 and "x.tks" in done.stderr and cause in done.stderr
 
 
-@pytest.mark.parametrize("words, cause", [(["absent"], "absent: No such file"), (["."], "holds no .tks file"), ([], "no trace in the current directory")])
+@pytest.mark.parametrize(
+    "words, cause",
+    [(["absent"], "absent: No such file"), (["."], "holds no .tks file"), ([], "no trace in the current directory")],
+)
 def test_a_missing_trace_is_named(shell, words, cause):
     done = shell.taskscope("summary", *words)
     assert done.returncode == 1 and cause in done.stderr

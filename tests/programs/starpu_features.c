@@ -10,8 +10,9 @@ static void nothing(void* buffers[], void* argument) {
 
 static void names(void) {
     static struct starpu_perfmodel model = {.type = STARPU_HISTORY_BASED, .symbol = "by_model"};
-    static struct starpu_codelet codelets[] = {
-        {.cpu_funcs = {nothing}, .name = "by_name", .model = &model}, {.cpu_funcs = {nothing}, .model = &model}, {.cpu_funcs = {nothing}}};
+    static struct starpu_codelet codelets[] = {{.cpu_funcs = {nothing}, .name = "by_name", .model = &model},
+                                               {.cpu_funcs = {nothing}, .model = &model},
+                                               {.cpu_funcs = {nothing}}};
     for (int i = 0; i < 3; i++) {
         starpu_iteration_push(10 + i);
         check(starpu_task_insert(&codelets[i], STARPU_PRIORITY, 1, STARPU_FLOPS, 500.0, 0));

@@ -26,11 +26,17 @@ Process run_in_order(const std::vector<Accesses>& tasks) {
     return scenario.finish(now_ns + 1);
 }
 
-TEST(DataEdges, ReadersLieBetweenWriters) { EXPECT_EQ(count_edges(run_in_order({{{1, Write}}, {{1, Read}}, {{1, Read}}, {{1, Write}}})), 4U); }
+TEST(DataEdges, ReadersLieBetweenWriters) {
+    EXPECT_EQ(count_edges(run_in_order({{{1, Write}}, {{1, Read}}, {{1, Read}}, {{1, Write}}})), 4U);
+}
 
-TEST(DataEdges, APairCountsOnceHoweverMuchItShares) { EXPECT_EQ(count_edges(run_in_order({{{1, Write}, {2, Write}}, {{1, Read}, {2, Write}}})), 1U); }
+TEST(DataEdges, APairCountsOnceHoweverMuchItShares) {
+    EXPECT_EQ(count_edges(run_in_order({{{1, Write}, {2, Write}}, {{1, Read}, {2, Write}}})), 1U);
+}
 
-TEST(DataEdges, UnorderedAccessesAddNothing) { EXPECT_EQ(count_edges(run_in_order({{{1, Write}}, {{1, Unordered}}})), 0U); }
+TEST(DataEdges, UnorderedAccessesAddNothing) {
+    EXPECT_EQ(count_edges(run_in_order({{{1, Write}}, {{1, Unordered}}})), 0U);
+}
 
 TEST(DataEdges, TwoLargeGroupsTakeLinearSpace) {
     std::vector<Accesses> tasks(1000, {{1, Commute}});
@@ -67,16 +73,29 @@ std::uint64_t edges_by_definition(const std::vector<Accesses>& tasks) {
             const AccessMode mode = modes.size() == 1 ? *modes.begin() : Write;
             if (groups.empty() || mode == Write || groups.back().first != mode) groups.push_back({mode, {}});
             groups.back().second.push_back(task);
-            for (const std::size_t earlier : groups.size() > 1 ? groups[groups.size() - 2].second : std::vector<std::size_t>()) pairs.emplace(earlier, task);
+            for (const std::size_t earlier :
+                 groups.size() > 1 ? groups[groups.size() - 2].second : std::vector<std::size_t>())
+                pairs.emplace(earlier, task);
         }
     }
     return pairs.size();
 }
 
 RC_GTEST_PROP(DataEdges, AgreeWithTheDefinition, ()) {
-    const auto access = rc::gen::pair(rc::gen::inRange<std::uint64_t>(0, 4), rc::gen::element(Read, Read, Write, Commute, Reduce, Inoutset));
-    const auto tasks = *rc::gen::container<std::vector<Accesses>>(rc::gen::resize(3, rc::gen::container<Accesses>(rc::gen::resize(100, access))));
+    const auto access = rc::gen::pair(rc::gen::inRange<std::uint64_t>(0, 4),
+                                      rc::gen::element(Read, Read, Write, Commute, Reduce, Inoutset));
+    const auto tasks = *rc::gen::container<std::vector<Accesses>>(
+        rc::gen::resize(3, rc::gen::container<Accesses>(rc::gen::resize(100, access))));
     RC_ASSERT(count_edges(run_in_order(tasks)) == edges_by_definition(tasks));
+}
+
+TEST(Attributes, KeepMoreValuesThanTheirDictionaryHolds) {
+    constexpr std::size_t kTasks = 70'000;
+    TaskAttribute attribute;
+    for (std::size_t i = 1; i < kTasks; ++i) attribute.set(TaskId(i), -static_cast<std::int64_t>(i), kTasks);
+    EXPECT_EQ(attribute[TaskId(0)], std::nullopt);
+    EXPECT_EQ(attribute[TaskId(7)], -7);
+    EXPECT_EQ(attribute[TaskId(69'999)], -69'999);
 }
 
 TEST(Tags, ADependencyHoldsForEachRunUntilTheTagIsForgotten) {

@@ -37,7 +37,8 @@ protected:
         native::FrameDecoder decoder(frames);
         std::vector<std::pair<std::uint64_t, std::size_t>> found;
         for (const auto& [stream, list] : frames.streams()) {
-            for (const native::Frame& frame : list) found.emplace_back(frame.header.offset_words, decoder.read(frame).size());
+            for (const native::Frame& frame : list)
+                found.emplace_back(frame.header.offset_words, decoder.read(frame).size());
         }
         return found;
     }

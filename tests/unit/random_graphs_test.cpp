@@ -12,7 +12,9 @@ namespace {
 class Dice {
 public:
     explicit Dice(std::uint32_t seed) : engine_(seed) {}
-    Ns operator()(Ns least, Ns most) { return least + static_cast<Ns>(engine_() % static_cast<std::uint64_t>(most - least + 1)); }
+    Ns operator()(Ns least, Ns most) {
+        return least + static_cast<Ns>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+    }
     std::size_t index(std::size_t count) { return engine_() % count; }
 
 private:
@@ -51,7 +53,8 @@ struct FlatRun {
             for (Ns tasks_left = dice(1, 15); tasks_left > 0; --tasks_left) {
                 const Ns pause_ns = dice(tasks.size() == first ? 1 : 0, 3);
                 span_ns += pause_ns;
-                Task task{scenario.submit(main, now_ns += pause_ns, "task"), now_ns, {}, dice.index(workers), phases.size()};
+                Task task{
+                    scenario.submit(main, now_ns += pause_ns, "task"), now_ns, {}, dice.index(workers), phases.size()};
                 Ns start_ns = std::max(now_ns, threads[task.worker]->now_ns());
                 Ns before_ns = span_ns;
                 for (Ns edges = tasks.empty() ? 0 : dice(0, 2); edges > 0; --edges) {
@@ -93,7 +96,8 @@ struct FlatRun {
                 unfinished = unfinished || (submitted && now_ns < task.run.end_ns);
             }
             auto left = static_cast<Ns>(workers);
-            for (const auto& [cause, count] : {std::pair(Cause::Executing, running), {Cause::Runtime, ready}, {Cause::Submission, unsubmitted}}) {
+            for (const auto& [cause, count] :
+                 {std::pair(Cause::Executing, running), {Cause::Runtime, ready}, {Cause::Submission, unsubmitted}}) {
                 total[cause] += std::min(left, count);
                 left -= std::min(left, count);
             }
@@ -139,8 +143,10 @@ public:
     Ns span_ns = 0;
     Process process;
 
-    NestedRun(std::uint32_t seed, bool children_only) : dice_(seed), main_(scenario_.main_thread()), worker_(scenario_.worker()) {
-        scenario_.builder().process().runtimes.push_back({.policy = children_only ? Policy::Fifo : Policy::StealLifo, .children_only = children_only});
+    NestedRun(std::uint32_t seed, bool children_only)
+        : dice_(seed), main_(scenario_.main_thread()), worker_(scenario_.worker()) {
+        scenario_.builder().process().runtimes.push_back(
+            {.policy = children_only ? Policy::Fifo : Policy::StealLifo, .children_only = children_only});
         const TaskId root = scenario_.submit(main_, 0, "task");
         main_.end_thread();
         span_ns = run(root, 0, 0).subtree_ns;

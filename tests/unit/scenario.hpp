@@ -25,7 +25,8 @@ public:
         return thread;
     }
 
-    TaskId submit(ThreadBuilder& thread, Ns time_ns, const std::string& kernel, TaskKind kind = TaskKind::Explicit, std::uint8_t flags = 0) {
+    TaskId submit(ThreadBuilder& thread, Ns time_ns, const std::string& kernel, TaskKind kind = TaskKind::Explicit,
+                  std::uint8_t flags = 0) {
         const TaskId task = builder_.add_tasks(1);
         thread.at(time_ns).submit(task, builder_.add_label({kernel}), kind, flags);
         return task;
@@ -47,7 +48,9 @@ public:
         thread.at(end_ns).end_wait();
     }
 
-    static void depends(ThreadBuilder& thread, TaskId task, TaskId predecessor) { thread.facts().depends.push_back({task, predecessor}); }
+    static void depends(ThreadBuilder& thread, TaskId task, TaskId predecessor) {
+        thread.facts().depends.push_back({task, predecessor});
+    }
 
     ProcessBuilder& builder() { return builder_; }
     Process finish(Ns end_ns) { return builder_.finish(end_ns); }

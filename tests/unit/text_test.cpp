@@ -38,7 +38,9 @@ TEST(Text, NearMatchesComeNearestFirst) {
     EXPECT_EQ(near_matches("gemn", {"potrf", "trsm", "gemm (a.c:3)"}).front(), "gemm (a.c:3)");
 }
 
-TEST(Text, ShellWordsAreQuotedOnlyWhereNeeded) { EXPECT_EQ(shell_words({"./a", "b c", "it's", ""}), "./a 'b c' 'it'\\''s' ''"); }
+TEST(Text, ShellWordsAreQuotedOnlyWhereNeeded) {
+    EXPECT_EQ(shell_words({"./a", "b c", "it's", ""}), "./a 'b c' 'it'\\''s' ''");
+}
 
 TEST(Naming, SymbolsBecomeSourceNames) {
     EXPECT_EQ(symbols::source_name_of_symbol("solve._omp_fn.2"), "solve");

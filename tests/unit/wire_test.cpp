@@ -19,7 +19,8 @@ RC_GTEST_PROP(Crc32c, HardwareAndTableAgree, (const std::string& bytes)) {
 
 RC_GTEST_PROP(Records, FieldsComeBackAsWritten, (std::uint64_t number, const std::string& text)) {
     std::vector<Word> buffer(8 + text_words(text.size()));
-    RecordCursor cursor(RecordWriter(buffer.data(), RecordType::Property, 7).text(text.data(), text.size()).wide(number).words(), 0);
+    RecordCursor cursor(
+        RecordWriter(buffer.data(), RecordType::Property, 7).text(text.data(), text.size()).wide(number).words(), 0);
     Record record;
     RC_ASSERT(cursor.next(record));
     FieldReader fields(record.payload);
@@ -31,7 +32,8 @@ RC_GTEST_PROP(Records, FieldsComeBackAsWritten, (std::uint64_t number, const std
 
 RC_GTEST_PROP(Records, ArbitraryWordsNeverLeadOutsideTheBuffer, (const std::vector<Word>& words)) {
     RecordCursor cursor(words, 0);
-    for (Record record; cursor.next(record);) RC_ASSERT(record.payload.data() + record.payload.size() <= words.data() + words.size());
+    for (Record record; cursor.next(record);)
+        RC_ASSERT(record.payload.data() + record.payload.size() <= words.data() + words.size());
 }
 
 TEST(Records, AnUnknownTimedRecordIsSkippedAndStillMovesTheClock) {

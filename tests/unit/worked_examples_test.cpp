@@ -118,7 +118,9 @@ TEST_F(Running, TheSimulatorReplaysAndPredicts) {
     EXPECT_EQ(simulated([](Costs&) {}), 13);
     EXPECT_EQ(simulated([](Costs& costs) { costs.workers = 1; }), 17);
     EXPECT_EQ(simulated([](Costs& costs) { costs.workers = 8; }), 13);
-    EXPECT_EQ(simulated([&](Costs& costs) { speed_up_kernel(*analysis.model.value(), costs, process.tasks.kernel[b], 2); }), 11);
+    EXPECT_EQ(
+        simulated([&](Costs& costs) { speed_up_kernel(*analysis.model.value(), costs, process.tasks.kernel[b], 2); }),
+        11);
 }
 
 TEST_F(Running, GainsDoNotAdd) {
@@ -129,7 +131,8 @@ TEST_F(Running, GainsDoNotAdd) {
 
 TEST_F(Running, WhyNamesThePredecessorAndTheLatency) {
     const TaskIndex index(process);
-    const Available<Explanation> why = explain_start(process, *analysis.graph, Turns(process, *analysis.graph), index, index.find("D"));
+    const Available<Explanation> why =
+        explain_start(process, *analysis.graph, Turns(process, *analysis.graph), index, index.find("D"));
     ASSERT_EQ(why->delays.size(), 2U);
     EXPECT_EQ(why->delays[0].kind, Delay::Kind::Predecessor);
     EXPECT_EQ(why->delays[0].culprit, b);
@@ -153,7 +156,8 @@ TEST(ObservedPath, IndependentTasksOnOneWorkerAreResourceSteps) {
     Scenario scenario;
     ThreadBuilder& main = scenario.main_thread();
     ThreadBuilder& worker = scenario.worker();
-    for (Ns begin_ns = 0; begin_ns < 6; begin_ns += 2) Scenario::run(worker, scenario.submit(main, 0, "task"), begin_ns, begin_ns + 2);
+    for (Ns begin_ns = 0; begin_ns < 6; begin_ns += 2)
+        Scenario::run(worker, scenario.submit(main, 0, "task"), begin_ns, begin_ns + 2);
     main.end_thread();
     const Process process = scenario.finish(6);
     const ProcessAnalysis analysis(process, {});

@@ -20,21 +20,55 @@ function Toolbar({ session, handle }: { session: Session; handle: TimelineHandle
   const { modes, path_length: steps } = session.run.overview;
   return (
     <div class="toolbar">
-      <label>Colour by <select value={state.mode} onChange={(event) => update({ mode: Number(event.currentTarget.value), only: -1 })}>
-        {modes.map(({ name }, i) => <option value={i} disabled={source.runs.some((run) => run.overview.modes[i].classes.length === 0)}>{name}</option>)}
-      </select></label>
-      <label><input type="checkbox" checked={state.safe > 0} onChange={() => update({ safe: state.safe ? 0 : 1 })} /> Colour-blind safe</label>
-      <label><input type="checkbox" disabled={steps === 0} checked={state.path > 0} onChange={() => update({ path: state.path ? 0 : 1 })} /> Critical path</label>
+      <label>
+        Colour by{" "}
+        <select value={state.mode} onChange={(event) => update({ mode: Number(event.currentTarget.value), only: -1 })}>
+          {modes.map(({ name }, i) => (
+            <option value={i} disabled={source.runs.some((run) => run.overview.modes[i].classes.length === 0)}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      <label>
+        <input type="checkbox" checked={state.safe > 0} onChange={() => update({ safe: state.safe ? 0 : 1 })} />{" "}
+        Colour-blind safe
+      </label>
+      <label>
+        <input
+          type="checkbox"
+          disabled={steps === 0}
+          checked={state.path > 0}
+          onChange={() => update({ path: state.path ? 0 : 1 })}
+        />{" "}
+        Critical path
+      </label>
       <span class="joined">
-        <button disabled={steps === 0} aria-label="Previous step of the critical path" onClick={() => session.stepPath(-1)}>‹</button>
-        <button disabled={steps === 0} aria-label="Next step of the critical path" onClick={() => session.stepPath(1)}>›</button>
+        <button
+          disabled={steps === 0}
+          aria-label="Previous step of the critical path"
+          onClick={() => session.stepPath(-1)}
+        >
+          ‹
+        </button>
+        <button disabled={steps === 0} aria-label="Next step of the critical path" onClick={() => session.stepPath(1)}>
+          ›
+        </button>
       </span>
-      {state.path > 0 && state.step >= 0 && <span class="faint" data-field="step">{count(state.step + 1)} of {count(steps)}</span>}
+      {state.path > 0 && state.step >= 0 && (
+        <span class="faint" data-field="step">
+          {count(state.step + 1)} of {count(steps)}
+        </span>
+      )}
       <span class="spacer" />
-      <button disabled={state.to === 0} onClick={() => update({ from: 0, to: 0 })}>Whole run</button>
+      <button disabled={state.to === 0} onClick={() => update({ from: 0, to: 0 })}>
+        Whole run
+      </button>
       <span class="joined">
         {(["svg", "png"] as const).map((format) => (
-          <button title="Save the current view" onClick={() => saveFigure(handle.scenes[state.run], format)}>{format.toUpperCase()}</button>
+          <button title="Save the current view" onClick={() => saveFigure(handle.scenes[state.run], format)}>
+            {format.toUpperCase()}
+          </button>
         ))}
       </span>
     </div>
@@ -48,7 +82,15 @@ function Details({ session, search }: { session: Session; search: string }): JSX
     ["Kernels", () => <Kernels session={session} filter={search} />],
     ["Task", () => (task ? <TaskPanel session={session} task={task} /> : noTask)],
     ["Graph", () => (task ? <Neighbourhood session={session} task={task} /> : noTask)],
-    ["Range", () => (selection ? <RangePanel session={session} range={selection} /> : <p class="faint">Drag across the timeline to select a stretch of time.</p>)],
+    [
+      "Range",
+      () =>
+        selection ? (
+          <RangePanel session={session} range={selection} />
+        ) : (
+          <p class="faint">Drag across the timeline to select a stretch of time.</p>
+        ),
+    ],
     ["Scaling", () => <Scaling key={state.run} session={session} />],
     ["Run", () => <RunInfo session={session} />],
   ]);
@@ -58,9 +100,15 @@ function Details({ session, search }: { session: Session; search: string }): JSX
   return (
     <section class="details">
       <div role="tablist">
-        {[...tabs.keys()].map((tab) => <button role="tab" aria-selected={tab === current} onClick={() => session.update({ tab })}>{tab}</button>)}
+        {[...tabs.keys()].map((tab) => (
+          <button role="tab" aria-selected={tab === current} onClick={() => session.update({ tab })}>
+            {tab}
+          </button>
+        ))}
       </div>
-      <div role="tabpanel" aria-label={current}>{tabs.get(current)?.()}</div>
+      <div role="tabpanel" aria-label={current}>
+        {tabs.get(current)?.()}
+      </div>
     </section>
   );
 }
@@ -81,7 +129,10 @@ export function App({ source }: { source: Source }): JSX.Element {
     const onKey = (event: KeyboardEvent): void => {
       const typing = (event.target as Element).matches("input:not([type=checkbox]), select");
       if (typing || event.ctrlKey || event.metaKey || helpBox.current?.open) return;
-      const own: Record<string, () => void> = { "?": () => helpBox.current?.showModal(), "/": () => searchBox.current?.select() };
+      const own: Record<string, () => void> = {
+        "?": () => helpBox.current?.showModal(),
+        "/": () => searchBox.current?.select(),
+      };
       const action = own[event.key] ?? actionOf(event.key, session, handle.anchor);
       if (!action) return;
       event.preventDefault();
@@ -102,29 +153,59 @@ export function App({ source }: { source: Source }): JSX.Element {
         {source.runs.length > 1 && (
           <span class="joined">
             {source.runs.map((run, i) => (
-              <button aria-pressed={i === state.run} title={run.overview.path} onClick={() => update({ run: i, task: 0, finding: -1, step: -1, only: -1 })}>{"AB"[i]}</button>
+              <button
+                aria-pressed={i === state.run}
+                title={run.overview.path}
+                onClick={() => update({ run: i, task: 0, finding: -1, step: -1, only: -1 })}
+              >
+                {"AB"[i]}
+              </button>
             ))}
           </span>
         )}
         <code title={command}>{command}</code>
         <input
-          ref={searchBox} type="search" aria-label="Search" placeholder="Search: gemm, gemm#3, 17" value={search} onKeyDown={onSearchKey}
+          ref={searchBox}
+          type="search"
+          aria-label="Search"
+          placeholder="Search: gemm, gemm#3, 17"
+          value={search}
+          onKeyDown={onSearchKey}
           onInput={(event) => (setSearch(event.currentTarget.value), update({ tab: "Kernels" }))}
         />
-        <button onClick={() => update({ theme: session.dark ? "light" : "dark" })}>{session.dark ? "Light" : "Dark"}</button>
-        <button aria-label="Help" onClick={() => helpBox.current?.showModal()}>?</button>
+        <button onClick={() => update({ theme: session.dark ? "light" : "dark" })}>
+          {session.dark ? "Light" : "Dark"}
+        </button>
+        <button aria-label="Help" onClick={() => helpBox.current?.showModal()}>
+          ?
+        </button>
       </header>
-      {session.problem && <div role="alert">{session.problem} <button onClick={() => session.report("")}>Dismiss</button></div>}
+      {session.problem && (
+        <div role="alert">
+          {session.problem} <button onClick={() => session.report("")}>Dismiss</button>
+        </div>
+      )}
       <Answer session={session} />
       <main>
         <Toolbar session={session} handle={handle} />
-        {source.runs.map((_, i) => <Timeline session={session} index={i} handle={handle} />)}
+        {source.runs.map((_, i) => (
+          <Timeline session={session} index={i} handle={handle} />
+        ))}
         <Details session={session} search={search} />
       </main>
       <dialog ref={helpBox} aria-label="Help" onClick={() => helpBox.current?.close()}>
         <h2>Getting around</h2>
-        <dl>{help.map(([keys, effect]) => <><dt>{keys}</dt><dd>{effect}</dd></>)}</dl>
-        <p class="faint">Thin pale bands are time outside tasks, by cause. Zoomed out, each pixel is a stack of time shares.</p>
+        <dl>
+          {help.map(([keys, effect]) => (
+            <>
+              <dt>{keys}</dt>
+              <dd>{effect}</dd>
+            </>
+          ))}
+        </dl>
+        <p class="faint">
+          Thin pale bands are time outside tasks, by cause. Zoomed out, each pixel is a stack of time shares.
+        </p>
       </dialog>
     </>
   );

@@ -14,15 +14,32 @@ export interface Theme {
 }
 
 export const lightTheme: Theme = {
-  background: "#ffffff", lane: "#f4f5f7", text: "#1c2128", faint: "#5d6672", rule: "#dde1e6", accent: "#2563c9", path: "#1c2128", evidence: "#c2188f",
+  background: "#ffffff",
+  lane: "#f4f5f7",
+  text: "#1c2128",
+  faint: "#5d6672",
+  rule: "#dde1e6",
+  accent: "#2563c9",
+  path: "#1c2128",
+  evidence: "#c2188f",
 };
 export const darkTheme: Theme = {
-  background: "#15181d", lane: "#1d2128", text: "#e4e8ee", faint: "#98a2b0", rule: "#2e343d", accent: "#6ea8ff", path: "#ffffff", evidence: "#ff7ad4",
+  background: "#15181d",
+  lane: "#1d2128",
+  text: "#e4e8ee",
+  faint: "#98a2b0",
+  rule: "#2e343d",
+  accent: "#6ea8ff",
+  path: "#ffffff",
+  evidence: "#ff7ad4",
 };
 
 /** Categories are the causes of time, followed by the classes of one colouring mode. */
 export class Palette {
-  constructor(private overview: Overview, private safe: boolean) {}
+  constructor(
+    private overview: Overview,
+    private safe: boolean,
+  ) {}
 
   isCause(category: number): boolean {
     return category < this.overview.causes.length;

@@ -1,6 +1,11 @@
 // Numbers as the terminal summary writes them.
 
-const timeUnits: [string, number][] = [["s", 1e9], ["ms", 1e6], ["us", 1e3], ["ns", 1]];
+const timeUnits: [string, number][] = [
+  ["s", 1e9],
+  ["ms", 1e6],
+  ["us", 1e3],
+  ["ns", 1],
+];
 
 function unitFor(ns: number): [string, number] {
   return timeUnits.find(([, size]) => Math.abs(ns) / size >= 0.9995) ?? ["ns", 1];

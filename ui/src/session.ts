@@ -30,7 +30,11 @@ export interface Session {
 }
 
 /** The result of `load`, loaded again whenever `keys` change. */
-export function useLoaded<T>(load: () => Promise<T> | null, keys: unknown[], report: (problem: unknown) => void): T | null {
+export function useLoaded<T>(
+  load: () => Promise<T> | null,
+  keys: unknown[],
+  report: (problem: unknown) => void,
+): T | null {
   const [value, setValue] = useState<T | null>(null);
   useEffect(() => {
     let wanted = true;
@@ -65,7 +69,8 @@ export function useSession(source: Source): Session {
     return { begin: from, end: to || total };
   };
   const view = viewOf(state);
-  const show = ({ begin, end }: Range, margin = 0): void => update(fit({ begin: begin - margin * (end - begin), end: end + margin * (end - begin) }));
+  const show = ({ begin, end }: Range, margin = 0): void =>
+    update(fit({ begin: begin - margin * (end - begin), end: end + margin * (end - begin) }));
 
   // Moves as little as it can while making the thing plain to see.
   const reveal = (thing: Range, lane: number | null): void => {
@@ -81,21 +86,35 @@ export function useSession(source: Source): Session {
   };
 
   return {
-    source, run, state, update, view, wantedLane, problem, report, show,
+    source,
+    run,
+    state,
+    update,
+    view,
+    wantedLane,
+    problem,
+    report,
+    show,
     dark: state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
     selection: state.selectedTo > state.selectedFrom ? { begin: state.selectedFrom, end: state.selectedTo } : null,
-    task: useLoaded(() => (state.task > 0 ? run.task(state.process, String(state.task)) : null), [run, state.process, state.task], report),
+    task: useLoaded(
+      () => (state.task > 0 ? run.task(state.process, String(state.task)) : null),
+      [run, state.process, state.task],
+      report,
+    ),
     evidence: overview.evidence[state.finding] ?? null,
-    zoom: (factor, anchor) => update((now) => {
-      const { begin, end } = viewOf(now);
-      const length = Math.max(shortestViewNs, (end - begin) * factor);
-      const from = begin + anchor * (end - begin - length);
-      return fit({ begin: from, end: from + length });
-    }),
-    pan: (fraction) => update((now) => {
-      const { begin, end } = viewOf(now);
-      return fit({ begin: begin + fraction * (end - begin), end: end + fraction * (end - begin) });
-    }),
+    zoom: (factor, anchor) =>
+      update((now) => {
+        const { begin, end } = viewOf(now);
+        const length = Math.max(shortestViewNs, (end - begin) * factor);
+        const from = begin + anchor * (end - begin - length);
+        return fit({ begin: from, end: from + length });
+      }),
+    pan: (fraction) =>
+      update((now) => {
+        const { begin, end } = viewOf(now);
+        return fit({ begin: begin + fraction * (end - begin), end: end + fraction * (end - begin) });
+      }),
     openTask(reference, { run: index = state.run, process = overview.summary.main_process, clicked = false } = {}) {
       source.runs[index].task(process, String(reference)).then((task) => {
         setProblem("");
@@ -111,7 +130,8 @@ export function useSession(source: Source): Session {
       const clearest = tasks[0] ?? intervals[0];
       if (clearest) return reveal(clearest, tasks[0]?.lane ?? null);
       // What holds for all tasks alike is best seen a few dozen tasks at a time.
-      const length = 40 * (overview.summary.wall_ns * overview.summary.workers.length) / Math.max(overview.summary.tasks, 1);
+      const length =
+        (40 * (overview.summary.wall_ns * overview.summary.workers.length)) / Math.max(overview.summary.tasks, 1);
       show({ begin: (total - length) / 2, end: (total + length) / 2 });
     },
     stepPath(direction) {

@@ -9,5 +9,6 @@ const embedded = document.getElementById("report")?.textContent;
 root.replaceChildren();
 (embedded ? openReport(embedded) : connectToServer()).then(
   (source) => render(<App source={source} />, root),
-  (error: Error) => render(<div role="alert">{embedded ? `This report is damaged: ${error.message}` : error.message}</div>, root),
+  (error: Error) =>
+    render(<div role="alert">{embedded ? `This report is damaged: ${error.message}` : error.message}</div>, root),
 );

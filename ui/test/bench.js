@@ -16,11 +16,16 @@ async function measure(name, command, threads) {
     await page.keyboard.press(key);
     await settled(page);
   }
-  const queries = await page.evaluate(() => performance.getEntriesByType("resource").filter((e) => e.name.includes("picture")).map((e) => e.duration));
+  const queries = await page.evaluate(() =>
+    performance
+      .getEntriesByType("resource")
+      .filter((e) => e.name.includes("picture"))
+      .map((e) => e.duration),
+  );
   const frames = await page.evaluate(async () => {
     const lanes = document.querySelector(".lanes");
     const times = [];
-    for (let last = await new Promise(requestAnimationFrame); times.length < 200; ) {
+    for (let last = await new Promise(requestAnimationFrame); times.length < 200;) {
       lanes.scrollTop += 40;
       const now = await new Promise(requestAnimationFrame);
       times.push(now - last);
@@ -30,13 +35,17 @@ async function measure(name, command, threads) {
   });
   const { usedSize } = await (await page.context().newCDPSession(page)).send("Runtime.getHeapUsage");
   const pair = (values) => `${median(values).toFixed(0)} / ${values[Math.floor(values.length * 0.99)].toFixed(0)}`;
-  console.log(`| ${name} | ${loadSeconds.toFixed(1)} | ${firstPicture.toFixed(0)} | ${pair(queries)} | ${pair(frames)} | ${(usedSize / 1e6).toFixed(0)} |`);
+  console.log(
+    `| ${name} | ${loadSeconds.toFixed(1)} | ${firstPicture.toFixed(0)} | ${pair(queries)} | ${pair(frames)} | ${(usedSize / 1e6).toFixed(0)} |`,
+  );
   await page.close();
   await server.stop();
 }
 
 console.log("\nThe viewer\n");
-console.log("| Trace | Load s | First picture ms | Query ms, median / p99 | Scroll frame ms, median / p99 | Page heap MB |");
+console.log(
+  "| Trace | Load s | First picture ms | Query ms, median / p99 | Scroll frame ms, median / p99 | Page heap MB |",
+);
 console.log("| --- | --- | --- | --- | --- | --- |");
 await measure("1,024 tasks, 2 workers (the floor)", [`${build}/bench/tasks/openmp`, 1024, 10], 2);
 await measure("10 million tasks, 16 workers", [`${build}/bench/tasks/openmp`, 10_000_000, 0], 16);

@@ -14,7 +14,12 @@ process.setMaxListeners(0);
 process.on("exit", () => rmSync(directory, { recursive: true }));
 
 export function taskscope(...words) {
-  return execFileSync(program, words.map(String), { cwd: directory, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
+  return execFileSync(program, words.map(String), {
+    cwd: directory,
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 1 << 28,
+  });
 }
 
 export function ask(...words) {
@@ -22,9 +27,19 @@ export function ask(...words) {
 }
 
 export function record(name, command, threads = 4) {
-  const env = { ...process.env, OMP_NUM_THREADS: threads, OMP_WAIT_POLICY: "passive", OMP_STACKSIZE: "256K", OPENBLAS_NUM_THREADS: 1 };
+  const env = {
+    ...process.env,
+    OMP_NUM_THREADS: threads,
+    OMP_WAIT_POLICY: "passive",
+    OMP_STACKSIZE: "256K",
+    OPENBLAS_NUM_THREADS: 1,
+  };
   try {
-    execFileSync(program, ["run", "-q", "-o", name, "--", ...command.map(String)], { cwd: directory, env, stdio: "ignore" });
+    execFileSync(program, ["run", "-q", "-o", name, "--", ...command.map(String)], {
+      cwd: directory,
+      env,
+      stdio: "ignore",
+    });
   } catch (error) {
     // Some programs are meant to be killed.
     if (error.status !== 137) throw error;
@@ -61,7 +76,8 @@ export async function open(browser, url, options = {}) {
   page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));
   page.on("pageerror", (error) => page.problems.push(String(error)));
   page.on("request", (request) => {
-    if (!request.url().startsWith(url.split("#")[0]) && !/^(data|blob):/.test(request.url())) page.problems.push(request.url());
+    if (!request.url().startsWith(url.split("#")[0]) && !/^(data|blob):/.test(request.url()))
+      page.problems.push(request.url());
   });
   await page.goto(url);
   await settled(page);

@@ -18,7 +18,11 @@ after(() => browser.close());
 
 const field = (page, name) => page.locator(`[data-field="${name}"]`);
 const shows = (page, name, text) => field(page, name).filter({ hasText: text }).waitFor();
-const pixels = (page) => page.locator("canvas").first().evaluate((canvas) => canvas.toDataURL());
+const pixels = (page) =>
+  page
+    .locator("canvas")
+    .first()
+    .evaluate((canvas) => canvas.toDataURL());
 
 function assertTime(text, ns) {
   const [, amount, unit] = /([\d.]+) (s|ms|us|ns)/.exec(text);
@@ -37,7 +41,10 @@ async function pointAt(page, across, down = 0.75) {
 }
 
 async function isWellFormed(page, svg) {
-  return page.evaluate((text) => !new DOMParser().parseFromString(text, "image/svg+xml").querySelector("parsererror, script, b"), svg);
+  return page.evaluate(
+    (text) => !new DOMParser().parseFromString(text, "image/svg+xml").querySelector("parsererror, script, b"),
+    svg,
+  );
 }
 
 for (const [way, start] of Object.entries({ server: serve, report })) {
@@ -61,14 +68,25 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
       assertTime(await field(page, "bound").innerText(), summary.graph.bound_ns);
       assert.equal(await field(page, "counts").innerText(), "165 tasks · 360 edges");
       const capacity = Object.values(summary.time).reduce((sum, time) => sum + time);
-      assert.match(await field(page, "causes").innerText(), new RegExp(`executing\\s+${Math.round((100 * summary.time.executing_ns) / capacity)}%`));
+      assert.match(
+        await field(page, "causes").innerText(),
+        new RegExp(`executing\\s+${Math.round((100 * summary.time.executing_ns) / capacity)}%`),
+      );
       for (const kernel of summary.kernels) {
-        const cells = await field(page, "kernels").locator("tr", { hasText: kernel.name }).locator("td").allInnerTexts();
+        const cells = await field(page, "kernels")
+          .locator("tr", { hasText: kernel.name })
+          .locator("td")
+          .allInnerTexts();
         assert.equal(Number(cells[0]), kernel.count);
-        ["total", "mean", "min", "p50", "p99", "max"].forEach((name, i) => assertTime(cells[i + 1], kernel[`${name}_ns`]));
+        ["total", "mean", "min", "p50", "p99", "max"].forEach((name, i) =>
+          assertTime(cells[i + 1], kernel[`${name}_ns`]),
+        );
       }
       await page.getByRole("button", { name: "kernel", exact: true }).click();
-      assert.match((await field(page, "kernels").locator("tbody th").allInnerTexts()).join(), /^gemm.*,potrf.*,syrk.*,trsm/);
+      assert.match(
+        (await field(page, "kernels").locator("tbody th").allInnerTexts()).join(),
+        /^gemm.*,potrf.*,syrk.*,trsm/,
+      );
     });
 
     scenario("zooms, pans, and keeps the view in the URL", [cholesky], async (page) => {
@@ -98,7 +116,9 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
       await shows(page, "task", why.name);
       await shows(page, "task", why.waits[0].text);
       await page.keyboard.press("ArrowLeft");
-      await field(page, "task").locator("h3", { hasText: why.predecessors.sort((a, b) => b.end_ns - a.end_ns)[0].name }).waitFor();
+      await field(page, "task")
+        .locator("h3", { hasText: why.predecessors.sort((a, b) => b.end_ns - a.end_ns)[0].name })
+        .waitFor();
       await field(page, "successors").getByTitle(why.name, { exact: true }).click();
       assert.equal(await urlState(page, "task"), why.task);
       await page.getByRole("tab", { name: "Graph" }).click();
@@ -113,7 +133,10 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
       await page.mouse.up();
       const [from, to] = [await urlState(page, "selectedFrom"), await urlState(page, "selectedTo")];
       const { time } = ask("summary", cholesky, "--from", `${from}ns`, "--to", `${to}ns`);
-      assertTime(await field(page, "range").locator("tr", { hasText: "dependencies" }).innerText(), time.dependencies_ns);
+      assertTime(
+        await field(page, "range").locator("tr", { hasText: "dependencies" }).innerText(),
+        time.dependencies_ns,
+      );
     });
 
     scenario("searches, and steps along the critical path", [cholesky], async (page) => {
@@ -151,7 +174,10 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
       assertTime(await field(page, "prediction").innerText(), ask("predict", flawed, "--workers", 16).predicted_ns);
       await page.getByLabel("Faster kernel").selectOption(kernel);
       await page.waitForTimeout(500);
-      assertTime(await field(page, "prediction").innerText(), ask("predict", flawed, "--workers", 16, "--speedup", `${kernel}=2`).predicted_ns);
+      assertTime(
+        await field(page, "prediction").innerText(),
+        ask("predict", flawed, "--workers", 16, "--speedup", `${kernel}=2`).predicted_ns,
+      );
     });
 
     scenario("shows two runs side by side", [cholesky, faster], async (page) => {
@@ -166,7 +192,10 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
       await shows(page, "kernels", hostile);
       assert.equal(await page.locator("#x").count(), 0);
       const save = async (name) => {
-        const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
+        const [download] = await Promise.all([
+          page.waitForEvent("download"),
+          page.getByRole("button", { name }).click(),
+        ]);
         return readFileSync(await download.path());
       };
       assert.equal((await save("PNG")).subarray(1, 4).toString(), "PNG");
@@ -190,7 +219,10 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
     scenario("many tasks come as shares of pixels, which add up", [dense], async (page) => {
       const summary = ask("summary", dense);
       await page.goto(`${page.url().split("#")[0]}#selectedTo=${summary.wall_ns}&tab=Range`);
-      assertTime(await field(page, "range").locator("tr").first().locator("td").nth(1).innerText(), summary.kernels[0].total_ns);
+      assertTime(
+        await field(page, "range").locator("tr").first().locator("td").nth(1).innerText(),
+        summary.kernels[0].total_ns,
+      );
       assert.equal(await page.getByText("of the run's 64,000 tasks").count(), way === "report" ? 1 : 0);
     });
   });

@@ -12,7 +12,9 @@ bool understands_library(void* library) { return dlsym(library, "__kmpc_fork_cal
 namespace gomp {
 namespace {
 
-int query(NextSymbol& symbol, Body body) { return reinterpret_cast<int (*)()>(symbol.resolve(address_of(body)).function)(); }
+int query(NextSymbol& symbol, Body body) {
+    return reinterpret_cast<int (*)()>(symbol.resolve(address_of(body)).function)();
+}
 
 void describe_once(Body body) {
     static std::atomic<bool> described;

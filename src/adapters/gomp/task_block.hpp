@@ -39,7 +39,8 @@ public:
             if (bytes > sizeof local_) heap_ = std::malloc(bytes);
             if (bytes > sizeof local_ && heap_ == nullptr) return;
             char* storage = heap_ != nullptr ? static_cast<char*>(heap_) : local_;
-            const auto padding = -reinterpret_cast<std::uintptr_t>(storage) & static_cast<std::uintptr_t>(alignment_ - 1);
+            const auto padding =
+                -reinterpret_cast<std::uintptr_t>(storage) & static_cast<std::uintptr_t>(alignment_ - 1);
             header_ = reinterpret_cast<TaskHeader*>(storage + padding);
             if (size > 0) std::memcpy(storage + padding + offset_, arguments, static_cast<std::size_t>(size));
         }

@@ -50,7 +50,8 @@ void run_taskloop(NextSymbol& symbol, const void* site, Body body, void* data, C
                   unsigned flags, unsigned long tasks, int priority, Index start, Index end, Index step) {
     const auto [function, observed] = symbol.resolve(address_of(body));
     const auto real =
-        reinterpret_cast<void (*)(Body, void*, Copy, long, long, unsigned, unsigned long, int, Index, Index, Index)>(function);
+        reinterpret_cast<void (*)(Body, void*, Copy, long, long, unsigned, unsigned long, int, Index, Index, Index)>(
+            function);
     if (!observed) return real(body, data, copy, size, alignment, flags, tasks, priority, start, end, step);
     TaskBlock block(data, copy, size, alignment);
     if (!block.allocated()) return real(body, data, copy, size, alignment, flags, tasks, priority, start, end, step);
@@ -65,8 +66,8 @@ void run_taskloop(NextSymbol& symbol, const void* site, Body body, void* data, C
     if ((flags & kReduction) != 0) header->mirror[2] = static_cast<void**>(data)[2];
     // libgomp opens and closes the loop's taskgroup by internal calls.
     if (grouped) taskscope_wait_begin(TASKSCOPE_WAIT_GROUP);
-    real(run_loop_chunk, header, block.copy_function(), block.size(), block.alignment(), flags, tasks, priority, start, end,
-         step);
+    real(run_loop_chunk, header, block.copy_function(), block.size(), block.alignment(), flags, tasks, priority, start,
+         end, step);
     if (grouped) taskscope_wait_end();
     taskscope_runtime_leave();
 }
@@ -82,8 +83,8 @@ void fulfil(NextSymbol& symbol, const void* return_address, void* event) {
 extern "C" {
 
 // Older compilers pass fewer arguments; `flags` says which of the last three exist.
-TASKSCOPE_API void GOMP_task(Body body, void* data, Copy copy, long size, long alignment, bool deferrable, unsigned flags,
-                             void** depend, int priority, void* event) {
+TASKSCOPE_API void GOMP_task(Body body, void* data, Copy copy, long size, long alignment, bool deferrable,
+                             unsigned flags, void** depend, int priority, void* event) {
     static NextSymbol symbol(__func__);
     const auto [function, observed] = symbol.resolve(address_of(body));
     const auto real = reinterpret_cast<decltype(&GOMP_task)>(function);
@@ -100,7 +101,8 @@ TASKSCOPE_API void GOMP_task(Body body, void* data, Copy copy, long size, long a
     if ((flags & kDepend) != 0) record_depend_clauses(depend);
     if ((flags & kPriority) != 0 && priority != 0) taskscope_task_set(TASKSCOPE_ATTRIBUTE_PRIORITY, priority);
     TaskHeader* header = block.fill(body, task, detached && data != nullptr, (flags & kFinal) != 0 || t_state.in_final);
-    real(run_task, header, block.copy_function(), block.size(), block.alignment(), deferrable, flags, depend, priority, event);
+    real(run_task, header, block.copy_function(), block.size(), block.alignment(), deferrable, flags, depend, priority,
+         event);
     if (detached) g_task_of_event[header->mirror[0]] = task;
     taskscope_runtime_leave();
 }
@@ -108,14 +110,16 @@ TASKSCOPE_API void GOMP_task(Body body, void* data, Copy copy, long size, long a
 TASKSCOPE_API void GOMP_taskloop(Body body, void* data, Copy copy, long size, long alignment, unsigned flags,
                                  unsigned long tasks, int priority, long start, long end, long step) {
     static NextSymbol symbol(__func__);
-    run_taskloop(symbol, __builtin_return_address(0), body, data, copy, size, alignment, flags, tasks, priority, start, end, step);
+    run_taskloop(symbol, __builtin_return_address(0), body, data, copy, size, alignment, flags, tasks, priority, start,
+                 end, step);
 }
 
 TASKSCOPE_API void GOMP_taskloop_ull(Body body, void* data, Copy copy, long size, long alignment, unsigned flags,
-                                     unsigned long tasks, int priority, unsigned long long start, unsigned long long end,
-                                     unsigned long long step) {
+                                     unsigned long tasks, int priority, unsigned long long start,
+                                     unsigned long long end, unsigned long long step) {
     static NextSymbol symbol(__func__);
-    run_taskloop(symbol, __builtin_return_address(0), body, data, copy, size, alignment, flags, tasks, priority, start, end, step);
+    run_taskloop(symbol, __builtin_return_address(0), body, data, copy, size, alignment, flags, tasks, priority, start,
+                 end, step);
 }
 
 TASKSCOPE_API void omp_fulfill_event(void* event) {

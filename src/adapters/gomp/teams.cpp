@@ -55,15 +55,16 @@ Result run_team(NextSymbol& symbol, const void* site, Sharing sharing, Body body
     static NextSymbol symbol(__func__); \
     return run_team<Result>(symbol, __builtin_return_address(0), Sharing::sharing, __VA_ARGS__)
 
-#define CHUNKED_LOOP(name)                                                                                   \
+#define CHUNKED_LOOP(name)                                                                                        \
     TASKSCOPE_API void name(Body body, void* data, unsigned threads, long start, long end, long step, long chunk, \
-                            unsigned flags) {                                                                \
-        RUN_TEAM(void, Divisible, body, data, threads, start, end, step, chunk, flags);                      \
+                            unsigned flags) {                                                                     \
+        RUN_TEAM(void, Divisible, body, data, threads, start, end, step, chunk, flags);                           \
     }
 
-#define RUNTIME_LOOP(name)                                                                                          \
-    TASKSCOPE_API void name(Body body, void* data, unsigned threads, long start, long end, long step, unsigned flags) { \
-        RUN_TEAM(void, Divisible, body, data, threads, start, end, step, flags);                                    \
+#define RUNTIME_LOOP(name)                                                                            \
+    TASKSCOPE_API void name(Body body, void* data, unsigned threads, long start, long end, long step, \
+                            unsigned flags) {                                                         \
+        RUN_TEAM(void, Divisible, body, data, threads, start, end, step, flags);                      \
     }
 
 extern "C" {

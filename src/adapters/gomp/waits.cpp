@@ -23,8 +23,8 @@ private:
 }  // namespace
 
 // Declares `real`, with the type of the enclosing function, and `observed`.
-#define RESOLVE(name)                                                                      \
-    static NextSymbol symbol(#name);                                                       \
+#define RESOLVE(name)                                                                          \
+    static NextSymbol symbol(#name);                                                           \
     const auto [function, observed] = resolve_in_context(symbol, __builtin_return_address(0)); \
     const auto real = reinterpret_cast<decltype(&(name))>(function)
 

@@ -32,7 +32,8 @@ CodeRange code_around(const void* address) {
             for (int i = 0; i < module->dlpi_phnum; ++i) {
                 const auto& segment = module->dlpi_phdr[i];
                 const CodeRange range{module->dlpi_addr + segment.p_vaddr, segment.p_memsz};
-                if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || !range.holds(wanted.address)) continue;
+                if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || !range.holds(wanted.address))
+                    continue;
                 wanted.found = range;
                 return 1;
             }

@@ -44,7 +44,9 @@ void forget_finished_wait() {
 void record_clauses(std::span<const ompt_dependence_t> clauses) {
     for (const ompt_dependence_t& clause : clauses) {
         taskscope_access mode = TASKSCOPE_ACCESS_WRITE;
-        if (clause.dependence_type == ompt_dependence_type_source || clause.dependence_type == ompt_dependence_type_sink) continue;
+        if (clause.dependence_type == ompt_dependence_type_source ||
+            clause.dependence_type == ompt_dependence_type_sink)
+            continue;
         if (clause.dependence_type == ompt_dependence_type_in) mode = TASKSCOPE_ACCESS_READ;
         if (clause.dependence_type == ompt_dependence_type_mutexinoutset) mode = TASKSCOPE_ACCESS_COMMUTE;
         if (static_cast<int>(clause.dependence_type) == kInoutset) mode = TASKSCOPE_ACCESS_INOUTSET;
@@ -55,7 +57,8 @@ void record_clauses(std::span<const ompt_dependence_t> clauses) {
 // The compiler emits the two calls of one `if(0)` task back to back; between two directives it also allocates a task.
 bool same_directive(const void* wait_site, const void* task_site) {
     constexpr std::uintptr_t kMaxBytesBetweenCalls = 40;
-    return reinterpret_cast<std::uintptr_t>(task_site) - reinterpret_cast<std::uintptr_t>(wait_site) < kMaxBytesBetweenCalls;
+    return reinterpret_cast<std::uintptr_t>(task_site) - reinterpret_cast<std::uintptr_t>(wait_site) <
+           kMaxBytesBetweenCalls;
 }
 
 // A team of one flags every task undeferred, whatever the program asked for.
@@ -64,7 +67,8 @@ bool undeferred_by_the_program(int flags) {
     if (t_state.stack.team_size() > 1) return true;
     static std::atomic<bool> warned;
     if (!warned.load(std::memory_order_relaxed) && !warned.exchange(true)) {
-        taskscope_warn("in a team of one thread libomp does not tell if(0) and final tasks from others; all count as deferrable");
+        taskscope_warn(
+            "in a team of one thread libomp does not tell if(0) and final tasks from others; all count as deferrable");
     }
     return false;
 }
@@ -87,8 +91,8 @@ void end_depend_wait(ompt_data_t* task) {
     if (t_state.open_wait != nullptr) t_state.open_wait = t_state.open_wait->outer;
 }
 
-void on_task_create(ompt_data_t* creator, const ompt_frame_t* /*frame*/, ompt_data_t* task, int flags, int /*has_clauses*/,
-                    const void* site) {
+void on_task_create(ompt_data_t* creator, const ompt_frame_t* /*frame*/, ompt_data_t* task, int flags,
+                    int /*has_clauses*/, const void* site) {
     t_state.stack.return_to(creator);
     if ((flags & kTaskwaitFlag) != 0) return begin_depend_wait(task, site);
     if (!t_is_openmp_worker) become_openmp_worker(0);
@@ -98,7 +102,8 @@ void on_task_create(ompt_data_t* creator, const ompt_frame_t* /*frame*/, ompt_da
     const taskscope_name kernel = taskscope_intern_code(nullptr, routine, inside_runtime(site) ? nullptr : site);
     task->value = taskscope_task_submit(kernel, kind | TASKSCOPE_SUBMIT_SIBLING_DATA);
     if (const DependWait* wait = t_state.finished_wait) {
-        if (same_directive(wait->site, site)) record_clauses({wait->clauses, static_cast<std::size_t>(wait->clause_count)});
+        if (same_directive(wait->site, site))
+            record_clauses({wait->clauses, static_cast<std::size_t>(wait->clause_count)});
         forget_finished_wait();
     }
 }
@@ -117,7 +122,8 @@ void on_dependences(ompt_data_t* task, const ompt_dependence_t* clauses, int cou
 void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t* next) {
     TaskStack& stack = t_state.stack;
     if (static_cast<int>(status) == kTaskwaitComplete) return end_depend_wait(prior);
-    if (status == ompt_task_early_fulfill || status == ompt_task_late_fulfill) return taskscope_task_release(prior->value);
+    if (status == ompt_task_early_fulfill || status == ompt_task_late_fulfill)
+        return taskscope_task_release(prior->value);
     if (status == ompt_task_switch || status == ompt_task_yield) {
         stack.return_to(prior);
         if (next == nullptr || stack.return_to(next)) return;
@@ -182,7 +188,8 @@ void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
 
 void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* /*team*/, ompt_data_t* /*task*/,
              std::uint64_t /*count*/, const void* /*site*/) {
-    if (endpoint == ompt_scope_begin && (kind == ompt_work_single_executor || kind == ompt_work_sections)) taskscope_task_alone();
+    if (endpoint == ompt_scope_begin && (kind == ompt_work_single_executor || kind == ompt_work_sections))
+        taskscope_task_alone();
 }
 
 void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t* /*team*/, ompt_data_t* /*task*/, const void* /*site*/) {
@@ -215,11 +222,13 @@ int initialize(ompt_function_lookup_t lookup, int /*device*/, ompt_data_t* /*too
     subscribe(ompt_callback_work, on_work);
     subscribe(ompt_callback_masked, on_masked);
     subscribe(ompt_callback_thread_end, on_thread_end);
-    if (!complete) taskscope_warn("this OpenMP runtime does not report every event: waits or dependencies may be missing");
+    if (!complete)
+        taskscope_warn("this OpenMP runtime does not report every event: waits or dependencies may be missing");
 
     constexpr std::uint32_t kDequeSize = 256;
-    const taskscope_runtime_info info{sizeof info, TASKSCOPE_POLICY_STEAL_LIFO, TASKSCOPE_RUNTIME_LIMIT_PER_WORKER, kDequeSize,
-                                      "OpenMP", "", "libomp"};
+    const taskscope_runtime_info info{
+        sizeof info, TASKSCOPE_POLICY_STEAL_LIFO, TASKSCOPE_RUNTIME_LIMIT_PER_WORKER, kDequeSize, "OpenMP", "",
+        "libomp"};
     taskscope_runtime_describe(&info);
     return 1;
 }
@@ -228,7 +237,8 @@ void finalize(ompt_data_t* /*tool*/) {}
 
 }  // namespace
 
-extern "C" TASKSCOPE_API ompt_start_tool_result_t* ompt_start_tool(unsigned /*openmp_version*/, const char* runtime_version) {
+extern "C" TASKSCOPE_API ompt_start_tool_result_t* ompt_start_tool(unsigned /*openmp_version*/,
+                                                                   const char* runtime_version) {
     static ompt_start_tool_result_t tool{initialize, finalize, {}};
     g_runtime_version = runtime_version;
     return taskscope_recording() != 0 ? &tool : nullptr;

@@ -29,9 +29,10 @@ int on_handle_init(int (*real)(starpu_data_handle_t, starpu_data_interface_ops*,
 }
 
 // `before` waits for earlier accesses. For an acquire, `after` is another task, submitted when the data is released.
-starpu_task* on_order_access(starpu_task* (*real)(starpu_task*, starpu_task*, void*, starpu_data_handle_t, unsigned, unsigned),
-                             starpu_task* before, starpu_task* after, void* slot, starpu_data_handle_t handle, unsigned mode,
-                             unsigned ordered) {
+starpu_task* on_order_access(starpu_task* (*real)(starpu_task*, starpu_task*, void*, starpu_data_handle_t, unsigned,
+                                                  unsigned),
+                             starpu_task* before, starpu_task* after, void* slot, starpu_data_handle_t handle,
+                             unsigned mode, unsigned ordered) {
     if (before->cl == nullptr) {
         TaskState& waiter = g_tasks[before];
         waiter.latest = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE);

@@ -18,7 +18,8 @@ std::uint64_t tag_of(const starpu_task* task) {
 
 // The real call comes first because it creates the jobs, which resets what we know of these addresses.
 template <taskscope_edge Edge>
-void on_declare(void (*real)(starpu_task*, unsigned, starpu_task**), starpu_task* task, unsigned count, starpu_task** others) {
+void on_declare(void (*real)(starpu_task*, unsigned, starpu_task**), starpu_task* task, unsigned count,
+                starpu_task** others) {
     real(task, count, others);
     for (unsigned i = 0; i < count; ++i) taskscope_tag_depends(kTaskObjects, tag_of(task), tag_of(others[i]), Edge);
 }

@@ -29,10 +29,10 @@ T from_register(Register value) {
 
 // A hook takes the real function, then that function's arguments.
 template <typename Result, typename... Arguments>
-__attribute__((always_inline)) inline Register call_hook(Result (*hook)(Result (*)(Arguments...), Arguments...), void* function,
-                                                         const Registers& registers) {
+__attribute__((always_inline)) inline Register call_hook(Result (*hook)(Result (*)(Arguments...), Arguments...),
+                                                         void* function, const Registers& registers) {
     const auto real = reinterpret_cast<Result (*)(Arguments...)>(function);
-    return [&]<std::size_t... I>(std::index_sequence<I...>) -> Register {
+    return [&]<std::size_t... I>(std::index_sequence<I...>)->Register {
         if constexpr (std::is_void_v<Result>) {
             hook(real, from_register<Arguments>(registers[I])...);
             return 0;
@@ -41,27 +41,29 @@ __attribute__((always_inline)) inline Register call_hook(Result (*hook)(Result (
         } else {
             return static_cast<Register>(hook(real, from_register<Arguments>(registers[I])...));
         }
-    }(std::index_sequence_for<Arguments...>{});
+    }
+    (std::index_sequence_for<Arguments...>{});
 }
 
 inline Register forward(void* function, const Registers& words) {
     using Anything = Register (*)(Register, Register, Register, Register, Register, Register, Register, Register);
-    return reinterpret_cast<Anything>(function)(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]);
+    return reinterpret_cast<Anything>(function)(words[0], words[1], words[2], words[3], words[4], words[5], words[6],
+                                                words[7]);
 }
 
 }  // namespace taskscope::adapters::starpu
 
-// The last two words are variadic because they may lie in the caller's own frame. Named, they would be ours to overwrite,
-// and the compiler does so for a tail call.
-#define INTERPOSE(symbol, hook)                                                                                         \
-    extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register, ...) \
-        __asm__(#symbol);                                                                                               \
-    Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, ...) {            \
-        va_list rest;                                                                                                   \
-        va_start(rest, f);                                                                                              \
-        const Registers words{a, b, c, d, e, f, va_arg(rest, Register), va_arg(rest, Register)};                        \
-        va_end(rest);                                                                                                   \
-        static NextSymbol next(#symbol);                                                                                \
-        const auto [function, observed] = next.resolve(__builtin_return_address(0));                                    \
-        return observed ? call_hook(hook, function, words) : forward(function, words);                                  \
+// The last two words are variadic because they may lie in the caller's own frame. Named, they would be ours to
+// overwrite, and the compiler does so for a tail call.
+#define INTERPOSE(symbol, hook)                                                                                    \
+    extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register, \
+                                                       ...) __asm__(#symbol);                                      \
+    Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, ...) {       \
+        va_list rest;                                                                                              \
+        va_start(rest, f);                                                                                         \
+        const Registers words{a, b, c, d, e, f, va_arg(rest, Register), va_arg(rest, Register)};                   \
+        va_end(rest);                                                                                              \
+        static NextSymbol next(#symbol);                                                                           \
+        const auto [function, observed] = next.resolve(__builtin_return_address(0));                               \
+        return observed ? call_hook(hook, function, words) : forward(function, words);                             \
     }

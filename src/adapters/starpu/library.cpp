@@ -44,7 +44,8 @@ bool matches_our_headers(void* library) {
     return major == STARPU_MAJOR_VERSION && minor == STARPU_MINOR_VERSION &&
            has_our_size<starpu_task>(library, "starpu_task_init") &&
            has_our_size<starpu_codelet>(library, "starpu_codelet_init") &&
-           find(library, "starpu_worker_get_id", api.worker_id) && find(library, "starpu_worker_get_name", api.worker_name) &&
+           find(library, "starpu_worker_get_id", api.worker_id) &&
+           find(library, "starpu_worker_get_name", api.worker_name) &&
            find(library, "starpu_worker_get_type", api.worker_type) &&
            find(library, "starpu_worker_get_memory_node", api.worker_memory_node) &&
            find(library, "starpu_memory_nodes_get_count", api.memory_node_count) &&
@@ -58,7 +59,8 @@ void warn_of_mismatch() {
     char text[400];
     static_cast<void>(std::snprintf(
         text, sizeof text,
-        "the program's StarPU (%s) does not match the one that taskscope's adapter was built for (%d.%d.%d), in version "
+        "the program's StarPU (%s) does not match the one that taskscope's adapter was built for (%d.%d.%d), in "
+        "version "
         "or configuration, so its tasks were not recorded. For a StarPU 1.3, rebuild taskscope with that StarPU first "
         "in PKG_CONFIG_PATH",
         g_starpu.version, STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION, STARPU_RELEASE_VERSION));

@@ -71,15 +71,17 @@ void record_buffers(starpu_task* task, bool honours_order) {
         starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);
         const auto mode = static_cast<unsigned>(STARPU_TASK_GET_MODE(task, i));
         if ((mode & STARPU_SCRATCH) != 0) continue;
-        const bool ordered = honours_order && task->sequential_consistency != 0 && g_starpu.data_is_ordered(handle) != 0 &&
-                             (task->handles_sequential_consistency == nullptr || task->handles_sequential_consistency[i] != 0);
+        const bool ordered =
+            honours_order && task->sequential_consistency != 0 && g_starpu.data_is_ordered(handle) != 0 &&
+            (task->handles_sequential_consistency == nullptr || task->handles_sequential_consistency[i] != 0);
         record_access(handle, ordered ? ordered_access(mode) : TASKSCOPE_ACCESS_UNORDERED);
     }
 }
 
 void record_attributes(const starpu_task& task) {
     if (task.priority != 0) taskscope_task_set(TASKSCOPE_ATTRIBUTE_PRIORITY, task.priority);
-    if (task.flops >= 1 && task.flops < 9e18) taskscope_task_set(TASKSCOPE_ATTRIBUTE_FLOPS, static_cast<std::int64_t>(task.flops));
+    if (task.flops >= 1 && task.flops < 9e18)
+        taskscope_task_set(TASKSCOPE_ATTRIBUTE_FLOPS, static_cast<std::int64_t>(task.flops));
     if (task.execute_on_a_specific_worker != 0) taskscope_task_set(TASKSCOPE_ATTRIBUTE_WORKER, task.workerid);
     const std::int64_t iteration = g_iterations.outermost.load(std::memory_order_relaxed);
     if (iteration != kNoIteration) taskscope_task_set(TASKSCOPE_ATTRIBUTE_ITERATION, iteration);

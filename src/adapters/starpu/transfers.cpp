@@ -10,7 +10,9 @@ struct Copy {
     const char* request;  // null for a synchronous copy
     bool begun;
 
-    std::uint64_t id() const { return reinterpret_cast<std::uintptr_t>(request != nullptr ? request : static_cast<const void*>(this)); }
+    std::uint64_t id() const {
+        return reinterpret_cast<std::uintptr_t>(request != nullptr ? request : static_cast<const void*>(this));
+    }
 };
 
 constexpr unsigned kSlotBits = 6;
@@ -18,8 +20,8 @@ thread_local Copy* t_copy;
 AddressMap<const char*, kSlotBits> g_requests_in_flight;
 
 int on_copy(int (*real)(starpu_data_handle_t, void*, void*, unsigned, const char*, unsigned, unsigned),
-            starpu_data_handle_t handle, void* from, void* to, unsigned skip_read, const char* request, unsigned may_allocate,
-            unsigned prefetch) {
+            starpu_data_handle_t handle, void* from, void* to, unsigned skip_read, const char* request,
+            unsigned may_allocate, unsigned prefetch) {
     // Allocating the destination may evict other data, by a nested copy.
     Copy copy{handle, request, false};
     Copy* outer = std::exchange(t_copy, &copy);

@@ -55,8 +55,12 @@ void declare_worker() {
     char name[128] = {};
     g_starpu.worker_name(id, name, sizeof name);
     const auto number = static_cast<unsigned>(id);
-    const taskscope_worker_info info{sizeof info, number, g_starpu.worker_memory_node(number),
-                                     t_worker.runs_the_program ? 0U : 1U, name, kind_of(g_starpu.worker_type(id))};
+    const taskscope_worker_info info{sizeof info,
+                                     number,
+                                     g_starpu.worker_memory_node(number),
+                                     t_worker.runs_the_program ? 0U : 1U,
+                                     name,
+                                     kind_of(g_starpu.worker_type(id))};
     taskscope_worker_begin(&info);
 }
 
@@ -67,7 +71,9 @@ void describe_runtime() {
     std::uint32_t flags = TASKSCOPE_RUNTIME_REPORTS_SLEEP;
     if (has("lws") || has("prio") || has("dmdas") || has("dmdap") || has("heft")) flags |= TASKSCOPE_RUNTIME_PRIORITIES;
     const taskscope_runtime_info info{sizeof info, has("ws") ? TASKSCOPE_POLICY_STEAL_FIFO : TASKSCOPE_POLICY_FIFO,
-                                      flags, 0, "StarPU", g_starpu.version, scheduler};
+                                      flags,       0,
+                                      "StarPU",    g_starpu.version,
+                                      scheduler};
     taskscope_runtime_describe(&info);
 
     const unsigned nodes = g_starpu.memory_node_count();

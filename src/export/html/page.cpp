@@ -5,7 +5,8 @@
 #include "base/base64.hpp"
 
 // The assembler takes in the bundles that esbuild made.
-#define EMBED(symbol, file) __asm__(".section .rodata\n" #symbol ": .incbin \"" TASKSCOPE_UI_DIRECTORY "/" file "\"\n.byte 0\n.previous")
+#define EMBED(symbol, file) \
+    __asm__(".section .rodata\n" #symbol ": .incbin \"" TASKSCOPE_UI_DIRECTORY "/" file "\"\n.byte 0\n.previous")
 EMBED(viewer_script, "viewer.js");
 EMBED(viewer_style, "viewer.css");
 extern "C" __attribute__((visibility("hidden"))) const char viewer_script[];
@@ -32,7 +33,8 @@ std::string viewer_page(std::string_view data) {
 </body>
 </html>
 )",
-                       static_cast<const char*>(viewer_style), base64(std::as_bytes(std::span(data))), static_cast<const char*>(viewer_script));
+                       static_cast<const char*>(viewer_style), base64(std::as_bytes(std::span(data))),
+                       static_cast<const char*>(viewer_script));
 }
 
 }  // namespace taskscope

@@ -18,7 +18,8 @@ constexpr std::size_t kSpansPerTask = 20;
 std::string gzip(const std::string& text) {
     z_stream stream{};
     constexpr int kGzipWindow = 15 + 16;
-    if (text.size() > UINT32_MAX / 2 || deflateInit2(&stream, 6, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
+    if (text.size() > UINT32_MAX / 2 ||
+        deflateInit2(&stream, 6, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
         throw InputError("the report is too large; lower --max-tasks");
     }
     std::string packed(deflateBound(&stream, text.size()), '\0');
@@ -43,14 +44,19 @@ void keep_heaviest(std::vector<Item>& items, std::size_t count, Weight weight_of
 class RunWriter {
 public:
     RunWriter(JsonWriter& json, const TraceView& view, std::size_t task_limit)
-        : json_(json), view_(view), process_(view.main->analysis.process), axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)} {
+        : json_(json),
+          view_(view),
+          process_(view.main->analysis.process),
+          axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)} {
         for (const auto& process : view.processes) task_count_ += process->index.size();
         whole_ = task_count_ <= task_limit;
-        span_limit_ = std::max<std::size_t>(kSpansPerTask * task_limit / std::max<std::size_t>(view.lanes.size() / 4, 1), 64);
+        span_limit_ =
+            std::max<std::size_t>(kSpansPerTask * task_limit / std::max<std::size_t>(view.lanes.size() / 4, 1), 64);
         steps_ = view.path_steps_in(axis_, SIZE_MAX / 2);
         if (whole_) return;
         span_limit_ = 64;
-        keep_heaviest(steps_, std::min(kKeptOfEach, task_limit), [&](std::size_t step) { return process_.strands.weight_ns(view.path[step]); });
+        keep_heaviest(steps_, std::min(kKeptOfEach, task_limit),
+                      [&](std::size_t step) { return process_.strands.weight_ns(view.path[step]); });
         std::sort(steps_.begin(), steps_.end());
         choose_tasks(std::min(kKeptOfEach, task_limit));
     }
@@ -58,18 +64,22 @@ public:
     std::string write() {
         json_.key("overview").object([&] { write_overview(json_, view_); });
         write_pictures();
-        write_tracks(json_, view_, {axis_, std::min<std::size_t>(kOverviewPixels, static_cast<std::size_t>(axis_.end_ns))});
+        write_tracks(json_, view_,
+                     {axis_, std::min<std::size_t>(kOverviewPixels, static_cast<std::size_t>(axis_.end_ns))});
         write_path_steps(json_, view_, steps_);
         write_tasks();
         write_forecasts();
         std::string left_out;
         if (!whole_) {
-            left_out = fmt::format("This report holds {} of the run's {}: the findings' evidence, the longest on the critical path and the worst outliers. "
-                                   "The others show only as shares of {} pixels. `taskscope view` has everything.",
-                                   format_count(kept_.size()), count_of(task_count_, "task"), format_count(pixels()));
+            left_out = fmt::format(
+                "This report holds {} of the run's {}: the findings' evidence, the longest on the critical path and "
+                "the worst outliers. "
+                "The others show only as shares of {} pixels. `taskscope view` has everything.",
+                format_count(kept_.size()), count_of(task_count_, "task"), format_count(pixels()));
         } else if (coarse_lanes_) {
-            left_out = fmt::format("Lanes with more than {} intervals show only as shares of {} pixels. `taskscope view` has everything.",
-                                   format_count(span_limit_), format_count(pixels()));
+            left_out = fmt::format(
+                "Lanes with more than {} intervals show only as shares of {} pixels. `taskscope view` has everything.",
+                format_count(span_limit_), format_count(pixels()));
         }
         json_.text_or_null("left_out", left_out);
         return left_out;
@@ -77,7 +87,9 @@ public:
 
 private:
     std::size_t pixels() const {
-        return std::min(std::clamp<std::size_t>(kPixelBudget / std::max<std::size_t>(view_.lanes.size(), 1), 64, kOverviewPixels), static_cast<std::size_t>(axis_.end_ns));
+        return std::min(
+            std::clamp<std::size_t>(kPixelBudget / std::max<std::size_t>(view_.lanes.size(), 1), 64, kOverviewPixels),
+            static_cast<std::size_t>(axis_.end_ns));
     }
 
     void choose_tasks(std::size_t outlier_count) {
@@ -87,7 +99,8 @@ private:
         std::erase_if(outliers, [](const Outlier& outlier) { return !outlier.stands_out(); });
         keep_heaviest(outliers, outlier_count, [](const Outlier& outlier) { return outlier.duration_ns; });
         for (const Outlier& outlier : outliers) kept_.insert(outlier.task);
-        for (const Finding& finding : analysis.findings ? std::span(analysis.findings->ranked) : std::span<const Finding>()) {
+        for (const Finding& finding :
+             analysis.findings ? std::span(analysis.findings->ranked) : std::span<const Finding>()) {
             kept_.insert(finding.flaw.tasks.begin(), finding.flaw.tasks.end());
         }
         std::erase_if(kept_, [&](TaskId task) { return process_.tasks.kind[task] != TaskKind::Explicit; });
@@ -95,7 +108,9 @@ private:
 
     // Spans serve every mode; shares of pixels need a picture for each.
     void write_pictures() {
-        coarse_lanes_ = std::any_of(view_.lanes.begin(), view_.lanes.end(), [&](const auto& lane) { return !lane->spans(view_.range_in(*lane, axis_), span_limit_); });
+        coarse_lanes_ = std::any_of(view_.lanes.begin(), view_.lanes.end(), [&](const auto& lane) {
+            return !lane->spans(view_.range_in(*lane, axis_), span_limit_);
+        });
         json_.field("width", pixels());
         json_.objects("pictures", kModes, [&](Mode mode) {
             if (mode != Mode::Kernel && (!coarse_lanes_ || view_.legend.of(mode).empty())) return;
@@ -107,7 +122,8 @@ private:
         std::vector<std::pair<std::size_t, TaskId>> tasks;
         for (std::size_t i = 0; i < view_.processes.size(); ++i) {
             const ProcessView& process = *view_.processes[i];
-            for (std::size_t number = 1; whole_ && number <= process.index.size(); ++number) tasks.emplace_back(i, process.index.with_number(number));
+            for (std::size_t number = 1; whole_ && number <= process.index.size(); ++number)
+                tasks.emplace_back(i, process.index.with_number(number));
             if (&process != view_.main) continue;
             for (const TaskId task : kept_) tasks.emplace_back(i, task);
         }
@@ -122,11 +138,16 @@ private:
         if (task_count_ <= kThoroughTaskLimit) counts.insert({1, 2, 4, 8, 16, 32, 64, 128});
         std::erase_if(counts, [](std::size_t count) { return count > kMaxSimulatedWorkers; });
         std::vector<ForecastRequest> requests{{{counts.begin(), counts.end()}}};
-        const std::vector<NamedTimes>& kernels = analysis.profile.kernels.empty() ? analysis.profile.parallel_regions : analysis.profile.kernels;
-        for (const NamedTimes& kernel : std::span(kernels).first(task_count_ <= kThoroughTaskLimit ? std::min<std::size_t>(kernels.size(), 4) : 0)) {
-            for (const double factor : {2.0, 4.0}) requests.push_back({requests.front().workers, {{kernel.name, factor}}});
+        const std::vector<NamedTimes>& kernels =
+            analysis.profile.kernels.empty() ? analysis.profile.parallel_regions : analysis.profile.kernels;
+        for (const NamedTimes& kernel : std::span(kernels).first(
+                 task_count_ <= kThoroughTaskLimit ? std::min<std::size_t>(kernels.size(), 4) : 0)) {
+            for (const double factor : {2.0, 4.0})
+                requests.push_back({requests.front().workers, {{kernel.name, factor}}});
         }
-        json_.objects("forecasts", requests, [&](const ForecastRequest& request) { write_fields(json_, forecast(process_, analysis.graph, request)); });
+        json_.objects("forecasts", requests, [&](const ForecastRequest& request) {
+            write_fields(json_, forecast(process_, analysis.graph, request));
+        });
     }
 
     JsonWriter& json_;
@@ -147,9 +168,11 @@ Report make_report(std::span<const std::unique_ptr<TraceView>> runs, std::size_t
     Report report;
     const std::string data = json_object([&](JsonWriter& json) {
         json.objects("runs", runs, [&](const auto& run) {
-            if (std::string left_out = RunWriter(json, *run, task_limit).write(); !left_out.empty()) report.left_out.push_back(std::move(left_out));
+            if (std::string left_out = RunWriter(json, *run, task_limit).write(); !left_out.empty())
+                report.left_out.push_back(std::move(left_out));
         });
-        if (runs.size() == 2) json.key("diff").object([&] { write_fields(json, diff_of(runs[0]->summary, runs[1]->summary)); });
+        if (runs.size() == 2)
+            json.key("diff").object([&] { write_fields(json, diff_of(runs[0]->summary, runs[1]->summary)); });
     });
     report.html = viewer_page(gzip(data));
     return report;

@@ -42,12 +42,14 @@ void write_fields(JsonWriter& json, const Forecast& forecast) {
         json.field("kernel", speedup.first);
         json.field("factor", speedup.second);
     });
-    json.objects("scaling", forecast.predictions, [&](const Prediction& prediction) { write_prediction(json, &prediction); });
+    json.objects("scaling", forecast.predictions,
+                 [&](const Prediction& prediction) { write_prediction(json, &prediction); });
     json.text_or_null("unavailable", forecast.unavailable);
     json.field("notes", forecast.notes);
 }
 
-void write_fields(JsonWriter& json, const Process& process, const TaskIndex& index, const Explanation& explanation, Ns slack_ns) {
+void write_fields(JsonWriter& json, const Process& process, const TaskIndex& index, const Explanation& explanation,
+                  Ns slack_ns) {
     const TaskId task = explanation.task;
     const auto write_reference = [&](TaskId other) {
         json.field_if(other && index.number_of(other) != 0, "task", other ? index.number_of(other) : 0);

@@ -18,7 +18,9 @@ JsonWriter::~JsonWriter() = default;
 
 void JsonWriter::value(std::nullptr_t) { output_->writer.Null(); }
 void JsonWriter::value(bool truth) { output_->writer.Bool(truth); }
-void JsonWriter::value(double number) { std::isfinite(number) ? output_->writer.Double(number) : output_->writer.Null(); }
+void JsonWriter::value(double number) {
+    std::isfinite(number) ? output_->writer.Double(number) : output_->writer.Null();
+}
 void JsonWriter::signed_value(std::int64_t number) { output_->writer.Int64(number); }
 void JsonWriter::unsigned_value(std::uint64_t number) { output_->writer.Uint64(number); }
 

@@ -15,6 +15,7 @@ void write_fields(JsonWriter& json, const Summary& summary);
 void write_fields(JsonWriter& json, const Forecast& forecast);
 void write_fields(JsonWriter& json, const Diff& diff);
 void write_fields(JsonWriter& json, const GateResult& result);
-void write_fields(JsonWriter& json, const Process& process, const TaskIndex& index, const Explanation& explanation, Ns slack_ns);
+void write_fields(JsonWriter& json, const Process& process, const TaskIndex& index, const Explanation& explanation,
+                  Ns slack_ns);
 
 }  // namespace taskscope

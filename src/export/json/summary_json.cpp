@@ -29,7 +29,8 @@ void write_times(JsonWriter& json, const NamedTimes& times) {
 void write_causes(JsonWriter& json, const PerCause<Ns>& time, bool idle_explained) {
     for (const Cause cause : kCauses) {
         const bool needs_graph = cause == Cause::Dependencies || cause == Cause::Submission;
-        json.field_if(idle_explained || !needs_graph || time[cause] > 0, fmt::format("{}_ns", name_of(cause)), time[cause]);
+        json.field_if(idle_explained || !needs_graph || time[cause] > 0, fmt::format("{}_ns", name_of(cause)),
+                      time[cause]);
     }
 }
 
@@ -60,7 +61,8 @@ void write_process(JsonWriter& json, const Process& process) {
     });
 }
 
-void write_worker(JsonWriter& json, std::size_t process_index, const ProcessAnalysis& analysis, const WorkerTime& time) {
+void write_worker(JsonWriter& json, std::size_t process_index, const ProcessAnalysis& analysis,
+                  const WorkerTime& time) {
     const Process& process = analysis.process;
     const Thread& thread = process.threads[time.thread];
     const Worker& worker = thread.worker.value();
@@ -73,7 +75,8 @@ void write_worker(JsonWriter& json, std::size_t process_index, const ProcessAnal
     json.field("executing_ns", time.by_cause[Cause::Executing]);
     json.field("sleeping_ns", time.sleeping_ns);
     json.field("memory_node", worker.memory_node);
-    const auto usage = std::find_if(process.usage.begin(), process.usage.end(), [&](const ThreadUsage& u) { return u.system_id == thread.system_id; });
+    const auto usage = std::find_if(process.usage.begin(), process.usage.end(),
+                                    [&](const ThreadUsage& u) { return u.system_id == thread.system_id; });
     const ThreadUsage known = usage != process.usage.end() ? *usage : ThreadUsage();
     json.field_if(known.cpu_ns != kUnobserved && !process.whole_duration_ns, "cpu_ns", known.cpu_ns);
     json.field_if(!known.allowed_cpus.empty(), "affinity", known.allowed_cpus);
@@ -85,7 +88,9 @@ void write_workers(JsonWriter& json, const Summary& summary) {
     for (std::size_t i = 0; i < summary.processes.size(); ++i) {
         for (const WorkerTime& time : summary.processes[i]->time.workers) workers.emplace_back(i, &time);
     }
-    json.objects("workers", workers, [&](const auto& entry) { write_worker(json, entry.first, *summary.processes[entry.first], *entry.second); });
+    json.objects("workers", workers, [&](const auto& entry) {
+        write_worker(json, entry.first, *summary.processes[entry.first], *entry.second);
+    });
 }
 
 void write_graph(JsonWriter& json, const Summary& summary) {
@@ -100,11 +105,12 @@ void write_graph(JsonWriter& json, const Summary& summary) {
     json.field_if(known, "bound_ns", summary.bound_ns);
     const Available<AreaBound>& area = summary.main->area;
     json.field("area_bound_ns", area ? std::optional(area->time_ns) : std::nullopt);
-    json.objects("ideal_split", area ? area->ideal_split : std::vector<AreaBound::Share>(), [&](const AreaBound::Share& share) {
-        json.field("kernel", share.kernel);
-        json.field("worker_kind", share.worker_kind);
-        json.field("fraction", share.fraction);
-    });
+    json.objects("ideal_split", area ? area->ideal_split : std::vector<AreaBound::Share>(),
+                 [&](const AreaBound::Share& share) {
+                     json.field("kernel", share.kernel);
+                     json.field("worker_kind", share.worker_kind);
+                     json.field("fraction", share.fraction);
+                 });
     json.field_if(!known, "unavailable", summary.work.because());
 }
 
@@ -205,7 +211,8 @@ void write_fields(JsonWriter& json, const Summary& summary) {
         json.field("critical_path_share", summary.path_share(kernel.name));
     });
     json.objects("regions", profile.regions, [&](const NamedTimes& region) { write_times(json, region); });
-    json.objects("parallel_regions", profile.parallel_regions, [&](const NamedTimes& region) { write_times(json, region); });
+    json.objects("parallel_regions", profile.parallel_regions,
+                 [&](const NamedTimes& region) { write_times(json, region); });
     json.objects("counters", profile.counters, [&](const CounterTotals& counter) {
         json.field("name", counter.name);
         json.field("samples", counter.samples);

@@ -31,7 +31,8 @@ std::vector<std::uint64_t> histogram_of(const Durations& durations) {
     std::vector<std::uint64_t> bars(kHistogramBars);
     const auto position = [&](Ns duration_ns) { return std::log(ratio(duration_ns + 1, durations.min_ns() + 1)); };
     for (const auto& [count, max_ns] : durations.buckets()) {
-        bars[std::min(static_cast<std::size_t>(ratio(position(max_ns), position(durations.max_ns())) * kHistogramBars), kHistogramBars - 1)] += count;
+        bars[std::min(static_cast<std::size_t>(ratio(position(max_ns), position(durations.max_ns())) * kHistogramBars),
+                      kHistogramBars - 1)] += count;
     }
     return bars;
 }
@@ -48,7 +49,9 @@ void write_kernels(JsonWriter& json, const TraceView& view) {
         if (of_kernel.count++ == 0 || outlier.duration_ns > of_kernel.worst->duration_ns) of_kernel.worst = &outlier;
     }
     const Profile& profile = view.summary.profile;
-    for (const auto& [key, list] : {std::pair("kernels", &profile.kernels), {"parallel_regions", &profile.parallel_regions}, {"regions", &profile.regions}}) {
+    for (const auto& [key, list] : {std::pair("kernels", &profile.kernels),
+                                    {"parallel_regions", &profile.parallel_regions},
+                                    {"regions", &profile.regions}}) {
         json.objects(key, *list, [&, is_kernel = list == &profile.kernels](const NamedTimes& times) {
             const Outliers found = is_kernel ? outliers[times.name] : Outliers();
             json.field("category", view.legend.category_of_name(times.name));
@@ -61,13 +64,14 @@ void write_kernels(JsonWriter& json, const TraceView& view) {
 
 void write_evidence(JsonWriter& json, const TraceView& view) {
     const Available<Findings>& findings = view.main->analysis.findings;
-    json.objects("evidence", findings ? std::span(findings->ranked) : std::span<const Finding>(), [&](const Finding& finding) {
-        json.objects("tasks", finding.flaw.tasks, [&](TaskId task) { write_place(json, *view.main, task); });
-        json.objects("intervals", finding.flaw.intervals, [&](const Interval& interval) {
-            json.field("begin", interval.begin_ns + view.main->offset_ns);
-            json.field("end", interval.end_ns + view.main->offset_ns);
+    json.objects(
+        "evidence", findings ? std::span(findings->ranked) : std::span<const Finding>(), [&](const Finding& finding) {
+            json.objects("tasks", finding.flaw.tasks, [&](TaskId task) { write_place(json, *view.main, task); });
+            json.objects("intervals", finding.flaw.intervals, [&](const Interval& interval) {
+                json.field("begin", interval.begin_ns + view.main->offset_ns);
+                json.field("end", interval.end_ns + view.main->offset_ns);
+            });
         });
-    });
 }
 
 // For each category that occurs, its share of each pixel in 65535ths.
@@ -83,13 +87,15 @@ std::vector<std::pair<std::size_t, std::string>> layers_of(const Raster& raster,
     }
     std::vector<std::pair<std::size_t, std::string>> layers;
     for (std::size_t category = 0; category < shares.size(); ++category) {
-        if (!shares[category].empty()) layers.emplace_back(category, base64(std::as_bytes(std::span(shares[category]))));
+        if (!shares[category].empty())
+            layers.emplace_back(category, base64(std::as_bytes(std::span(shares[category]))));
     }
     return layers;
 }
 
 std::string_view name_of(AccessMode mode) {
-    constexpr std::array<std::string_view, 7> kNames{"read", "write", "commute", "reduce", "inoutset", "combine", "unordered"};
+    constexpr std::array<std::string_view, 7> kNames{"read",     "write",   "commute",  "reduce",
+                                                     "inoutset", "combine", "unordered"};
     return kNames[static_cast<std::size_t>(mode)];
 }
 
@@ -137,7 +143,8 @@ void write_overview(JsonWriter& json, const TraceView& view) {
 void write_spans(JsonWriter& json, const std::vector<Span>& spans, Ns offset_ns) {
     json.key("spans").array(spans, [&](const Span& span) {
         std::uint32_t packed = 0;
-        for (std::size_t mode = 0; mode < kModes.size(); ++mode) packed |= std::uint32_t{span.categories[mode]} << (6 * mode);
+        for (std::size_t mode = 0; mode < kModes.size(); ++mode)
+            packed |= std::uint32_t{span.categories[mode]} << (6 * mode);
         json.value(span.interval.begin_ns + offset_ns);
         json.value(span.interval.duration_ns());
         json.value(std::lround(span.weight * 10000));
@@ -217,16 +224,20 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     });
     const auto write_neighbour = [&](TaskId other) { write_place(json, view, other); };
     std::vector<TaskId> before = neighbours_of(tasks, tasks.predecessors, task, kMaxShownNeighbours);
-    if (const TaskId parent = tasks.parent[task]; parent && tasks.kind[parent] == TaskKind::Explicit) before.push_back(parent);
+    if (const TaskId parent = tasks.parent[task]; parent && tasks.kind[parent] == TaskKind::Explicit)
+        before.push_back(parent);
     std::vector<TaskId> after = neighbours_of(tasks, view.successors, task, kMaxShownNeighbours);
     const Available<StrandGraph>& graph = view.analysis.graph;
-    for (StrandId strand = tasks.first_strand[task]; graph && strand && after.size() < kMaxShownNeighbours; strand = process.strands.next[strand]) {
-        if (const TaskId child = graph->spawned[strand]; child && tasks.kind[child] == TaskKind::Explicit) after.push_back(child);
+    for (StrandId strand = tasks.first_strand[task]; graph && strand && after.size() < kMaxShownNeighbours;
+         strand = process.strands.next[strand]) {
+        if (const TaskId child = graph->spawned[strand]; child && tasks.kind[child] == TaskKind::Explicit)
+            after.push_back(child);
     }
     json.objects("predecessors", before, write_neighbour);
     json.objects("successors", after, write_neighbour);
 
-    const Available<Explanation> why = graph ? explain_start(process, *graph, view.turns.value(), view.index, task) : Unavailable{graph.because()};
+    const Available<Explanation> why =
+        graph ? explain_start(process, *graph, view.turns.value(), view.index, task) : Unavailable{graph.because()};
     json.field("verdict", why ? why->verdict : "Why it started then is unavailable, because " + why.because() + ".");
     json.objects("waits", why ? std::span(why->delays) : std::span<const Delay>(), [&](const Delay& delay) {
         json.field("kind", name_of(delay.kind));

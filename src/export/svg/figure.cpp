@@ -28,7 +28,8 @@ std::string escaped(std::string_view text) {
     }
     // XML forbids these two characters outright.
     for (const std::string_view forbidden : {"\uFFFE", "\uFFFF"}) {
-        for (std::size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;) result.replace(at, forbidden.size(), "\uFFFD");
+        for (std::size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;)
+            result.replace(at, forbidden.size(), "\uFFFD");
     }
     return result;
 }
@@ -42,21 +43,28 @@ std::string clipped(const std::string& text, std::size_t bytes) {
 class Figure {
 public:
     Figure(const TraceView& view, const FigureOptions& options)
-        : view_(view), options_(options), axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)}, lane_count_(std::min(view.lanes.size(), kMaxFigureLanes)),
+        : view_(view),
+          options_(options),
+          axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)},
+          lane_count_(std::min(view.lanes.size(), kMaxFigureLanes)),
           lane_height_(std::clamp(ratio(480, lane_count_), 4.0, 22.0)) {}
 
     std::string draw() {
         const Summary& summary = view_.summary;
-        std::string title = fmt::format("{}: {} on {}", clipped(summary.main->process.command, 80), format_duration(axis_.end_ns), count_of(summary.workers, "worker"));
+        std::string title = fmt::format("{}: {} on {}", clipped(summary.main->process.command, 80),
+                                        format_duration(axis_.end_ns), count_of(summary.workers, "worker"));
         if (!summary.selection.empty()) title += fmt::format(" ({})", summary.selection);
-        if (lane_count_ < view_.lanes.size()) title += fmt::format("; the first {} of {} lanes", lane_count_, format_count(view_.lanes.size()));
+        if (lane_count_ < view_.lanes.size())
+            title += fmt::format("; the first {} of {} lanes", lane_count_, format_count(view_.lanes.size()));
         text(kLeft, 16, title + (view_.trace.complete() ? "" : " (incomplete)"), "start");
         for (std::size_t i = 0; i < lane_count_; ++i) draw_lane(*view_.lanes[i], i);
         const double bottom = kTop + static_cast<double>(lane_count_) * lane_height_;
         draw_axis(bottom + 2);
         const double height = draw_legend(bottom + 40) + 14;
-        return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1:.0f}" viewBox="0 0 {0} {1:.0f}" font-family="sans-serif" font-size="11">)"
-                           "\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{2}</svg>\n", kWidth, height, body_);
+        return fmt::format(
+            R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1:.0f}" viewBox="0 0 {0} {1:.0f}" font-family="sans-serif" font-size="11">)"
+            "\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{2}</svg>\n",
+            kWidth, height, body_);
     }
 
 private:
@@ -66,11 +74,13 @@ private:
     };
 
     void text(double x, double y, std::string_view words, std::string_view anchor) {
-        body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, escaped(words));
+        body_ +=
+            fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, escaped(words));
     }
 
     void rectangle(double x, double y, double width, double height, std::string_view colour) {
-        body_ += fmt::format("<rect x=\"{:.2f}\" y=\"{:.2f}\" width=\"{:.2f}\" height=\"{:.2f}\" fill=\"{}\"/>\n", x, y, width, height, colour);
+        body_ += fmt::format("<rect x=\"{:.2f}\" y=\"{:.2f}\" width=\"{:.2f}\" height=\"{:.2f}\" fill=\"{}\"/>\n", x, y,
+                             width, height, colour);
     }
 
     double x_of(Ns time_ns) const { return kLeft + kPlotPixels * std::clamp(ratio(time_ns, axis_.end_ns), 0.0, 1.0); }
@@ -78,7 +88,8 @@ private:
     Swatch swatch_of(Category category, Mode mode) const {
         if (category >= kFirstClass) return view_.legend.of(mode)[category - kFirstClass];
         const std::string colour(colour_of(kCauses[category]));
-        return {category == category_of(Cause::Executing) ? "main program" : std::string(name_of(kCauses[category])), colour, colour};
+        return {category == category_of(Cause::Executing) ? "main program" : std::string(name_of(kCauses[category])),
+                colour, colour};
     }
 
     std::string paint(Category category, Mode mode) {
@@ -93,16 +104,19 @@ private:
 
     void draw_lane(const Lane& lane, std::size_t index) {
         const Band band{kTop + static_cast<double>(index) * lane_height_, lane_height_ * 0.88};
-        if (index % static_cast<std::size_t>(std::ceil(11 / lane_height_)) == 0) text(kLeft - 6, band.top + band.height / 2 + 4, clipped(lane.name, 19), "end");
+        if (index % static_cast<std::size_t>(std::ceil(11 / lane_height_)) == 0)
+            text(kLeft - 6, band.top + band.height / 2 + 4, clipped(lane.name, 19), "end");
         const Mode mode = lane.thread ? options_.mode : Mode::Kernel;
         const Interval range = view_.range_in(lane, axis_);
-        if (const auto spans = lane.spans(range, kMaxSpansPerLane)) return draw_spans(lane, *spans, mode, band, -range.begin_ns);
+        if (const auto spans = lane.spans(range, kMaxSpansPerLane))
+            return draw_spans(lane, *spans, mode, band, -range.begin_ns);
         const Raster raster = lane.shares({range, kPlotPixels}, mode);
         for (std::size_t x = 0; x < kPlotPixels; ++x) {
             double y = band.top + band.height;
             for (Category category = kCategories; category-- > 0;) {
                 const double height = raster.pixel(x)[category] * band.height;
-                if (height >= 0.05) rectangle(kLeft + static_cast<double>(x), y -= height, 1.05, height, paint(category, mode));
+                if (height >= 0.05)
+                    rectangle(kLeft + static_cast<double>(x), y -= height, 1.05, height, paint(category, mode));
             }
         }
     }
@@ -118,7 +132,9 @@ private:
             if (span.interval != std::exchange(previous, span.interval)) filled = 0;
             const double height = is_idle(lane, category) ? band.height * 0.4 : band.height;
             if (width >= 0.02) {
-                rectangle(x, band.top + (band.height - height) / 2 + filled * height, span.ref != 0 && width > 3 ? width - 0.5 : width, height * span.weight, paint(category, mode));
+                rectangle(x, band.top + (band.height - height) / 2 + filled * height,
+                          span.ref != 0 && width > 3 ? width - 0.5 : width, height * span.weight,
+                          paint(category, mode));
             }
             filled += span.weight;
         }
@@ -128,7 +144,8 @@ private:
         rectangle(kLeft, y, kPlotPixels, 0.7, "#000");
         const double rough = static_cast<double>(axis_.end_ns) / 8;
         const double decade = std::pow(10.0, std::floor(std::log10(std::max(rough, 1.0))));
-        const double multiple = rough > 5 * decade ? 10 : std::min(5.0, rough > 2 * decade ? 5 : std::ceil(rough / decade));
+        const double multiple =
+            rough > 5 * decade ? 10 : std::min(5.0, rough > 2 * decade ? 5 : std::ceil(rough / decade));
         for (Ns tick_ns = 0; tick_ns <= axis_.end_ns; tick_ns += std::max<Ns>(1, static_cast<Ns>(decade * multiple))) {
             rectangle(x_of(tick_ns), y, 0.7, 4, "#000");
             text(x_of(tick_ns), y + 16, format_duration(tick_ns), "middle");

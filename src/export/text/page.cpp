@@ -35,8 +35,10 @@ Terminal Terminal::of(int fd) {
     if (isatty(fd) == 0) return terminal;
     const char* no_colour = std::getenv("NO_COLOR");
     const char* type = std::getenv("TERM");
-    terminal.colour = (no_colour == nullptr || *no_colour == '\0') && (type == nullptr || std::string_view(type) != "dumb");
-    if (winsize size{}; ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) terminal.width = std::clamp<std::size_t>(size.ws_col, 60, 120);
+    terminal.colour =
+        (no_colour == nullptr || *no_colour == '\0') && (type == nullptr || std::string_view(type) != "dumb");
+    if (winsize size{}; ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        terminal.width = std::clamp<std::size_t>(size.ws_col, 60, 120);
     return terminal;
 }
 
@@ -70,10 +72,12 @@ void Page::table(Table table) {
     std::vector<std::size_t> widths(table.alignment.size());
     for (auto& row : table.rows) {
         row.resize(widths.size());
-        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i] = printable(row[i])));
+        for (std::size_t i = 0; i < row.size(); ++i)
+            widths[i] = std::max(widths[i], display_width(row[i] = printable(row[i])));
     }
     const std::size_t others = std::accumulate(widths.begin() + 1, widths.end(), (widths.size() - 1) * kColumnGap);
-    widths.front() = std::min(widths.front(), std::max(kMinNameWidth, terminal_.width - std::min(others, terminal_.width)));
+    widths.front() =
+        std::min(widths.front(), std::max(kMinNameWidth, terminal_.width - std::min(others, terminal_.width)));
     for (auto& row : table.rows) {
         row.front() = shortened(row.front(), widths.front());
         std::string text;
@@ -92,7 +96,8 @@ void Page::blank() {
 
 std::string bar(double fraction, std::size_t width) {
     constexpr std::array<std::string_view, 8> kEighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    const auto eighths = static_cast<std::size_t>(std::lround(std::clamp(fraction, 0.0, 1.0) * 8 * static_cast<double>(width)));
+    const auto eighths =
+        static_cast<std::size_t>(std::lround(std::clamp(fraction, 0.0, 1.0) * 8 * static_cast<double>(width)));
     std::string text;
     for (std::size_t i = 0; i < eighths / 8; ++i) text += "█";
     return text += kEighths[eighths % 8];
@@ -101,7 +106,8 @@ std::string bar(double fraction, std::size_t width) {
 std::string sparkline(const std::vector<double>& fractions) {
     constexpr std::array<std::string_view, 9> kLevels{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     std::string text;
-    for (const double fraction : fractions) text += kLevels[static_cast<std::size_t>(std::lround(std::clamp(fraction, 0.0, 1.0) * 8))];
+    for (const double fraction : fractions)
+        text += kLevels[static_cast<std::size_t>(std::lround(std::clamp(fraction, 0.0, 1.0) * 8))];
     return text;
 }
 

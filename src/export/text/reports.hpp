@@ -14,6 +14,7 @@ void write_text(Page& page, const Summary& summary, bool everything);
 void write_text(Page& page, const Forecast& forecast);
 void write_text(Page& page, const Diff& diff);
 void write_text(Page& page, const GateResult& result);
-void write_text(Page& page, const Process& process, const TaskIndex& index, const Explanation& explanation, Ns slack_ns);
+void write_text(Page& page, const Process& process, const TaskIndex& index, const Explanation& explanation,
+                Ns slack_ns);
 
 }  // namespace taskscope

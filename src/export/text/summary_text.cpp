@@ -10,7 +10,8 @@ constexpr std::size_t kBarWidth = 20;
 
 class SummaryText {
 public:
-    SummaryText(Page& page, const Summary& summary, bool everything) : page_(page), summary_(summary), main_(*summary.main), everything_(everything) {}
+    SummaryText(Page& page, const Summary& summary, bool everything)
+        : page_(page), summary_(summary), main_(*summary.main), everything_(everything) {}
 
     void write() {
         write_heading();
@@ -45,56 +46,70 @@ private:
     void write_heading() {
         std::vector<std::string> runtimes;
         for (const Runtime& runtime : main_.process.runtimes) {
-            runtimes.push_back(fmt::format("{}{}{}{}{}", runtime.name, runtime.version.empty() ? "" : " ", runtime.version,
-                                           runtime.scheduler.empty() ? "" : ", ", runtime.scheduler));
+            runtimes.push_back(fmt::format("{}{}{}{}{}", runtime.name, runtime.version.empty() ? "" : " ",
+                                           runtime.version, runtime.scheduler.empty() ? "" : ", ", runtime.scheduler));
         }
-        page_.paragraph("", main_.process.command + (summary_.selection.empty() ? "" : fmt::format(" ({})", summary_.selection)), Style::Faint);
+        page_.paragraph(
+            "", main_.process.command + (summary_.selection.empty() ? "" : fmt::format(" ({})", summary_.selection)),
+            Style::Faint);
         std::string text = format_duration(summary_.trace.wall_ns());
         if (summary_.workers > 0) text += " on " + count_of(summary_.workers, "worker");
         if (summary_.processes.size() > 1) text += " in " + count_of(summary_.processes.size(), "process");
         if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
         text += fmt::format(": {}, {}", count_of(summary_.profile.tasks, "task"), count_of(summary_.edges, "edge"));
         if (summary_.profile.transfer_count > 0) {
-            text += fmt::format(", {} ({})", count_of(summary_.profile.transfer_count, "transfer"), format_bytes(summary_.profile.transfer_bytes));
+            text += fmt::format(", {} ({})", count_of(summary_.profile.transfer_count, "transfer"),
+                                format_bytes(summary_.profile.transfer_bytes));
         }
         page_.paragraph("", text + (summary_.trace.complete() ? "" : " (incomplete)"), Style::Bold);
     }
 
     void write_bound() {
-        if (!summary_.work) return page_.paragraph("", "The critical path and the causes of idle time are unavailable, because " + summary_.work.because() + ".");
+        if (!summary_.work)
+            return page_.paragraph("", "The critical path and the causes of idle time are unavailable, because " +
+                                           summary_.work.because() + ".");
         const WorkAndSpan& work = *summary_.work;
         const bool mixed = main_.area && !main_.area->ideal_split.empty();
         const std::string area = mixed ? "area bound " + format_duration(main_.area->time_ns)
-                                       : fmt::format("work {} / {}", format_duration(work.worker_work_ns), count_of(summary_.workers, "worker"));
+                                       : fmt::format("work {} / {}", format_duration(work.worker_work_ns),
+                                                     count_of(summary_.workers, "worker"));
         const std::string path = "critical path " + format_duration(work.span_ns);
         const bool path_binds = work.span_ns >= summary_.bound_ns;
-        page_.paragraph("", fmt::format("No schedule can beat {}: {} ({}, parallelism {:.1f})", format_duration(summary_.bound_ns),
-                                        path_binds ? path : area, path_binds ? area : path, ratio(work.work_ns, work.span_ns)));
+        page_.paragraph(
+            "", fmt::format("No schedule can beat {}: {} ({}, parallelism {:.1f})", format_duration(summary_.bound_ns),
+                            path_binds ? path : area, path_binds ? area : path, ratio(work.work_ns, work.span_ns)));
     }
 
     void write_causes() {
         std::vector<Cause> causes(kCauses.begin(), kCauses.end());
-        std::stable_sort(causes.begin() + 1, causes.end(), [&](Cause a, Cause b) { return summary_.time[a] > summary_.time[b]; });
+        std::stable_sort(causes.begin() + 1, causes.end(),
+                         [&](Cause a, Cause b) { return summary_.time[a] > summary_.time[b]; });
         Table table{"lrll"};
         for (const Cause cause : causes) {
             const double share = ratio(summary_.time[cause], summary_.time.sum());
             if (cause != Cause::Executing && (everything_ ? share == 0 : share < 0.001)) continue;
-            table.rows.push_back({std::string(name_of(cause)), format_percent(share), bar(share, kBarWidth), std::string(meaning_of(cause))});
+            table.rows.push_back({std::string(name_of(cause)), format_percent(share), bar(share, kBarWidth),
+                                  std::string(meaning_of(cause))});
         }
         page_.blank();
         page_.table(std::move(table));
         std::vector<double> busy = main_.time.over_time[Cause::Executing].means();
         for (double& workers : busy) workers = ratio(workers, main_.workers);
         page_.line("over time     " + sparkline(busy));
-        const Ns outside_ns = main_.process.duration_ns - main_.time.total.sum() / static_cast<Ns>(std::max<std::size_t>(main_.workers, 1));
+        const Ns outside_ns = main_.process.duration_ns -
+                              main_.time.total.sum() / static_cast<Ns>(std::max<std::size_t>(main_.workers, 1));
         if (ratio(outside_ns, main_.process.duration_ns) > 0.05) {
-            page_.paragraph("", fmt::format("These shares leave out {} before the workers started or after they stopped.", format_duration(outside_ns)), Style::Faint);
+            page_.paragraph("",
+                            fmt::format("These shares leave out {} before the workers started or after they stopped.",
+                                        format_duration(outside_ns)),
+                            Style::Faint);
         }
     }
 
     void write_findings() {
         page_.blank();
-        if (!main_.findings || main_.findings->ranked.empty()) return page_.paragraph("", summary_.verdict(), main_.findings ? Style::Good : Style::Plain);
+        if (!main_.findings || main_.findings->ranked.empty())
+            return page_.paragraph("", summary_.verdict(), main_.findings ? Style::Good : Style::Plain);
         const std::vector<Finding>& ranked = main_.findings->ranked;
         const std::size_t count = shown(ranked.size(), 3);
         for (std::size_t i = 0; i < count; ++i) {
@@ -103,7 +118,8 @@ private:
             if (const auto& gain = finding.gain) {
                 headline += " (" + format_percent(ratio(gain->recorded_ns, main_.process.duration_ns));
                 if (ratio(gain->high_ns - gain->low_ns, gain->recorded_ns) > 0.2) {
-                    headline += fmt::format("; {} to {} with other schedulers", format_duration(gain->low_ns), format_duration(gain->high_ns));
+                    headline += fmt::format("; {} to {} with other schedulers", format_duration(gain->low_ns),
+                                            format_duration(gain->high_ns));
                 }
                 headline += ")";
             }
@@ -112,7 +128,9 @@ private:
         }
         write_more(ranked.size() - count, "finding");
         if (const auto& combined_ns = main_.findings->combined_gain_ns) {
-            page_.line(fmt::format("Gains do not add: the first {} together give {}.", ranked.size() == 2 ? "two" : "three", format_duration(*combined_ns)), Style::Faint);
+            page_.line(fmt::format("Gains do not add: the first {} together give {}.",
+                                   ranked.size() == 2 ? "two" : "three", format_duration(*combined_ns)),
+                       Style::Faint);
         }
     }
 
@@ -120,9 +138,11 @@ private:
         // Around tasks, a parallel region is only a frame.
         Ns total_ns = 0;
         for (const NamedTimes& times : list) total_ns += times.durations.total_ns();
-        const bool mere_frame = &list == &summary_.profile.parallel_regions && !everything_ && ratio(total_ns, summary_.time[Cause::Executing]) < 0.02;
+        const bool mere_frame = &list == &summary_.profile.parallel_regions && !everything_ &&
+                                ratio(total_ns, summary_.time[Cause::Executing]) < 0.02;
         if (list.empty() || mere_frame) return;
-        const bool with_flops = std::any_of(list.begin(), list.end(), [](const NamedTimes& times) { return times.flops.has_value(); });
+        const bool with_flops =
+            std::any_of(list.begin(), list.end(), [](const NamedTimes& times) { return times.flops.has_value(); });
         Table table{"lrrrrrrr", {noun, "calls", "total", "mean", "min", "p50", "p99", "max"}};
         if (with_flops) table.header.emplace_back("GFlop/s");
         if (on_path && main_.graph) table.header.emplace_back("on path");
@@ -130,7 +150,8 @@ private:
         const std::size_t count = shown(list.size(), 6);
         for (const auto& [name, source, durations, flops] : std::span(list).first(count)) {
             auto& row = table.rows.emplace_back(std::vector{name, format_count(durations.count())});
-            for (const Ns time_ns : {durations.total_ns(), durations.mean_ns(), durations.min_ns(), durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()}) {
+            for (const Ns time_ns : {durations.total_ns(), durations.mean_ns(), durations.min_ns(),
+                                     durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()}) {
                 row.push_back(format_duration(time_ns));
             }
             if (with_flops) row.push_back(flops ? fmt::format("{:.1f}", ratio(*flops, durations.total_ns())) : "-");
@@ -148,9 +169,11 @@ private:
             for (const WorkerTime& time : analysis.time.workers) {
                 const Worker& worker = analysis.process.threads[time.thread].worker.value();
                 const Ns executing_ns = time.by_cause[Cause::Executing];
-                table.rows.push_back({summary_.processes.size() > 1 ? fmt::format("{}: {}", i, worker.name) : worker.name, format_count(time.tasks),
-                                      format_duration(worker.lifetime.duration_ns()), format_duration(executing_ns), format_duration(time.sleeping_ns),
-                                      format_percent(ratio(executing_ns, worker.lifetime.duration_ns()))});
+                table.rows.push_back(
+                    {summary_.processes.size() > 1 ? fmt::format("{}: {}", i, worker.name) : worker.name,
+                     format_count(time.tasks), format_duration(worker.lifetime.duration_ns()),
+                     format_duration(executing_ns), format_duration(time.sleeping_ns),
+                     format_percent(ratio(executing_ns, worker.lifetime.duration_ns()))});
             }
         }
         const std::size_t count = table.rows.size();
@@ -168,13 +191,16 @@ private:
         std::vector<const Phase*> listed;
         listed.reserve(phases.size());
         for (const Phase& phase : phases) listed.push_back(&phase);
-        std::stable_sort(listed.begin(), listed.end(), [](const Phase* a, const Phase* b) { return a->interval.duration_ns() > b->interval.duration_ns(); });
+        std::stable_sort(listed.begin(), listed.end(), [](const Phase* a, const Phase* b) {
+            return a->interval.duration_ns() > b->interval.duration_ns();
+        });
         listed.resize(shown(phases.size(), 3));
         std::sort(listed.begin(), listed.end());
         Table table{"lrrrl", {"--phase", "from", "length", "tasks", "starts with"}};
         for (const Phase* phase : listed) {
             table.rows.push_back({std::to_string(phase - phases.data() + 1), format_duration(phase->interval.begin_ns),
-                                  format_duration(phase->interval.duration_ns()), format_count(phase->tasks), main_.process.labels[phase->opener].name});
+                                  format_duration(phase->interval.duration_ns()), format_count(phase->tasks),
+                                  main_.process.labels[phase->opener].name});
         }
         page_.blank();
         page_.table(std::move(table));
@@ -185,7 +211,8 @@ private:
         if (!summary_.profile.counters.empty()) {
             Table table{"lrrrr", {"counter", "samples", "min", "max", "last"}};
             for (const auto& [name, samples, min, max, last] : summary_.profile.counters) {
-                table.rows.push_back({name, format_count(samples), fmt::format("{:g}", min), fmt::format("{:g}", max), fmt::format("{:g}", last)});
+                table.rows.push_back({name, format_count(samples), fmt::format("{:g}", min), fmt::format("{:g}", max),
+                                      fmt::format("{:g}", last)});
             }
             page_.blank();
             page_.table(std::move(table));
@@ -196,19 +223,26 @@ private:
         shares.alignment.resize(shares.header.size(), 'r');
         for (const WorkerTime& worker : main_.time.workers) {
             auto& row = shares.rows.emplace_back(std::vector{main_.process.threads[worker.thread].worker.value().name});
-            for (const Cause cause : kCauses) row.push_back(format_percent(ratio(worker.by_cause[cause], worker.by_cause.sum())));
+            for (const Cause cause : kCauses)
+                row.push_back(format_percent(ratio(worker.by_cause[cause], worker.by_cause.sum())));
         }
         page_.blank();
         page_.table(std::move(shares));
         const ObservedPath& path = main_.path;
         page_.blank();
-        page_.paragraph("", fmt::format("The observed critical path: {} in tasks, {} submitting, {} serial, {} in the runtime, {} of dispatch latency, {} of transfers.",
-                                        format_duration(path.tasks_ns), format_duration(path.submission_ns), format_duration(path.serial_ns),
-                                        format_duration(path.runtime_ns), format_duration(path.latency_ns), format_duration(path.transfer_ns)));
-        page_.paragraph("", fmt::format("Of the workers' runtime time, {} was inside the runtime and {} was idle while a task was ready.",
-                                        format_duration(main_.time.runtime_calls_ns), format_duration(main_.time.total[Cause::Runtime] - main_.time.runtime_calls_ns)));
+        page_.paragraph("", fmt::format("The observed critical path: {} in tasks, {} submitting, {} serial, {} in the "
+                                        "runtime, {} of dispatch latency, {} of transfers.",
+                                        format_duration(path.tasks_ns), format_duration(path.submission_ns),
+                                        format_duration(path.serial_ns), format_duration(path.runtime_ns),
+                                        format_duration(path.latency_ns), format_duration(path.transfer_ns)));
+        page_.paragraph(
+            "", fmt::format(
+                    "Of the workers' runtime time, {} was inside the runtime and {} was idle while a task was ready.",
+                    format_duration(main_.time.runtime_calls_ns),
+                    format_duration(main_.time.total[Cause::Runtime] - main_.time.runtime_calls_ns)));
         for (const AreaBound::Share& share : main_.area ? main_.area->ideal_split : std::vector<AreaBound::Share>()) {
-            page_.line(fmt::format("Ideally, {} of {} runs on {}.", format_percent(share.fraction), share.kernel, share.worker_kind));
+            page_.line(fmt::format("Ideally, {} of {} runs on {}.", format_percent(share.fraction), share.kernel,
+                                   share.worker_kind));
         }
     }
 

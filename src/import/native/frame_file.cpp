@@ -30,12 +30,14 @@ FrameFile::FrameFile(const std::string& path) : file_(open(path.c_str(), O_RDONL
             offset = frame.payload_offset + frame.header.stored_bytes;
             continue;
         }
-        const std::string_view cause = sound || !whole_header ? "is cut short in the frame" : "has a damaged frame header";
+        const std::string_view cause =
+            sound || !whole_header ? "is cut short in the frame" : "has a damaged frame header";
         if (damage_.empty()) damage_ = fmt::format("{} {} at byte {}", path, cause, offset);
         offset = next_magic(offset + 1);
     }
     for (auto& [stream, frames] : streams_) {
-        std::stable_sort(frames.begin(), frames.end(), [](const Frame& a, const Frame& b) { return a.header.offset_words < b.header.offset_words; });
+        std::stable_sort(frames.begin(), frames.end(),
+                         [](const Frame& a, const Frame& b) { return a.header.offset_words < b.header.offset_words; });
     }
 }
 
@@ -43,11 +45,13 @@ void FrameFile::check_header(const std::string& path) const {
     wire::FileHeader header{0, 0, 0};
     const std::size_t size = file_.read_at(0, &header, sizeof header);
     if (size_bytes_ == 0) throw InputError("{} is empty", path);
-    if (header.magic != wire::kFileMagic) throw InputError("{} is not a taskscope trace: its first 8 bytes are not a trace's signature", path);
+    if (header.magic != wire::kFileMagic)
+        throw InputError("{} is not a taskscope trace: its first 8 bytes are not a trace's signature", path);
     if (size < sizeof header) throw InputError("{} is cut short at byte {}, inside its header", path, size);
     if (header.version != wire::kFormatVersion) {
-        throw InputError("{} has format version {} (byte 8), and this taskscope reads version {}; use a newer taskscope", path,
-                         header.version, wire::kFormatVersion);
+        throw InputError(
+            "{} has format version {} (byte 8), and this taskscope reads version {}; use a newer taskscope", path,
+            header.version, wire::kFormatVersion);
     }
 }
 
@@ -75,7 +79,8 @@ std::span<const wire::Word> FrameDecoder::read(const Frame& frame) {
     if (header.codec != wire::Codec::Zstd) return {};
     if (!context_) context_.reset(ZSTD_createDCtx());
     if (raw_.size() < words) raw_.resize(words);
-    const std::size_t size = ZSTD_decompressDCtx(context_.get(), raw_.data(), header.raw_bytes, stored_.data(), header.stored_bytes);
+    const std::size_t size =
+        ZSTD_decompressDCtx(context_.get(), raw_.data(), header.raw_bytes, stored_.data(), header.stored_bytes);
     return {raw_.data(), size == header.raw_bytes ? words : 0};
 }
 

@@ -11,7 +11,9 @@ std::string file_and_line(const symbols::SourcePlace& place) {
     return place.file.empty() || place.line == 0 ? "" : fmt::format("{}:{}", base_name(place.file), place.line);
 }
 
-std::string module_and_offset(const CodeDescription& code) { return fmt::format("{}+{:#x}", base_name(code.module), code.offset); }
+std::string module_and_offset(const CodeDescription& code) {
+    return fmt::format("{}+{:#x}", base_name(code.module), code.offset);
+}
 
 }  // namespace
 

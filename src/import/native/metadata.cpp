@@ -22,12 +22,14 @@ std::optional<int> to_number(std::string_view text) {
 }
 
 symbols::SourcePlace read_place(wire::FieldReader& fields) {
-    return {std::string(fields.text()), std::string(fields.text()), static_cast<int>(fields.word()), fields.word() != 0};
+    return {std::string(fields.text()), std::string(fields.text()), static_cast<int>(fields.word()),
+            fields.word() != 0};
 }
 
 class MetadataReader {
 public:
-    MetadataReader(const FrameFile& file, ProcessBuilder& builder) : file_(file), builder_(builder), process_(builder.process()) {}
+    MetadataReader(const FrameFile& file, ProcessBuilder& builder)
+        : file_(file), builder_(builder), process_(builder.process()) {}
 
     Metadata read() {
         read_stream(wire::kDefinitionStream);
@@ -39,7 +41,8 @@ public:
             result_.texts.push_back(name.text);
         }
         if (names_.size() > wire::kMaxNames) {
-            process_.health.warnings.push_back(fmt::format("the program used up all {} names; later ones show as (unnamed)", format_count(wire::kMaxNames)));
+            process_.health.warnings.push_back(fmt::format(
+                "the program used up all {} names; later ones show as (unnamed)", format_count(wire::kMaxNames)));
         }
         return std::move(result_);
     }
@@ -58,7 +61,8 @@ private:
         for (const Frame& frame : frames->second) {
             const std::span<const wire::Word> words = decoder.read(frame);
             if (words.empty() || frame.header.offset_words != offset_words) {
-                process_.health.note_gap(0, fmt::format("{} has lost names or descriptions, near byte {}", process_.file, frame.payload_offset));
+                process_.health.note_gap(0, fmt::format("{} has lost names or descriptions, near byte {}",
+                                                        process_.file, frame.payload_offset));
             }
             offset_words = frame.header.offset_words + words.size();
             wire::RecordCursor cursor(words, 0);
@@ -86,7 +90,8 @@ private:
                 break;
             case RecordType::ProcessEnd:
                 end_tick_ = fields.wide();
-                result_.ending = {static_cast<wire::Ending>(record.argument), static_cast<int>(fields.word()), 0, fields.wide()};
+                result_.ending = {static_cast<wire::Ending>(record.argument), static_cast<int>(fields.word()), 0,
+                                  fields.wide()};
                 break;
             case RecordType::Property: {
                 const std::string_view key = fields.text();
@@ -124,8 +129,11 @@ private:
                         has(TASKSCOPE_RUNTIME_LIMIT_PER_WORKER),
                         has(TASKSCOPE_RUNTIME_REPORTS_SLEEP),
                         fields[5]};
-        const auto same = [&](const Runtime& known) { return known.name == runtime.name && known.scheduler == runtime.scheduler; };
-        if (std::none_of(process_.runtimes.begin(), process_.runtimes.end(), same)) process_.runtimes.push_back(std::move(runtime));
+        const auto same = [&](const Runtime& known) {
+            return known.name == runtime.name && known.scheduler == runtime.scheduler;
+        };
+        if (std::none_of(process_.runtimes.begin(), process_.runtimes.end(), same))
+            process_.runtimes.push_back(std::move(runtime));
     }
 
     void set_property(std::string_view key, const std::string& value) {
@@ -141,9 +149,11 @@ private:
     }
 
     void calibrate() {
-        if (pairs_.size() < 2 || pairs_.back().tick <= pairs_.front().tick || pairs_.back().monotonic_ns <= pairs_.front().monotonic_ns) {
-            throw InputError("{}, and without the clock calibration in its first frame no time in it can be read",
-                             file_.damage().empty() ? process_.file + " is damaged or cut short after byte 16" : file_.damage());
+        if (pairs_.size() < 2 || pairs_.back().tick <= pairs_.front().tick ||
+            pairs_.back().monotonic_ns <= pairs_.front().monotonic_ns) {
+            throw InputError(
+                "{}, and without the clock calibration in its first frame no time in it can be read",
+                file_.damage().empty() ? process_.file + " is damaged or cut short after byte 16" : file_.damage());
         }
         const Pair& first = pairs_.front();
         Clock& clock = result_.clock;

@@ -11,7 +11,9 @@ struct Clock {
     wire::Tick origin = 0;
     double ns_per_tick = 1;
 
-    Ns span_ns(wire::Tick ticks) const { return static_cast<Ns>(std::min(static_cast<double>(ticks) * ns_per_tick, kLatestNs)); }
+    Ns span_ns(wire::Tick ticks) const {
+        return static_cast<Ns>(std::min(static_cast<double>(ticks) * ns_per_tick, kLatestNs));
+    }
     Ns time_ns(wire::Tick tick) const { return tick > origin ? span_ns(tick - origin) : 0; }
 
 private:
@@ -29,9 +31,9 @@ struct Ending {
 struct Metadata {
     Clock clock;
     bool forked = false;
-    std::string damage;  // why the launcher knows records to be missing; empty if it does not
-    std::optional<Ending> ending;   // missing if the launcher never finished the file
-    std::vector<LabelId> labels;    // by name id
+    std::string damage;              // why the launcher knows records to be missing; empty if it does not
+    std::optional<Ending> ending;    // missing if the launcher never finished the file
+    std::vector<LabelId> labels;     // by name id
     std::vector<std::string> texts;  // by name id
 
     LabelId label(wire::Word name) const { return name < labels.size() ? labels[name] : LabelId(0); }

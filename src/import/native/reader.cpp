@@ -22,10 +22,13 @@ bool has_running_task(const Process& process) {
 }
 
 std::string why_unfinished(const Metadata& metadata, const Process& process) {
-    if (!metadata.ending) return "the recording stops before the program's end: taskscope was killed or still runs, or the file is cut short";
+    if (!metadata.ending)
+        return "the recording stops before the program's end: taskscope was killed or still runs, or the file is cut "
+               "short";
     switch (metadata.ending->how) {
         case wire::Ending::Signalled:
-            return fmt::format("the program was killed by signal {} ({})", metadata.ending->status, strsignal(metadata.ending->status));
+            return fmt::format("the program was killed by signal {} ({})", metadata.ending->status,
+                               strsignal(metadata.ending->status));
         case wire::Ending::StillRunning: return "the process was still running when the command ended";
         case wire::Ending::Vanished:
             // A forked child is expected to leave through _exit.
@@ -35,28 +38,33 @@ std::string why_unfinished(const Metadata& metadata, const Process& process) {
 }
 
 // Without an end record, or with losses that no thread could report, any thread may lack its last records.
-void doubt_open_threads(std::span<ThreadBuilder* const> threads, std::span<const DecodedThread> decoded, Ns end_ns, const std::string& why) {
+void doubt_open_threads(std::span<ThreadBuilder* const> threads, std::span<const DecodedThread> decoded, Ns end_ns,
+                        const std::string& why) {
     for (const ThreadBuilder* thread : threads) end_ns = std::max(end_ns, thread->now_ns());
     for (std::size_t i = 0; i < threads.size(); ++i) {
         if (!decoded[i].ended) threads[i]->lose_until(end_ns, why);
     }
 }
 
-std::string why_tails_are_missing(const FrameFile& file, const Metadata& metadata, std::span<const DecodedThread> decoded) {
+std::string why_tails_are_missing(const FrameFile& file, const Metadata& metadata,
+                                  std::span<const DecodedThread> decoded) {
     if (!metadata.damage.empty()) return metadata.damage;
     if (!file.damage().empty()) return file.damage();
     if (!metadata.ending) return "the last records of each thread may be missing";
     std::uint64_t reported = 0;
     for (const DecodedThread& thread : decoded) reported += thread.reported_losses;
-    return reported < metadata.ending->dropped_records ? "the recorder's pool stayed full, so records were dropped" : "";
+    return reported < metadata.ending->dropped_records ? "the recorder's pool stayed full, so records were dropped"
+                                                       : "";
 }
 
 std::vector<std::string> trace_files_in(const fs::path& directory, std::error_code& error) {
     std::vector<std::string> files;
-    for (fs::directory_iterator entry(directory, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    for (fs::directory_iterator entry(directory, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
         // Archives made on macOS add a "._" twin of each file.
         const fs::path& path = entry->path();
-        if (path.extension() == wire::kTraceFileExtension && !path.filename().string().starts_with("._")) files.push_back(path);
+        if (path.extension() == wire::kTraceFileExtension && !path.filename().string().starts_with("._"))
+            files.push_back(path);
     }
     std::sort(files.begin(), files.end());
     return files;
@@ -90,7 +98,8 @@ Process read_process(const std::string& path) {
     if (!missing.empty() && process.health.gap.empty()) process.health.note_gap(0, missing);
     process.health.unfinished = why_unfinished(metadata, process);
     if (metadata.ending && metadata.ending->dropped_records > 0) {
-        process.health.warnings.push_back(count_of(metadata.ending->dropped_records, "record") + " did not fit in the recorder's pool");
+        process.health.warnings.push_back(count_of(metadata.ending->dropped_records, "record") +
+                                          " did not fit in the recorder's pool");
     }
     return process;
 }
@@ -120,8 +129,9 @@ Trace read_trace(const std::string& path) {
         }
     }
     if (trace.processes.empty()) throw InputError("{}", trace.unreadable_files.front());
-    std::stable_sort(trace.processes.begin(), trace.processes.end(),
-                     [](const Process& a, const Process& b) { return std::tie(a.rank, a.origin_ns) < std::tie(b.rank, b.origin_ns); });
+    std::stable_sort(trace.processes.begin(), trace.processes.end(), [](const Process& a, const Process& b) {
+        return std::tie(a.rank, a.origin_ns) < std::tie(b.rank, b.origin_ns);
+    });
     return trace;
 }
 
@@ -129,7 +139,8 @@ std::string newest_trace(const std::string& directory) {
     std::string newest;
     auto newest_time = fs::file_time_type::min();
     std::error_code error;
-    for (fs::directory_iterator entry(directory, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    for (fs::directory_iterator entry(directory, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
         std::error_code not_a_trace;
         for (const std::string& file : trace_files_in(entry->path(), not_a_trace)) {
             const fs::file_time_type time = fs::last_write_time(file, not_a_trace);
@@ -137,7 +148,9 @@ std::string newest_trace(const std::string& directory) {
             newest_time = std::max(newest_time, time);
         }
     }
-    if (newest.empty()) throw InputError("there is no trace in the current directory; name one, or record one with `taskscope run -- ./app`");
+    if (newest.empty())
+        throw InputError(
+            "there is no trace in the current directory; name one, or record one with `taskscope run -- ./app`");
     return newest;
 }
 

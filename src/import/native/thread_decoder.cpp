@@ -22,7 +22,8 @@ Enum known_or(wire::Word value, Enum last_known, Enum otherwise) {
 }
 
 ThreadUsage read_usage(wire::FieldReader fields) {
-    ThreadUsage usage{fields.word(), std::max(static_cast<Ns>(fields.wide()), kUnobserved), std::max(static_cast<Ns>(fields.wide()), kUnobserved)};
+    ThreadUsage usage{fields.word(), std::max(static_cast<Ns>(fields.wide()), kUnobserved),
+                      std::max(static_cast<Ns>(fields.wide()), kUnobserved)};
     const std::span<const wire::Word> mask = fields.rest();
     for (std::uint32_t cpu = 0; cpu < mask.size() * 32; ++cpu) {
         if ((mask[cpu / 32] >> cpu % 32 & 1) != 0) usage.allowed_cpus.push_back(cpu);
@@ -33,7 +34,12 @@ ThreadUsage read_usage(wire::FieldReader fields) {
 class ThreadDecoder {
 public:
     ThreadDecoder(const ThreadSource& source, std::uint32_t stream, ThreadBuilder& builder)
-        : source_(source), metadata_(source.metadata), row_(source.numbering), stream_(stream), builder_(builder), facts_(builder.facts()) {}
+        : source_(source),
+          metadata_(source.metadata),
+          row_(source.numbering),
+          stream_(stream),
+          builder_(builder),
+          facts_(builder.facts()) {}
 
     DecodedThread decode() {
         const std::vector<Frame>& frames = source_.file.streams().at(stream_);
@@ -67,8 +73,9 @@ private:
     }
 
     void lose(wire::Tick until, std::string_view what, const Frame& frame) {
-        builder_.lose_until(metadata_.clock.time_ns(until),
-                            fmt::format("{} {} at byte {}", source_.path, what, frame.payload_offset - sizeof(wire::FrameHeader)));
+        builder_.lose_until(
+            metadata_.clock.time_ns(until),
+            fmt::format("{} {} at byte {}", source_.path, what, frame.payload_offset - sizeof(wire::FrameHeader)));
     }
 
     bool decode_frame(const wire::FrameHeader& header, std::span<const wire::Word> words) {
@@ -98,7 +105,8 @@ private:
         if (has(TASKSCOPE_SUBMIT_DETACHED)) flags |= task_flag::kDetached;
         if (has(TASKSCOPE_SUBMIT_SIBLING_DATA)) flags |= task_flag::kSiblingData;
         if (has(TASKSCOPE_SUBMIT_ENTERS_RUNTIME)) builder_.enter_runtime();
-        builder_.submit(take_new_task(), metadata_.label(packed >> wire::kSubmitFlagBits), kSubmittedKinds[packed % 8], flags);
+        builder_.submit(take_new_task(), metadata_.label(packed >> wire::kSubmitFlagBits), kSubmittedKinds[packed % 8],
+                        flags);
     }
 
     void apply_timed(const wire::Record& record, Ns now_ns) {
@@ -124,16 +132,19 @@ private:
             case RecordType::TaskRelease: return builder_.release(row_(record.wide(0)));
             case RecordType::RuntimeEnter: return builder_.enter_runtime();
             case RecordType::RuntimeLeave: return builder_.leave_runtime();
-            case RecordType::WaitBegin: return builder_.begin_wait(known_or(word[0], WaitKind::Throttle, WaitKind::Tasks));
+            case RecordType::WaitBegin:
+                return builder_.begin_wait(known_or(word[0], WaitKind::Throttle, WaitKind::Tasks));
             case RecordType::WaitEnd: return builder_.end_wait();
-            case RecordType::StateBegin: return builder_.begin_state(known_or(word[0], StateKind::Assisting, StateKind::Unknown));
+            case RecordType::StateBegin:
+                return builder_.begin_state(known_or(word[0], StateKind::Assisting, StateKind::Unknown));
             case RecordType::StateEnd: return builder_.end_state();
             case RecordType::RegionBegin: return builder_.begin_region(metadata_.label(word[0]));
             case RecordType::RegionEnd: return builder_.end_region();
             case RecordType::ThreadBegin: return builder_.begin_thread(word[0], word[1] != 0);
             case RecordType::ThreadEnd: result_.ended = true; return builder_.end_thread();
             case RecordType::WorkerBegin:
-                return builder_.begin_worker({word[0], metadata_.text(word[1]), metadata_.text(word[2]), word[3], word[4] != 0});
+                return builder_.begin_worker(
+                    {word[0], metadata_.text(word[1]), metadata_.text(word[2]), word[3], word[4] != 0});
             case RecordType::WorkerEnd: return builder_.end_worker();
             default: return note_timed_fact(record, builder_.now_ns());
         }
@@ -143,13 +154,18 @@ private:
         const std::span<const wire::Word> word = record.payload;
         wire::FieldReader fields(word);
         switch (record.type) {
-            case RecordType::Counter: return facts_.counters.push_back({now_ns, metadata_.label(word[0]), std::bit_cast<double>(record.wide(1))});
+            case RecordType::Counter:
+                return facts_.counters.push_back(
+                    {now_ns, metadata_.label(word[0]), std::bit_cast<double>(record.wide(1))});
             case RecordType::TagForget: return facts_.tags_forgotten.push_back({{word[0], record.wide(1)}, now_ns});
             case RecordType::TagDepends:
-                return facts_.tag_depends.push_back(
-                    {{word[0] & 0xFF, record.wide(1)}, {word[0] & 0xFF, record.wide(3)}, now_ns, word[0] >> 8 == TASKSCOPE_EDGE_END});
+                return facts_.tag_depends.push_back({{word[0] & 0xFF, record.wide(1)},
+                                                     {word[0] & 0xFF, record.wide(3)},
+                                                     now_ns,
+                                                     word[0] >> 8 == TASKSCOPE_EDGE_END});
             case RecordType::TransferBegin:
-                return facts_.transfer_events.push_back({fields.wide(), now_ns, true, fields.wide(), fields.word(), fields.word(), fields.wide()});
+                return facts_.transfer_events.push_back(
+                    {fields.wide(), now_ns, true, fields.wide(), fields.word(), fields.word(), fields.wide()});
             case RecordType::TransferEnd: return facts_.transfer_events.push_back({record.wide(0), now_ns, false});
             default: return;
         }
@@ -192,7 +208,9 @@ private:
 
 }  // namespace
 
-bool is_thread_stream(std::uint32_t stream) { return stream != wire::kDefinitionStream && stream <= wire::kLastThreadStream; }
+bool is_thread_stream(std::uint32_t stream) {
+    return stream != wire::kDefinitionStream && stream <= wire::kLastThreadStream;
+}
 
 TaskNumbering::TaskNumbering(const FrameFile& file) {
     for (const auto& [stream, frames] : file.streams()) {

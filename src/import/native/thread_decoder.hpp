@@ -5,8 +5,8 @@
 
 namespace taskscope::native {
 
-// Maps the recorder's task ids to rows. Frame headers say how many tasks each frame creates, so all rows are known before
-// any frame is decoded, and threads can be decoded at once.
+// Maps the recorder's task ids to rows. Frame headers say how many tasks each frame creates, so all rows are known
+// before any frame is decoded, and threads can be decoded at once.
 class TaskNumbering {
 public:
     explicit TaskNumbering(const FrameFile& file);
@@ -15,7 +15,8 @@ public:
 
     // None for a task whose submission is in no frame.
     TaskId operator()(std::uint64_t id) const {
-        const auto after = std::upper_bound(runs_.begin(), runs_.end(), id, [](std::uint64_t i, const Run& run) { return i < run.first_id; });
+        const auto after = std::upper_bound(runs_.begin(), runs_.end(), id,
+                                            [](std::uint64_t i, const Run& run) { return i < run.first_id; });
         if (after == runs_.begin()) return {};
         const Run& run = *(after - 1);
         return id - run.first_id < run.count ? run.first_row + (id - run.first_id) : TaskId();

@@ -45,7 +45,9 @@ public:
     Category of(TaskId task, Mode mode) const;
     Category of_label(LabelId label) const { return by_label_[label]; }
     std::size_t class_count(Mode mode) const { return mode == Mode::Kernel ? kernel_classes_ : kOtherModeClasses; }
-    std::optional<Ns> slack_ns(TaskId task) const { return slack_ns_.empty() ? std::nullopt : std::optional(slack_ns_[task]); }
+    std::optional<Ns> slack_ns(TaskId task) const {
+        return slack_ns_.empty() ? std::nullopt : std::optional(slack_ns_[task]);
+    }
     bool is_outlier(TaskId task) const { return outlier_[task] != 0; }
 
 private:

@@ -22,7 +22,9 @@ struct ListSource {
 
     std::size_t size() const { return items.size(); }
     Interval interval(std::size_t i) const { return items[i].interval; }
-    void add(std::size_t i, const Interval& part, double* totals) const { totals[items[i].category] += static_cast<double>(part.duration_ns()); }
+    void add(std::size_t i, const Interval& part, double* totals) const {
+        totals[items[i].category] += static_cast<double>(part.duration_ns());
+    }
 };
 
 // Regions, transfers and submissions: their colours do not depend on the mode.
@@ -48,7 +50,8 @@ public:
         for (std::size_t x = 0; x < pixels.count; ++x) {
             double* values = raster.pixel(x);
             // Submissions take no time: a pixel with any shows which kernels they were.
-            const double whole = kind == Kind::Submission ? std::accumulate(values, values + kCategories, 0.0) : static_cast<double>(pixels.at(x).duration_ns());
+            const double whole = kind == Kind::Submission ? std::accumulate(values, values + kCategories, 0.0)
+                                                          : static_cast<double>(pixels.at(x).duration_ns());
             const double scale = ratio(1, whole);
             for (std::size_t c = 0; c < kCategories; ++c) values[c] *= scale;
         }
@@ -58,7 +61,9 @@ public:
     std::uint32_t task_near(Ns time_ns, Ns reach_ns) const override {
         const std::size_t i = totals_.first_after(time_ns - reach_ns);
         const BigVector<ListSource::Item>& items = totals_.source().items;
-        return i < items.size() && items[i].ref > 0 && items[i].interval.begin_ns <= time_ns + reach_ns ? static_cast<std::uint32_t>(items[i].ref) : 0;
+        return i < items.size() && items[i].ref > 0 && items[i].interval.begin_ns <= time_ns + reach_ns
+                   ? static_cast<std::uint32_t>(items[i].ref)
+                   : 0;
     }
 
 private:
@@ -67,8 +72,10 @@ private:
 
 using Lanes = std::vector<std::unique_ptr<Lane>>;
 
-std::unique_ptr<Lane> list_lane(const LaneContext& context, Lane::Kind kind, std::string name, std::string group, ListSource source) {
-    return std::make_unique<ListLane>(kind, std::move(name), std::move(group), std::move(source), context.classes.class_count(Mode::Kernel));
+std::unique_ptr<Lane> list_lane(const LaneContext& context, Lane::Kind kind, std::string name, std::string group,
+                                ListSource source) {
+    return std::make_unique<ListLane>(kind, std::move(name), std::move(group), std::move(source),
+                                      context.classes.class_count(Mode::Kernel));
 }
 
 void add_submissions(const LaneContext& context, Lanes& lanes) {
@@ -80,9 +87,12 @@ void add_submissions(const LaneContext& context, Lanes& lanes) {
         const TaskId task = context.index.with_number(number);
         if (tasks.has(task, task_flag::kOutsideWindow)) continue;
         const Ns time_ns = std::max(free_ns, tasks.submit_ns[task]);
-        source.items.push_back({{time_ns, free_ns = time_ns + 1}, static_cast<std::int32_t>(number), context.classes.of(task, Mode::Kernel)});
+        source.items.push_back({{time_ns, free_ns = time_ns + 1},
+                                static_cast<std::int32_t>(number),
+                                context.classes.of(task, Mode::Kernel)});
     }
-    if (!source.items.empty()) lanes.push_back(list_lane(context, Lane::Kind::Submission, "submissions", "program", std::move(source)));
+    if (!source.items.empty())
+        lanes.push_back(list_lane(context, Lane::Kind::Submission, "submissions", "program", std::move(source)));
 }
 
 void add_regions(const LaneContext& context, const Thread& thread, Lanes& lanes) {
@@ -90,10 +100,12 @@ void add_regions(const LaneContext& context, const Thread& thread, Lanes& lanes)
     std::array<ListSource, kMaxRegionDepth> by_depth;
     for (const Region& region : thread.regions) {
         if (region.depth >= kMaxRegionDepth) continue;
-        by_depth[region.depth].items.push_back({region.interval, -1 - static_cast<std::int32_t>(region.name.value), context.classes.of_label(region.name)});
+        by_depth[region.depth].items.push_back({region.interval, -1 - static_cast<std::int32_t>(region.name.value),
+                                                context.classes.of_label(region.name)});
     }
     for (ListSource& source : by_depth) {
-        if (!source.items.empty()) lanes.push_back(list_lane(context, Lane::Kind::Region, "regions", group, std::move(source)));
+        if (!source.items.empty())
+            lanes.push_back(list_lane(context, Lane::Kind::Region, "regions", group, std::move(source)));
     }
 }
 
@@ -103,15 +115,23 @@ void add_transfers(const LaneContext& context, Lanes& lanes) {
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<ListSource>> links;
     for (const Transfer& transfer : process.transfers) {
         std::vector<ListSource>& rows = links[{transfer.from_node, transfer.to_node}];
-        auto row = std::find_if(rows.begin(), rows.end(), [&](const ListSource& r) { return r.items.back().interval.end_ns <= transfer.interval.begin_ns; });
+        auto row = std::find_if(rows.begin(), rows.end(), [&](const ListSource& r) {
+            return r.items.back().interval.end_ns <= transfer.interval.begin_ns;
+        });
         if (row == rows.end()) row = rows.size() < kMaxRowsPerLink ? rows.emplace(rows.end()) : rows.end() - 1;
-        const Ns begin_ns = std::max(transfer.interval.begin_ns, row->items.empty() ? 0 : row->items.back().interval.end_ns);
-        row->items.push_back({{begin_ns, std::max(begin_ns, transfer.interval.end_ns)}, 0, category_of(Cause::Transfer)});
+        const Ns begin_ns =
+            std::max(transfer.interval.begin_ns, row->items.empty() ? 0 : row->items.back().interval.end_ns);
+        row->items.push_back(
+            {{begin_ns, std::max(begin_ns, transfer.interval.end_ns)}, 0, category_of(Cause::Transfer)});
     }
-    const auto node_name = [&](std::uint32_t node) { return node < process.memory_nodes.size() ? process.memory_nodes[node] : fmt::format("node {}", node); };
+    const auto node_name = [&](std::uint32_t node) {
+        return node < process.memory_nodes.size() ? process.memory_nodes[node] : fmt::format("node {}", node);
+    };
     for (auto& [link, rows] : links) {
         for (ListSource& row : rows) {
-            lanes.push_back(list_lane(context, Lane::Kind::Transfer, node_name(link.first) + " → " + node_name(link.second), "transfers", std::move(row)));
+            lanes.push_back(list_lane(context, Lane::Kind::Transfer,
+                                      node_name(link.first) + " → " + node_name(link.second), "transfers",
+                                      std::move(row)));
         }
     }
 }
@@ -130,11 +150,13 @@ Lanes lanes_of(const LaneContext& context) {
     for (const ThreadId id : process.threads.ids()) {
         order.push_back(id);
         const auto& worker = process.threads[id].worker;
-        if (worker && !idle.contains(worker->kind)) idle[worker->kind] = idle_causes_of(context.analysis.time, worker->kind);
+        if (worker && !idle.contains(worker->kind))
+            idle[worker->kind] = idle_causes_of(context.analysis.time, worker->kind);
     }
     const auto rank = [&](ThreadId id) {
         const auto& worker = process.threads[id].worker;
-        return std::tuple(worker.has_value(), worker && worker->kind != "cpu", worker ? worker->kind : "", worker ? worker->id : 0);
+        return std::tuple(worker.has_value(), worker && worker->kind != "cpu", worker ? worker->kind : "",
+                          worker ? worker->id : 0);
     };
     std::stable_sort(order.begin(), order.end(), [&](ThreadId a, ThreadId b) { return rank(a) < rank(b); });
     Lanes of_threads(order.size());

@@ -11,8 +11,8 @@ namespace taskscope {
 
 struct Span {
     Interval interval;
-    float weight = 1;        // below 1 where several causes share an idle stretch
-    std::int64_t ref = 0;    // a task's number if positive; minus one minus a label if negative
+    float weight = 1;      // below 1 where several causes share an idle stretch
+    std::int64_t ref = 0;  // a task's number if positive; minus one minus a label if negative
     std::array<Category, kModes.size()> categories{};
 
     static Span of(const Interval& interval, Category category, float weight = 1, std::int64_t ref = 0) {
@@ -33,7 +33,8 @@ class Lane {
 public:
     enum class Kind : std::uint8_t { Worker, Thread, Submission, Region, Transfer };
 
-    Lane(Kind of_kind, std::string called, std::string in_group) : kind(of_kind), name(std::move(called)), group(std::move(in_group)) {}
+    Lane(Kind of_kind, std::string called, std::string in_group)
+        : kind(of_kind), name(std::move(called)), group(std::move(in_group)) {}
     virtual ~Lane() = default;
     Lane(const Lane&) = delete;
     Lane& operator=(const Lane&) = delete;

@@ -31,7 +31,9 @@ constexpr Family kPlasmaFamilies[] = {
     // seablue
     {"#2f9fd0", " ger geru gerc her hpr her2 hpr2 syr spr syr2 spr2 ttrfb "},
     // lightpink
-    {"#f6bfd0", " dot dotu dotc xdot nrm2 asum amax lacpy lange lanhe lansy lauum trtri laset titro getrip plghe plgsy shift shiftw swpab plrnt brdalg trdalg hegst sygst herfb syrfb "},
+    {"#f6bfd0",
+     " dot dotu dotc xdot nrm2 asum amax lacpy lange lanhe lansy lauum trtri laset titro getrip plghe plgsy shift "
+     "shiftw swpab plrnt brdalg trdalg hegst sygst herfb syrfb "},
     // green
     {"#3aa64c", " potrf gelqt geqrt getrf "},
     // blue
@@ -40,8 +42,9 @@ constexpr Family kPlasmaFamilies[] = {
     {"#9e1b24", " ttlqt ttqrt "},
 };
 
-constexpr std::array<std::string_view, 14> kSafeColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
-                                                        "#5d4fb0", "#44aa99", "#999933", "#aa4499", "#882255", "#117733", "#ddcc77"};
+constexpr std::array<std::string_view, 14> kSafeColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
+                                                        "#d55e00", "#f0e442", "#5d4fb0", "#44aa99", "#999933",
+                                                        "#aa4499", "#882255", "#117733", "#ddcc77"};
 
 std::string_view colour_of_kernel(std::string_view kernel) {
     for (const Family& family : kPlasmaFamilies) {
@@ -53,7 +56,8 @@ std::string_view colour_of_kernel(std::string_view kernel) {
 bool look_alike(std::string_view a, std::string_view b) {
     int distance = 0;
     for (const std::size_t at : {1U, 3U, 5U}) {
-        distance += std::abs(std::stoi(std::string(a.substr(at, 2)), nullptr, 16) - std::stoi(std::string(b.substr(at, 2)), nullptr, 16));
+        distance += std::abs(std::stoi(std::string(a.substr(at, 2)), nullptr, 16) -
+                             std::stoi(std::string(b.substr(at, 2)), nullptr, 16));
     }
     return distance < 110;
 }
@@ -61,7 +65,8 @@ bool look_alike(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view colour_of(Cause cause) {
-    constexpr PerCause<std::string_view> kColours{{"#5b8a72", "#e8837d", "#8fb4e3", "#eebd62", "#b79be0", "#6fc9c2", "#aab1ba", "#6d737b"}};
+    constexpr PerCause<std::string_view> kColours{
+        {"#5b8a72", "#e8837d", "#8fb4e3", "#eebd62", "#b79be0", "#6fc9c2", "#aab1ba", "#6d737b"}};
     return kColours[cause];
 }
 
@@ -76,7 +81,8 @@ std::string_view plasma_colour(std::string_view name) {
         }
         if (word.empty()) continue;
         std::string_view colour = colour_of_kernel(word);
-        if (colour.empty() && std::string_view("sdcz").find(word.front()) != std::string_view::npos) colour = colour_of_kernel(word.substr(1));
+        if (colour.empty() && std::string_view("sdcz").find(word.front()) != std::string_view::npos)
+            colour = colour_of_kernel(word.substr(1));
         if (!colour.empty()) return colour;
         word.clear();
     }
@@ -89,7 +95,8 @@ std::vector<std::string_view> familiar_colours(const std::vector<std::string>& n
     for (const std::string& name : names) colours.push_back(plasma_colour(name));
     std::vector<std::string_view> unused(kSafeColours.begin(), kSafeColours.end());
     std::stable_partition(unused.begin(), unused.end(), [&](std::string_view safe) {
-        return std::none_of(colours.begin(), colours.end(), [&](std::string_view taken) { return !taken.empty() && look_alike(safe, taken); });
+        return std::none_of(colours.begin(), colours.end(),
+                            [&](std::string_view taken) { return !taken.empty() && look_alike(safe, taken); });
     });
     std::size_t next = 0;
     for (std::string_view& colour : colours) {

@@ -53,7 +53,9 @@ public:
     // The first item that ends after `time_ns`.
     std::size_t first_after(Ns time_ns) const {
         const auto later = std::lower_bound(block_begins_ns_.begin(), block_begins_ns_.end(), time_ns);
-        std::size_t item = later == block_begins_ns_.begin() ? 0 : static_cast<std::size_t>(later - block_begins_ns_.begin() - 1) * kBlock;
+        std::size_t item = later == block_begins_ns_.begin()
+                               ? 0
+                               : static_cast<std::size_t>(later - block_begins_ns_.begin() - 1) * kBlock;
         while (item < source_.size() && source_.interval(item).end_ns <= time_ns) ++item;
         return item;
     }
@@ -66,8 +68,10 @@ public:
             while (item < source_.size()) {
                 const Interval whole = source_.interval(item);
                 if (whole.begin_ns >= pixel.end_ns) break;
-                if (item % kBlock == 0 && whole.begin_ns >= pixel.begin_ns && skip_blocks(item, pixel.end_ns, totals)) continue;
-                source_.add(item, {std::max(whole.begin_ns, pixel.begin_ns), std::min(whole.end_ns, pixel.end_ns)}, totals);
+                if (item % kBlock == 0 && whole.begin_ns >= pixel.begin_ns && skip_blocks(item, pixel.end_ns, totals))
+                    continue;
+                source_.add(item, {std::max(whole.begin_ns, pixel.begin_ns), std::min(whole.end_ns, pixel.end_ns)},
+                            totals);
                 if (whole.end_ns > pixel.end_ns) break;
                 ++item;
             }
@@ -80,9 +84,11 @@ private:
     bool skip_blocks(std::size_t& item, Ns until_ns, double* totals) const {
         const std::size_t from = item / kBlock;
         if (from + 1 >= block_begins_ns_.size() || block_begins_ns_[from + 1] > until_ns) return false;
-        const auto beyond = std::upper_bound(block_begins_ns_.begin() + static_cast<std::ptrdiff_t>(from) + 1, block_begins_ns_.end(), until_ns);
+        const auto beyond = std::upper_bound(block_begins_ns_.begin() + static_cast<std::ptrdiff_t>(from) + 1,
+                                             block_begins_ns_.end(), until_ns);
         const auto to = static_cast<std::size_t>(beyond - block_begins_ns_.begin()) - 1;
-        for (std::size_t c = 0; c < categories_; ++c) totals[c] += checkpoints_[to * categories_ + c] - checkpoints_[from * categories_ + c];
+        for (std::size_t c = 0; c < categories_; ++c)
+            totals[c] += checkpoints_[to * categories_ + c] - checkpoints_[from * categories_ + c];
         item = to * kBlock;
         return true;
     }

@@ -12,7 +12,8 @@ struct IdleSource {
     std::size_t size() const { return stretches.size(); }
     Interval interval(std::size_t i) const { return stretches[i].interval; }
     void add(std::size_t i, const Interval& part, double* totals) const {
-        for (std::size_t c = 0; c < kIdleCauses.size(); ++c) totals[c] += stretches[i].workers[c] * static_cast<double>(part.duration_ns());
+        for (std::size_t c = 0; c < kIdleCauses.size(); ++c)
+            totals[c] += stretches[i].workers[c] * static_cast<double>(part.duration_ns());
     }
 };
 
@@ -25,7 +26,8 @@ Category category_of_strand(const LaneContext& context, StrandId strand, Mode mo
     const Process& process = context.analysis.process;
     const TaskId task = process.strands.task[strand];
     if (process.tasks.kind[task] == TaskKind::Helper) return category_of(Cause::Runtime);
-    return process.tasks.kind[task] == TaskKind::Thread ? category_of(Cause::Executing) : context.classes.of(task, mode);
+    return process.tasks.kind[task] == TaskKind::Thread ? category_of(Cause::Executing)
+                                                        : context.classes.of(task, mode);
 }
 
 // Each item is a strand together with the time in the runtime that follows it.
@@ -38,7 +40,8 @@ struct StrandSource {
     std::size_t size() const { return range.size(); }
     Interval interval(std::size_t i) const {
         const StrandId strand = range.first + i;
-        return {strands.begin_ns[strand], strands.has(strand, strand_flag::kRuntimeAfter) ? strands.begin_ns[strand + 1] : strands.end_ns[strand]};
+        return {strands.begin_ns[strand], strands.has(strand, strand_flag::kRuntimeAfter) ? strands.begin_ns[strand + 1]
+                                                                                          : strands.end_ns[strand]};
     }
     void add(std::size_t i, const Interval& part, double* totals) const {
         const Ns own_ns = std::clamp<Ns>(strands.end_ns[range.first + i] - part.begin_ns, 0, part.duration_ns());
@@ -52,7 +55,9 @@ struct StateSource {
 
     std::size_t size() const { return states.size(); }
     Interval interval(std::size_t i) const { return states[i].interval; }
-    void add(std::size_t i, const Interval& part, double* totals) const { totals[category_of_state(states[i].kind)] += static_cast<double>(part.duration_ns()); }
+    void add(std::size_t i, const Interval& part, double* totals) const {
+        totals[category_of_state(states[i].kind)] += static_cast<double>(part.duration_ns());
+    }
 };
 
 }  // namespace
@@ -82,7 +87,9 @@ public:
             const Interval part{std::max(interval.begin_ns, idle.begin_ns), std::min(interval.end_ns, idle.end_ns)};
             const int all = workers[0] + workers[1] + workers[2] + workers[3];
             for (std::size_t c = 0; c < kIdleCauses.size(); ++c) {
-                if (workers[c] > 0) extend(spans, Span::of(part, category_of(kIdleCauses[c]), static_cast<float>(ratio(workers[c], all))));
+                if (workers[c] > 0)
+                    extend(spans,
+                           Span::of(part, category_of(kIdleCauses[c]), static_cast<float>(ratio(workers[c], all))));
             }
         }
     }
@@ -90,8 +97,8 @@ public:
 private:
     static void extend(std::vector<Span>& spans, const Span& next) {
         Span* last = spans.empty() ? nullptr : &spans.back();
-        const bool continues = last != nullptr && last->interval.end_ns == next.interval.begin_ns && last->categories == next.categories &&
-                               last->weight == 1 && next.weight == 1;
+        const bool continues = last != nullptr && last->interval.end_ns == next.interval.begin_ns &&
+                               last->categories == next.categories && last->weight == 1 && next.weight == 1;
         if (!continues) return spans.push_back(next);
         last->interval.end_ns = next.interval.end_ns;
     }
@@ -107,8 +114,12 @@ namespace {
 class ThreadLane final : public Lane {
 public:
     ThreadLane(const LaneContext& context, ThreadId id, std::shared_ptr<const IdleCauses> idle)
-        : Lane(Kind::Thread, "", "program"), context_(context), strands_(context.analysis.process.strands),
-          thread_(context.analysis.process.threads[id]), idle_(std::move(idle)), states_({thread_.states}, kFirstClass) {
+        : Lane(Kind::Thread, "", "program"),
+          context_(context),
+          strands_(context.analysis.process.strands),
+          thread_(context.analysis.process.threads[id]),
+          idle_(std::move(idle)),
+          states_({thread_.states}, kFirstClass) {
         thread = id;
         name = thread_.main ? "main thread" : fmt::format("thread {}", thread_.system_id);
         if (const auto& worker = thread_.worker) {
@@ -132,7 +143,8 @@ public:
             fill_gap({now_ns, whole.begin_ns}, result, limit);
             const Span span = span_of_strand(context_, thread_.strands.first + i);
             if (span.interval.duration_ns() > 0) result.push_back(span);
-            if (whole.end_ns > span.interval.end_ns) result.push_back(Span::of({span.interval.end_ns, whole.end_ns}, category_of(Cause::Runtime)));
+            if (whole.end_ns > span.interval.end_ns)
+                result.push_back(Span::of({span.interval.end_ns, whole.end_ns}, category_of(Cause::Runtime)));
             now_ns = whole.end_ns;
         }
         fill_gap({now_ns, range.end_ns}, result, limit);
@@ -147,7 +159,8 @@ public:
         for (std::size_t x = 0; x < pixels.count; ++x) {
             const Interval pixel = pixels.at(x);
             double* values = raster.pixel(x);
-            const double idle_ns = static_cast<double>(life_.overlap_ns(pixel)) - std::accumulate(values, values + kCategories, 0.0);
+            const double idle_ns =
+                static_cast<double>(life_.overlap_ns(pixel)) - std::accumulate(values, values + kCategories, 0.0);
             if (mix && idle_ns > 0) share_out(idle_ns, mix->pixel(x), values);
             const double per_ns = ratio(1, pixel.duration_ns());
             for (std::size_t c = 0; c < kCategories; ++c) values[c] *= per_ns;
@@ -159,9 +172,11 @@ public:
         constexpr std::size_t kNeighbours = 8;
         const std::size_t at = totals_for(Mode::Kernel).first_after(time_ns);
         std::uint32_t nearest = 0;
-        for (std::size_t i = at - std::min(at, kNeighbours); i < std::min(at + kNeighbours, thread_.strands.size()); ++i) {
+        for (std::size_t i = at - std::min(at, kNeighbours); i < std::min(at + kNeighbours, thread_.strands.size());
+             ++i) {
             const StrandId strand = thread_.strands.first + i;
-            const Ns distance_ns = std::max({strands_.begin_ns[strand] - time_ns, time_ns - strands_.end_ns[strand], Ns{0}});
+            const Ns distance_ns =
+                std::max({strands_.begin_ns[strand] - time_ns, time_ns - strands_.end_ns[strand], Ns{0}});
             const std::uint32_t number = context_.index.number_of(strands_.task[strand]);
             if (number == 0 || distance_ns > reach_ns) continue;
             nearest = number;
@@ -174,7 +189,8 @@ private:
     static void share_out(double idle_ns, const double* mix, double* values) {
         const double all = std::accumulate(mix, mix + kIdleCauses.size(), 0.0);
         if (all <= 0) values[category_of(Cause::Unknown)] += idle_ns;
-        for (std::size_t c = 0; c < kIdleCauses.size(); ++c) values[category_of(kIdleCauses[c])] += idle_ns * ratio(mix[c], all);
+        for (std::size_t c = 0; c < kIdleCauses.size(); ++c)
+            values[category_of(kIdleCauses[c])] += idle_ns * ratio(mix[c], all);
     }
 
     void fill_gap(Interval gap, std::vector<Span>& spans, std::size_t limit) const {
@@ -183,7 +199,8 @@ private:
             if (idle_ && idle.duration_ns() > 0) idle_->add_spans(idle, spans, limit);
         };
         const std::span<const State> states = states_.source().states;
-        for (std::size_t i = states_.first_after(gap.begin_ns); i < states.size() && states[i].interval.begin_ns < gap.end_ns; ++i) {
+        for (std::size_t i = states_.first_after(gap.begin_ns);
+             i < states.size() && states[i].interval.begin_ns < gap.end_ns; ++i) {
             if (spans.size() > limit) return;
             add_idle(states[i].interval.begin_ns);
             spans.push_back(Span::of(states[i].interval, category_of_state(states[i].kind)));
@@ -196,8 +213,9 @@ private:
     const RunningTotals<StrandSource>& totals_for(Mode mode) const {
         const auto index = static_cast<std::size_t>(mode);
         std::call_once(built_[index], [&] {
-            totals_[index] = std::make_unique<RunningTotals<StrandSource>>(StrandSource{context_, strands_, thread_.strands, mode},
-                                                                           kFirstClass + context_.classes.class_count(mode));
+            totals_[index] =
+                std::make_unique<RunningTotals<StrandSource>>(StrandSource{context_, strands_, thread_.strands, mode},
+                                                              kFirstClass + context_.classes.class_count(mode));
         });
         return *totals_[index];
     }
@@ -219,13 +237,15 @@ Span span_of_strand(const LaneContext& context, StrandId strand) {
     const TaskId task = process.strands.task[strand];
     Span span{process.strands.interval(strand), 1, context.index.number_of(task)};
     if (process.tasks.kind[task] == TaskKind::Member) span.ref = -1 - std::int64_t{process.tasks.kernel[task].value};
-    for (const Mode mode : kModes) span.categories[static_cast<std::size_t>(mode)] = category_of_strand(context, strand, mode);
+    for (const Mode mode : kModes)
+        span.categories[static_cast<std::size_t>(mode)] = category_of_strand(context, strand, mode);
     return span;
 }
 
 std::shared_ptr<const IdleCauses> idle_causes_of(const TimeAccount& account, const std::string& worker_kind) {
     const auto found = account.idle_stretches.find(worker_kind);
-    return std::make_shared<IdleCauses>(found != account.idle_stretches.end() ? std::span(found->second) : std::span<const IdleStretch>());
+    return std::make_shared<IdleCauses>(found != account.idle_stretches.end() ? std::span(found->second)
+                                                                              : std::span<const IdleStretch>());
 }
 
 std::unique_ptr<Lane> thread_lane(const LaneContext& context, ThreadId thread, std::shared_ptr<const IdleCauses> idle) {

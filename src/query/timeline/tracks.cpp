@@ -25,12 +25,14 @@ Track busy_workers(const Process& process, const TaskClasses& classes, const Leg
     for (const StrandId strand : process.strands.ids()) {
         const TaskId task = process.strands.task[strand];
         if (process.tasks.kind[task] != TaskKind::Explicit && process.tasks.kind[task] != TaskKind::Member) continue;
-        by_class[classes.of(task, Mode::Kernel) - kFirstClass].add(process.strands.begin_ns[strand], process.strands.end_ns[strand], offset_ns);
+        by_class[classes.of(task, Mode::Kernel) - kFirstClass].add(process.strands.begin_ns[strand],
+                                                                   process.strands.end_ns[strand], offset_ns);
     }
     Track track{"busy workers", true};
     for (std::size_t i = 0; i < by_class.size(); ++i) {
         if (by_class[i].begins_ns.empty()) continue;
-        track.series.push_back({legend.of(Mode::Kernel)[i].name, static_cast<Category>(kFirstClass + i), std::move(by_class[i]).level()});
+        track.series.push_back(
+            {legend.of(Mode::Kernel)[i].name, static_cast<Category>(kFirstClass + i), std::move(by_class[i]).level()});
     }
     return track;
 }
@@ -39,10 +41,13 @@ Track submitted_tasks(const Process& process, Ns offset_ns) {
     Intervals submitted;
     for (const TaskId task : process.tasks.ids()) {
         if (process.tasks.kind[task] != TaskKind::Explicit) continue;
-        submitted.add(process.tasks.submit_ns[task], process.tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns, offset_ns);
+        submitted.add(process.tasks.submit_ns[task],
+                      process.tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns,
+                      offset_ns);
     }
     Track track{"submitted tasks"};
-    if (!submitted.begins_ns.empty()) track.series.push_back({"submitted and unfinished", {}, std::move(submitted).level()});
+    if (!submitted.begins_ns.empty())
+        track.series.push_back({"submitted and unfinished", {}, std::move(submitted).level()});
     return track;
 }
 
@@ -54,7 +59,8 @@ Track ready_tasks(const ProcessAnalysis& analysis, Ns offset_ns) {
     for (const TaskId task : tasks.ids()) {
         const StrandId first = tasks.first_strand[task];
         if (tasks.kind[task] != TaskKind::Explicit || !first) continue;
-        ready.add(std::max(analysis.graph->ready_ns[node_of(first)], tasks.ready_ns[task]), analysis.process.begin_ns(task), offset_ns);
+        ready.add(std::max(analysis.graph->ready_ns[node_of(first)], tasks.ready_ns[task]),
+                  analysis.process.begin_ns(task), offset_ns);
     }
     track.series.push_back({"ready and not started", {}, std::move(ready).level()});
     return track;
@@ -114,16 +120,20 @@ Level Level::of_intervals(BigVector<Ns> begins_ns, BigVector<Ns> ends_ns) {
     return level;
 }
 
-std::vector<Track> tracks_of(const ProcessAnalysis& analysis, const TaskClasses& classes, const Legend& legend, Ns offset_ns) {
+std::vector<Track> tracks_of(const ProcessAnalysis& analysis, const TaskClasses& classes, const Legend& legend,
+                             Ns offset_ns) {
     const Process& process = analysis.process;
     std::vector<Track> tracks(3);
-    in_parallel([&] { tracks[0] = busy_workers(process, classes, legend, offset_ns); }, [&] { tracks[1] = submitted_tasks(process, offset_ns); },
+    in_parallel([&] { tracks[0] = busy_workers(process, classes, legend, offset_ns); },
+                [&] { tracks[1] = submitted_tasks(process, offset_ns); },
                 [&] { tracks[2] = ready_tasks(analysis, offset_ns); });
     std::map<LabelId, Level> counters;
     for (const auto& [time_ns, name, value] : process.counters) {
-        if (std::isfinite(value) && (counters.size() < kMaxCounterTracks || counters.contains(name))) counters[name].step_to(time_ns + offset_ns, value);
+        if (std::isfinite(value) && (counters.size() < kMaxCounterTracks || counters.contains(name)))
+            counters[name].step_to(time_ns + offset_ns, value);
     }
-    for (auto& [name, level] : counters) tracks.push_back({process.labels[name].name, false, {{process.labels[name].name, {}, std::move(level)}}});
+    for (auto& [name, level] : counters)
+        tracks.push_back({process.labels[name].name, false, {{process.labels[name].name, {}, std::move(level)}}});
     std::erase_if(tracks, [](const Track& track) { return track.series.empty(); });
     return tracks;
 }

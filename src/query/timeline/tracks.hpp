@@ -43,6 +43,7 @@ struct Track {
 inline constexpr std::size_t kMaxCounterTracks = 8;
 
 // Times are shifted by `offset_ns`, onto the axis that all processes share.
-std::vector<Track> tracks_of(const ProcessAnalysis& analysis, const TaskClasses& classes, const Legend& legend, Ns offset_ns);
+std::vector<Track> tracks_of(const ProcessAnalysis& analysis, const TaskClasses& classes, const Legend& legend,
+                             Ns offset_ns);
 
 }  // namespace taskscope

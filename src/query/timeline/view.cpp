@@ -19,7 +19,11 @@ BigVector<StrandId> stops_on_path(const ProcessAnalysis& analysis) {
 }  // namespace
 
 ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns offset)
-    : analysis(of), offset_ns(offset), index(of.process), classes(of, legend), lane_of_thread(of.process.threads.size(), 0) {
+    : analysis(of),
+      offset_ns(offset),
+      index(of.process),
+      classes(of, legend),
+      lane_of_thread(of.process.threads.size(), 0) {
     const TaskTable& tasks = of.process.tasks;
     successors = {tasks.size(), [&](auto emit) {
                       for (const TaskId task : tasks.ids()) {
@@ -30,7 +34,9 @@ ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns off
 }
 
 TraceView::TraceView(Trace loaded, std::string selection)
-    : trace(std::move(loaded)), summary(summarise(trace, {.idle_stretches = true}, std::move(selection))), legend(summary) {
+    : trace(std::move(loaded)),
+      summary(summarise(trace, {.idle_stretches = true}, std::move(selection))),
+      legend(summary) {
     std::map<std::string, Ns> first_origin_ns;
     for (const Process& process : trace.processes) {
         Ns& first_ns = first_origin_ns.try_emplace(process.clock_domain, kNever).first->second;
@@ -38,7 +44,8 @@ TraceView::TraceView(Trace loaded, std::string selection)
     }
     for (const auto& analysis : summary.processes) {
         const Process& process = analysis->process;
-        processes.push_back(std::make_unique<ProcessView>(*analysis, legend, process.origin_ns - first_origin_ns[process.clock_domain]));
+        processes.push_back(std::make_unique<ProcessView>(*analysis, legend,
+                                                          process.origin_ns - first_origin_ns[process.clock_domain]));
         if (analysis.get() == summary.main) main = processes.back().get();
     }
     const auto build_lanes = [&] {
@@ -57,10 +64,14 @@ TraceView::TraceView(Trace loaded, std::string selection)
 std::vector<std::size_t> TraceView::path_steps_in(const Interval& range, std::size_t limit) const {
     const StrandTable& strands = main->analysis.process.strands;
     const Interval own = main->from_axis(range);
-    const auto index_where = [&](auto is_before) { return static_cast<std::size_t>(std::partition_point(path.begin(), path.end(), is_before) - path.begin()); };
+    const auto index_where = [&](auto is_before) {
+        return static_cast<std::size_t>(std::partition_point(path.begin(), path.end(), is_before) - path.begin());
+    };
     // One more on each side, so that the line reaches the edges.
-    const std::size_t first = std::max<std::size_t>(index_where([&](StrandId s) { return strands.end_ns[s] <= own.begin_ns; }), 1) - 1;
-    const std::size_t last = std::min(index_where([&](StrandId s) { return strands.begin_ns[s] < own.end_ns; }) + 1, path.size());
+    const std::size_t first =
+        std::max<std::size_t>(index_where([&](StrandId s) { return strands.end_ns[s] <= own.begin_ns; }), 1) - 1;
+    const std::size_t last =
+        std::min(index_where([&](StrandId s) { return strands.begin_ns[s] < own.end_ns; }) + 1, path.size());
     std::vector<std::size_t> steps;
     for (std::size_t i = first; i < last; i += (last - first + limit - 1) / limit) steps.push_back(i);
     return steps;

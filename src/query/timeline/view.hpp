@@ -22,7 +22,9 @@ struct ProcessView {
 
     std::uint32_t lane_of(StrandId strand) const { return lane_of_thread[analysis.process.thread_of(strand)]; }
     Interval on_axis(const Interval& own) const { return {own.begin_ns + offset_ns, own.end_ns + offset_ns}; }
-    Interval from_axis(const Interval& common) const { return {common.begin_ns - offset_ns, common.end_ns - offset_ns}; }
+    Interval from_axis(const Interval& common) const {
+        return {common.begin_ns - offset_ns, common.end_ns - offset_ns};
+    }
 };
 
 class TraceView {
@@ -42,7 +44,9 @@ public:
     BigVector<StrandId> path;   // the steps of its observed critical path that are worth a stop
 
     // In the lane's own time, as its spans are.
-    Interval range_in(const Lane& lane, const Interval& common) const { return processes[lane.process]->from_axis(common); }
+    Interval range_in(const Lane& lane, const Interval& common) const {
+        return processes[lane.process]->from_axis(common);
+    }
 
     // Indexes into `path` of the steps that overlap `range`, evenly thinned to `limit`.
     std::vector<std::size_t> path_steps_in(const Interval& range, std::size_t limit) const;

@@ -45,9 +45,18 @@ export function bytesOf(base64: string): Uint8Array {
 export function decodeLane({ spans: flat = [], layers = [] }: RawLane): LaneContent {
   const spans: Span[] = [];
   for (let i = 0; i < flat.length; i += 5) {
-    spans.push({ begin: flat[i], end: flat[i] + flat[i + 1], weight: flat[i + 2] / 10000, ref: flat[i + 3], categories: flat[i + 4] });
+    spans.push({
+      begin: flat[i],
+      end: flat[i] + flat[i + 1],
+      weight: flat[i + 2] / 10000,
+      ref: flat[i + 3],
+      categories: flat[i + 4],
+    });
   }
-  return { spans, layers: layers.map(({ category, shares }) => ({ category, shares: new Uint16Array(bytesOf(shares).buffer) })) };
+  return {
+    spans,
+    layers: layers.map(({ category, shares }) => ({ category, shares: new Uint16Array(bytesOf(shares).buffer) })),
+  };
 }
 
 export function decodeTracks(tracks: string[][]): Float32Array[][] {

@@ -41,27 +41,43 @@ function storedRun(stored: StoredRun): Run {
     leftOut: stored.left_out,
     preparedForecasts: forecasts,
     async picture({ range, mode, firstLane, laneCount, withPath }) {
-      const lanes = lanesOf(mode).slice(firstLane, firstLane + laneCount).map(({ spans, layers }) => ({
-        layers,
-        spans: spans.filter((span) => span.end >= range.begin && span.begin <= range.end),
-      }));
-      return { range: { begin: 0, end: Math.max(1, overview.summary.wall_ns) }, mode, firstLane, lanes, tracks, steps: withPath ? steps : [] };
+      const lanes = lanesOf(mode)
+        .slice(firstLane, firstLane + laneCount)
+        .map(({ spans, layers }) => ({
+          layers,
+          spans: spans.filter((span) => span.end >= range.begin && span.begin <= range.end),
+        }));
+      return {
+        range: { begin: 0, end: Math.max(1, overview.summary.wall_ns) },
+        mode,
+        firstLane,
+        lanes,
+        tracks,
+        steps: withPath ? steps : [],
+      };
     },
     async task(process, reference) {
-      const task = findTask(tasks.filter((candidate) => candidate.process === process), reference);
+      const task = findTask(
+        tasks.filter((candidate) => candidate.process === process),
+        reference,
+      );
       if (!task) throw new Error(`there is no task '${reference}' in this report`);
       return task;
     },
     async taskAt(lane, time, reach) {
       const near = tasks.filter((task) => task.lane === lane && task.begin <= time + reach && task.end >= time - reach);
       // Of tasks that nest, the innermost began last.
-      return longest(near, (task) => (task.begin <= time && time < task.end ? task.begin : -Math.abs(task.begin - time) - 1))?.task ?? 0;
+      return (
+        longest(near, (task) => (task.begin <= time && time < task.end ? task.begin : -Math.abs(task.begin - time) - 1))
+          ?.task ?? 0
+      );
     },
     async step(from, direction) {
       return direction > 0 ? steps.find(({ step }) => step > from) : steps.filter(({ step }) => step < from).at(-1);
     },
     async forecast({ speedup }) {
-      const matches = ({ speedups: [own] }: Forecast): boolean => own?.kernel === speedup?.kernel && own?.factor === speedup?.factor;
+      const matches = ({ speedups: [own] }: Forecast): boolean =>
+        own?.kernel === speedup?.kernel && own?.factor === speedup?.factor;
       return forecasts.find(matches) ?? forecasts[0];
     },
   };

@@ -10,7 +10,9 @@ async function ask<Answer>(question: string, parameters: Parameters = {}): Promi
   try {
     answer = await (await fetch(`${question}?${query}`)).json();
   } catch {
-    throw new Error("The taskscope server no longer answers. Check the SSH tunnel, or start `taskscope view` again and open its new URL.");
+    throw new Error(
+      "The taskscope server no longer answers. Check the SSH tunnel, or start `taskscope view` again and open its new URL.",
+    );
   }
   if (answer.error !== undefined) throw new Error(answer.error);
   return answer;
@@ -24,20 +26,47 @@ function serverRun(overview: Overview, run: number): Run {
     async picture({ range, width, mode, firstLane, laneCount, withPath }) {
       const whole = { begin: Math.max(0, Math.floor(range.begin)), end: Math.max(1, Math.ceil(range.end)) };
       const raw = await ask<{ lanes: RawLane[]; tracks: string[][]; steps: Step[] }>("picture", {
-        run, from: whole.begin, to: whole.end, width, mode, first: firstLane, count: laneCount, ...(withPath ? { path: 1 } : {}),
+        run,
+        from: whole.begin,
+        to: whole.end,
+        width,
+        mode,
+        first: firstLane,
+        count: laneCount,
+        ...(withPath ? { path: 1 } : {}),
       });
-      return { range: whole, mode, firstLane, lanes: raw.lanes.map(decodeLane), tracks: decodeTracks(raw.tracks), steps: raw.steps };
+      return {
+        range: whole,
+        mode,
+        firstLane,
+        lanes: raw.lanes.map(decodeLane),
+        tracks: decodeTracks(raw.tracks),
+        steps: raw.steps,
+      };
     },
     task: (process, task) => ask<Task>("task", { run, process, task, search: 1 }),
     async taskAt(lane, time, reach) {
-      return (await ask<{ task: number }>("task-at", { run, lane, time: Math.max(0, Math.round(time)), reach: Math.ceil(reach) })).task;
+      return (
+        await ask<{ task: number }>("task-at", {
+          run,
+          lane,
+          time: Math.max(0, Math.round(time)),
+          reach: Math.ceil(reach),
+        })
+      ).task;
     },
     async step(from, direction) {
       const step = from + direction;
-      return step < 0 || step >= overview.path_length ? undefined : (await ask<{ steps: Step[] }>("step", { run, step })).steps[0];
+      return step < 0 || step >= overview.path_length
+        ? undefined
+        : (await ask<{ steps: Step[] }>("step", { run, step })).steps[0];
     },
     forecast: ({ workers, speedup }) =>
-      ask<Forecast>("predict", { run, workers: workers.join(), ...(speedup ? { speedup: `${speedup.kernel}=${speedup.factor}` } : {}) }),
+      ask<Forecast>("predict", {
+        run,
+        workers: workers.join(),
+        ...(speedup ? { speedup: `${speedup.kernel}=${speedup.factor}` } : {}),
+      }),
   };
 }
 

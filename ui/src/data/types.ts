@@ -44,7 +44,14 @@ export interface Summary {
   kernels: Times[];
   parallel_regions: Times[];
   regions: Times[];
-  workers: { process: number; name: string; tasks: number; total_ns: number; executing_ns: number; sleeping_ns: number }[];
+  workers: {
+    process: number;
+    name: string;
+    tasks: number;
+    total_ns: number;
+    executing_ns: number;
+    sleeping_ns: number;
+  }[];
   graph: {
     span_ns: number | null;
     area_bound_ns: number | null;

@@ -4,11 +4,25 @@ import { executing } from "../colours";
 import { countOf, duration, percent } from "../format";
 import type { Session } from "../session";
 
-function Bar({ label, title, share, colour, value }: { label: string; title: string; share: number; colour: string; value: string }): JSX.Element {
+function Bar({
+  label,
+  title,
+  share,
+  colour,
+  value,
+}: {
+  label: string;
+  title: string;
+  share: number;
+  colour: string;
+  value: string;
+}): JSX.Element {
   return (
     <tr title={title}>
       <th scope="row">{label}</th>
-      <td class="bar"><i style={{ width: `${100 * share}%`, background: colour }} /></td>
+      <td class="bar">
+        <i style={{ width: `${100 * share}%`, background: colour }} />
+      </td>
       <td class="number">{value}</td>
     </tr>
   );
@@ -29,29 +43,56 @@ export function Answer({ session }: { session: Session }): JSX.Element {
   ];
   return (
     <aside aria-label="The answer">
-      <h1><span data-field="wall">{duration(wall)}</span> <small>on {countOf(summary.workers.length, "worker")}</small></h1>
+      <h1>
+        <span data-field="wall">{duration(wall)}</span> <small>on {countOf(summary.workers.length, "worker")}</small>
+      </h1>
       <p class="faint" data-field="counts">
-        {[countOf(summary.tasks, "task"), summary.edges > 0 ? countOf(summary.edges, "edge") : "no declared dependencies", summary.selection].filter(Boolean).join(" · ")}
+        {[
+          countOf(summary.tasks, "task"),
+          summary.edges > 0 ? countOf(summary.edges, "edge") : "no declared dependencies",
+          summary.selection,
+        ]
+          .filter(Boolean)
+          .join(" · ")}
         {!summary.complete && <strong class="warning"> · incomplete</strong>}
       </p>
 
-      {graph.bound_ns === null ? <p>The bounds and the causes of idle time are unavailable, because {graph.unavailable}.</p> : (
+      {graph.bound_ns === null ? (
+        <p>The bounds and the causes of idle time are unavailable, because {graph.unavailable}.</p>
+      ) : (
         <section>
-          <h2>No schedule can beat <span data-field="bound">{duration(graph.bound_ns)}</span></h2>
-          <table class="bars"><tbody>
-            {bounds.map(([label, title, time], i) => time !== null && (
-              <Bar label={label} title={title} share={time / wall} colour={i === 0 ? "var(--accent)" : "var(--muted)"} value={duration(time)} />
-            ))}
-          </tbody></table>
+          <h2>
+            No schedule can beat <span data-field="bound">{duration(graph.bound_ns)}</span>
+          </h2>
+          <table class="bars">
+            <tbody>
+              {bounds.map(
+                ([label, title, time], i) =>
+                  time !== null && (
+                    <Bar
+                      label={label}
+                      title={title}
+                      share={time / wall}
+                      colour={i === 0 ? "var(--accent)" : "var(--muted)"}
+                      value={duration(time)}
+                    />
+                  ),
+              )}
+            </tbody>
+          </table>
         </section>
       )}
 
       {capacity > 0 && (
         <section>
           <h2>Where the workers’ time went</h2>
-          <table class="bars" data-field="causes"><tbody>
-            {shares.map(({ name, meaning, share, colour }) => <Bar label={name} title={meaning} share={share} colour={colour} value={percent(share)} />)}
-          </tbody></table>
+          <table class="bars" data-field="causes">
+            <tbody>
+              {shares.map(({ name, meaning, share, colour }) => (
+                <Bar label={name} title={meaning} share={share} colour={colour} value={percent(share)} />
+              ))}
+            </tbody>
+          </table>
         </section>
       )}
 
@@ -60,10 +101,18 @@ export function Answer({ session }: { session: Session }): JSX.Element {
         {summary.findings.length === 0 && <p class="verdict">{summary.verdict}</p>}
         <ol class="findings">
           {summary.findings.map((finding, i) => (
-            <li class={i === session.state.finding ? "open" : ""} onClick={() => getSelection()?.isCollapsed !== false && session.openFinding(i)}>
-              <h3><button aria-pressed={i === session.state.finding}>{finding.title}</button></h3>
+            <li
+              class={i === session.state.finding ? "open" : ""}
+              onClick={() => getSelection()?.isCollapsed !== false && session.openFinding(i)}
+            >
+              <h3>
+                <button aria-pressed={i === session.state.finding}>{finding.title}</button>
+              </h3>
               {finding.gain_ns !== null && (
-                <p class="gain">{finding.at_most ? "at most" : "about"} {duration(finding.gain_ns)} faster ({percent(finding.gain_ns / wall)})</p>
+                <p class="gain">
+                  {finding.at_most ? "at most" : "about"} {duration(finding.gain_ns)} faster (
+                  {percent(finding.gain_ns / wall)})
+                </p>
               )}
               <p>{finding.evidence}</p>
               <p class="faint">{finding.action}</p>

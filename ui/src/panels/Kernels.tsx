@@ -17,14 +17,24 @@ const columns: { title: string; value(row: Row): number | null; text(value: numb
   { title: "p50", value: (row) => row.p50_ns, text: duration },
   { title: "p99", value: (row) => row.p99_ns, text: duration },
   { title: "max", value: (row) => row.max_ns, text: duration },
-  { title: "GFlop/s", value: (row) => (row.flops === null ? null : row.flops / row.total_ns), text: (value) => value.toFixed(1) },
+  {
+    title: "GFlop/s",
+    value: (row) => (row.flops === null ? null : row.flops / row.total_ns),
+    text: (value) => value.toFixed(1),
+  },
   { title: "on path", value: (row) => row.critical_path_share ?? null, text: percent },
 ];
 
 function Histogram({ row, colour }: { row: Row; colour: string }): JSX.Element {
   const tallest = Math.max(...row.histogram, 1);
   return (
-    <svg class="histogram" width={4 * row.histogram.length} height="18" role="img" aria-label={`durations from ${duration(row.min_ns)} to ${duration(row.max_ns)}`}>
+    <svg
+      class="histogram"
+      width={4 * row.histogram.length}
+      height="18"
+      role="img"
+      aria-label={`durations from ${duration(row.min_ns)} to ${duration(row.max_ns)}`}
+    >
       {row.histogram.map((calls, i) => {
         const height = calls > 0 ? 2 + 16 * Math.sqrt(calls / tallest) : 0;
         return <rect x={4 * i} y={18 - height} width="3" height={height} fill={colour} />;
@@ -37,37 +47,83 @@ export function Kernels({ session, filter }: { session: Session; filter: string 
   const { overview } = session.run;
   const [sort, setSort] = useState({ title: "total", descending: true });
   const palette = new Palette(overview, session.state.safe > 0);
-  const lists = [["kernels", ""], ["parallel_regions", "parallel region"], ["regions", "region"]] as const;
-  const all = lists.flatMap(([list, kind]) => overview.summary[list].map((times, i) => ({ ...times, ...overview[list][i], kind })));
-  const rows = all.filter((row) => row.name.toLowerCase().includes(filter.toLowerCase().replace(/#\d*$|^\d+$|^last$/, "")));
-  if (rows.length === 0) return <p class="faint">{all.length === 0 ? "This trace has no tasks and no regions." : "No name matches the search."}</p>;
+  const lists = [
+    ["kernels", ""],
+    ["parallel_regions", "parallel region"],
+    ["regions", "region"],
+  ] as const;
+  const all = lists.flatMap(([list, kind]) =>
+    overview.summary[list].map((times, i) => ({ ...times, ...overview[list][i], kind })),
+  );
+  const rows = all.filter((row) =>
+    row.name.toLowerCase().includes(filter.toLowerCase().replace(/#\d*$|^\d+$|^last$/, "")),
+  );
+  if (rows.length === 0)
+    return (
+      <p class="faint">
+        {all.length === 0 ? "This trace has no tasks and no regions." : "No name matches the search."}
+      </p>
+    );
 
   const shown = columns.filter((column) => rows.some((row) => column.value(row) !== null));
-  const key = (row: Row): number => (sort.title === "outliers" ? row.outliers : (columns.find(({ title }) => title === sort.title)?.value(row) ?? -1));
-  rows.sort((a, b) => (sort.descending ? -1 : 1) * (sort.title === "kernel" ? a.name.localeCompare(b.name) : key(a) - key(b)));
+  const key = (row: Row): number =>
+    sort.title === "outliers" ? row.outliers : (columns.find(({ title }) => title === sort.title)?.value(row) ?? -1);
+  rows.sort(
+    (a, b) => (sort.descending ? -1 : 1) * (sort.title === "kernel" ? a.name.localeCompare(b.name) : key(a) - key(b)),
+  );
   const heading = (title: string): JSX.Element => (
-    <th class={title === "kernel" ? "" : "number"} aria-sort={sort.title !== title ? "none" : sort.descending ? "descending" : "ascending"}>
-      <button onClick={() => setSort({ title, descending: sort.title === title ? !sort.descending : title !== "kernel" })}>{title}</button>
+    <th
+      class={title === "kernel" ? "" : "number"}
+      aria-sort={sort.title !== title ? "none" : sort.descending ? "descending" : "ascending"}
+    >
+      <button
+        onClick={() => setSort({ title, descending: sort.title === title ? !sort.descending : title !== "kernel" })}
+      >
+        {title}
+      </button>
     </th>
   );
   return (
     <table class="data" data-field="kernels">
-      <thead><tr>{heading("kernel")}{shown.map(({ title }) => heading(title))}<th>durations</th>{heading("outliers")}</tr></thead>
+      <thead>
+        <tr>
+          {heading("kernel")}
+          {shown.map(({ title }) => heading(title))}
+          <th>durations</th>
+          {heading("outliers")}
+        </tr>
+      </thead>
       <tbody>
         {rows.slice(0, maxRows).map((row) => (
           <tr>
             <th scope="row" class="name" title={row.source ?? row.name}>
-              <i class="swatch" style={{ background: palette.colour(row.category) }} />{row.name}{row.kind && <span class="faint"> {row.kind}</span>}
+              <i class="swatch" style={{ background: palette.colour(row.category) }} />
+              {row.name}
+              {row.kind && <span class="faint"> {row.kind}</span>}
             </th>
-            {shown.map(({ value, text }) => <td class="number">{value(row) === null ? "–" : text(value(row) as number)}</td>)}
-            <td><Histogram row={row} colour={palette.colour(row.category)} /></td>
+            {shown.map(({ value, text }) => (
+              <td class="number">{value(row) === null ? "–" : text(value(row) as number)}</td>
+            ))}
+            <td>
+              <Histogram row={row} colour={palette.colour(row.category)} />
+            </td>
             <td class="number">
-              {row.outliers > 0 ? <button class="link" title="Show the worst" onClick={() => session.openTask(row.worst_outlier)}>{count(row.outliers)}</button> : "–"}
+              {row.outliers > 0 ? (
+                <button class="link" title="Show the worst" onClick={() => session.openTask(row.worst_outlier)}>
+                  {count(row.outliers)}
+                </button>
+              ) : (
+                "–"
+              )}
             </td>
           </tr>
         ))}
       </tbody>
-      {rows.length > maxRows && <caption>The first {maxRows} of {count(rows.length)}; search to narrow them down.</caption>}
+      {rows.length > maxRows && (
+        <caption>
+          The first {maxRows} of {count(rows.length)}; search to narrow them down.
+        </caption>
+      )}
     </table>
   );
 }

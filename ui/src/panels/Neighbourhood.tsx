@@ -14,23 +14,46 @@ export function Neighbourhood({ session, task }: { session: Session; task: Task 
   const before = task.predecessors.slice(-perColumn);
   const after = task.successors.slice(0, perColumn);
   // A report may have left a neighbour out; the graph then stops there.
-  const load = (place: Place): Promise<Task | null> => session.run.task(task.process, String(place.task)).catch(() => null);
+  const load = (place: Place): Promise<Task | null> =>
+    session.run.task(task.process, String(place.task)).catch(() => null);
   const loaded = useLoaded(() => Promise.all([...before, ...after].map(load)), [task], session.report) ?? [];
   const known = [task, ...loaded.filter((each): each is Task => each !== null)];
 
   const nodes = new Map<number, { place: Place; x: number; y: number }>();
   const further = (near: Place[], side: "predecessors" | "successors"): Place[] =>
     near.flatMap((place) => known.find((each) => each.task === place.task)?.[side] ?? []);
-  const columns: [number, Place[]][] = [[2, [task]], [1, before], [3, after], [0, further(before, "predecessors")], [4, further(after, "successors")]];
+  const columns: [number, Place[]][] = [
+    [2, [task]],
+    [1, before],
+    [3, after],
+    [0, further(before, "predecessors")],
+    [4, further(after, "successors")],
+  ];
   for (const [column, places] of columns) {
-    const fresh = [...new Map(places.filter((place) => !nodes.has(place.task)).map((place) => [place.task, place])).values()].slice(0, perColumn);
-    fresh.forEach((place, row) => nodes.set(place.task, { place, x: 2 + column * columnStep, y: 4 + (row + (perColumn - fresh.length) / 2) * rowStep }));
+    const fresh = [
+      ...new Map(places.filter((place) => !nodes.has(place.task)).map((place) => [place.task, place])).values(),
+    ].slice(0, perColumn);
+    fresh.forEach((place, row) =>
+      nodes.set(place.task, {
+        place,
+        x: 2 + column * columnStep,
+        y: 4 + (row + (perColumn - fresh.length) / 2) * rowStep,
+      }),
+    );
   }
-  const edges = known.flatMap((each) => [...each.predecessors.map((p) => [p.task, each.task]), ...each.successors.map((s) => [each.task, s.task])]);
+  const edges = known.flatMap((each) => [
+    ...each.predecessors.map((p) => [p.task, each.task]),
+    ...each.successors.map((s) => [each.task, s.task]),
+  ]);
   const hidden = task.predecessors.length + task.successors.length - before.length - after.length;
   return (
     <>
-      <svg class="graph" viewBox={`0 0 ${4 * columnStep + nodeWidth + 4} ${perColumn * rowStep}`} role="group" aria-label={`The graph around ${task.name}`}>
+      <svg
+        class="graph"
+        viewBox={`0 0 ${4 * columnStep + nodeWidth + 4} ${perColumn * rowStep}`}
+        role="group"
+        aria-label={`The graph around ${task.name}`}
+      >
         {edges.map(([fromTask, toTask]) => {
           const [from, to] = [nodes.get(fromTask), nodes.get(toTask)];
           if (!from || !to || from.x >= to.x) return null;
@@ -38,10 +61,16 @@ export function Neighbourhood({ session, task }: { session: Session; task: Task 
           return <path d={`M${x0} ${y0}C${x0 + 26} ${y0} ${x1 - 26} ${y1} ${x1} ${y1}m-5 -3l5 3l-5 3`} />;
         })}
         {[...nodes.values()].map(({ place, x, y }) => (
-          <g transform={`translate(${x} ${y})`} class={place.task === task.task ? "chosen" : ""} onClick={() => session.openTask(place.task, { process: task.process })}>
+          <g
+            transform={`translate(${x} ${y})`}
+            class={place.task === task.task ? "chosen" : ""}
+            onClick={() => session.openTask(place.task, { process: task.process })}
+          >
             <title>{place.name}</title>
             <rect width={nodeWidth} height={nodeHeight} rx="4" fill={palette.colour(place.category)} />
-            <text x={nodeWidth / 2} y="14" text-anchor="middle" fill={inkOn(palette.colour(place.category))}>{fitted(shortName(place.name), nodeWidth - 6)}</text>
+            <text x={nodeWidth / 2} y="14" text-anchor="middle" fill={inkOn(palette.colour(place.category))}>
+              {fitted(shortName(place.name), nodeWidth - 6)}
+            </text>
           </g>
         ))}
       </svg>

@@ -6,25 +6,56 @@ import type { Session } from "../session";
 export function TaskPanel({ session, task }: { session: Session; task: Task }): JSX.Element {
   const open = (number: number): void => session.openTask(number, { process: task.process });
   const links = (places: Place[]): JSX.Element[] | string =>
-    places.length === 0 ? "no task" : places.map((place) => <button class="link" title={place.name} onClick={() => open(place.task)}>{shortName(place.name)}</button>);
+    places.length === 0
+      ? "no task"
+      : places.map((place) => (
+          <button class="link" title={place.name} onClick={() => open(place.task)}>
+            {shortName(place.name)}
+          </button>
+        ));
   const at = (time: number): string => moment(time, (task.end - task.begin) / 100 || 1);
   const facts: [string, string | number | null][] = [
     ["submitted", `${at(task.submit)}${task.site ? ` from ${task.site}` : ""}`],
-    ["ran", task.lane === null ? "never" : `${at(task.begin)} to ${at(task.end)} on ${session.run.overview.lanes[task.lane].name}`],
+    [
+      "ran",
+      task.lane === null
+        ? "never"
+        : `${at(task.begin)} to ${at(task.end)} on ${session.run.overview.lanes[task.lane].name}`,
+    ],
     ["own time", `${duration(task.own_ns)}${task.outlier ? ", an outlier" : ""}`],
-    ["slack", task.slack_ns === 0 ? "none: on the critical path" : task.slack_ns === null ? null : duration(task.slack_ns)],
+    [
+      "slack",
+      task.slack_ns === 0 ? "none: on the critical path" : task.slack_ns === null ? null : duration(task.slack_ns),
+    ],
     ["code", task.source === task.site ? null : task.source],
     ["priority", task.priority],
     ["iteration", task.iteration],
     ["sequence", task.sequence],
     ["flops", task.flops === null ? null : `${count(task.flops)} (${amount(task.flops / task.own_ns)} GFlop/s)`],
-    ["data", task.data.map(({ name, mode, bytes }) => `${mode} ${name}${bytes === null ? "" : ` (${count(bytes)} B)`}`).join(", ") || null],
+    [
+      "data",
+      task.data
+        .map(({ name, mode, bytes }) => `${mode} ${name}${bytes === null ? "" : ` (${count(bytes)} B)`}`)
+        .join(", ") || null,
+    ],
   ];
   return (
     <div class="columns" data-field="task">
       <div>
-        <h3>{task.name} <span class="faint">task {task.task}</span></h3>
-        <dl>{facts.map(([name, value]) => value !== null && <><dt>{name}</dt><dd>{value}</dd></>)}</dl>
+        <h3>
+          {task.name} <span class="faint">task {task.task}</span>
+        </h3>
+        <dl>
+          {facts.map(
+            ([name, value]) =>
+              value !== null && (
+                <>
+                  <dt>{name}</dt>
+                  <dd>{value}</dd>
+                </>
+              ),
+          )}
+        </dl>
       </div>
       <div>
         <h3>What it waited for</h3>
@@ -33,11 +64,21 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
           {task.waits.map((wait) => (
             <>
               <dt class="number">{duration(wait.duration_ns)}</dt>
-              <dd>{wait.task > 0 ? <button class="link" onClick={() => open(wait.task)}>{wait.text}</button> : wait.text}</dd>
+              <dd>
+                {wait.task > 0 ? (
+                  <button class="link" onClick={() => open(wait.task)}>
+                    {wait.text}
+                  </button>
+                ) : (
+                  wait.text
+                )}
+              </dd>
             </>
           ))}
-          <dt>needs</dt><dd data-field="predecessors">{links(task.predecessors)}</dd>
-          <dt>needed by</dt><dd data-field="successors">{links(task.successors)}</dd>
+          <dt>needs</dt>
+          <dd data-field="predecessors">{links(task.predecessors)}</dd>
+          <dt>needed by</dt>
+          <dd data-field="successors">{links(task.successors)}</dd>
         </dl>
       </div>
     </div>

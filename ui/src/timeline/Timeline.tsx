@@ -37,7 +37,10 @@ function describe(scene: Scene, x: number, y: number): string[] {
   const pixel = { begin: layout.time(view, x), end: layout.time(view, x + 1) };
   const span = content.spans.find(({ begin, end }) => begin <= pixel.begin && pixel.end <= end);
   if (span?.ref) {
-    const label = span.ref < 0 ? overview.labels[process][-1 - span.ref] : `${palette.name(categoryOf(span, 0))} · task ${span.ref}`;
+    const label =
+      span.ref < 0
+        ? overview.labels[process][-1 - span.ref]
+        : `${palette.name(categoryOf(span, 0))} · task ${span.ref}`;
     return [label, duration(span.end - span.begin)];
   }
   const times = [...timeByCategory(picture, content, pixel)].sort((a, b) => b[1] - a[1]).slice(0, 5);
@@ -50,7 +53,15 @@ function describe(scene: Scene, x: number, y: number): string[] {
   });
 }
 
-export function Timeline({ session, index, handle }: { session: Session; index: number; handle: TimelineHandle }): JSX.Element {
+export function Timeline({
+  session,
+  index,
+  handle,
+}: {
+  session: Session;
+  index: number;
+  handle: TimelineHandle;
+}): JSX.Element {
   const { state, view, update } = session;
   const run = session.source.runs[index];
   const { overview } = run;
@@ -68,11 +79,23 @@ export function Timeline({ session, index, handle }: { session: Session; index: 
   const [first, last] = layout.visibleLanes(scroll);
   const firstLane = Math.max(0, Math.floor(first / laneBlock - 0.5) * laneBlock);
   const laneCount = Math.ceil(last / laneBlock + 0.5) * laneBlock - firstLane;
-  const query = { range: view, width: Math.min(layout.plotWidth, 4096), mode: state.mode, firstLane, laneCount, withPath: state.path > 0 };
+  const query = {
+    range: view,
+    width: Math.min(layout.plotWidth, 4096),
+    mode: state.mode,
+    firstLane,
+    laneCount,
+    withPath: state.path > 0,
+  };
   const { picture, current } = usePicture(run, width > 0 ? query : null, session.report);
   const palette = useMemo(() => new Palette(overview, state.safe > 0), [overview, state.safe]);
   const scene: Scene = {
-    overview, layout, picture, view, scroll, palette,
+    overview,
+    layout,
+    picture,
+    view,
+    scroll,
+    palette,
     theme: session.dark ? darkTheme : lightTheme,
     only: active ? state.only : -1,
     selection: session.selection,
@@ -89,28 +112,50 @@ export function Timeline({ session, index, handle }: { session: Session; index: 
     return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
-    if (canvas.current && width > 0) drawTimeline(canvasPainter(canvas.current, width, height, devicePixelRatio), scene);
-  }, [layout, picture, view.begin, view.end, scroll, palette, scene.theme, scene.only, state.selectedFrom, state.selectedTo, scene.task, scene.evidence, state.path]);
+    if (canvas.current && width > 0)
+      drawTimeline(canvasPainter(canvas.current, width, height, devicePixelRatio), scene);
+  }, [
+    layout,
+    picture,
+    view.begin,
+    view.end,
+    scroll,
+    palette,
+    scene.theme,
+    scene.only,
+    state.selectedFrom,
+    state.selectedTo,
+    scene.task,
+    scene.evidence,
+    state.path,
+  ]);
   useEffect(() => {
     if (active && width > 0) frame.current?.scrollTo({ top: state.top });
   }, [width > 0]);
   useEffect(() => {
     const row = active && session.wantedLane ? layout.rows[session.wantedLane.lane] : undefined;
     const room = height - layout.lanesTop;
-    if (row && (row.y < scroll || row.y + row.height > scroll + room)) frame.current?.scrollTo({ top: row.y - room / 2 });
+    if (row && (row.y < scroll || row.y + row.height > scroll + room))
+      frame.current?.scrollTo({ top: row.y - room / 2 });
   }, [session.wantedLane]);
 
   const onWheel = (event: WheelEvent): void => {
     if (event.offsetX < gutter) return;
     event.preventDefault();
     const unit = event.deltaMode === 0 ? 1 : 30;
-    if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) session.pan(((event.deltaX || event.deltaY) * unit) / layout.plotWidth);
+    if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
+      session.pan(((event.deltaX || event.deltaY) * unit) / layout.plotWidth);
     else session.zoom(Math.exp((event.deltaY * unit) / 400), (event.offsetX - gutter) / layout.plotWidth);
   };
   const onPointerDown = (event: PointerEvent): void => {
     if (event.offsetX < gutter) return;
     canvas.current?.setPointerCapture(event.pointerId);
-    drag.current = { x: event.offsetX, time: layout.time(view, event.offsetX), pans: event.shiftKey || event.button !== 0, moved: false };
+    drag.current = {
+      x: event.offsetX,
+      time: layout.time(view, event.offsetX),
+      pans: event.shiftKey || event.button !== 0,
+      moved: false,
+    };
   };
   const onPointerMove = ({ offsetX: x, offsetY: y }: PointerEvent): void => {
     handle.anchor = Math.min(1, Math.max(0, (x - gutter) / layout.plotWidth));
@@ -158,22 +203,41 @@ export function Timeline({ session, index, handle }: { session: Session; index: 
       <div class="lanes" ref={frame} onScroll={onScroll} tabIndex={0}>
         <div style={{ height: Math.max(layout.contentHeight, height) }}>
           <canvas
-            ref={canvas} style={{ width, height }} role="img" aria-label={`Timeline of ${overview.path}`}
-            onWheel={onWheel} onPointerDown={onPointerDown} onPointerMove={onPointerMove} onPointerUp={onPointerUp}
-            onPointerLeave={() => setTip(null)} onContextMenu={(event) => event.preventDefault()}
+            ref={canvas}
+            style={{ width, height }}
+            role="img"
+            aria-label={`Timeline of ${overview.path}`}
+            onWheel={onWheel}
+            onPointerDown={onPointerDown}
+            onPointerMove={onPointerMove}
+            onPointerUp={onPointerUp}
+            onPointerLeave={() => setTip(null)}
+            onContextMenu={(event) => event.preventDefault()}
           />
         </div>
       </div>
       {tip && (
-        <div class="tip" style={{ top: tip.y + 16, ...(tip.x > width / 2 ? { right: width - tip.x + 12 } : { left: tip.x + 12 }) }}>
-          {tip.lines.map((line) => <div>{line}</div>)}
+        <div
+          class="tip"
+          style={{ top: tip.y + 16, ...(tip.x > width / 2 ? { right: width - tip.x + 12 } : { left: tip.x + 12 }) }}
+        >
+          {tip.lines.map((line) => (
+            <div>{line}</div>
+          ))}
         </div>
       )}
       <div class="legend">
         {paired && <b>{"AB"[index]}</b>}
         {legend.map((category) => (
-          <button title={palette.name(category, mode)} aria-pressed={active && state.only === category} onClick={() => update({ run: index, only: state.only === category ? -1 : category })}>
-            <i class={palette.isIdle(category) ? "swatch idle" : "swatch"} style={{ background: palette.colour(category, mode) }} />
+          <button
+            title={palette.name(category, mode)}
+            aria-pressed={active && state.only === category}
+            onClick={() => update({ run: index, only: state.only === category ? -1 : category })}
+          >
+            <i
+              class={palette.isIdle(category) ? "swatch idle" : "swatch"}
+              style={{ background: palette.colour(category, mode) }}
+            />
             {briefName(category)}
           </button>
         ))}

@@ -50,7 +50,12 @@ export function drawBands(painter: Painter, scene: Scene, bands: Band[], range: 
 class LanePainter {
   private mode: number;
 
-  constructor(private painter: Painter, private scene: Scene, private lane: Lane, private box: Box) {
+  constructor(
+    private painter: Painter,
+    private scene: Scene,
+    private lane: Lane,
+    private box: Box,
+  ) {
     this.mode = lane.kind === "worker" || lane.kind === "thread" ? (scene.picture?.mode ?? 0) : 0;
   }
 
@@ -65,7 +70,8 @@ class LanePainter {
     spans.forEach((span, i) => {
       const [left, right] = [xOf(this.scene, span.begin), xOf(this.scene, span.end)];
       stacked = span.weight < 1 && spans[i - 1]?.begin === span.begin ? stacked + spans[i - 1].weight : 0;
-      if (right - left >= 1.5 || (sparse && this.isIdle(categoryOf(span, this.mode)))) return this.drawSpan(span, left, right, stacked);
+      if (right - left >= 1.5 || (sparse && this.isIdle(categoryOf(span, this.mode))))
+        return this.drawSpan(span, left, right, stacked);
       const category = categoryOf(span, this.mode);
       const shares = thin.get(category) ?? new Float32Array(plotWidth);
       thin.set(category, shares);
@@ -89,7 +95,11 @@ class LanePainter {
   private drawShares(shares: Map<number, ArrayLike<number>>, range: Range, full: number): void {
     const bands = [...shares]
       .sort(([a], [b]) => Number(this.isIdle(a)) - Number(this.isIdle(b)) || a - b)
-      .map(([category, values]) => ({ colour: this.scene.palette.colour(category, this.mode), alpha: this.alpha(category), values }));
+      .map(([category, values]) => ({
+        colour: this.scene.palette.colour(category, this.mode),
+        alpha: this.alpha(category),
+        values,
+      }));
     drawBands(this.painter, this.scene, bands, range, this.box, full);
   }
 
@@ -99,7 +109,14 @@ class LanePainter {
       const x = xOf(this.scene, span.begin);
       if (x - drawnAt < 0.5) continue;
       const category = categoryOf(span, 0);
-      this.painter.rectangle((drawnAt = x), this.box.y, 1.5, this.box.height, this.scene.palette.colour(category), this.alpha(category));
+      this.painter.rectangle(
+        (drawnAt = x),
+        this.box.y,
+        1.5,
+        this.box.height,
+        this.scene.palette.colour(category),
+        this.alpha(category),
+      );
     }
   }
 
@@ -109,13 +126,28 @@ class LanePainter {
     const colour = scene.palette.colour(category, this.mode);
     if (this.isIdle(category)) {
       const height = Math.max(5, box.height * 0.36);
-      return painter.rectangle(left, box.y + (box.height - height) / 2 + stacked * height, right - left, height * span.weight, colour, this.alpha(category));
+      return painter.rectangle(
+        left,
+        box.y + (box.height - height) / 2 + stacked * height,
+        right - left,
+        height * span.weight,
+        colour,
+        this.alpha(category),
+      );
     }
-    painter.rectangle(left, box.y, right - left - (right - left > 4 ? 0.75 : 0), box.height, colour, this.alpha(category));
+    painter.rectangle(
+      left,
+      box.y,
+      right - left - (right - left > 4 ? 0.75 : 0),
+      box.height,
+      colour,
+      this.alpha(category),
+    );
     const from = Math.max(left, gutter) + 4;
     const room = Math.min(right, scene.layout.width) - from - 2;
     if (room < 24 || this.alpha(category) < 0.5) return;
-    const name = span.ref < 0 ? scene.overview.labels[this.lane.process][-1 - span.ref] : scene.palette.name(categoryOf(span, 0));
+    const name =
+      span.ref < 0 ? scene.overview.labels[this.lane.process][-1 - span.ref] : scene.palette.name(categoryOf(span, 0));
     painter.text(fitted(shortName(name), room), from, box.y + box.height / 2 + 4, inkOn(colour));
   }
 }
@@ -128,7 +160,13 @@ export function drawLanes(painter: Painter, scene: Scene): void {
     const { heading } = layout.rows[i];
     if (heading) painter.text(heading.toUpperCase(), 8, box.y - 5, theme.faint);
     const minor = overview.lanes[i].kind !== "worker";
-    painter.text(fitted(overview.lanes[i].name, gutter - 16), gutter - 8, box.y + box.height / 2 + 4, minor ? theme.faint : theme.text, "end");
+    painter.text(
+      fitted(overview.lanes[i].name, gutter - 16),
+      gutter - 8,
+      box.y + box.height / 2 + 4,
+      minor ? theme.faint : theme.text,
+      "end",
+    );
     painter.rectangle(gutter, box.y, layout.plotWidth, box.height, theme.lane);
   }
   painter.clipped(gutter, layout.lanesTop, layout.plotWidth, layout.height - layout.lanesTop, () => {

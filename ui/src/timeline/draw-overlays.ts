@@ -37,7 +37,14 @@ export function drawOverlays(painter: Painter, scene: Scene): void {
   for (const interval of evidence?.intervals ?? []) {
     const left = xOf(scene, interval.begin);
     const width = Math.max(1, xOf(scene, interval.end) - left - 1);
-    painter.rectangle(left, layout.lanesTop, width, Math.min(layout.height, layout.contentHeight) - layout.lanesTop, theme.evidence, 0.06);
+    painter.rectangle(
+      left,
+      layout.lanesTop,
+      width,
+      Math.min(layout.height, layout.contentHeight) - layout.lanesTop,
+      theme.evidence,
+      0.06,
+    );
     painter.rectangle(left, layout.lanesTop, width, 3, theme.evidence);
   }
   for (const place of evidence?.tasks ?? []) outline(painter, scene, place, theme.evidence, 2.5);

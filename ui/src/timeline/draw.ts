@@ -40,7 +40,9 @@ function drawTrack(painter: Painter, scene: Scene, index: number): void {
     alpha: category === null ? 0.55 : 1,
     values: low < 0 ? series[i].map((value) => value - low) : series[i],
   }));
-  painter.clipped(gutter, box.y, layout.plotWidth, box.height, () => drawBands(painter, scene, bands, picture.range, box, high - low || 1));
+  painter.clipped(gutter, box.y, layout.plotWidth, box.height, () =>
+    drawBands(painter, scene, bands, picture.range, box, high - low || 1),
+  );
 }
 
 function drawSelection(painter: Painter, scene: Scene): void {
@@ -63,5 +65,6 @@ export function drawTimeline(painter: Painter, scene: Scene): void {
   painter.clipped(0, layout.lanesTop, layout.width, lanesHeight, () => drawLanes(painter, scene));
   painter.clipped(gutter, layout.lanesTop, layout.plotWidth, lanesHeight, () => drawOverlays(painter, scene));
   painter.clipped(gutter, 0, layout.plotWidth, layout.height, () => drawSelection(painter, scene));
-  if (scene.overview.lanes.length === 0) painter.text("No thread recorded anything.", layout.width / 2, layout.height / 2, theme.faint, "middle");
+  if (scene.overview.lanes.length === 0)
+    painter.text("No thread recorded anything.", layout.width / 2, layout.height / 2, theme.faint, "middle");
 }

@@ -19,7 +19,12 @@ export class Layout {
   readonly contentHeight: number;
   readonly plotWidth: number;
 
-  constructor(overview: Overview, readonly width: number, readonly height: number, readonly trackCount: number) {
+  constructor(
+    overview: Overview,
+    readonly width: number,
+    readonly height: number,
+    readonly trackCount: number,
+  ) {
     const { lanes, summary } = overview;
     this.lanesTop = axisHeight + trackCount * trackHeight + 4;
     this.plotWidth = Math.max(1, Math.floor(width - gutter - 8));
@@ -30,7 +35,8 @@ export class Layout {
     const headings = titles.map((title, i) => (title === titles[i - 1] || title === "program" ? null : title));
     const weights = lanes.map(({ kind }) => (kind === "worker" ? 1 : 0));
     const tall = weights.reduce<number>((sum, weight) => sum + weight, 0);
-    const room = height - this.lanesTop - headingHeight * headings.filter(Boolean).length - 16 * (lanes.length - tall) - 4;
+    const room =
+      height - this.lanesTop - headingHeight * headings.filter(Boolean).length - 16 * (lanes.length - tall) - 4;
     const workerHeight = Math.min(56, Math.max(15, Math.floor(room / Math.max(tall, 1))));
     let y = 0;
     headings.forEach((heading, i) => {

@@ -72,18 +72,28 @@ export function canvasPainter(canvas: HTMLCanvasElement, width: number, height: 
 export function svgPainter(width: number, height: number): Painter & { source(): string } {
   const parts: string[] = [];
   const short = (value: number): number => Math.round(value * 100) / 100;
-  const box = (x: number, y: number, w: number, h: number): string => `x="${short(x)}" y="${short(y)}" width="${short(w)}" height="${short(h)}"`;
+  const box = (x: number, y: number, w: number, h: number): string =>
+    `x="${short(x)}" y="${short(y)}" width="${short(w)}" height="${short(h)}"`;
   const fill = (colour: string, alpha = 1): string => `fill="${colour}"${alpha < 1 ? ` fill-opacity="${alpha}"` : ""}`;
   // XML has no way to write control characters, or half a surrogate pair.
-  const escaped = (words: string): string => words.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD").replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`);
+  const escaped = (words: string): string =>
+    words.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD").replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`);
   return {
     rectangle: (x, y, w, h, colour, alpha) => parts.push(`<rect ${box(x, y, w, h)} ${fill(colour, alpha)}/>`),
-    polygon: (points, colour, alpha) => parts.push(`<polygon points="${points.map(short).join(" ")}" ${fill(colour, alpha)}/>`),
-    line: (points, colour, w) => parts.push(`<polyline points="${points.map(short).join(" ")}" fill="none" stroke="${colour}" stroke-width="${w}"/>`),
+    polygon: (points, colour, alpha) =>
+      parts.push(`<polygon points="${points.map(short).join(" ")}" ${fill(colour, alpha)}/>`),
+    line: (points, colour, w) =>
+      parts.push(
+        `<polyline points="${points.map(short).join(" ")}" fill="none" stroke="${colour}" stroke-width="${w}"/>`,
+      ),
     text: (words, x, y, colour, anchor = "start") =>
-      parts.push(`<text x="${short(x)}" y="${short(y)}" fill="${colour}" text-anchor="${anchor}">${escaped(words)}</text>`),
+      parts.push(
+        `<text x="${short(x)}" y="${short(y)}" fill="${colour}" text-anchor="${anchor}">${escaped(words)}</text>`,
+      ),
     clipped(x, y, w, h, draw) {
-      parts.push(`<clipPath id="clip${parts.length}"><rect ${box(x, y, w, h)}/></clipPath><g clip-path="url(#clip${parts.length})">`);
+      parts.push(
+        `<clipPath id="clip${parts.length}"><rect ${box(x, y, w, h)}/></clipPath><g clip-path="url(#clip${parts.length})">`,
+      );
       draw();
       parts.push("</g>");
     },
