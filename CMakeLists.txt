@@ -16,7 +16,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    add_compile_options(-Wno-restrict)  # GCC 12 reports overlaps inside std::string that cannot happen
+    # GCC 12 reports overlaps and overflows inside std::string and fmt that cannot happen.
+    add_compile_options(-Wno-restrict -Wno-stringop-overflow)
 endif()
 if(TASKSCOPE_TESTS)
     set(TASKSCOPE_IF_TESTING REQUIRED)
