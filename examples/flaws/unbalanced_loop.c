@@ -8,7 +8,7 @@ static void row(int index) { sleep_for(50.0 * index); }
 
 int main(int argc, char** argv) {
     for (int sweep = 0; sweep < 4; sweep++) {
-        if (is_mended(argc, argv)) {
+        if (is_mended(argc, argv)) {  // NOLINT(bugprone-branch-clone): the directives differ
 #pragma omp parallel for schedule(dynamic)
             for (int i = kRows; i > 0; i--) row(i);
         } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -30,6 +31,6 @@ double ratio(Part part, Whole whole) {
     return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-inline Ns scaled(Ns time_ns, double factor) { return static_cast<Ns>(static_cast<double>(time_ns) * factor + 0.5); }
+inline Ns scaled(Ns time_ns, double factor) { return std::llrint(static_cast<double>(time_ns) * factor); }
 
 }  // namespace taskscope

@@ -79,7 +79,7 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
                     costs.work_ns[strand] -= std::min(scaled(time_ns, 1 - remaining), costs.work_ns[strand]);
                 });
             },
-        .intervals = std::move(intervals),
+        .intervals = intervals,
     };
 }
 

@@ -29,6 +29,7 @@ wire::Tick g_load_tick;
 bool g_forked;
 wire::PoolHeader* g_pool;
 std::size_t g_chunk_count = wire::kMaxChunks;
+std::atomic<std::size_t> g_first_fresh_chunk;
 
 // Runs at load, because the program may clear its environment later; or sooner, if another constructor records.
 void read_settings() {
@@ -128,6 +129,15 @@ wire::Chunk* take_lowest_free(wire::PoolHeader& pool) {
     return nullptr;
 }
 
+// A stream that has filled one chunk will fill the next, and one call costs less than a fault for each page.
+void fault_in(wire::Chunk& chunk, wire::PoolHeader& pool) {
+    const auto index = static_cast<std::size_t>(&chunk - wire::chunks_of(&pool));
+    if (index < g_first_fresh_chunk.load(std::memory_order_relaxed)) return;
+    g_first_fresh_chunk.store(index + 1, std::memory_order_relaxed);
+    constexpr int kPopulateWrite = 23;  // since Linux 5.14; before that, the call fails and the pages fault as usual
+    madvise(&chunk, sizeof chunk, kPopulateWrite);
+}
+
 wire::Chunk* wait_for_free_chunk(wire::PoolHeader& pool) {
     const HostStateGuard host;
     const std::uint64_t start_ns = wire::monotonic_ns();
@@ -170,6 +180,7 @@ wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& positi
     wire::Chunk* chunk = take_lowest_free(*pool);
     if (chunk == nullptr && patience == Patience::Bounded) chunk = wait_for_free_chunk(*pool);
     if (chunk == nullptr) return nullptr;
+    if (position.offset_words > 0) fault_in(*chunk, *pool);
     chunk->stream = stream;
     chunk->begin = position;
     chunk->committed_words.store(0, std::memory_order_relaxed);
@@ -191,6 +202,7 @@ void disconnect_after_fork() {
     if (g_pool != nullptr) munmap(g_pool, wire::pool_bytes(g_chunk_count));
     g_pool = nullptr;
     g_forked = true;
+    g_first_fresh_chunk.store(0);
     g_load_tick = wire::read_clock(g_clock);
     if (g_state.load() == State::Connected) g_state.store(State::Unconnected);
 }

@@ -17,6 +17,7 @@ struct Iterations {
 };
 
 Iterations g_iterations;
+std::atomic<bool> g_reached_inside;
 thread_local starpu_task* t_in_task_submit;  // the one task whose implicit dependencies StarPU is about to honour
 
 bool is_blank(const char* text) { return text == nullptr || *text == '\0'; }
@@ -116,7 +117,14 @@ void record_submission(starpu_task* task, bool honours_order) {
     if (state.tag != 0) taskscope_task_tag(state.latest, kTaskObjects, state.tag);
 }
 
+void warn_of_hidden_calls() {
+    if (g_reached_inside.exchange(true)) return;
+    taskscope_warn(
+        "this StarPU hides its internal calls, so its tasks were not recorded; link it without -Bsymbolic-functions");
+}
+
 Job* on_job_create(Job* (*real)(starpu_task*), starpu_task* task) {
+    if (!g_reached_inside.load(std::memory_order_relaxed)) g_reached_inside = true;
     TaskState& state = g_tasks[task];
     state.tag = 0;
     if (state.role == Role::Ordinary) state.latest = 0;
@@ -130,6 +138,7 @@ int on_task_submit(int (*real)(starpu_task*), starpu_task* task) {
     if (bracketed) taskscope_runtime_enter();
     const int result = real(task);
     if (bracketed) taskscope_runtime_leave();
+    if (result == 0 && !g_reached_inside.load(std::memory_order_relaxed)) warn_of_hidden_calls();
     t_in_task_submit = outer;
     return result;
 }
