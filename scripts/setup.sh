@@ -5,7 +5,7 @@ build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev 
     libfmt-dev libzstd-dev zlib1g-dev rapidjson-dev robin-map-dev libomp-dev libstarpu-dev libopenblas-dev liblapacke-dev)
 # shellcheck disable=SC2034  # used by the scripts that source this one
 test_packages=(clang gfortran libgtest-dev librapidcheck-dev python3-pytest starpu-examples pocl-opencl-icd chromium
-    fonts-dejavu-core libfxt-dev liblttng-ust-dev lttng-tools libotf2-trace-dev)
+    fonts-dejavu-core libfxt-dev liblttng-ust-dev libotf2-trace-dev)
 command -v npm >/dev/null || build_packages+=(npm)
 
 is_debian_12() {

@@ -1,8 +1,8 @@
-/* Flaw: in each round one task takes ten times as long as its siblings, and the round waits for it.
+/* Flaw: in each round one task takes six times as long as its siblings, and the round waits for it.
  * Mended: all take the same time. */
 #include "work.h"
 
-enum { kRounds = 8, kTasks = 32 };
+enum { kRounds = 4, kTasks = 24 };
 
 static void smooth(double microseconds) {
 #pragma omp task
@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
 #pragma omp parallel
 #pragma omp single
     for (int round = 0; round < kRounds; round++) {
-        for (int i = 0; i < kTasks; i++) smooth(i == kTasks / 2 && !mended ? 50000 : 5000);
+        for (int i = 0; i < kTasks; i++) smooth(i == kTasks / 2 && !mended ? 150000 : 25000);
 #pragma omp taskwait
     }
     return 0;

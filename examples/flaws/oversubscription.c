@@ -1,5 +1,5 @@
 /* Flaw: every thread is bound to the same core, as by a careless job script.
- * Mended: the threads keep all the cores. */
+ * Mended: the threads stay where the runtime put them. */
 #define _GNU_SOURCE
 #include <sched.h>
 

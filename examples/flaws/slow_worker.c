@@ -6,13 +6,13 @@
 
 static void solve(int mended) {
 #pragma omp task
-    sleep_for(omp_get_thread_num() == 1 && !mended ? 15000 : 5000);
+    sleep_for(omp_get_thread_num() == 1 && !mended ? 45000 : 15000);
 }
 
 int main(int argc, char** argv) {
     const int mended = is_mended(argc, argv);
 #pragma omp parallel
 #pragma omp single
-    for (int i = 0; i < 240; i++) solve(mended);
+    for (int i = 0; i < 120; i++) solve(mended);
     return 0;
 }

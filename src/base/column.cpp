@@ -9,9 +9,10 @@ namespace taskscope {
 namespace {
 
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
-constexpr std::size_t kMapThresholdBytes = kHugePageBytes / 8;
+// Blocks are cut from huge pages in multiples of this; smaller ones come from the heap.
+constexpr std::size_t kGrainBytes = std::size_t{64} << 10;
 
-std::size_t whole_pages(std::size_t bytes) { return (bytes + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes; }
+std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 // The kernel clears every page that it hands out, which costs more than most passes over one. So released blocks are
 // kept for the next stage of the analysis, up to a limit.
@@ -52,9 +53,10 @@ SpareBlocks& spare_blocks() {
 }  // namespace
 
 void* allocate_pages(std::size_t bytes) {
-    if (bytes < kMapThresholdBytes) return ::operator new(bytes);
-    const std::size_t size = whole_pages(bytes);
-    if (void* spare = spare_blocks().take(size)) return spare;
+    if (bytes < kGrainBytes) return ::operator new(bytes);
+    const std::size_t block_size = rounded_up(bytes, kGrainBytes);
+    if (void* spare = spare_blocks().take(block_size)) return spare;
+    const std::size_t size = rounded_up(bytes, kHugePageBytes);
     // Reserved but untouched room is free, and must not count against the kernel's overcommit guess.
     void* mapping = mmap(nullptr, size + kHugePageBytes, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -64,14 +66,15 @@ void* allocate_pages(std::size_t bytes) {
     if (head != 0) munmap(mapping, head);
     munmap(aligned + size, kHugePageBytes - head);
     madvise(aligned, size, MADV_HUGEPAGE);
+    if (size > block_size) release_pages(aligned + block_size, size - block_size);
     return aligned;
 }
 
 void release_pages(void* memory, std::size_t bytes) noexcept {
-    if (bytes < kMapThresholdBytes) {
+    if (bytes < kGrainBytes) {
         ::operator delete(memory);
-    } else if (!spare_blocks().keep(static_cast<char*>(memory), whole_pages(bytes))) {
-        munmap(memory, whole_pages(bytes));
+    } else if (!spare_blocks().keep(static_cast<char*>(memory), rounded_up(bytes, kGrainBytes))) {
+        munmap(memory, rounded_up(bytes, kGrainBytes));
     }
 }
 

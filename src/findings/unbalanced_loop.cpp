@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "base/text.hpp"
 #include "findings/rule.hpp"
 
@@ -35,8 +37,12 @@ std::optional<Flaw> find_unbalanced_loop(const Observations& seen) {
         lost_ns[process.tasks.kernel[segment.team]] += observed(balance.slowest) - balance.mean_ns;
         mean_ns[process.tasks.kernel[segment.team]] += balance.mean_ns;
     }
+    for (const LabelId each : lost_ns.ids()) {
+        if (ratio(lost_ns[each], mean_ns[each]) < 0.1) lost_ns[each] = 0;
+    }
     const LabelId region = largest_of(lost_ns);
-    if (ratio(lost_ns[region], mean_ns[region]) < 0.1) return std::nullopt;
+    if (lost_ns[region] == 0) return std::nullopt;
+    const auto others = std::count_if(lost_ns.begin(), lost_ns.end(), [](Ns time_ns) { return time_ns > 0; }) - 1;
     Heaviest<StrandId> stragglers;
     for (const TeamSegment& segment : seen.graph.segments) {
         if (!is_loop(segment) || process.tasks.kernel[segment.team] != region) continue;
@@ -51,18 +57,20 @@ std::optional<Flaw> find_unbalanced_loop(const Observations& seen) {
     return Flaw{
         .id = "unbalanced-loop",
         .title = "A parallel loop is unbalanced",
-        .evidence = fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the "
-                                "barrier; the worst is {}.",
-                                with_place(label, label.site), 1 + ratio(lost_ns[region], mean_ns[region]),
-                                process.threads[process.thread_of(worst.front())].worker.value().name),
+        .evidence =
+            fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the "
+                        "barrier; the worst is {}.{}",
+                        with_place(label, label.site), 1 + ratio(lost_ns[region], mean_ns[region]),
+                        process.threads[process.thread_of(worst.front())].worker.value().name,
+                        others > 0 ? fmt::format(" The gain includes {}.", count_of(others, "more such region")) : ""),
         .action = "Use schedule(dynamic) or schedule(guided), or split the iterations by their cost.",
         .source = label.site,
-        .observed_ns = lost_ns[region],
+        .observed_ns = std::accumulate(lost_ns.begin(), lost_ns.end(), Ns{0}),
         .min_gain = 0.03,
         .change =
-            [&seen, region](Costs& costs) {
+            [&seen, lost_ns](Costs& costs) {
                 for (const TeamSegment& segment : seen.graph.segments) {
-                    if (!is_loop(segment) || seen.process.tasks.kernel[segment.team] != region) continue;
+                    if (!is_loop(segment) || lost_ns[seen.process.tasks.kernel[segment.team]] == 0) continue;
                     const Ns even_ns =
                         balance_of(segment, [&](StrandId strand) { return costs.work_ns[strand]; }).mean_ns;
                     for (const StrandId share : segment.shares) costs.work_ns[share] = even_ns;

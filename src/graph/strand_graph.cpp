@@ -1,5 +1,6 @@
 #include "graph/strand_graph.hpp"
 
+#include "base/parallel.hpp"
 #include "graph/edge_collector.hpp"
 
 namespace taskscope {
@@ -100,15 +101,21 @@ Available<StrandGraph> build_strand_graph(const Process& process) {
     if (process.worker_count() == 0) return Unavailable{"no worker was observed"};
     StrandGraph graph;
     graph.strand_count = process.strands.size();
+    ObservedTimes times(process, graph);
     {
         const BigVector<NodeEdge> edges = collect_edges(process, graph);
-        graph.successors = {graph.size(), [&](auto emit) {
-                                for (const NodeEdge& edge : edges) emit(edge.from, edge.to);
-                            }};
-        for (const NodeEdge& edge : edges) ++graph.predecessor_count[edge.to];
+        const auto each_edge = [&](auto emit) {
+            for (const NodeEdge& edge : edges) emit(edge.from, edge.to);
+        };
+        in_parallel(
+            [&] {
+                graph.successors = {graph.size(), each_edge};
+            },
+            [&] {
+                each_edge([&](NodeId /*from*/, NodeId to) { ++graph.predecessor_count[to]; });
+                times.set_floors();
+            });
     }
-    ObservedTimes times(process, graph);
-    times.set_floors();
     if (!times.propagate()) return Unavailable{"the recorded dependencies form a cycle"};
     return graph;
 }

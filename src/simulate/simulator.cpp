@@ -173,7 +173,8 @@ private:
         for (std::size_t kind = 0; kind < idle_.size(); ++kind) {
             std::vector<WorkerId>& idle = idle_[kind];
             for (std::size_t i = idle.size(); i-- > 0 && pool_.size(kind) > waking_[kind];) {
-                if (!workers_[idle[i]].busy && !wake(idle[i])) continue;
+                const SimulatedWorker& worker = workers_[idle[i]];
+                if (!worker.busy && !serves_one_parent(worker) && !wake(idle[i])) continue;
                 workers_[idle[i]].listed_idle = false;
                 idle[i] = idle.back();
                 idle.pop_back();
@@ -197,7 +198,18 @@ private:
         } else {
             __builtin_prefetch(&costs_.work_ns[strand]);
             pool_.add(strand, releaser);
+            if (model_.runtime.children_only) wake_parent_of(strand);
         }
+    }
+
+    // Such a worker is woken by name. In the idle list, thousands of them would be asked in vain at every event.
+    bool serves_one_parent(const SimulatedWorker& worker) const {
+        return model_.runtime.children_only && waiter_on(worker);
+    }
+
+    void wake_parent_of(StrandId strand) {
+        const TaskId parent = pool_.creator_task(strands_.task[strand]);
+        if (parent && host_[parent] && serves_one_parent(workers_[host_[parent]])) woken_.push_back(host_[parent]);
     }
 
     bool wake(WorkerId id) {
@@ -302,6 +314,7 @@ private:
                 const StrandId next = parked.front();
                 parked.pop_front();
                 pool_.add(next, nullptr);
+                if (model_.runtime.children_only) wake_parent_of(next);
                 const auto accesses = tasks_.accesses[strands_.task[next]];
                 if (std::count_if(accesses.begin(), accesses.end(),
                                   [](Access a) { return a.mode() == AccessMode::Commute; }) == 1)

@@ -23,6 +23,9 @@ public:
     StrandId take_any(const Seat& seat);
     StrandId take_created_by(TaskId waiter, const Seat& seat);
 
+    // Its parent, looking through a taskloop.
+    TaskId creator_task(TaskId task) const;
+
     std::size_t size(std::size_t kind) const { return kinds_[kind].waiting; }
     std::size_t local_size(const Seat& seat) const {
         return stealing_ ? kinds_[seat.kind].queues[seat.rank].size() : 0;
@@ -39,7 +42,6 @@ private:
     StrandId take_from_queues(const Seat& seat, Allowed allowed);
     StrandId claim(StrandId strand);
     std::int64_t rank_of(StrandId strand) const;
-    TaskId creator_task(TaskId task) const;
 
     const ReplayModel& model_;
     const TaskTable& tasks_;

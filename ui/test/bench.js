@@ -49,5 +49,5 @@ console.log(
 console.log("| --- | --- | --- | --- | --- | --- |");
 await measure("1,024 tasks, 2 workers (the floor)", [`${build}/bench/tasks/openmp`, 1024, 10], 2);
 await measure("10 million tasks, 16 workers", [`${build}/bench/tasks/openmp`, 10_000_000, 0], 16);
-await measure("1 million tasks, 4,096 workers", [`${build}/bench/tasks/openmp`, 1_000_000, 1], 4096);
+await measure("65,536 tasks, 4,096 workers", [`${build}/bench/tasks/openmp`, 65_536, 20], 4096);
 await browser.close();
