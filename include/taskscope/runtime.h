@@ -27,7 +27,7 @@ typedef enum taskscope_policy {
 typedef enum taskscope_runtime_flag {
     TASKSCOPE_RUNTIME_PRIORITIES = 1,       /* the scheduler honours task priorities */
     TASKSCOPE_RUNTIME_CHILDREN_ONLY = 2,    /* a task that waits for its children runs nothing but them meanwhile */
-    TASKSCOPE_RUNTIME_LIMIT_PER_WORKER = 4, /* inline_limit counts one worker's queue, not unfinished tasks / workers */
+    TASKSCOPE_RUNTIME_LIMIT_PER_WORKER = 4, /* inline_limit counts one worker's queue, not ready tasks / workers */
     TASKSCOPE_RUNTIME_REPORTS_SLEEP = 8 /* workers report TASKSCOPE_STATE_SLEEPING; else idle time counts as sleep */
 } taskscope_runtime_flag;
 
@@ -35,7 +35,7 @@ typedef struct taskscope_runtime_info {
     uint32_t size; /* sizeof(taskscope_runtime_info) */
     uint32_t policy;
     uint32_t flags;
-    uint32_t inline_limit; /* past this many pending tasks per worker a creator runs the new task itself; 0: never */
+    uint32_t inline_limit; /* past this many ready tasks per worker a creator runs the new task itself; 0: never */
     const char* name;
     const char* version;
     const char* scheduler;

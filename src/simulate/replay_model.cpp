@@ -165,10 +165,8 @@ private:
             const StrandId next = strands_.next[strand];
             plan.keeps_worker = next && model_.plans[next].role >= StrandRole::Continues;
             plan.spawns = static_cast<bool>(child);
-            plan.spawns_task = child && tasks_.kind[child] == TaskKind::Explicit;
             plan.ends_task = !next && tasks_.kind[task] == TaskKind::Explicit;
-            if (plan.role != StrandRole::Queued && !plan.ends_task) continue;
-            plan.was_spawned = static_cast<bool>(tasks_.creator[task]);
+            if (plan.role != StrandRole::Queued) continue;
             plan.may_run_inline = tasks_.first_strand[task] == strand &&
                                   (model_.runtime.inline_limit > 0 || tasks_.has(task, task_flag::kUndeferred));
             plan.priority = static_cast<std::int32_t>(

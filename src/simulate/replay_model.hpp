@@ -24,9 +24,7 @@ struct StrandPlan {
     std::uint32_t latency_class : 26 = 0;
     bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
     bool spawns : 1 = false;
-    bool spawns_task : 1 = false;  // an explicit one
-    bool ends_task : 1 = false;    // likewise
-    bool was_spawned : 1 = false;
+    bool ends_task : 1 = false;  // an explicit one
     bool may_run_inline : 1 = false;
     std::int32_t priority = 0;
 };

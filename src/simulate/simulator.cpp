@@ -129,7 +129,7 @@ private:
         if (limit == 0) return {};
         const bool full = model_.runtime.limit_per_worker
                               ? pool_.local_size(seat) >= limit && missing_[node_of(first)] == 1
-                              : unfinished_tasks_ > static_cast<std::int64_t>(limit * costs_.workers);
+                              : pool_.size(seat.kind) + costs_.workers > limit * costs_.workers;
         return full ? first : StrandId();
     }
 
@@ -137,9 +137,7 @@ private:
         ++finished_nodes_;
         end_ns_ = now_ns_;
         if (const StrandId strand = graph_.strand_of(node)) {
-            const StrandPlan& plan = model_.plans[strand];
-            if (plan.spawns_task) ++unfinished_tasks_;
-            if (plan.ends_task) finish_task(strand);
+            if (model_.plans[strand].ends_task) finish_task(strand);
         }
         for (const NodeId successor : graph_.successors[node]) {
             if (!is_dropped(graph_, costs_.dropped_waits, node, successor)) satisfy(successor);
@@ -151,7 +149,6 @@ private:
     }
 
     void finish_task(StrandId last) {
-        if (model_.plans[last].was_spawned) --unfinished_tasks_;
         ++finished_tasks_;
         for (; next_throttle_ != model_.throttles.end() && next_throttle_->finished_tasks <= finished_tasks_;
              ++next_throttle_) {
@@ -346,7 +343,6 @@ private:
     Ns end_ns_ = 0;
     std::size_t finished_nodes_ = 0;
     std::uint64_t finished_tasks_ = 0;
-    std::int64_t unfinished_tasks_ = 0;
 };
 
 }  // namespace

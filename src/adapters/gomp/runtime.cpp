@@ -19,11 +19,11 @@ int query(NextSymbol& symbol, Body body) {
 void describe_once(Body body) {
     static std::atomic<bool> described;
     if (described.exchange(true)) return;
-    constexpr std::uint32_t kPendingTasksPerThread = 64;
+    constexpr std::uint32_t kReadyTasksPerThread = 64;
     static NextSymbol max_priority("omp_get_max_task_priority");
     std::uint32_t flags = TASKSCOPE_RUNTIME_CHILDREN_ONLY;
     if (query(max_priority, body) > 0) flags |= TASKSCOPE_RUNTIME_PRIORITIES;
-    const taskscope_runtime_info info{sizeof info, TASKSCOPE_POLICY_FIFO, flags, kPendingTasksPerThread, "OpenMP", "",
+    const taskscope_runtime_info info{sizeof info, TASKSCOPE_POLICY_FIFO, flags, kReadyTasksPerThread, "OpenMP", "",
                                       "libgomp"};
     taskscope_runtime_describe(&info);
 }
