@@ -10,7 +10,8 @@ constexpr double kMinStarvedShare = 0.15;
 
 struct Starvation {
     Ns executing_ns = 0;
-    Ns starved_ns = 0;  // inside tasks, without a core
+    Ns starved_ns = 0;   // inside tasks, queued for a core
+    Ns off_core_ns = 0;  // inside tasks, queued or blocked
     std::vector<std::pair<ThreadId, double>> shares;
     std::set<std::uint32_t> worker_cpus;
     std::set<std::uint32_t> worker_threads;
@@ -47,6 +48,7 @@ Starvation measure(const Observations& seen) {
         const Ns starved_ns = std::clamp<Ns>(usage->queued_ns - elsewhere_ns, 0, executing_ns);
         result.executing_ns += executing_ns;
         result.starved_ns += starved_ns;
+        if (usage->cpu_ns != kUnobserved) result.off_core_ns += std::max<Ns>(0, executing_ns - usage->cpu_ns);
         result.shares.emplace_back(worker.thread, ratio(starved_ns, executing_ns));
         result.worker_cpus.insert(usage->allowed_cpus.begin(), usage->allowed_cpus.end());
         result.worker_threads.insert(thread.system_id);
@@ -92,12 +94,20 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     // An accelerator's driver has threads of its own, which are no part of any task.
     const bool crowded_by_helpers =
         starvation.helpers > 0 && seen.workers + starvation.helpers > process.cores && process.memory_nodes.size() <= 1;
-    const bool workers_starve = share >= (crowded_by_helpers ? kMinStarvedShare / 3 : kMinStarvedShare);
-    if (!workers_starve && !(crowded_by_helpers && helper_share >= kMinStarvedShare)) return std::nullopt;
-    const std::string symptom =
-        workers_starve
-            ? fmt::format("Workers waited for a core during at least {} of their time in tasks", format_percent(share))
-            : fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
+    // Crowded, a threaded BLAS also makes its callers take turns, and the one that waits is blocked rather than queued.
+    const double off_core_share = ratio(starvation.off_core_ns, starvation.executing_ns);
+    std::string symptom;
+    if (share >= kMinStarvedShare) {
+        symptom =
+            fmt::format("Workers waited for a core during at least {} of their time in tasks", format_percent(share));
+    } else if (crowded_by_helpers && off_core_share >= kMinStarvedShare) {
+        symptom = fmt::format("Workers were off their cores during {} of their time in tasks",
+                              format_percent(off_core_share));
+    } else if (crowded_by_helpers && helper_share >= kMinStarvedShare) {
+        symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
+    } else {
+        return std::nullopt;
+    }
     const auto [culprit, remedy] = culprit_and_remedy(seen, starvation);
     // However the threads are arranged, more workers than cores still have to take turns.
     const double crowding = std::max(1.0, process.cores > 0 ? ratio(seen.workers, process.cores) : 1.0);
