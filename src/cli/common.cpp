@@ -1,8 +1,8 @@
 #include "cli/common.hpp"
 
-#include <charconv>
 #include <fstream>
 
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "import/native/reader.hpp"
 #include "wire/frame.hpp"
@@ -39,12 +39,11 @@ Trace open_trace(const std::optional<std::string>& path, const Selection& select
 }
 
 std::size_t parse_count(const std::string& option, const std::string& text, std::size_t least, std::size_t most) {
-    std::size_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    const auto value = parse_number<std::size_t>(text);
+    if (!value || *value < least || *value > most) {
         throw UsageError("{} takes a whole number from {} to {}, not '{}'", option, least, format_count(most), text);
     }
-    return value;
+    return *value;
 }
 
 void print(const std::string& text) {

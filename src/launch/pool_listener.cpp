@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "wire/pool_message.hpp"
 
 namespace taskscope::launch {
 namespace {
@@ -12,17 +13,10 @@ namespace {
 enum class Reception { NotYet, Done };
 
 Reception receive_pool(const FileDescriptor& link, std::vector<OfferedPool>& pools) {
-    char byte = 0;
-    iovec body{&byte, 1};
-    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
-    msghdr message{};
-    message.msg_iov = &body;
-    message.msg_iovlen = 1;
-    message.msg_control = control;
-    message.msg_controllen = sizeof control;
-    const ssize_t size = recvmsg(link.get(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+    wire::PoolMessage message;
+    const ssize_t size = recvmsg(link.get(), &message.header, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     if (size < 0 && errno == EAGAIN) return Reception::NotYet;
-    const cmsghdr* rights = size == 1 ? CMSG_FIRSTHDR(&message) : nullptr;
+    const cmsghdr* rights = size == 1 ? CMSG_FIRSTHDR(&message.header) : nullptr;
     if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return Reception::Done;
     int fd = -1;
     std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);

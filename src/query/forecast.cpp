@@ -1,8 +1,8 @@
 #include "query/forecast.hpp"
 
-#include <charconv>
 #include <sstream>
 
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "query/selection.hpp"
 
@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::size_t kMaxWorkerCounts = 256;
 constexpr double kExtremeSpeedup = 1000;
-
-template <typename Number>
-std::optional<Number> parse(std::string_view text) {
-    Number value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 void add_notes(const ReplayModel& model, Forecast& result) {
     const auto any = [&](auto predicate) {
@@ -41,8 +34,8 @@ std::vector<std::size_t> parse_worker_counts(const std::string& text) {
     std::istringstream items(text + ",");
     for (std::string item; std::getline(items, item, ',');) {
         const std::size_t dash = item.find('-');
-        const auto first = parse<std::size_t>(item.substr(0, dash));
-        const auto last = dash == std::string::npos ? first : parse<std::size_t>(item.substr(dash + 1));
+        const auto first = parse_number<std::size_t>(item.substr(0, dash));
+        const auto last = dash == std::string::npos ? first : parse_number<std::size_t>(item.substr(dash + 1));
         if (!first || !last || *first == 0 || *first > *last || *last > kMaxSimulatedWorkers) {
             throw UsageError("--workers takes counts from 1 to {}, as in 8 or 1,2,4 or 1-16; '{}' is none",
                              kMaxSimulatedWorkers, item);
@@ -57,7 +50,7 @@ std::pair<std::string, double> parse_speedup(const std::string& text) {
     const std::size_t equals = text.rfind('=');
     const auto factor = equals == std::string::npos || equals == 0
                             ? std::nullopt
-                            : parse<double>(std::string_view(text).substr(equals + 1));
+                            : parse_number<double>(std::string_view(text).substr(equals + 1));
     if (!factor || !(*factor >= 1 / kExtremeSpeedup && *factor <= kExtremeSpeedup * kExtremeSpeedup)) {
         throw UsageError(
             "--speedup takes KERNEL=FACTOR with a factor from 0.001 to 1000000, as in gemm=2; '{}' is not that", text);

@@ -1,21 +1,11 @@
 #include "query/task_index.hpp"
 
-#include <charconv>
-
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "query/selection.hpp"
 
 namespace taskscope {
-namespace {
-
-std::optional<std::size_t> whole_number(std::string_view text) {
-    std::size_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
-}  // namespace
 
 TaskIndex::TaskIndex(const Process& process)
     : process_(process), numbers_(process.tasks.size(), 0), calls_(process.tasks.size(), 0) {
@@ -36,7 +26,7 @@ TaskIndex::TaskIndex(const Process& process)
 
 TaskId TaskIndex::find(const std::string& reference) const {
     if (by_number_.empty()) throw InputError("there is no task '{}': {} has no tasks", reference, process_.file);
-    if (const auto number = whole_number(reference)) {
+    if (const auto number = parse_number<std::size_t>(reference)) {
         if (*number == 0 || *number > size())
             throw InputError("there is no task {}: they are numbered from 1 to {}", *number, size());
         return with_number(*number);
@@ -47,8 +37,9 @@ TaskId TaskIndex::find(const std::string& reference) const {
                                  [&](TaskId a, TaskId b) { return rank(a) < rank(b); });
     }
     const std::size_t hash = reference.rfind('#');
-    const auto call =
-        hash != std::string::npos ? whole_number(std::string_view(reference).substr(hash + 1)) : std::nullopt;
+    const auto call = hash != std::string::npos
+                          ? parse_number<std::size_t>(std::string_view(reference).substr(hash + 1))
+                          : std::nullopt;
     return find_call(call ? reference.substr(0, hash) : reference, call);
 }
 

@@ -10,6 +10,7 @@
 
 #include "recorder/host_safety.hpp"
 #include "recorder/lifecycle.hpp"
+#include "wire/pool_message.hpp"
 
 namespace taskscope::recorder {
 
@@ -65,22 +66,15 @@ std::size_t affordable_chunks() {
 bool send_to_launcher(int pool_fd) {
     const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (link < 0) return false;
-    char byte = 0;
-    iovec body{&byte, 1};
-    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
-    msghdr message{};
-    message.msg_iov = &body;
-    message.msg_iovlen = 1;
-    message.msg_control = control;
-    message.msg_controllen = sizeof control;
-    cmsghdr* rights = CMSG_FIRSTHDR(&message);
+    wire::PoolMessage message;
+    cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(sizeof(int));
     std::memcpy(CMSG_DATA(rights), &pool_fd, sizeof(int));
     const bool sent =
         connect(link, reinterpret_cast<const sockaddr*>(&g_launcher_address), sizeof g_launcher_address) == 0 &&
-        sendmsg(link, &message, MSG_NOSIGNAL) == 1;
+        sendmsg(link, &message.header, MSG_NOSIGNAL) == 1;
     close(link);
     return sent;
 }

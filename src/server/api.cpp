@@ -1,7 +1,6 @@
 #include "server/api.hpp"
 
-#include <charconv>
-
+#include "base/number.hpp"
 #include "export/json/view_json.hpp"
 
 namespace taskscope::server {
@@ -26,13 +25,11 @@ public:
     }
 
     std::int64_t number(const std::string& name, std::int64_t least, std::int64_t most) const {
-        const std::string& given = text(name);
-        std::int64_t value = 0;
-        const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
-        if (error != std::errc() || end != given.data() + given.size() || value < least || value > most) {
+        const auto value = parse_number<std::int64_t>(text(name));
+        if (!value || *value < least || *value > most) {
             throw UsageError("{} must be a whole number from {} to {}", name, least, most);
         }
-        return value;
+        return *value;
     }
 
     std::size_t index(const std::string& name, std::size_t count) const {
