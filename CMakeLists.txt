@@ -40,12 +40,20 @@ pkg_check_modules(starpu13 ${TASKSCOPE_IF_TESTING} IMPORTED_TARGET starpu-1.3)
 add_library(taskscope_api INTERFACE)
 target_include_directories(taskscope_api INTERFACE include)
 
-foreach(layer wire recorder adapters base drain symbols launch model import/native graph analysis simulate findings query
-        export/json export/text export/html export/svg server cli)
-    add_subdirectory(src/${layer})
-endforeach()
+taskscope_add_folders(src/* src/import/* src/export/*)
+
+# The program may use every layer, and is of no use without the adapters.
+get_property(layers GLOBAL PROPERTY TASKSCOPE_LAYERS)
+get_property(adapters GLOBAL PROPERTY TASKSCOPE_ADAPTERS)
+target_link_libraries(taskscope PRIVATE ${layers})
+add_dependencies(taskscope ${adapters})
 
 include(cmake/Programs.cmake)
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER OR TASKSCOPE_TESTS)
+    enable_language(Fortran)
+endif()
 if(TASKSCOPE_EXAMPLES OR TASKSCOPE_TESTS)
     add_subdirectory(examples)
 endif()

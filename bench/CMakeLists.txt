@@ -12,3 +12,5 @@ target_include_directories(${last_program} PRIVATE pairs)
 
 taskscope_openmp_program(tasks/openmp tasks/openmp.c)
 taskscope_starpu_program(tasks/starpu tasks/starpu.c)
+
+taskscope_add_folders(*)

@@ -1,7 +1,27 @@
+# The sources of the current folder and of those below it.
+macro(taskscope_folder_sources variable)
+    file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
+endmacro()
+
+# Adds each folder that matches one of the patterns and has a CMakeLists.txt.
+function(taskscope_add_folders)
+    list(TRANSFORM ARGN APPEND /CMakeLists.txt)
+    file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
+    foreach(list IN LISTS lists)
+        get_filename_component(folder "${list}" DIRECTORY)
+        add_subdirectory("${folder}")
+    endforeach()
+endfunction()
+
 # A layer of the command-line program: one static library per folder, linked only to the layers that it may use.
+# SOURCES, if given, takes the place of the whole folder.
 function(taskscope_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+    if(NOT layer_SOURCES)
+        taskscope_folder_sources(layer_SOURCES)
+    endif()
     add_library(taskscope_${name} STATIC ${layer_SOURCES})
+    set_property(GLOBAL APPEND PROPERTY TASKSCOPE_LAYERS taskscope_${name})
     target_include_directories(taskscope_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
     target_link_libraries(taskscope_${name} PUBLIC ${layer_USES})
 endfunction()

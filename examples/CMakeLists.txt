@@ -17,3 +17,5 @@ foreach(name
         flaws/starpu_slow_submission suite/starpu_cholesky)
     taskscope_starpu_program(${name} ${name}.c)
 endforeach()
+
+taskscope_add_folders(*)

@@ -55,8 +55,12 @@ typedef struct taskscope_worker_info {
     uint32_t dedicated; /* non-zero if the thread runs no code of the program outside tasks */
     const char* name;
     const char* kind; /* workers of one kind can run the same tasks: "cpu", "cuda", "opencl", ... */
+    uint64_t device;  /* its number among the devices of its kind */
 } taskscope_worker_info;
 
+/* Optional: the calling thread starts to set up the driver of this worker, and will then call taskscope_worker_begin.
+ */
+TASKSCOPE_API void taskscope_driver_begin(const taskscope_worker_info* info);
 TASKSCOPE_API void taskscope_worker_begin(const taskscope_worker_info* info);
 TASKSCOPE_API void taskscope_worker_end(void);
 
@@ -127,6 +131,10 @@ TASKSCOPE_API taskscope_task taskscope_part_begin(taskscope_task whole);
 TASKSCOPE_API void taskscope_task_suspend(void);
 /* Ends the innermost task, and whatever is still open above it. */
 TASKSCOPE_API void taskscope_task_end(void);
+/* For a task that runs on the calling worker's device while its thread goes on: launch takes the place of begin, and
+ * complete, from the same thread, that of end. Such tasks may overlap, and complete in any order. */
+TASKSCOPE_API void taskscope_task_launch(taskscope_task task);
+TASKSCOPE_API void taskscope_task_complete(taskscope_task task);
 /* The task is not done before this moment: a detach event, or the release of acquired data. */
 TASKSCOPE_API void taskscope_task_release(taskscope_task task);
 /* What the calling team member does until its next barrier cannot be shared out: an OpenMP `single`. */

@@ -18,11 +18,4 @@ else()
     message(STATUS "No omp-tools.h: programs on LLVM's libomp will not be observed")
 endif()
 
-if(starpu13_FOUND)
-    taskscope_adapter(starpu-1.3 common/next_symbol.cpp starpu/data.cpp starpu/dependencies.cpp starpu/library.cpp
-        starpu/submission.cpp starpu/transfers.cpp starpu/workers.cpp)
-    target_include_directories(taskscope-starpu-1.3 SYSTEM PRIVATE ${starpu13_INCLUDE_DIRS})
-    target_compile_definitions(taskscope-starpu-1.3 PRIVATE CL_TARGET_OPENCL_VERSION=120)
-else()
-    message(STATUS "No StarPU 1.3: its programs will not be observed")
-endif()
+taskscope_add_folders(*)

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "analysis/durations.hpp"
+#include "base/durations.hpp"
 #include "model/process.hpp"
 
 namespace taskscope {

@@ -1,7 +1,5 @@
-add_executable(taskscope command_line.cpp common.cpp diff.cpp doctor.cpp export.cpp gate.cpp main.cpp predict.cpp
-    report.cpp run.cpp summary.cpp view.cpp why.cpp)
-target_compile_definitions(taskscope PRIVATE TASKSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(taskscope PRIVATE
-    taskscope_export_svg taskscope_export_text taskscope_import_native taskscope_launch taskscope_server CLI11::CLI11)
-get_property(adapters GLOBAL PROPERTY TASKSCOPE_ADAPTERS)
-add_dependencies(taskscope ${adapters})
+taskscope_folder_sources(sources)
+add_executable(taskscope ${sources})
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TASKSCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(taskscope PRIVATE CLI11::CLI11)

@@ -57,6 +57,9 @@ Command gate_command();
 Command view_command();
 Command report_command();
 Command export_command();
+Command check_command();
+Command modules_command();
+Command top_command();
 Command doctor_command();
 
 inline constexpr int kExitRegression = 3;

@@ -1,1 +1,1 @@
-taskscope_layer(drain SOURCES frame_writer.cpp pool_drainer.cpp USES taskscope_wire)
+taskscope_layer(drain USES taskscope_wire)

@@ -1,1 +1,1 @@
-taskscope_layer(graph SOURCES edge_collector.cpp phases.cpp strand_graph.cpp USES taskscope_model)
+taskscope_layer(graph USES taskscope_model)

@@ -2,10 +2,14 @@
 // their results merge.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "model/tasks.hpp"
+#include "model/anomalies.hpp"
+#include "model/communication.hpp"
+#include "model/fields.hpp"
+#include "model/measurements.hpp"
 
 namespace taskscope {
 
@@ -14,6 +18,7 @@ struct Label {
     std::string name;
     std::string source;  // "file:line" of its code, or empty
     std::string site;    // "file:line" where it is submitted, or empty
+    std::string colour;  // "#rrggbb" if the trace states one, or empty
 };
 
 enum class Policy : std::uint8_t { Fifo, StealFifo, StealLifo };
@@ -37,6 +42,7 @@ struct Worker {
     std::uint32_t memory_node = 0;
     bool dedicated = false;
     Interval lifetime;
+    std::uint32_t slot = 0;  // above 0: a further lane of a device that runs several tasks at once
 };
 
 enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown };
@@ -58,6 +64,8 @@ struct Region {
     Interval interval;
     LabelId name;
     std::uint32_t depth = 0;
+    ShapeId shape;  // set for a call to a numerical library
+    TaskId task;    // that made such a call
 };
 
 struct Thread {
@@ -70,6 +78,9 @@ struct Thread {
     BigVector<State> states;  // all but sleep; in order, and overlapping neither each other nor a strand
     BigVector<Sleep> sleeps;
     BigVector<Region> regions;  // by begin
+    Column<ShapeId, CallShape> shapes;
+    BigVector<MonitorRun> monitor_runs;  // by end
+    BigVector<EventCount> monitor_counts;
 };
 
 // The kernel's account of a thread over its whole life, recorded or not.
@@ -107,9 +118,16 @@ struct Health {
     std::uint64_t unmatched_records = 0;  // ends without a begin
     std::uint64_t backward_steps = 0;     // of a thread's clock
     std::vector<std::string> warnings;
+    Anomalies anomalies;
 
     bool complete() const { return unfinished.empty() && gap.empty(); }
     void note_gap(Ns from_ns, const std::string& why);
+};
+
+// Each says why the trace cannot tell something, to follow "unavailable, because"; it is empty if the trace can.
+struct Unobserved {
+    std::string edges;
+    std::string submissions;
 };
 
 struct Process {
@@ -119,6 +137,7 @@ struct Process {
     std::string processor;
     std::string clock_domain;  // processes that share it have comparable origins
     std::vector<std::string> environment;
+    std::map<std::string, std::string> properties;  // all else that its launcher or its file says of it
     std::optional<int> rank;
     int system_id = 0;
     std::uint32_t cores = 0;  // that the run was allowed; 0 if unknown
@@ -138,7 +157,11 @@ struct Process {
     Column<DataId, Datum> data;
     BigVector<Transfer> transfers;      // by begin
     BigVector<CounterSample> counters;  // by time
+    TaskFields fields;
+    Measurements measurements;
+    Communication communication;
     Health health;
+    Unobserved unobserved;
 
     ThreadId thread_of(StrandId strand) const;
     std::span<const Wait> waits_after(StrandId strand) const;
@@ -158,6 +181,7 @@ struct Trace {
     std::string path;
     std::vector<Process> processes;             // never empty
     std::vector<std::string> unreadable_files;  // a message for each
+    std::vector<Message> messages;
 
     // The one that executed most.
     const Process& main_process() const;

@@ -206,6 +206,7 @@ LabelId ProcessBuilder::add_label(Label label) {
     if (added) return process_.labels.add(std::move(label));
     Label& known = process_.labels[entry->second];
     if (known.source.empty()) known.source = std::move(label.source);
+    if (known.colour.empty()) known.colour = std::move(label.colour);
     if (known.site.empty()) known.site = std::move(label.site);
     return entry->second;
 }
@@ -214,7 +215,32 @@ ThreadBuilder& ProcessBuilder::add_thread() {
     return threads_.emplace_back(process_.tasks, process_.tasks.add(1, TaskKind::Thread));
 }
 
+// A device that runs several tasks at once gets a lane for each, which exists only while it is in use.
+void ProcessBuilder::add_device_slots(ThreadBuilder& device) {
+    const std::optional<Worker>& worker = device.facts().thread.worker;
+    if (!worker) return;
+    std::vector<ThreadBuilder*> slots;
+    for (const auto& [task, interval] : device.facts().overlapping) {
+        if (interval.end_ns == kNever) continue;
+        const Ns begin_ns = interval.begin_ns;
+        auto free = std::find_if(slots.begin(), slots.end(), [&](auto* slot) { return slot->now_ns() <= begin_ns; });
+        if (free == slots.end()) {
+            free = slots.insert(free, &add_thread());
+            Worker lane = *worker;
+            lane.slot = static_cast<std::uint32_t>(slots.size());
+            lane.name += fmt::format(" +{}", lane.slot);
+            lane.dedicated = true;
+            (*free)->at(begin_ns).begin_thread(0, false);
+            (*free)->begin_worker(std::move(lane));
+        }
+        (*free)->at(begin_ns).begin_task(task);
+        (*free)->at(interval.end_ns).end_task();
+    }
+    for (ThreadBuilder* slot : slots) slot->end_thread();
+}
+
 Process ProcessBuilder::finish(Ns end_ns) {
+    for (std::size_t i = 0, count = threads_.size(); i < count; ++i) add_device_slots(threads_[i]);
     for (const ThreadBuilder& thread : threads_) end_ns = std::max(end_ns, thread.now_ns());
     process_.duration_ns = end_ns;
     std::vector<ThreadFacts*> threads;
@@ -241,6 +267,8 @@ Process ProcessBuilder::finish(Ns end_ns) {
     std::stable_sort(process_.counters.begin(), process_.counters.end(),
                      [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
     keep_latest_usage(process_.usage);
+    merge_communication(threads, process_);
+    merge_measurements(threads, process_);
     threads_.clear();
     return std::move(process_);
 }

@@ -24,6 +24,8 @@ public:
     Process finish(Ns end_ns);
 
 private:
+    void add_device_slots(ThreadBuilder& device);
+
     Process process_;
     std::deque<ThreadBuilder> threads_;
     tsl::robin_map<std::string, LabelId> label_ids_;

@@ -112,9 +112,23 @@ void ThreadBuilder::push(FrameKind kind) {
     if (kind != FrameKind::Runtime) only_runtime_ = false;
 }
 
-bool ThreadBuilder::pop(FrameKind kind) {
-    if (frames_.size() == 1 || frames_.back().kind != kind) {
+void ThreadBuilder::ignore_unmatched_end() {
+    if (skipped_ns_ == kUnobserved) {
         ++facts_.health.unmatched_records;
+    } else if (running_ && paused_ns_ == skipped_ns_ && frames_.size() == 1 && now_ns_ > skipped_ns_) {
+        // All along, the thread was inside something whose begin was left out.
+        pause();
+        if (frames_.front().task) facts_.strands.end_ns.back() = skipped_ns_;
+        add_state({skipped_ns_, now_ns_}, StateKind::Unknown);
+        only_runtime_ = false;
+        resume();
+    }
+}
+
+bool ThreadBuilder::pop(FrameKind kind) {
+    if (frames_.back().launched) return false;
+    if (frames_.size() == 1 || frames_.back().kind != kind) {
+        ignore_unmatched_end();
         return false;
     }
     pause();
@@ -137,6 +151,8 @@ void ThreadBuilder::submit(TaskId task, LabelId kernel, TaskKind kind, std::uint
     tasks_.creator[task] = creator;
     if (creator) tasks_.parent[task] = facts_.strands.task[creator];
     last_submitted_ = task;
+    if (marked_iteration_) set(Attribute::Iteration, *marked_iteration_);
+    if (marked_sequence_) set(Attribute::Sequence, *marked_sequence_);
     if (frames_.back().kind != FrameKind::Task) return;
     pause();
     resume();
@@ -154,12 +170,46 @@ void ThreadBuilder::ready(TaskId task) {
     if (task) facts_.readied.push_back({now_ns_, task});
 }
 
-void ThreadBuilder::begin_task(TaskId task) {
-    if (!facts_.thread.worker) {
-        const std::uint32_t id = facts_.thread.system_id;
-        begin_worker({.id = id, .name = fmt::format("thread {}", id)});
+void ThreadBuilder::mark(Attribute attribute, std::optional<std::int64_t> value) {
+    (attribute == Attribute::Iteration ? marked_iteration_ : marked_sequence_) = value;
+    facts_.measurements.marked = true;
+}
+
+void ThreadBuilder::become_worker() {
+    const std::uint32_t id = facts_.thread.system_id;
+    if (!facts_.thread.worker) begin_worker({.id = id, .name = fmt::format("thread {}", id)});
+}
+
+void ThreadBuilder::launch_task(TaskId task) {
+    become_worker();
+    if (!task) return;
+    if (frames_.back().owner != 0) {
+        in_flight_[task] = facts_.overlapping.size();
+        return facts_.overlapping.push_back({task, {now_ns_, kNever}});
     }
-    if (!task) facts_.health.note_gap(now_ns_, "a task ran whose submission is not in the trace");
+    pause();
+    frames_.resize(1);
+    begin_task(task);
+    frames_.back().launched = true;
+}
+
+void ThreadBuilder::complete_task(TaskId task) {
+    if (!task) return;
+    if (const auto flying = in_flight_.find(task); flying != in_flight_.end()) {
+        facts_.overlapping[flying->second].interval.end_ns = now_ns_;
+        in_flight_.erase(flying);
+        last_ended_ = task;
+    } else if (owner().launched && owner().task == task) {
+        leave_task(true);
+    } else {
+        ignore_unmatched_end();
+    }
+}
+
+void ThreadBuilder::begin_task(TaskId task) {
+    become_worker();
+    if (!task && !unrecorded_tasks_expected_)
+        facts_.health.note_gap(now_ns_, "a task ran whose submission is not in the trace");
     push(FrameKind::Task);
     frames_.back().task = task;
     resume();
@@ -173,10 +223,8 @@ void ThreadBuilder::begin_part(TaskId task, TaskId whole) {
 
 void ThreadBuilder::leave_task(bool finished) {
     const std::size_t depth = frames_.back().owner;
-    if (depth == 0) {
-        ++facts_.health.unmatched_records;
-        return;
-    }
+    last_ended_ = depth != 0 && finished ? frames_[depth].task : TaskId();
+    if (depth == 0) return ignore_unmatched_end();
     pause();
     const StrandId last = frames_[depth].last_strand;
     if (finished && last) facts_.strands.flags[last] |= strand_flag::kEndsTask;
@@ -199,7 +247,10 @@ void ThreadBuilder::mark_alone() {
     if (const StrandId strand = owner().last_strand) facts_.strands.flags[strand] |= strand_flag::kAlone;
 }
 
-void ThreadBuilder::enter_runtime() { push(FrameKind::Runtime); }
+// What the thread does while a launched task runs takes no time from that task.
+void ThreadBuilder::enter_runtime() {
+    if (!frames_.back().launched) push(FrameKind::Runtime);
+}
 
 void ThreadBuilder::leave_runtime() {
     if (pop(FrameKind::Runtime)) resume();
@@ -237,6 +288,7 @@ void ThreadBuilder::begin_group() {
 }
 
 void ThreadBuilder::begin_state(StateKind kind) {
+    if (frames_.back().launched) return;
     push(FrameKind::State);
     frames_.back().state = kind;
     resume();
@@ -250,6 +302,14 @@ void ThreadBuilder::begin_region(LabelId name) {
     BigVector<Region>& regions = facts_.thread.regions;
     regions.push_back({{now_ns_, now_ns_}, name, static_cast<std::uint32_t>(open_regions_.size())});
     open_regions_.push_back(regions.size() - 1);
+}
+
+void ThreadBuilder::begin_call(LabelId name, const CallShape& shape) {
+    begin_region(name);
+    const auto [known, added] = shape_ids_.try_emplace(shape, ShapeId(facts_.thread.shapes.size()));
+    if (added) facts_.thread.shapes.push_back(shape);
+    facts_.thread.regions.back().shape = known->second;
+    facts_.thread.regions.back().task = current_task();
 }
 
 void ThreadBuilder::end_region() {
@@ -278,6 +338,15 @@ void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
     frames_.resize(1);
     last_submitted_ = {};
     only_runtime_ = false;
+    resume();
+}
+
+void ThreadBuilder::skip_records() {
+    pause();
+    frames_.resize(1);
+    last_submitted_ = {};
+    only_runtime_ = false;
+    skipped_ns_ = now_ns_;
     resume();
 }
 

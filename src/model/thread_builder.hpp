@@ -71,6 +71,10 @@ struct ThreadFacts {
         std::uint32_t to_node;
         std::uint64_t bytes;
     };
+    struct Launched {
+        TaskId task;
+        Interval interval;  // it ends at kNever if the task never completed
+    };
 
     Thread thread;
     StrandTable strands;
@@ -89,6 +93,9 @@ struct ThreadFacts {
     BigVector<TransferEvent> transfer_events;
     BigVector<CounterSample> counters;
     std::vector<ThreadUsage> usage;
+    BigVector<Launched> overlapping;  // asynchronous tasks that found the worker's own lane taken
+    MeasurementFacts measurements;
+    CommunicationFacts communication;
     Health health;
 };
 
@@ -119,6 +126,14 @@ public:
     void end_task() { leave_task(true); }
     void release(TaskId task);
     void mark_alone();
+    // A task that runs on the worker's device, while the thread goes on.
+    void launch_task(TaskId task);
+    void complete_task(TaskId task);
+    // Tasks that the thread submits from now on are of this sequence or iteration.
+    void mark(Attribute attribute, std::optional<std::int64_t> value);
+    // The innermost task of the thread, which may be the thread's own code; and the one that it ended last.
+    TaskId current_task() { return owner().task; }
+    TaskId last_ended_task() const { return last_ended_; }
 
     void enter_runtime();
     void leave_runtime();
@@ -131,10 +146,15 @@ public:
     void end_state();
 
     void begin_region(LabelId name);
+    void begin_call(LabelId name, const CallShape& shape);  // a region too
     void end_region();
 
     // Records are missing from the last event until `until_ns`.
     void lose_until(Ns until_ns, const std::string& why);
+    // Records were left out on purpose from here on: what is open is dropped, and ends may come without a begin.
+    void skip_records();
+    // Tasks may run whose submission was left out on purpose; their time is unknown, and no gap.
+    void expect_unrecorded_tasks() { unrecorded_tasks_expected_ = true; }
     // Closes whatever is open. The thread lived until `process_end_ns`, unless it was seen to end.
     void finish(Ns process_end_ns);
 
@@ -149,6 +169,7 @@ private:
         TaskId task;
         StrandId last_strand;
         bool alone = false;
+        bool launched = false;
         StateKind state = StateKind::Unknown;
     };
 
@@ -161,6 +182,8 @@ private:
     void mark_edge_of_runtime();
     void push(FrameKind kind);
     bool pop(FrameKind kind);
+    void ignore_unmatched_end();
+    void become_worker();
     void leave_task(bool finished);
     void add_row(TaskId task, LabelId kernel, TaskKind kind, std::uint8_t flags);
 
@@ -175,7 +198,14 @@ private:
     bool begun_ = false;
     bool ended_ = false;
     bool worker_open_ = false;
+    bool unrecorded_tasks_expected_ = false;
+    Ns skipped_ns_ = kUnobserved;  // when records were last left out
     TaskId last_submitted_;
+    TaskId last_ended_;
+    std::optional<std::int64_t> marked_iteration_;
+    std::optional<std::int64_t> marked_sequence_;
+    std::map<CallShape, ShapeId> shape_ids_;
+    std::map<TaskId, std::size_t> in_flight_;  // rows of ThreadFacts::overlapping
 };
 
 }  // namespace taskscope

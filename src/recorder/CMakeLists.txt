@@ -1,5 +1,5 @@
-taskscope_host_library(taskscope_recorder
-    api.cpp connection.cpp definitions.cpp lifecycle.cpp modules.cpp names.cpp thread_log.cpp thread_usage.cpp)
+taskscope_folder_sources(sources)
+taskscope_host_library(taskscope_recorder ${sources})
 target_link_libraries(taskscope_recorder PUBLIC taskscope_api PRIVATE taskscope_wire)
 target_link_options(taskscope_recorder PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-Bsymbolic-functions")

@@ -67,8 +67,12 @@ void taskscope_runtime_describe(const taskscope_runtime_info* info) {
 void taskscope_memory_node(uint32_t node, const char* name) { define<MemoryNode>(node, taskscope_intern(name)); }
 void taskscope_warn(const char* text) { define<Warning>(0, taskscope_intern(text)); }
 
+void taskscope_driver_begin(const taskscope_worker_info* /*info*/) {}
+void taskscope_task_launch(taskscope_task task) { append_wide<TaskLaunch>(0, task); }
+void taskscope_task_complete(taskscope_task task) { append_wide<TaskComplete>(0, task); }
+
 void taskscope_worker_begin(const taskscope_worker_info* info) {
-    if (info == nullptr || info->size < sizeof *info) return;
+    if (info == nullptr || info->size < offsetof(taskscope_worker_info, device)) return;
     append<WorkerBegin>(0, info->id, taskscope_intern(info->name), taskscope_intern(info->kind), info->memory_node,
                         info->dedicated);
 }

@@ -1,1 +1,1 @@
-taskscope_layer(server SOURCES api.cpp server.cpp USES taskscope_export_html PkgConfig::httplib)
+taskscope_layer(server USES taskscope_export_html PkgConfig::httplib)

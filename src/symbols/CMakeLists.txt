@@ -1,1 +1,1 @@
-taskscope_layer(symbols SOURCES elf_file.cpp module_symbols.cpp USES taskscope_base PkgConfig::libdw)
+taskscope_layer(symbols USES taskscope_base PkgConfig::libdw)

@@ -47,6 +47,8 @@ enum class RecordType : std::uint8_t {
     ThreadBegin = timed(2, 5),
     Stall = timed(2, 6),
     Lost = timed(2, 7),
+    TaskLaunch = timed(2, 8),
+    TaskComplete = timed(2, 9),
     Counter = timed(3, 0),
     TagForget = timed(3, 1),
     WorkerBegin = timed(5, 0),

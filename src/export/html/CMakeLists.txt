@@ -11,6 +11,6 @@ add_custom_command(OUTPUT ${bundles}
         "--outdir=${CMAKE_CURRENT_BINARY_DIR}"
     DEPENDS ${ui_sources} "${ui}/node_modules/.package-lock.json" WORKING_DIRECTORY "${ui}" VERBATIM)
 
-taskscope_layer(export_html SOURCES page.cpp report.cpp USES taskscope_export_json ZLIB::ZLIB)
+taskscope_layer(export_html USES taskscope_export_json ZLIB::ZLIB)
 set_source_files_properties(page.cpp PROPERTIES
     OBJECT_DEPENDS "${bundles}" COMPILE_DEFINITIONS TASKSCOPE_UI_DIRECTORY="${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,2 +1,1 @@
-taskscope_layer(export_json SOURCES answers_json.cpp json_writer.cpp summary_json.cpp view_json.cpp
-    USES taskscope_query PkgConfig::rapidjson)
+taskscope_layer(export_json USES taskscope_query PkgConfig::rapidjson)

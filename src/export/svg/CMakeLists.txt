@@ -1,1 +1,1 @@
-taskscope_layer(export_svg SOURCES figure.cpp USES taskscope_query)
+taskscope_layer(export_svg USES taskscope_query)

@@ -1,1 +1,1 @@
-taskscope_layer(export_text SOURCES answers_text.cpp page.cpp summary_text.cpp USES taskscope_query)
+taskscope_layer(export_text USES taskscope_query)

@@ -137,6 +137,7 @@ private:
     }
 
     void set_property(std::string_view key, const std::string& value) {
+        process_.properties[std::string(key)] = value;
         if (key == "command") process_.command = value;
         if (key == "host") process_.host = value;
         if (key == "processor") process_.processor = value;

@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "wire/record_cursor.hpp"
+#include "import/native/message_decoder.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -127,6 +127,8 @@ private:
             case RecordType::TaskReady: return builder_.ready(row_(record.wide(0)));
             case RecordType::TaskBegin: return builder_.begin_task(row_(record.wide(0)));
             case RecordType::PartBegin: return builder_.begin_part(take_new_task(), row_(record.wide(0)));
+            case RecordType::TaskLaunch: return builder_.launch_task(row_(record.wide(0)));
+            case RecordType::TaskComplete: return builder_.complete_task(row_(record.wide(0)));
             case RecordType::TaskEnd: return builder_.end_task();
             case RecordType::TaskSuspend: return builder_.suspend_task();
             case RecordType::TaskRelease: return builder_.release(row_(record.wide(0)));
@@ -167,7 +169,7 @@ private:
                 return facts_.transfer_events.push_back(
                     {fields.wide(), now_ns, true, fields.wide(), fields.word(), fields.word(), fields.wide()});
             case RecordType::TransferEnd: return facts_.transfer_events.push_back({record.wide(0), now_ns, false});
-            default: return;
+            default: return decode_message_record(record, metadata_, row_, builder_);
         }
     }
 
@@ -191,7 +193,7 @@ private:
                 if (!row_(record.wide(0))) return;
                 return facts_.tagged.push_back({{record.argument, record.wide(2)}, row_(record.wide(0))});
             case RecordType::ThreadUsage: return facts_.usage.push_back(read_usage(wire::FieldReader(record.payload)));
-            default: return;
+            default: return decode_message_record(record, metadata_, row_, builder_);
         }
     }
 

@@ -49,6 +49,12 @@ Legend::Legend(const Summary& summary) {
     const std::vector<std::string_view> colours = familiar_colours(names);
     for (std::size_t i = 0; i < names.size(); ++i)
         kernels.push_back({names[i], std::string(colours[i]), std::string(safe_colour(i))});
+    for (const Process& process : summary.trace.processes) {
+        for (const Label& label : process.labels) {
+            const auto listed = label.colour.empty() ? by_name_.end() : by_name_.find(label.name);
+            if (listed != by_name_.end()) kernels[listed->second - kFirstClass].colour = label.colour;
+        }
+    }
     kernels.push_back(plain("other", kNeutralColour));
 
     for (const auto& analysis : summary.processes) {

@@ -1,4 +1,4 @@
-#include "analysis/durations.hpp"
+#include "base/durations.hpp"
 
 #include <bit>
 #include <cmath>
@@ -34,6 +34,18 @@ void Durations::merge(const Durations& other) {
         Bucket& ours = buckets_[index];
         ours = {ours.count + theirs.count, std::max(ours.max_ns, theirs.max_ns)};
     }
+}
+
+Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns) {
+    Durations durations;
+    durations.total_ns_ = total_ns;
+    durations.min_ns_ = min_ns;
+    for (const Bucket& bucket : buckets) {
+        durations.count_ += bucket.count;
+        durations.max_ns_ = std::max(durations.max_ns_, bucket.max_ns);
+        durations.buckets_[bucket_of(bucket.max_ns)] = bucket;
+    }
+    return durations;
 }
 
 std::vector<Durations::Bucket> Durations::buckets() const {

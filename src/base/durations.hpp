@@ -17,6 +17,8 @@ public:
 
     void add(Ns duration_ns);
     void merge(const Durations& other);
+    // From what `buckets`, `total_ns` and `min_ns` gave.
+    static Durations restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns);
 
     std::uint64_t count() const { return count_; }
     Ns total_ns() const { return total_ns_; }
