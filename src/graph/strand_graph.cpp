@@ -26,6 +26,10 @@ public:
                 never_ran && !process_.health.unfinished.empty() ? process_.duration_ns : tasks.submit_ns[task];
             if (tasks.creator[task]) graph_.blocker[start] = node_of(tasks.creator[task]);
         }
+        for (const auto& [successor, released_ns] : process_.remote_edges) {
+            Ns& ready_ns = graph_.ready_ns[graph_.start[successor]];
+            ready_ns = std::max(ready_ns, std::min(released_ns, process_.begin_ns(successor)));
+        }
         for (const StrandId strand : strands_.ids()) {
             if (!strands_.has(strand, strand_flag::kRuntimeAfter)) continue;
             const StrandId next = strands_.next[strand];
@@ -98,6 +102,8 @@ StrandId StrandGraph::blocking_strand(NodeId node) const {
 
 Available<StrandGraph> build_strand_graph(const Process& process) {
     if (process.health.intact_until_ns != kNever) return Unavailable{"the trace has a gap: " + process.health.gap};
+    if (!process.unobserved.times.empty()) return Unavailable{process.unobserved.times};
+    if (!process.unobserved.edges.empty()) return Unavailable{process.unobserved.edges};
     if (process.worker_count() == 0) return Unavailable{"no worker was observed"};
     StrandGraph graph;
     graph.strand_count = process.strands.size();

@@ -1,19 +1,63 @@
-// What is odd or impossible in a trace, and what an importer repaired or ignored.
+// What is odd or impossible in a trace, and what its reader did about it.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.hpp"
 
 namespace taskscope {
 
+enum class AnomalyKind : std::uint8_t {
+    Gap,
+    EndBeforeBegin,
+    Overlap,  // a begin before the previous end
+    NeverEnded,
+    NeverBegun,
+    BackwardEdge,
+    BackwardStep,
+    Repaired,
+    Ignored  // sound, but of no use to any answer; the only kind that is no fault of the trace
+};
+
 struct Anomaly {
-    std::string what;
-    std::string first_place;
+    AnomalyKind kind = AnomalyKind::Ignored;
+    std::string what;   // in the plural: "states that never end; closed at the end of the trace"
+    std::string place;  // of the first
     std::uint64_t count = 0;
 };
 
-using Anomalies = std::vector<Anomaly>;
+// Occurrences with the same words share an entry, so `what` holds no text from the trace.
+class Anomalies {
+public:
+    // `describe_place()` is called for the first occurrence only.
+    template <typename Place>
+    void note(AnomalyKind kind, std::string_view what, Place describe_place, std::uint64_t count = 1) {
+        if (count == 0) return;
+        for (Anomaly& known : all_) {
+            if (known.kind != kind || known.what != what) continue;
+            known.count += count;
+            return;
+        }
+        all_.push_back({kind, std::string(what), describe_place(), count});
+    }
+
+    void merge(const Anomalies& other) {
+        for (const Anomaly& anomaly : other.all_) {
+            const auto place = [&] { return anomaly.place; };
+            note(anomaly.kind, anomaly.what, place, anomaly.count);
+        }
+    }
+
+    const std::vector<Anomaly>& all() const { return all_; }
+
+private:
+    std::vector<Anomaly> all_;
+};
+
+// A time for a place, exact enough to pass to --from: "12.345678 ms".
+std::string format_instant(Ns time_ns);
 
 }  // namespace taskscope

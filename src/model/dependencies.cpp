@@ -66,9 +66,10 @@ void derive_dependencies(std::span<ThreadFacts* const> threads, Process& process
 
 std::uint64_t count_edges(const Process& process) {
     const TaskTable& tasks = process.tasks;
-    if (tasks.predecessors.value_count() + tasks.end_predecessors.value_count() == 0) return 0;
-    EdgeCounter counter(tasks);
     std::uint64_t count = 0;
+    for (const RemoteEdge& edge : process.remote_edges) count += tasks.counted(edge.successor) ? 1 : 0;
+    if (tasks.predecessors.value_count() + tasks.end_predecessors.value_count() == 0) return count;
+    EdgeCounter counter(tasks);
     for (const TaskId task : tasks.ids()) {
         if (tasks.counted(task)) count += counter.count_predecessors(task);
     }

@@ -125,7 +125,7 @@ std::size_t Process::table_bytes() const {
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
     total += fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
-    for (const Thread& thread : threads) total += bytes_of(thread.states, thread.sleeps, thread.regions);
+    for (const Thread& thread : threads) total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls);
     return total;
 }
 

@@ -45,7 +45,7 @@ struct Worker {
     std::uint32_t slot = 0;  // above 0: a further lane of a device that runs several tasks at once
 };
 
-enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown };
+enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown, Communicating, Joining };
 
 struct State {
     Interval interval;
@@ -64,11 +64,20 @@ struct Region {
     Interval interval;
     LabelId name;
     std::uint32_t depth = 0;
-    ShapeId shape;  // set for a call to a numerical library
-    TaskId task;    // that made such a call
+};
+
+// A call to a numerical library. It is a region too; the rest is kept apart because most traces have millions of
+// regions and no such call.
+struct LibraryCall {
+    Interval interval;
+    LabelId name;
+    std::uint32_t depth = 0;
+    ShapeId shape;
+    TaskId task;  // that made the call
 };
 
 struct Thread {
+    std::string name;  // if the trace gives one
     std::uint32_t system_id = 0;
     bool main = false;
     Interval lifetime;
@@ -77,7 +86,8 @@ struct Thread {
     std::optional<Worker> worker;
     BigVector<State> states;  // all but sleep; in order, and overlapping neither each other nor a strand
     BigVector<Sleep> sleeps;
-    BigVector<Region> regions;  // by begin
+    BigVector<Region> regions;     // by begin
+    BigVector<LibraryCall> calls;  // by end
     Column<ShapeId, CallShape> shapes;
     BigVector<MonitorRun> monitor_runs;  // by end
     BigVector<EventCount> monitor_counts;
@@ -126,8 +136,17 @@ struct Health {
 
 // Each says why the trace cannot tell something, to follow "unavailable, because"; it is empty if the trace can.
 struct Unobserved {
+    std::string times;  // there is only a graph, and every time is 0
     std::string edges;
-    std::string submissions;
+    std::string submissions;  // `submit_ns` is then the start of the process's first task
+    std::string submitters;   // which thread submitted each task, and when it waited
+    std::string transfers;
+};
+
+// A dependency on a task of another process. Both are counted tasks.
+struct RemoteEdge {
+    TaskId successor;
+    Ns released_ns = 0;  // when the predecessor ended, in the successor's time; kUnobserved if clocks differ
 };
 
 struct Process {
@@ -154,6 +173,7 @@ struct Process {
     StrandTable strands;
     BigVector<Wait> waits;  // by strand
     BigVector<Release> releases;
+    BigVector<RemoteEdge> remote_edges;
     Column<DataId, Datum> data;
     BigVector<Transfer> transfers;      // by begin
     BigVector<CounterSample> counters;  // by time
@@ -177,11 +197,22 @@ struct Process {
     std::size_t table_bytes() const;
 };
 
+// What a foreign trace was read from.
+struct Source {
+    std::string format;  // empty for our own
+    std::string producer;
+    std::string time_unit;                                        // empty if the file itself states it
+    std::vector<std::pair<std::string, std::uint64_t>> contents;  // counts, in the format's own terms
+    Anomalies anomalies;
+    std::vector<std::string> warnings;
+};
+
 struct Trace {
     std::string path;
     std::vector<Process> processes;             // never empty
     std::vector<std::string> unreadable_files;  // a message for each
     std::vector<Message> messages;
+    Source source;
 
     // The one that executed most.
     const Process& main_process() const;

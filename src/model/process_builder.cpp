@@ -1,7 +1,5 @@
 #include "model/process_builder.hpp"
 
-#include <array>
-
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
@@ -115,11 +113,8 @@ void settle_kinds(Process& process) {
 
 void apply_attributes(ThreadFacts& facts, TaskTable& tasks) {
     for (const auto& [time_ns, task] : facts.readied) tasks.ready_ns[task] = std::max(tasks.ready_ns[task], time_ns);
-    for (const auto& [value, task, attribute] : facts.attributes) {
-        constexpr std::array kColumns{&TaskTable::priority, &TaskTable::iteration, &TaskTable::sequence,
-                                      &TaskTable::flops, &TaskTable::pinned_worker};
-        (tasks.*kColumns[static_cast<std::size_t>(attribute)]).set(task, value, tasks.size());
-    }
+    for (const auto& [value, task, attribute] : facts.attributes)
+        attribute_column(tasks, attribute).set(task, value, tasks.size());
     facts.readied = decltype(facts.readied)();
     facts.attributes = decltype(facts.attributes)();
 }
@@ -182,6 +177,7 @@ void merge_lists(ThreadFacts& facts, Process& process) {
     process.threads.push_back(std::move(facts.thread));
     Health& health = process.health;
     health.note_gap(facts.health.intact_until_ns, facts.health.gap);
+    health.anomalies.merge(facts.health.anomalies);
     health.stalled_ns += facts.health.stalled_ns;
     health.unmatched_records += facts.health.unmatched_records;
     health.backward_steps += facts.health.backward_steps;

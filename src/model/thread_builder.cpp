@@ -1,8 +1,15 @@
 #include "model/thread_builder.hpp"
 
 #include <fmt/core.h>
+#include <array>
 
 namespace taskscope {
+
+TaskAttribute& attribute_column(TaskTable& tasks, Attribute attribute) {
+    constexpr std::array kColumns{&TaskTable::priority, &TaskTable::iteration, &TaskTable::sequence, &TaskTable::flops,
+                                  &TaskTable::pinned_worker};
+    return tasks.*kColumns[static_cast<std::size_t>(attribute)];
+}
 
 void ThreadBuilder::begin_thread(std::uint32_t system_id, bool main) {
     if (begun_) return;
@@ -112,9 +119,20 @@ void ThreadBuilder::push(FrameKind kind) {
     if (kind != FrameKind::Runtime) only_runtime_ = false;
 }
 
+void ThreadBuilder::note(AnomalyKind kind, std::string_view what) {
+    facts_.health.anomalies.note(
+        kind, what, [&] { return fmt::format("thread {} at {}", facts_.thread.system_id, format_instant(now_ns_)); });
+}
+
+void ThreadBuilder::note_backward_step() {
+    ++facts_.health.backward_steps;
+    note(AnomalyKind::BackwardStep, "records whose time is before the previous; moved to that time");
+}
+
 void ThreadBuilder::ignore_unmatched_end() {
     if (skipped_ns_ == kUnobserved) {
         ++facts_.health.unmatched_records;
+        note(AnomalyKind::NeverBegun, "ends without a begin; ignored");
     } else if (running_ && paused_ns_ == skipped_ns_ && frames_.size() == 1 && now_ns_ > skipped_ns_) {
         // All along, the thread was inside something whose begin was left out.
         pause();
@@ -308,17 +326,21 @@ void ThreadBuilder::begin_call(LabelId name, const CallShape& shape) {
     begin_region(name);
     const auto [known, added] = shape_ids_.try_emplace(shape, ShapeId(facts_.thread.shapes.size()));
     if (added) facts_.thread.shapes.push_back(shape);
-    facts_.thread.regions.back().shape = known->second;
-    facts_.thread.regions.back().task = current_task();
+    const Region& region = facts_.thread.regions.back();
+    open_calls_.push_back({region.interval, name, region.depth, known->second, current_task()});
 }
 
 void ThreadBuilder::end_region() {
     if (open_regions_.empty()) {
         ++facts_.health.unmatched_records;
-        return;
+        return note(AnomalyKind::NeverBegun, "ends of regions without a begin; ignored");
     }
     facts_.thread.regions[open_regions_.back()].interval.end_ns = now_ns_;
     open_regions_.pop_back();
+    if (open_calls_.empty() || open_calls_.back().depth != open_regions_.size()) return;
+    open_calls_.back().interval.end_ns = now_ns_;
+    facts_.thread.calls.push_back(open_calls_.back());
+    open_calls_.pop_back();
 }
 
 void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
@@ -333,6 +355,7 @@ void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
                       regions.end());
     }
     open_regions_.clear();
+    open_calls_.clear();
     if (until_ns > now_ns_) facts_.thread.states.push_back({{now_ns_, until_ns}, StateKind::Unknown});
     now_ns_ = std::max(now_ns_, until_ns);
     frames_.resize(1);
@@ -356,7 +379,10 @@ void ThreadBuilder::finish(Ns process_end_ns) {
     if (const StrandId last = frames_.front().last_strand; last && frames_.size() == 1) {
         facts_.strands.flags[last] |= strand_flag::kEndsTask;
     }
-    while (!open_regions_.empty()) end_region();
+    while (!open_regions_.empty()) {
+        note(AnomalyKind::NeverEnded, "regions that never end; they last until the end of their thread");
+        end_region();
+    }
     end_worker();
     facts_.thread.lifetime.end_ns = now_ns_;
 }

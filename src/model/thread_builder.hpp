@@ -24,6 +24,8 @@ struct Tag {
 
 enum class Attribute : std::uint8_t { Priority, Iteration, Sequence, Flops, PinnedWorker };
 
+TaskAttribute& attribute_column(TaskTable& tasks, Attribute attribute);
+
 // What a thread says about things that other threads share. Strand numbers are the thread's own until the merge.
 struct ThreadFacts {
     struct Accessed {
@@ -105,7 +107,7 @@ public:
 
     // Moves the clock; the calls below happen at that time. It never goes back.
     ThreadBuilder& at(Ns time_ns) {
-        if (time_ns < now_ns_) ++facts_.health.backward_steps;
+        if (time_ns < now_ns_) note_backward_step();
         now_ns_ = std::max(now_ns_, time_ns);
         return *this;
     }
@@ -182,6 +184,8 @@ private:
     void mark_edge_of_runtime();
     void push(FrameKind kind);
     bool pop(FrameKind kind);
+    void note(AnomalyKind kind, std::string_view what);
+    void note_backward_step();
     void ignore_unmatched_end();
     void become_worker();
     void leave_task(bool finished);
@@ -191,6 +195,7 @@ private:
     ThreadFacts facts_;
     std::vector<Frame> frames_{{FrameKind::Task, 0}};
     std::vector<std::size_t> open_regions_;
+    std::vector<LibraryCall> open_calls_;
     Ns now_ns_ = 0;
     Ns paused_ns_ = 0;           // when the top frame last changed
     bool running_ = false;       // the top frame has been on top since then
