@@ -65,6 +65,8 @@ struct Communication {
     BigVector<MessageEnd> receives;  // only those that completed: before, the sender is not known
     BigVector<Collective> collectives;
     std::optional<ClockFit> clock;
+    bool others_left_out = false;  // by the user's choice of processes
+    bool time_is_spliced = false;  // from several stretches, so it no longer compares with another process's
 };
 
 // Importers that pair the two halves of non-blocking requests themselves need only the first three lists.
@@ -110,9 +112,9 @@ struct CommunicationFacts {
 struct Message {
     struct End {
         std::uint32_t process = 0;  // index in the trace
-        ThreadId thread;
-        Ns time_ns = 0;      // in that process's own time: when it was posted, or received
-        Id<MessageEnd> row;  // in its sends or receives, if it has such lists
+        ThreadId thread;            // may be none
+        Ns time_ns = 0;             // in that process's own time: when it was posted, or received
+        Id<MessageEnd> row;         // in its sends or receives, if it has such lists
     };
 
     End from;

@@ -5,14 +5,16 @@ namespace {
 
 class TimeMap {
 public:
-    explicit TimeMap(const std::vector<Interval>& kept) : kept_(kept), before_ns_(kept.size() + 1, 0) {
+    explicit TimeMap(const std::vector<Interval>& kept, double factor = 1)
+        : kept_(kept), before_ns_(kept.size() + 1, 0), factor_(factor) {
         for (std::size_t i = 0; i < kept.size(); ++i) before_ns_[i + 1] = before_ns_[i] + kept[i].duration_ns();
     }
 
     Ns operator()(Ns time_ns) const {
         if (time_ns == kUnobserved) return time_ns;
         const std::size_t i = first_ending_from(time_ns);
-        return before_ns_[i] + (i < kept_.size() ? std::max<Ns>(0, time_ns - kept_[i].begin_ns) : 0);
+        const Ns kept_ns = before_ns_[i] + (i < kept_.size() ? std::max<Ns>(0, time_ns - kept_[i].begin_ns) : 0);
+        return factor_ == 1 ? kept_ns : scaled(kept_ns, factor_);
     }
     Interval operator()(const Interval& interval) const {
         return {(*this)(interval.begin_ns), (*this)(interval.end_ns)};
@@ -23,7 +25,6 @@ public:
         return i < kept_.size() && kept_[i].begin_ns <= interval.begin_ns;
     }
     bool touches(const Interval& interval) const { return holds(interval) || (*this)(interval).duration_ns() > 0; }
-    Ns total_ns() const { return before_ns_.back(); }
 
 private:
     std::size_t first_ending_from(Ns time_ns) const {
@@ -34,6 +35,7 @@ private:
 
     const std::vector<Interval>& kept_;
     std::vector<Ns> before_ns_;
+    double factor_;
 };
 
 template <typename Rows, typename Keep>
@@ -59,6 +61,45 @@ void cut_tasks(Process& process, const TimeMap& map) {
     }
 }
 
+template <typename Requests>
+void map_requests(Requests& requests, const TimeMap& map) {
+    for (Request& request : requests) {
+        request.outside |= !map.holds({request.posted_ns, request.posted_ns});
+        request.posted_ns = map(request.posted_ns);
+        request.completed_ns = map(request.completed_ns);
+        request.wait = map(request.wait);
+    }
+}
+
+void map_times(Process& process, const TimeMap& map) {
+    const auto touches = [&](const Interval& interval) { return map.touches(interval); };
+    cut_tasks(process, map);
+    for (Thread& thread : process.threads) {
+        thread.lifetime = map(thread.lifetime);
+        if (thread.worker) thread.worker->lifetime = map(thread.worker->lifetime);
+        keep_and_map(thread.states, map, touches);
+        for (Sleep& sleep : thread.sleeps)
+            sleep.asleep_ns =
+                scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));
+        keep_and_map(thread.sleeps, map, touches);
+        const auto holds = [&](const Interval& interval) { return map.holds(interval); };
+        keep_and_map(thread.regions, map, holds);
+        keep_and_map(thread.calls, map, holds);
+        keep_and_map(thread.monitor_runs, map, holds);
+    }
+    keep_and_map(process.transfers, map, touches);
+    std::erase_if(process.counters, [&](const CounterSample& sample) {
+        return !map.holds({sample.time_ns, sample.time_ns});
+    });
+    for (CounterSample& sample : process.counters) sample.time_ns = map(sample.time_ns);
+    for (RemoteEdge& edge : process.remote_edges) edge.released_ns = map(edge.released_ns);
+    Communication& communication = process.communication;
+    map_requests(communication.sends, map);
+    map_requests(communication.receives, map);
+    map_requests(communication.collectives, map);
+    process.duration_ns = map(process.duration_ns);
+}
+
 }  // namespace
 
 std::vector<Interval> united(std::vector<Interval> intervals) {
@@ -77,32 +118,33 @@ std::vector<Interval> united(std::vector<Interval> intervals) {
 
 void cut_to_window(Process& process, const std::vector<Interval>& kept) {
     const TimeMap map(kept);
-    const auto touches = [&](const Interval& interval) { return map.touches(interval); };
-    cut_tasks(process, map);
-    for (Thread& thread : process.threads) {
-        thread.lifetime = map(thread.lifetime);
-        if (thread.worker) thread.worker->lifetime = map(thread.worker->lifetime);
-        keep_and_map(thread.states, map, touches);
-        for (Sleep& sleep : thread.sleeps)
-            sleep.asleep_ns =
-                scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));
-        keep_and_map(thread.sleeps, map, touches);
-        keep_and_map(thread.regions, map, [&](const Interval& interval) { return map.holds(interval); });
-    }
-    keep_and_map(process.transfers, map, touches);
-    std::erase_if(process.counters, [&](const CounterSample& sample) {
-        return !map.holds({sample.time_ns, sample.time_ns});
-    });
-    for (CounterSample& sample : process.counters) sample.time_ns = map(sample.time_ns);
-
+    process.whole_duration_ns = process.duration_ns;
+    map_times(process, map);
     Health& health = process.health;
     if (health.intact_until_ns != kNever) {
         const bool before_the_gap = kept.empty() || kept.back().end_ns <= health.intact_until_ns;
         health.intact_until_ns = before_the_gap ? kNever : map(health.intact_until_ns);
     }
     process.origin_ns += kept.empty() ? 0 : kept.front().begin_ns;
-    process.whole_duration_ns = process.duration_ns;
-    process.duration_ns = map.total_ns();
+    process.communication.time_is_spliced |= kept.size() > 1;
+}
+
+void cut_to_windows(Trace& trace, const std::vector<std::vector<Interval>>& kept) {
+    const std::vector<TimeMap> maps(kept.begin(), kept.end());
+    std::erase_if(trace.messages, [&](const Message& message) {
+        return !maps[message.from.process].holds({message.from.time_ns, message.from.time_ns});
+    });
+    for (Message& message : trace.messages) {
+        for (Message::End* end : {&message.from, &message.to}) end->time_ns = maps[end->process](end->time_ns);
+    }
+    for (std::size_t i = 0; i < kept.size(); ++i) cut_to_window(trace.processes[i], kept[i]);
+}
+
+void stretch_time(Process& process, double factor) {
+    const std::vector<Interval> everything{{0, process.duration_ns}};
+    const TimeMap map(everything, factor);
+    map_times(process, map);
+    if (process.health.intact_until_ns != kNever) process.health.intact_until_ns = map(process.health.intact_until_ns);
 }
 
 }  // namespace taskscope

@@ -11,5 +11,10 @@ std::vector<Interval> united(std::vector<Interval> intervals);
 // Cuts out all time outside `kept`, which must be united, and closes up the rest so that it starts at 0.
 // What ran outside keeps its place in the graph, with no weight.
 void cut_to_window(Process& process, const std::vector<Interval>& kept);
+// The same for each process, and for the messages between them.
+void cut_to_windows(Trace& trace, const std::vector<std::vector<Interval>>& kept);
+
+// Multiplies all its times, to make up for a clock that ran slow or fast.
+void stretch_time(Process& process, double factor);
 
 }  // namespace taskscope
