@@ -10,11 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path library_directory() {
-    std::error_code ignored;
-    return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib";
-}
-
 enum class Place { First, Last };
 
 void add_to_list(std::vector<std::string>& environment, std::string_view variable, const std::string& value,
@@ -32,6 +27,11 @@ void add_to_list(std::vector<std::string>& environment, std::string_view variabl
 }
 
 }  // namespace
+
+fs::path library_directory() {
+    std::error_code ignored;
+    return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib";
+}
 
 fs::path Adapter::path() const { return library_directory() / file; }
 
@@ -56,6 +56,12 @@ const std::vector<Adapter>& known_adapters() {
          "__kmpc_fork_call",
          "libomp-dev",
          OmptTool},
+        {"MPI",
+         "libtaskscope-mpi.so",
+         {"libmpi.", "libmpich.", "libmpi_"},
+         "PMPI_Init",
+         "libopenmpi-dev or libmpich-dev",
+         Preload},
     };
     return adapters;
 }

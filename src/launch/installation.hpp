@@ -23,6 +23,7 @@ struct Adapter {
 };
 
 const std::vector<Adapter>& known_adapters();
+std::filesystem::path library_directory();
 std::filesystem::path recorder_path();
 
 // Our own environment, plus what makes a program record. `scratch` may receive links to the libraries.

@@ -100,7 +100,7 @@ std::vector<std::string> explain_silence(const std::string& path) {
                             path, fmt::join(survey.observable, " and "))};
     }
     return {fmt::format(
-        "{} used no task runtime (StarPU or OpenMP). Was it compiled with -fopenmp? If it starts another program, try "
+        "{} used no task runtime (StarPU, OpenMP, PaRSEC or MPI). Was it compiled with -fopenmp? If it starts another program, try "
         "`taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
         path, wire::kSocketVariable)};
 }
