@@ -55,8 +55,8 @@ Interval Submissions::awaited(TaskId task) const {
     const Ns submit_ns = tasks.submit_ns[task];
     const StrandId creator =
         tasks.creator[tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task];
-    if (!creator) return {submit_ns, submit_ns};
-    Ns from_ns = unblocked_ns_[creator];
+    if (!creator && process_.unobserved.submitters.empty()) return {submit_ns, submit_ns};
+    Ns from_ns = creator ? unblocked_ns_[creator] : 0;
     for (const TaskId predecessor : tasks.predecessors[task])
         from_ns = std::max(from_ns, graph_.finish_ns(process_, graph_.done[predecessor]));
     if (from_ns >= submit_ns) return {submit_ns, submit_ns};

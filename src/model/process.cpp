@@ -125,7 +125,9 @@ std::size_t Process::table_bytes() const {
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
     total += fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
-    for (const Thread& thread : threads) total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls);
+    for (const Thread& thread : threads)
+        total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls, thread.monitor_runs,
+                          thread.monitor_counts);
     return total;
 }
 

@@ -146,7 +146,9 @@ struct Unobserved {
 // A dependency on a task of another process. Both are counted tasks.
 struct RemoteEdge {
     TaskId successor;
-    Ns released_ns = 0;  // when the predecessor ended, in the successor's time; kUnobserved if clocks differ
+    Ns released_ns = 0;         // when the predecessor ended, in the successor's time; kUnobserved if clocks differ
+    std::uint32_t process = 0;  // the `number` of the predecessor's
+    TaskId predecessor;
 };
 
 struct Process {
@@ -158,6 +160,7 @@ struct Process {
     std::vector<std::string> environment;
     std::map<std::string, std::string> properties;  // all else that its launcher or its file says of it
     std::optional<int> rank;
+    std::uint32_t number = 0;  // in a foreign trace: its index before any selection
     int system_id = 0;
     std::uint32_t cores = 0;  // that the run was allowed; 0 if unknown
     Ns origin_ns = 0;         // its time 0, on the clock of its domain

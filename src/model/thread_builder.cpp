@@ -379,6 +379,7 @@ void ThreadBuilder::finish(Ns process_end_ns) {
     if (const StrandId last = frames_.front().last_strand; last && frames_.size() == 1) {
         facts_.strands.flags[last] |= strand_flag::kEndsTask;
     }
+    open_calls_.clear();
     while (!open_regions_.empty()) {
         note(AnomalyKind::NeverEnded, "regions that never end; they last until the end of their thread");
         end_region();
