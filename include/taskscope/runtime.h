@@ -8,6 +8,9 @@
 
 #include <taskscope/taskscope.h>
 
+#ifdef TASKSCOPE_DISABLE
+#pragma GCC system_header
+#endif
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -16,7 +19,8 @@ extern "C" {
 
 /* Names a kernel. Any argument may be null. Without a text, the name comes from the debug information of `function`
  * and of `site`, a return address in the code that created the task. */
-TASKSCOPE_API taskscope_name taskscope_intern_code(const char* text, const void* function, const void* site);
+TASKSCOPE_FUNCTION taskscope_name taskscope_intern_code(const char* text, const void* function, const void* site)
+    TASKSCOPE_OR(0);
 
 typedef enum taskscope_policy {
     TASKSCOPE_POLICY_FIFO = 0,       /* one queue, in order of readiness */
@@ -41,10 +45,10 @@ typedef struct taskscope_runtime_info {
     const char* scheduler;
 } taskscope_runtime_info;
 
-TASKSCOPE_API void taskscope_runtime_describe(const taskscope_runtime_info* info);
-TASKSCOPE_API void taskscope_memory_node(uint32_t node, const char* name);
+TASKSCOPE_FUNCTION void taskscope_runtime_describe(const taskscope_runtime_info* info) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_memory_node(uint32_t node, const char* name) TASKSCOPE_OR_NOTHING;
 /* Something the user should know to read this trace rightly, such as what could not be observed. */
-TASKSCOPE_API void taskscope_warn(const char* text);
+TASKSCOPE_FUNCTION void taskscope_warn(const char* text) TASKSCOPE_OR_NOTHING;
 
 /* ---- Workers ---- */
 
@@ -60,9 +64,9 @@ typedef struct taskscope_worker_info {
 
 /* Optional: the calling thread starts to set up the driver of this worker, and will then call taskscope_worker_begin.
  */
-TASKSCOPE_API void taskscope_driver_begin(const taskscope_worker_info* info);
-TASKSCOPE_API void taskscope_worker_begin(const taskscope_worker_info* info);
-TASKSCOPE_API void taskscope_worker_end(void);
+TASKSCOPE_FUNCTION void taskscope_driver_begin(const taskscope_worker_info* info) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_worker_begin(const taskscope_worker_info* info) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_worker_end(void) TASKSCOPE_OR_NOTHING;
 
 typedef enum taskscope_state {
     TASKSCOPE_STATE_SLEEPING = 0,
@@ -70,17 +74,14 @@ typedef enum taskscope_state {
     TASKSCOPE_STATE_ASSISTING = 2 /* executing its share of a task that another worker leads */
 } taskscope_state;
 
-TASKSCOPE_API void taskscope_state_begin(taskscope_state state);
-TASKSCOPE_API void taskscope_state_end(void);
+TASKSCOPE_FUNCTION void taskscope_state_begin(taskscope_state state) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_state_end(void) TASKSCOPE_OR_NOTHING;
 
 /* Brackets the runtime's own work, which then counts as overhead and not as the calling task's. */
-TASKSCOPE_API void taskscope_runtime_enter(void);
-TASKSCOPE_API void taskscope_runtime_leave(void);
+TASKSCOPE_FUNCTION void taskscope_runtime_enter(void) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_runtime_leave(void) TASKSCOPE_OR_NOTHING;
 
 /* ---- Tasks ---- */
-
-/* Unique in the process. 0 means "not recorded", and is accepted wherever a task is. */
-typedef uint64_t taskscope_task;
 
 /* One kind, or-ed with any flags. */
 typedef enum taskscope_submit {
@@ -98,7 +99,7 @@ typedef enum taskscope_submit {
 } taskscope_submit;
 
 /* Call it before any other thread can see the task. */
-TASKSCOPE_API taskscope_task taskscope_task_submit(taskscope_name kernel, uint32_t kind_and_flags);
+TASKSCOPE_FUNCTION taskscope_task taskscope_task_submit(taskscope_name kernel, uint32_t kind_and_flags) TASKSCOPE_OR(0);
 
 typedef enum taskscope_access {
     TASKSCOPE_ACCESS_READ = 0,
@@ -119,30 +120,30 @@ typedef enum taskscope_attribute {
 } taskscope_attribute;
 
 /* These two describe the task that this thread submitted last. `data` is any number that identifies the data. */
-TASKSCOPE_API void taskscope_task_access(uint64_t data, taskscope_access mode);
-TASKSCOPE_API void taskscope_task_set(taskscope_attribute attribute, int64_t value);
-TASKSCOPE_API void taskscope_data_size(uint64_t data, uint64_t bytes);
+TASKSCOPE_FUNCTION void taskscope_task_access(uint64_t data, taskscope_access mode) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_task_set(taskscope_attribute attribute, int64_t value) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_data_size(uint64_t data, uint64_t bytes) TASKSCOPE_OR_NOTHING;
 
-TASKSCOPE_API void taskscope_task_ready(taskscope_task task);
+TASKSCOPE_FUNCTION void taskscope_task_ready(taskscope_task task) TASKSCOPE_OR_NOTHING;
 /* Starts a task, or resumes a suspended one on any thread. */
-TASKSCOPE_API void taskscope_task_begin(taskscope_task task);
+TASKSCOPE_FUNCTION void taskscope_task_begin(taskscope_task task) TASKSCOPE_OR_NOTHING;
 /* Creates and starts one part of a team or a batch. */
-TASKSCOPE_API taskscope_task taskscope_part_begin(taskscope_task whole);
-TASKSCOPE_API void taskscope_task_suspend(void);
+TASKSCOPE_FUNCTION taskscope_task taskscope_part_begin(taskscope_task whole) TASKSCOPE_OR(0);
+TASKSCOPE_FUNCTION void taskscope_task_suspend(void) TASKSCOPE_OR_NOTHING;
 /* Ends the innermost task, and whatever is still open above it. */
-TASKSCOPE_API void taskscope_task_end(void);
+TASKSCOPE_FUNCTION void taskscope_task_end(void) TASKSCOPE_OR_NOTHING;
 /* For a task that runs on the calling worker's device while its thread goes on: launch takes the place of begin, and
  * complete, from the same thread, that of end. Such tasks may overlap, and complete in any order. */
-TASKSCOPE_API void taskscope_task_launch(taskscope_task task);
-TASKSCOPE_API void taskscope_task_complete(taskscope_task task);
+TASKSCOPE_FUNCTION void taskscope_task_launch(taskscope_task task) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_task_complete(taskscope_task task) TASKSCOPE_OR_NOTHING;
 /* The task is not done before this moment: a detach event, or the release of acquired data. */
-TASKSCOPE_API void taskscope_task_release(taskscope_task task);
+TASKSCOPE_FUNCTION void taskscope_task_release(taskscope_task task) TASKSCOPE_OR_NOTHING;
 /* What the calling team member does until its next barrier cannot be shared out: an OpenMP `single`. */
-TASKSCOPE_API void taskscope_task_alone(void);
+TASKSCOPE_FUNCTION void taskscope_task_alone(void) TASKSCOPE_OR_NOTHING;
 
 /* ---- Declared dependencies ---- */
 
-TASKSCOPE_API void taskscope_task_depends(taskscope_task task, taskscope_task predecessor);
+TASKSCOPE_FUNCTION void taskscope_task_depends(taskscope_task task, taskscope_task predecessor) TASKSCOPE_OR_NOTHING;
 
 /* Tags stand for tasks that may not exist yet, or that run many times. A dependency holds for every task that
  * carries the tag until the tag is forgotten, and refers to the last carrier of the other tag that ended before.
@@ -152,9 +153,10 @@ typedef enum taskscope_edge {
     TASKSCOPE_EDGE_END = 1    /* is not done before */
 } taskscope_edge;
 
-TASKSCOPE_API void taskscope_task_tag(taskscope_task task, uint32_t space, uint64_t tag);
-TASKSCOPE_API void taskscope_tag_depends(uint32_t space, uint64_t tag, uint64_t predecessor, taskscope_edge edge);
-TASKSCOPE_API void taskscope_tag_forget(uint32_t space, uint64_t tag);
+TASKSCOPE_FUNCTION void taskscope_task_tag(taskscope_task task, uint32_t space, uint64_t tag) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_tag_depends(uint32_t space, uint64_t tag, uint64_t predecessor, taskscope_edge edge)
+    TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_tag_forget(uint32_t space, uint64_t tag) TASKSCOPE_OR_NOTHING;
 
 /* ---- Waits ---- */
 
@@ -169,18 +171,18 @@ typedef enum taskscope_wait {
 } taskscope_wait;
 
 /* A wait inside a wait is part of the outer one. */
-TASKSCOPE_API void taskscope_wait_begin(taskscope_wait kind);
-TASKSCOPE_API void taskscope_wait_for_task(taskscope_task task);
-TASKSCOPE_API void taskscope_wait_for_tag(uint32_t space, uint64_t tag);
-TASKSCOPE_API void taskscope_wait_end(void);
-TASKSCOPE_API void taskscope_group_begin(void);
+TASKSCOPE_FUNCTION void taskscope_wait_begin(taskscope_wait kind) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_wait_for_task(taskscope_task task) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_wait_for_tag(uint32_t space, uint64_t tag) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_wait_end(void) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_group_begin(void) TASKSCOPE_OR_NOTHING;
 
 /* ---- Transfers between memory nodes ---- */
 
 /* `id` pairs the two calls, which may come from different threads; it is free again after the end. */
-TASKSCOPE_API void taskscope_transfer_begin(uint64_t id, uint64_t data, uint32_t from_node, uint32_t to_node,
-                                            uint64_t bytes);
-TASKSCOPE_API void taskscope_transfer_end(uint64_t id);
+TASKSCOPE_FUNCTION void taskscope_transfer_begin(uint64_t id, uint64_t data, uint32_t from_node, uint32_t to_node,
+                                                 uint64_t bytes) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_transfer_end(uint64_t id) TASKSCOPE_OR_NOTHING;
 
 #ifdef __cplusplus
 }

@@ -14,16 +14,18 @@ class Tally {
 public:
     explicit Tally(const Process& process) : process_(process), slots_(process.labels.size()) {}
 
-    void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops = {}) {
-        Id<NamedTimes>& slot = slots_[label];
-        if (!slot) {
-            slot = Id<NamedTimes>(list_.size());
-            const Label& named = process_.labels[label];
-            list_.push_back({named.name, named.source.empty() ? named.site : named.source, {}, 0.0});
-        }
-        NamedTimes& times = list_[slot.value];
+    void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops) {
+        NamedTimes& times = of(label);
         times.durations.add(duration_ns);
         times.flops = flops && times.flops ? std::optional(*times.flops + static_cast<double>(*flops)) : std::nullopt;
+    }
+
+    void add(const std::vector<Totals::Named>& totals) {
+        for (const Totals::Named& named : totals) {
+            NamedTimes& times = of(named.name);
+            times.durations.merge(named.durations);
+            times.flops = named.flops && times.flops ? std::optional(*times.flops + *named.flops) : std::nullopt;
+        }
     }
 
     std::vector<NamedTimes> sorted() && {
@@ -32,6 +34,16 @@ public:
     }
 
 private:
+    NamedTimes& of(LabelId label) {
+        Id<NamedTimes>& slot = slots_[label];
+        if (!slot) {
+            slot = Id<NamedTimes>(list_.size());
+            const Label& named = process_.labels[label];
+            list_.push_back({named.name, named.source.empty() ? named.site : named.source, {}, 0.0});
+        }
+        return list_[slot.value];
+    }
+
     const Process& process_;
     Column<LabelId, Id<NamedTimes>> slots_;
     std::vector<NamedTimes> list_;
@@ -50,6 +62,19 @@ std::vector<CounterTotals> counters_of(const Process& process) {
     list.reserve(totals.size());
     for (auto& [name, counter] : totals) list.push_back(std::move(counter));
     return list;
+}
+
+// Known if each of the region's runs was a library call.
+void add_flops_of_calls(NamedTimes& region, const Measured& measured) {
+    const auto detail = measured.regions.find(region.name);
+    if (detail == measured.regions.end()) return;
+    std::uint64_t calls = 0;
+    double flops = 0;
+    for (const auto& [size, rated] : detail->second.sizes) {
+        calls += rated.durations.count();
+        flops += rated.flops.value_or(0);
+    }
+    if (calls == region.durations.count()) region.flops = flops;
 }
 
 template <typename Entry, typename Combine>
@@ -81,18 +106,29 @@ Profile profile_of(const Process& process) {
         } else if (tasks.kind[task] == TaskKind::Explicit) {
             ++profile.unfinished_tasks;
         } else if (tasks.kind[task] == TaskKind::Member) {
-            members.add(tasks.kernel[task], process.own_ns(task));
+            members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task]);
         }
     }
     for (const Thread& thread : process.threads) {
-        for (const Region& region : thread.regions) regions.add(region.name, region.interval.duration_ns());
+        for (const Region& region : thread.regions)
+            regions.add(region.name, region.interval.duration_ns(), std::nullopt);
     }
     for (const Transfer& transfer : process.transfers) profile.transfer_bytes += transfer.bytes;
     profile.transfer_count = process.transfers.size();
+    if (const std::optional<Totals>& totals = process.measurements.totals) {
+        kernels.add(totals->kernels);
+        members.add(totals->parallel_regions);
+        regions.add(totals->regions);
+        for (const Totals::Named& kernel : totals->kernels) profile.tasks += kernel.durations.count();
+        profile.transfer_count = totals->transfer_count;
+        profile.transfer_bytes = totals->transfer_bytes;
+    }
     profile.kernels = std::move(kernels).sorted();
     profile.parallel_regions = std::move(members).sorted();
     profile.regions = std::move(regions).sorted();
     profile.counters = counters_of(process);
+    profile.measured = measured_of(process);
+    for (NamedTimes& region : profile.regions) add_flops_of_calls(region, profile.measured);
     return profile;
 }
 
@@ -108,6 +144,7 @@ void Profile::merge(const Profile& other) {
         ours = {ours.name, ours.samples + theirs.samples, std::min(ours.min, theirs.min),
                 std::max(ours.max, theirs.max), theirs.last};
     });
+    measured.merge(other.measured);
     tasks += other.tasks;
     unfinished_tasks += other.unfinished_tasks;
     transfer_count += other.transfer_count;

@@ -3,8 +3,7 @@
 
 #include <map>
 
-#include "base/durations.hpp"
-#include "model/process.hpp"
+#include "analysis/measured.hpp"
 
 namespace taskscope {
 
@@ -35,6 +34,7 @@ struct Profile {
     std::vector<NamedTimes> regions;
     std::vector<NamedTimes> parallel_regions;  // each member's own time, outside tasks and waits
     std::vector<CounterTotals> counters;
+    Measured measured;
     std::uint64_t tasks = 0;
     std::uint64_t unfinished_tasks = 0;
     std::uint64_t transfer_count = 0;

@@ -29,6 +29,11 @@ public:
     Ns quantile_ns(double fraction) const;
     std::vector<Bucket> buckets() const;  // shortest first
 
+    template <typename Archive>
+    void serialize(Archive& archive) {
+        archive(count_, total_ns_, min_ns_, max_ns_, buckets_);
+    }
+
 private:
     std::uint64_t count_ = 0;
     Ns total_ns_ = 0;

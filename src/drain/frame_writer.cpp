@@ -2,22 +2,28 @@
 
 #include <sys/uio.h>
 #include <cerrno>
+#include <utility>
 
 namespace taskscope::drain {
 
-FrameWriter::FrameWriter(int fd, Compress compress) : fd_(fd), compress_(compress) {
+void FrameWriter::attach(int fd) {
+    fd_ = fd;
     const wire::FileHeader header;
-    append(std::as_bytes(std::span(&header, 1)), {});
+    if (size_bytes_ == 0) append(std::as_bytes(std::span(&header, 1)), {});
 }
 
 void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
                         std::span<const wire::Word> words, Packing packing) {
-    if (size_bytes_ == 0) return;
+    if ((tap_.keep != nullptr && !tap_.keep(tap_.context, stream, begin, words)) || size_bytes_ == 0) return;
     const std::span<const std::byte> raw = std::as_bytes(words);
     const std::span<const std::byte> packed =
         compress_ != nullptr && packing == Packing::Compressed ? compress_(raw) : std::span<const std::byte>();
     const bool use_packed = !packed.empty() && packed.size() < raw.size();
     const std::span<const std::byte> stored = use_packed ? packed : raw;
+    if (wire::is_thread_stream(stream)) {
+        refused_frames_ = refused_frames_ || size_bytes_ + sizeof(wire::FrameHeader) + stored.size() > limit_bytes_;
+        if (refused_frames_) return;
+    }
     wire::FrameHeader header{
         .stream = stream,
         .codec = use_packed ? wire::Codec::Zstd : wire::Codec::Raw,
@@ -34,7 +40,16 @@ void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin,
     append(std::as_bytes(std::span(&header, 1)), stored);
 }
 
+void FrameWriter::rewind(std::size_t size_bytes) {
+    size_bytes_ = size_bytes;
+    rewound_ = true;
+}
+
+// If this fails, the reader skips what is left of the torn frame.
+void FrameWriter::truncate() const { static_cast<void>(ftruncate(fd_, static_cast<off_t>(size_bytes_)) == 0); }
+
 void FrameWriter::append(std::span<const std::byte> header, std::span<const std::byte> payload) {
+    if (std::exchange(rewound_, false)) truncate();
     std::size_t offset = size_bytes_;
     while (!header.empty() || !payload.empty()) {
         const iovec parts[] = {{const_cast<std::byte*>(header.data()), header.size()},
@@ -43,9 +58,7 @@ void FrameWriter::append(std::span<const std::byte> header, std::span<const std:
         if (written < 0 && errno == EINTR) continue;
         if (written <= 0) {
             if (error_ == 0) error_ = written < 0 ? errno : ENOSPC;
-            // If this fails too, the reader skips the torn frame.
-            static_cast<void>(ftruncate(fd_, static_cast<off_t>(size_bytes_)) == 0);
-            return;
+            return truncate();
         }
         const auto count = static_cast<std::size_t>(written);
         const std::size_t of_header = count < header.size() ? count : header.size();

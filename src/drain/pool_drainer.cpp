@@ -10,7 +10,6 @@
 namespace taskscope::drain {
 namespace {
 
-constexpr std::size_t kMaxFrameWords = wire::kMaxFrameBytes / sizeof(wire::Word);
 // Compressing more than this would take a good part of a core from the program.
 constexpr std::uint64_t kMaxCompressedBytesPerUs = 100;
 constexpr std::size_t kMinChunksToJudgeRate = 4;
@@ -26,6 +25,7 @@ bool advance_over(std::span<const wire::Word> words, wire::StreamPosition& posit
 
 }  // namespace
 
+// NOLINTNEXTLINE(*-member-init)
 PoolDrainer::PoolDrainer(wire::PoolHeader& pool, std::size_t chunk_count, FrameWriter& writer)
     : pool_(pool), chunk_count_(std::min(chunk_count, wire::kMaxChunks)), writer_(writer) {}
 
@@ -47,8 +47,19 @@ std::size_t PoolDrainer::drain(Depth depth) {
     return sealed;
 }
 
+std::size_t PoolDrainer::backlog_bytes() {
+    collect_pieces(Depth::Committed);
+    std::size_t bytes = 0;
+    for (const Piece& piece : pieces_) {
+        const std::uint32_t committed = wire::chunks_of(&pool_)[piece.chunk].committed_words.load();
+        bytes += sizeof(wire::FrameHeader) +
+                 sizeof(wire::Word) * (committed - std::min(committed, progress_[piece.chunk].taken_words));
+    }
+    return bytes;
+}
+
 void PoolDrainer::collect_pieces(Depth depth) {
-    pieces_.clear();
+    std::size_t count = 0;
     for (std::size_t word = 0; word * 64 < chunk_count_; ++word) {
         for (std::uint64_t bits = pool_.taken[word].load(); bits != 0; bits &= bits - 1) {
             const std::size_t index = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
@@ -59,12 +70,13 @@ void PoolDrainer::collect_pieces(Depth depth) {
             // Definitions go out at once: no record in the file should lack its name.
             const bool sealed = state != wire::ChunkState::Open;
             if (!sealed && depth == Depth::Sealed && chunk.stream != wire::kDefinitionStream) continue;
-            if (index >= progress_.size()) progress_.resize(index + 1);
+            while (known_chunks_ <= index) progress_[known_chunks_++] = {};
             const Progress& progress = progress_[index];
-            pieces_.push_back(
-                {chunk.stream, index, sealed, progress.taken_words != 0 ? progress.position : chunk.begin});
+            piece_storage_[count++] = {chunk.stream, index, sealed,
+                                       progress.taken_words != 0 ? progress.position : chunk.begin};
         }
     }
+    pieces_ = {piece_storage_.data(), count};
     std::sort(pieces_.begin(), pieces_.end(), [](const Piece& a, const Piece& b) {
         return std::tie(a.stream, a.begin.offset_words) < std::tie(b.stream, b.begin.offset_words);
     });
@@ -82,26 +94,24 @@ void PoolDrainer::take(const Piece& piece) {
     const std::size_t count = committed - progress.taken_words;
     if (count == 0) return;
     const bool continues = piece.stream == stream_ && piece.begin.offset_words == end_.offset_words;
-    if (!continues || words_.size() + count > kMaxFrameWords) flush();
+    if (!continues || word_count_ + count > words_.size()) flush();
 
     // The copy is what gets checked: the original can still change.
-    const std::size_t kept_words = words_.size();
-    words_.insert(words_.end(), chunk.words + progress.taken_words, chunk.words + committed);
-    const std::span<const wire::Word> copy = std::span(words_).subspan(kept_words);
+    const std::span<wire::Word> copy(words_.data() + word_count_, count);
+    std::copy_n(chunk.words + progress.taken_words, count, copy.begin());
     wire::StreamPosition end = piece.sealed ? chunk.end : piece.begin;
     const bool whole = piece.sealed ? end.offset_words == piece.begin.offset_words + count &&
                                           end.task_sequence - piece.begin.task_sequence <= count
                                     : advance_over(copy, end);
     if (!whole) {
         ++damaged_chunks_;
-        words_.resize(kept_words);
         return;
     }
-    if (kept_words == 0) begin_ = piece.begin;
+    if (word_count_ == 0) begin_ = piece.begin;
+    word_count_ += count;
     stream_ = piece.stream;
     end_ = end;
     progress = {committed, end};
-    if (piece.stream == wire::kDefinitionStream) definitions_.insert(definitions_.end(), copy.begin(), copy.end());
 }
 
 void PoolDrainer::release(std::size_t chunk) {
@@ -111,9 +121,9 @@ void PoolDrainer::release(std::size_t chunk) {
 }
 
 void PoolDrainer::flush() {
-    if (words_.empty()) return;
-    writer_.write(stream_, begin_, end_, words_, packing_);
-    words_.clear();
+    if (word_count_ == 0) return;
+    writer_.write(stream_, begin_, end_, {words_.data(), word_count_}, packing_);
+    word_count_ = 0;
     pool_.heartbeat.fetch_add(1);
 }
 

@@ -1,7 +1,7 @@
 // Moves records from a pool (wire/pool.hpp) into frames, and frees the chunks.
 #pragma once
 
-#include <vector>
+#include <array>
 
 #include "drain/frame_writer.hpp"
 
@@ -22,7 +22,8 @@ public:
 
     // Chunks whose header or records made no sense: the host wrote over them.
     std::size_t damaged_chunks() const { return damaged_chunks_; }
-    std::span<const wire::Word> definitions() const { return definitions_; }
+    // What the host has committed, and a `drain` to that depth would take.
+    std::size_t backlog_bytes();
 
 private:
     struct Piece {
@@ -33,8 +34,8 @@ private:
     };
 
     struct Progress {
-        std::uint32_t taken_words = 0;
-        wire::StreamPosition position{};
+        std::uint32_t taken_words;
+        wire::StreamPosition position;
     };
 
     void collect_pieces(Depth depth);
@@ -45,19 +46,23 @@ private:
     wire::PoolHeader& pool_;
     std::size_t chunk_count_;
     FrameWriter& writer_;
-    std::vector<Progress> progress_;
-    std::vector<Piece> pieces_;
+    std::size_t known_chunks_ = 0;
+    std::span<Piece> pieces_;
     Packing packing_ = Packing::Compressed;
     std::uint64_t last_round_ns_ = wire::monotonic_ns();
 
     // The frame being gathered.
-    std::vector<wire::Word> words_;
+    std::size_t word_count_ = 0;
     std::uint32_t stream_ = 0;
     wire::StreamPosition begin_{};
     wire::StreamPosition end_{};
 
-    std::vector<wire::Word> definitions_;
     std::size_t damaged_chunks_ = 0;
+
+    // Left untouched until they are needed.
+    std::array<Progress, wire::kMaxChunks> progress_;
+    std::array<Piece, wire::kMaxChunks> piece_storage_;
+    std::array<wire::Word, wire::kMaxFrameWords> words_;
 };
 
 }  // namespace taskscope::drain

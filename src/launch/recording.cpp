@@ -12,6 +12,8 @@ namespace taskscope::launch {
 namespace {
 
 constexpr std::uint64_t kCalibrationPeriodNs = 5'000'000'000;
+constexpr std::uint64_t kStatisticsPeriodNs = 400'000'000;
+constexpr std::size_t kRoomForTheEndBytes = 8192;
 
 }  // namespace
 
@@ -26,16 +28,20 @@ std::unique_ptr<Recording> Recording::start(const OfferedPool& offer, const RunC
 }
 
 Recording::Recording(SharedMapping pool_mapping, int pid, const RunContext& run)
-    : mapping_(std::move(pool_mapping)),
+    : settings_(run.settings),
+      mapping_(std::move(pool_mapping)),
       pid_(pid),
       exit_fd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
       clock_(pool().clock),
       file_(run.directory, pid),
-      drainer_(pool(), mapping_.bytes().size() / wire::kChunkBytes - 1, file_.frames()) {
-    const Calibration first = clock_ == run.clock ? run.start : Calibration::now(clock_);
+      drainer_(pool(), mapping_.bytes().size() / wire::kChunkBytes - 1, file_.frames()),
+      first_(clock_ == run.clock ? run.start : Calibration::now(clock_)) {
+    file_.frames().set_tap(
+        {[](void* self, auto... frame) { return static_cast<Recording*>(self)->see_frame(frame...); }, this});
+    if (settings_.max_bytes) file_.frames().limit_to(*settings_.max_bytes - kRoomForTheEndBytes);
     file_.add_begin(pid, pool().load_tick, pool().forked != 0);
     add_process_facts(file_, pid, run.command);
-    file_.add_calibration(first);
+    file_.add_calibration(first_);
     file_.add_calibration(Calibration::now(clock_));
     file_.flush();
 }
@@ -46,21 +52,86 @@ bool Recording::process_is_gone() const {
     return poll(&exited, 1, 0) > 0;
 }
 
-std::size_t Recording::drain(drain::PoolDrainer::Depth depth) {
-    if (depth == drain::PoolDrainer::Depth::Committed &&
-        wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
-        const Calibration pair = Calibration::now(clock_);
-        calibrated_at_ns_ = pair.monotonic_ns;
-        file_.add_calibration(pair);
-        file_.flush();
+bool Recording::see_frame(std::uint32_t stream, const wire::StreamPosition& begin, std::span<const wire::Word> words) {
+    if (stream == wire::kDefinitionStream) {
+        definitions_.insert(definitions_.end(), words.begin(), words.end());
+        if (settings_.filter.used()) apply_filter(words);
     }
-    return drainer_.drain(depth);
+    if (settings_.statistics_only) tally_.add(stream, begin.tick, begin.task_sequence, words);
+    return !settings_.statistics_only || !wire::is_thread_stream(stream);
+}
+
+// Only we can tell a name from debug information, so the recorder learns each verdict a moment after the name's first
+// use.
+void Recording::apply_filter(std::span<const wire::Word> definitions) {
+    for (const wire::Word name : names_.add(definitions)) {
+        if (settings_.filter.keeps(names_.name(name))) continue;
+        if (name < wire::kFilterableNames) pool().filtered_out[name / 64].fetch_or(std::uint64_t{1} << name % 64);
+        filtered_out_.push_back(name);
+    }
+}
+
+std::size_t Recording::drain_into_tally() {
+    const Calibration now = Calibration::now(clock_);
+    tally_.calibrate(ratio(now.monotonic_ns - first_.monotonic_ns, now.tick - first_.tick));
+    const std::size_t chunks = drainer_.drain(drain::PoolDrainer::Depth::Committed);
+    tally_.settle(now.tick);
+    if (now.monotonic_ns - calibrated_at_ns_ > kStatisticsPeriodNs) {
+        calibrated_at_ns_ = now.monotonic_ns;
+        file_.provisionally([&] {
+            file_.add_calibration(now);
+            add_statistics(now.tick);
+        });
+    }
+    return chunks;
+}
+
+void Recording::add_statistics(wire::Tick now) {
+    tally_.as_of(now).encode([&](std::span<const wire::Word> record) { file_.add(record); });
+}
+
+// Every thread's records reach up to one moment, so that the trace is whole until then.
+void Recording::stop_at_cap() {
+    capped_ = true;
+    const wire::Tick now = wire::read_clock(clock_);
+    pool().capped.store(1);
+    drainer_.drain(drain::PoolDrainer::Depth::Committed);
+    file_.add(std::array{wire::header_word(wire::RecordType::Capped, 0), wire::low_word(now), wire::high_word(now)});
+    file_.flush();
+}
+
+std::size_t Recording::drain(drain::PoolDrainer::Depth depth) {
+    if (capped_) return 0;
+    std::size_t chunks = 0;
+    if (settings_.statistics_only) {
+        chunks = drain_into_tally();
+    } else if (settings_.max_bytes && file_.frames().size_bytes() + drainer_.backlog_bytes() + 2 * kRoomForTheEndBytes >
+                                          *settings_.max_bytes) {
+        stop_at_cap();
+    } else {
+        if (depth == drain::PoolDrainer::Depth::Committed &&
+            wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
+            const Calibration pair = Calibration::now(clock_);
+            calibrated_at_ns_ = pair.monotonic_ns;
+            file_.add_calibration(pair);
+        }
+        file_.flush();
+        chunks = drainer_.drain(depth);
+    }
+    for (const wire::Word name : std::exchange(filtered_out_, {}))
+        file_.add(std::array{wire::header_word(wire::RecordType::FilteredOut, name)});
+    file_.flush();
+    return chunks;
 }
 
 void Recording::finish(wire::Ending how, int status) {
     const Calibration last = Calibration::now(clock_);
     pool().abandoned.store(1);
-    drainer_.drain(drain::PoolDrainer::Depth::Committed);
+    drain(drain::PoolDrainer::Depth::Committed);
+    if (settings_.statistics_only && tally_.lost_records() > 0)
+        file_.add_property("damage", "records were dropped, so the totals are too low");
+    if (file_.frames().refused_frames())
+        file_.add_property("damage", "the last records did not fit under the size cap");
     if (const std::uint64_t count = pool().reentered_records.load(); count != 0) {
         file_.add_property("warning", fmt::format("{} from signal handlers interrupted the recorder and were dropped",
                                                   count_of(count, "record")));
@@ -69,11 +140,13 @@ void Recording::finish(wire::Ending how, int status) {
     if (file_.frames().error() != 0) file_.add_property("damage", write_failure());
     const wire::Tick exit_tick = pool().exit_tick.load();
     file_.add_calibration(last);
-    file_.add_end(
-        {how, status, exit_tick != 0 && exit_tick < last.tick ? exit_tick : last.tick, pool().dropped_records.load()});
+    const wire::Tick end_tick = exit_tick != 0 && exit_tick < last.tick ? exit_tick : last.tick;
+    if (settings_.statistics_only) tally_.settle(~wire::Tick{0});
+    if (settings_.statistics_only) add_statistics(end_tick);
+    file_.add_end({how, status, end_tick, pool().dropped_records.load()});
     // The end goes out first: resolving names reads files that the program may have replaced with anything.
     file_.flush();
-    add_symbols(file_, drainer_.definitions());
+    add_symbols(file_, definitions_);
     file_.flush();
 }
 

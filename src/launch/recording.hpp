@@ -5,7 +5,10 @@
 
 #include "drain/pool_drainer.hpp"
 #include "launch/pool_listener.hpp"
+#include "launch/recording_settings.hpp"
 #include "launch/trace_file.hpp"
+#include "live/name_resolver.hpp"
+#include "live/tally.hpp"
 
 namespace taskscope::launch {
 
@@ -14,6 +17,7 @@ struct RunContext {
     std::vector<std::string> command;
     wire::ClockKind clock;
     Calibration start;
+    RecordingSettings settings;
 };
 
 class Recording {
@@ -35,14 +39,26 @@ public:
 
 private:
     wire::PoolHeader& pool() const { return *reinterpret_cast<wire::PoolHeader*>(mapping_.bytes().data()); }
+    bool see_frame(std::uint32_t stream, const wire::StreamPosition& begin, std::span<const wire::Word> words);
+    void apply_filter(std::span<const wire::Word> definitions);
+    std::size_t drain_into_tally();
+    void add_statistics(wire::Tick now);
+    void stop_at_cap();
 
+    RecordingSettings settings_;
     SharedMapping mapping_;
     int pid_;
     FileDescriptor exit_fd_;
     wire::ClockKind clock_;
     TraceFile file_;
     drain::PoolDrainer drainer_;
+    Calibration first_;
     std::uint64_t calibrated_at_ns_ = 0;
+    std::vector<wire::Word> definitions_;
+    live::NameResolver names_;
+    std::vector<wire::Word> filtered_out_;  // and not yet said in the file
+    live::Tally tally_;
+    bool capped_ = false;
 };
 
 }  // namespace taskscope::launch

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/durations.hpp"
-#include "model/tasks.hpp"
+#include "model/fields.hpp"
 
 namespace taskscope {
 
@@ -25,7 +25,8 @@ struct CallShape {
 
 using ShapeId = Id<struct ShapeTag>;
 
-inline constexpr std::int64_t kUncounted = -1;
+inline constexpr std::int64_t kUncounted = -1;  // the machine cannot count it
+inline constexpr std::int64_t kNotAsked = -2;
 
 struct EventCount {
     std::uint32_t event = 0;  // index in Measurements::events
@@ -73,6 +74,19 @@ struct Measurements {
     std::vector<std::string> sizes;
 
     std::optional<Totals> totals;
+    std::vector<LabelId> filtered_out;
+    std::optional<Ns> capped_ns;  // when the trace reached its size cap
+};
+
+// Where the fields of a class lie in its payloads.
+struct PayloadLayout {
+    struct Place {
+        std::uint32_t offset = 0;
+        std::uint32_t bytes = 0;  // 0: up to the payload's end
+    };
+
+    ClassId task_class;
+    std::vector<Place> places;
 };
 
 // What one thread contributes.
@@ -81,11 +95,20 @@ struct MeasurementFacts {
         TaskId task;
         EventCount count;
     };
+    struct Payload {
+        TaskId task;
+        std::uint32_t size;
+        const PayloadLayout* layout;  // the importer's, which outlives the builder's work
+        std::size_t offset;
+    };
     struct Switched {
         Ns time_ns;
         bool on;
     };
 
+    BigVector<Payload> payloads;
+    BigVector<char> payload_bytes;
+    std::uint64_t refused_payloads = 0;
     BigVector<Counted> task_counts;
     std::vector<Switched> switches;  // of profiling, for the whole process
     bool marked = false;             // a sequence or an iteration, which children inherit

@@ -1,14 +1,18 @@
-// The C ABI: each function encodes its arguments as one record.
+// <taskscope/taskscope.h> and <taskscope/runtime.h>: each function encodes its arguments as one record.
 #include <taskscope/runtime.h>
 
 #include <bit>
 
 #include "recorder/definitions.hpp"
 #include "recorder/names.hpp"
-#include "recorder/thread_log.hpp"
-#include "wire/record_writer.hpp"
+#include "recorder/observer.hpp"
+
+#undef taskscope_region_begin
+#undef taskscope_region_end
 
 using taskscope::recorder::append;
+using taskscope::recorder::append_wide;
+using taskscope::recorder::define;
 using taskscope::recorder::intern;
 using taskscope::wire::high_word;
 using taskscope::wire::low_word;
@@ -17,32 +21,23 @@ using enum taskscope::wire::RecordType;
 
 namespace {
 
+namespace observer = taskscope::recorder::observer;
 namespace recorder = taskscope::recorder;
 namespace wire = taskscope::wire;
 
 constexpr Word kSpaceMask = 0xFF;
 
-template <wire::RecordType Type>
-std::uint64_t append_wide(Word argument, std::uint64_t value) {
-    return append<Type>(argument, low_word(value), high_word(value));
+bool is_whole(const taskscope_worker_info* info) {
+    return info != nullptr && info->size >= offsetof(taskscope_worker_info, device);
 }
-
-template <wire::RecordType Type, typename... Words>
-void define(Word argument, Words... words) {
-    static_assert(wire::payload_field(Type) == sizeof...(Words));
-    const recorder::Entry entry;
-    if (entry.reentered() || !recorder::launcher_present()) return;
-    const recorder::HostStateGuard host;
-    const recorder::LockGuard guard(recorder::g_definitions_lock);
-    const std::array<Word, 1 + sizeof...(Words)> record{wire::header_word(Type, argument), words...};
-    recorder::add_definition(record);
-}
+bool describes_a_kept_task() { return !observer::active() || observer::keeps_last_submitted(); }
+std::uint64_t recorded_or_0(taskscope_task task) { return recorder::is_recorded(task) ? task : 0; }
 
 }  // namespace
 
 extern "C" {
 
-int taskscope_recording(void) { return recorder::launcher_present() ? 1 : 0; }
+int taskscope_recording(void) { return recorder::is_recording() ? 1 : 0; }
 
 taskscope_name taskscope_intern(const char* text) { return intern(text, nullptr, nullptr); }
 
@@ -50,8 +45,28 @@ taskscope_name taskscope_intern_code(const char* text, const void* function, con
     return intern(text, function, site);
 }
 
-void taskscope_region_begin(taskscope_name name) { append<RegionBegin>(0, name); }
-void taskscope_region_end(void) { append<RegionEnd>(0); }
+void taskscope_region_begin(taskscope_name name) {
+    if (!observer::active() || observer::begin_region(name)) append<RegionBegin>(0, name);
+}
+
+void taskscope_region_begin_sized(taskscope_name name, uint32_t m, uint32_t n, uint32_t k, uint64_t flops,
+                                  uint64_t bytes) {
+    if (observer::active() && !observer::begin_region(name)) return;
+    append<CallBegin>(0, name, m, n, k, low_word(flops), high_word(flops), low_word(bytes), high_word(bytes));
+}
+
+void taskscope_region_end(void) {
+    if (!observer::active()) return static_cast<void>(append<RegionEnd>(0));
+    if (observer::keeps_open_region()) append<RegionEnd>(0);
+    observer::end_region();
+}
+
+void taskscope_mark_sequence(int64_t sequence) {
+    append_wide<Mark>(TASKSCOPE_ATTRIBUTE_SEQUENCE, static_cast<std::uint64_t>(sequence));
+}
+void taskscope_mark_iteration(int64_t iteration) {
+    append_wide<Mark>(TASKSCOPE_ATTRIBUTE_ITERATION, static_cast<std::uint64_t>(iteration));
+}
 
 void taskscope_counter(taskscope_name name, double value) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
@@ -60,6 +75,7 @@ void taskscope_counter(taskscope_name name, double value) {
 
 void taskscope_runtime_describe(const taskscope_runtime_info* info) {
     if (info == nullptr || info->size < sizeof *info) return;
+    observer::note_runtime(info->flags);
     define<Runtime>(0, taskscope_intern(info->name), taskscope_intern(info->version), taskscope_intern(info->scheduler),
                     info->policy, info->flags, info->inline_limit);
 }
@@ -67,28 +83,42 @@ void taskscope_runtime_describe(const taskscope_runtime_info* info) {
 void taskscope_memory_node(uint32_t node, const char* name) { define<MemoryNode>(node, taskscope_intern(name)); }
 void taskscope_warn(const char* text) { define<Warning>(0, taskscope_intern(text)); }
 
-void taskscope_driver_begin(const taskscope_worker_info* /*info*/) {}
-void taskscope_task_launch(taskscope_task task) { append_wide<TaskLaunch>(0, task); }
-void taskscope_task_complete(taskscope_task task) { append_wide<TaskComplete>(0, task); }
+void taskscope_driver_begin(const taskscope_worker_info* info) {
+    if (is_whole(info)) observer::begin_driver(*info);
+}
 
 void taskscope_worker_begin(const taskscope_worker_info* info) {
-    if (info == nullptr || info->size < offsetof(taskscope_worker_info, device)) return;
+    if (!is_whole(info)) return;
+    observer::begin_worker(*info);
     append<WorkerBegin>(0, info->id, taskscope_intern(info->name), taskscope_intern(info->kind), info->memory_node,
                         info->dedicated);
 }
 
-void taskscope_worker_end(void) { append<WorkerEnd>(0); }
-void taskscope_state_begin(taskscope_state state) { append<StateBegin>(0, static_cast<Word>(state)); }
-void taskscope_state_end(void) { append<StateEnd>(0); }
+void taskscope_worker_end(void) {
+    append<WorkerEnd>(0);
+    observer::end_worker();
+}
+
+void taskscope_state_begin(taskscope_state state) {
+    if (observer::active()) observer::begin_state(state);
+    append<StateBegin>(0, static_cast<Word>(state));
+}
+
+void taskscope_state_end(void) {
+    append<StateEnd>(0);
+    if (observer::active()) observer::end_wait_or_state();
+}
+
 void taskscope_runtime_enter(void) { append<RuntimeEnter>(0); }
 void taskscope_runtime_leave(void) { append<RuntimeLeave>(0); }
 
 taskscope_task taskscope_task_submit(taskscope_name kernel, uint32_t kind_and_flags) {
-    constexpr Word kFlagMask = (1U << wire::kSubmitFlagBits) - 1;
-    return append<TaskSubmit>(0, kernel << wire::kSubmitFlagBits | (kind_and_flags & kFlagMask));
+    if (observer::active()) return observer::submit(kernel, kind_and_flags);
+    return append<TaskSubmit>(0, wire::submission_word(kernel, kind_and_flags));
 }
 
 void taskscope_task_access(uint64_t data, taskscope_access mode) {
+    if (!describes_a_kept_task()) return;
     if (high_word(data) == 0) {
         append<Access32>(mode, low_word(data));
     } else {
@@ -97,18 +127,47 @@ void taskscope_task_access(uint64_t data, taskscope_access mode) {
 }
 
 void taskscope_task_set(taskscope_attribute attribute, int64_t value) {
-    append_wide<TaskAttribute>(attribute, static_cast<std::uint64_t>(value));
+    if (describes_a_kept_task()) append_wide<TaskAttribute>(attribute, static_cast<std::uint64_t>(value));
 }
 
 void taskscope_data_size(uint64_t data, uint64_t bytes) {
     append<DataSize>(0, low_word(data), high_word(data), low_word(bytes), high_word(bytes));
 }
 
-void taskscope_task_ready(taskscope_task task) { append_wide<TaskReady>(0, task); }
-void taskscope_task_begin(taskscope_task task) { append_wide<TaskBegin>(0, task); }
-taskscope_task taskscope_part_begin(taskscope_task whole) { return append_wide<PartBegin>(0, whole); }
-void taskscope_task_suspend(void) { append<TaskSuspend>(0); }
-void taskscope_task_end(void) { append<TaskEnd>(0); }
+void taskscope_task_ready(taskscope_task task) {
+    if (recorder::is_recorded(task)) append_wide<TaskReady>(0, task);
+    if (observer::active()) observer::ready(task);
+}
+
+void taskscope_task_begin(taskscope_task task) {
+    if (observer::active()) observer::begin_task(task);
+    append_wide<TaskBegin>(0, recorded_or_0(task));
+}
+
+taskscope_task taskscope_part_begin(taskscope_task whole) {
+    return observer::active() ? observer::begin_part(whole) : recorder::append_part(whole);
+}
+
+void taskscope_task_suspend(void) {
+    append<TaskSuspend>(0);
+    if (observer::active()) observer::leave_task(false);
+}
+
+void taskscope_task_end(void) {
+    append<TaskEnd>(0);
+    if (observer::active()) observer::leave_task(true);
+}
+
+void taskscope_task_launch(taskscope_task task) {
+    if (observer::active()) observer::launch(task);
+    append_wide<TaskLaunch>(0, recorded_or_0(task));
+}
+
+void taskscope_task_complete(taskscope_task task) {
+    append_wide<TaskComplete>(0, recorded_or_0(task));
+    if (observer::active()) observer::complete(task);
+}
+
 void taskscope_task_release(taskscope_task task) { append_wide<TaskRelease>(0, task); }
 void taskscope_task_alone(void) { append<TaskAlone>(0); }
 
@@ -129,18 +188,29 @@ void taskscope_tag_forget(uint32_t space, uint64_t tag) {
     append<TagForget>(0, space & kSpaceMask, low_word(tag), high_word(tag));
 }
 
-void taskscope_wait_begin(taskscope_wait kind) { append<WaitBegin>(0, static_cast<Word>(kind)); }
+void taskscope_wait_begin(taskscope_wait kind) {
+    append<WaitBegin>(0, static_cast<Word>(kind));
+    if (observer::active()) observer::begin_wait();
+}
+
+void taskscope_wait_end(void) {
+    if (observer::active()) observer::end_wait_or_state();
+    append<WaitEnd>(0);
+}
+
 void taskscope_wait_for_task(taskscope_task task) { append_wide<WaitForTask>(0, task); }
 void taskscope_wait_for_tag(uint32_t space, uint64_t tag) { append_wide<WaitForTag>(space & kSpaceMask, tag); }
-void taskscope_wait_end(void) { append<WaitEnd>(0); }
 void taskscope_group_begin(void) { append<GroupBegin>(0); }
 
 void taskscope_transfer_begin(uint64_t id, uint64_t data, uint32_t from_node, uint32_t to_node, uint64_t bytes) {
-    const std::array<Word, 8> payload{low_word(id), high_word(id), low_word(data),  high_word(data),
-                                      from_node,    to_node,       low_word(bytes), high_word(bytes)};
-    recorder::append_slowly(TransferBegin, 0, payload);
+    if (observer::active()) observer::begin_transfer(id, from_node, to_node, bytes);
+    append<TransferBegin>(0, low_word(id), high_word(id), low_word(data), high_word(data), from_node, to_node,
+                          low_word(bytes), high_word(bytes));
 }
 
-void taskscope_transfer_end(uint64_t id) { append_wide<TransferEnd>(0, id); }
+void taskscope_transfer_end(uint64_t id) {
+    append_wide<TransferEnd>(0, id);
+    if (observer::active()) observer::end_transfer(id);
+}
 
 }  // extern "C"

@@ -10,7 +10,10 @@
 
 #include "recorder/host_safety.hpp"
 #include "recorder/lifecycle.hpp"
+#include "recorder/modes.hpp"
+#include "recorder/own_drainer.hpp"
 #include "wire/pool_message.hpp"
+#include "wire/settings.hpp"
 
 namespace taskscope::recorder {
 
@@ -28,9 +31,11 @@ YieldingLock g_lock;
 sockaddr_un g_launcher_address;
 wire::Tick g_load_tick;
 bool g_forked;
-wire::PoolHeader* g_pool;
+std::atomic<wire::PoolHeader*> g_pool;
 std::size_t g_chunk_count = wire::kMaxChunks;
 std::atomic<std::size_t> g_first_fresh_chunk;
+
+bool has_launcher() { return g_launcher_address.sun_path[0] != '\0'; }
 
 // Runs at load, because the program may clear its environment later; or sooner, if another constructor records.
 void read_settings() {
@@ -38,27 +43,27 @@ void read_settings() {
     const LockGuard guard(g_lock);
     if (g_state.load() != State::Unread) return;
     const char* path = secure_getenv(wire::kSocketVariable);
-    if (path == nullptr || *path == '\0' || std::strlen(path) >= sizeof g_launcher_address.sun_path) {
-        g_state.store(State::Off);
-        return;
+    if (path != nullptr && std::strlen(path) < sizeof g_launcher_address.sun_path) {
+        g_launcher_address.sun_family = AF_UNIX;
+        std::memcpy(g_launcher_address.sun_path, path, std::strlen(path));
     }
-    g_launcher_address.sun_family = AF_UNIX;
-    std::memcpy(g_launcher_address.sun_path, path, std::strlen(path));
+    const bool recording = has_launcher() || name_output_directory(secure_getenv(wire::kOutputVariable));
     if (const char* mib = secure_getenv(wire::kPoolSizeVariable)) {
         const std::size_t chunks = std::strtoul(mib, nullptr, 10) * ((1U << 20) / wire::kChunkBytes);
         if (chunks > 0) g_chunk_count = std::min(chunks, wire::kMaxChunks);
     }
-    g_clock = wire::best_clock();
+    if (recording) g_clock = wire::best_clock();
     g_load_tick = wire::read_clock(g_clock);
     watch_forks();
-    g_state.store(State::Unconnected);
+    read_modes(recording);
+    g_state.store(recording ? State::Unconnected : State::Off);
 }
 
 // Growing even a memfd past the file size limit raises SIGXFSZ; and the host should keep its address space.
 std::size_t affordable_chunks() {
     std::size_t bytes = wire::pool_bytes(g_chunk_count);
     rlimit limit{};
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0) bytes = std::min<std::size_t>(bytes, limit.rlim_cur);
+    if (has_launcher() && getrlimit(RLIMIT_FSIZE, &limit) == 0) bytes = std::min<std::size_t>(bytes, limit.rlim_cur);
     if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = std::min<std::size_t>(bytes, limit.rlim_cur / 64);
     return std::max<std::size_t>(bytes / wire::kChunkBytes, 1) - 1;
 }
@@ -79,6 +84,13 @@ bool send_to_launcher(int pool_fd) {
     return sent;
 }
 
+void describe_process(wire::PoolHeader& pool) {
+    pool.magic = wire::kPoolMagic;
+    pool.clock = g_clock;
+    pool.forked = g_forked ? 1 : 0;
+    pool.load_tick = g_load_tick;
+}
+
 wire::PoolHeader* share_pool(int fd, std::size_t bytes) {
     if (ftruncate(fd, static_cast<off_t>(bytes)) != 0) return nullptr;
     if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) return nullptr;
@@ -86,13 +98,24 @@ wire::PoolHeader* share_pool(int fd, std::size_t bytes) {
     if (memory == MAP_FAILED) return nullptr;
     madvise(memory, bytes, MADV_DONTDUMP);
     auto* pool = static_cast<wire::PoolHeader*>(memory);
-    pool->magic = wire::kPoolMagic;
-    pool->clock = g_clock;
-    pool->forked = g_forked ? 1 : 0;
-    pool->load_tick = g_load_tick;
+    describe_process(*pool);
     if (send_to_launcher(fd)) return pool;
     munmap(memory, bytes);
     return nullptr;
+}
+
+wire::PoolHeader* create_pool() {
+    if (g_chunk_count < wire::kMinChunks) return nullptr;
+    if (!has_launcher()) {
+        wire::PoolHeader* pool = create_private_pool(g_chunk_count);
+        if (pool != nullptr) describe_process(*pool);
+        return pool;
+    }
+    const int fd = memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0) return nullptr;
+    wire::PoolHeader* pool = share_pool(fd, wire::pool_bytes(g_chunk_count));
+    close(fd);
+    return pool;
 }
 
 void connect_once() {
@@ -100,11 +123,7 @@ void connect_once() {
     const LockGuard guard(g_lock);
     if (g_state.load() != State::Unconnected) return;
     g_chunk_count = affordable_chunks();
-    const int fd = g_chunk_count < wire::kMinChunks ? -1 : memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0) {
-        g_pool = share_pool(fd, wire::pool_bytes(g_chunk_count));
-        close(fd);
-    }
+    g_pool = create_pool();
     if (g_pool != nullptr) watch_exits();
     g_state.store(g_pool != nullptr ? State::Connected : State::Off);
 }
@@ -153,20 +172,23 @@ wire::Chunk* wait_for_free_chunk(wire::PoolHeader& pool) {
 
 }  // namespace
 
-bool launcher_present() {
+bool is_recording() {
     if (g_state.load(std::memory_order_acquire) == State::Unread) read_settings();
     return g_state.load(std::memory_order_acquire) != State::Off;
 }
 
 wire::PoolHeader* connected_pool() {
-    if (!launcher_present()) return nullptr;
+    if (!is_recording()) return nullptr;
     if (g_state.load(std::memory_order_acquire) == State::Unconnected) connect_once();
-    if (g_pool != nullptr && g_pool->abandoned.load(std::memory_order_relaxed) != 0) {
+    wire::PoolHeader* pool = g_pool.load();
+    if (pool != nullptr && pool->abandoned.load(std::memory_order_relaxed) != 0) {
         g_state.store(State::Off);
         return nullptr;
     }
-    return g_pool;
+    return pool != nullptr && pool->capped.load(std::memory_order_relaxed) == 0 ? pool : nullptr;
 }
+
+const wire::PoolHeader* existing_pool() { return g_pool.load(); }
 
 wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& position, Patience patience) {
     wire::PoolHeader* pool = connected_pool();
@@ -188,12 +210,14 @@ void seal_chunk(wire::Chunk& chunk, const wire::StreamPosition& end) {
 }
 
 void note_process_exit() {
-    if (g_state.load() == State::Connected) g_pool->exit_tick.store(wire::read_clock(g_clock));
+    if (wire::PoolHeader* pool = g_pool.load()) pool->exit_tick.store(wire::read_clock(g_clock));
+    finish_own_trace();
 }
 
 void disconnect_after_fork() {
     g_lock.unlock();
     if (g_pool != nullptr) munmap(g_pool, wire::pool_bytes(g_chunk_count));
+    forget_own_trace_after_fork();
     g_pool = nullptr;
     g_forked = true;
     g_first_fresh_chunk.store(0);

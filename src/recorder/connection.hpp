@@ -9,11 +9,15 @@ namespace taskscope::recorder {
 // Fixed before the first chunk is handed out, so the hot path reads it freely.
 extern wire::ClockKind g_clock;
 
-// Whether the process runs under a launcher that is, as far as we know, still there.
-bool launcher_present();
+// Whether the process has a launcher or an output directory that is, as far as we know, still there.
+// The first call reads the settings.
+bool is_recording();
 
 // Null when nothing is being recorded.
 wire::PoolHeader* connected_pool();
+
+// Null until the first record.
+const wire::PoolHeader* existing_pool();
 
 enum class Patience { None, Bounded };
 

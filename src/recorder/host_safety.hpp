@@ -5,8 +5,18 @@
 #include <sched.h>
 #include <atomic>
 #include <cerrno>
+#include <cstdint>
+#include <ctime>
+#include <utility>
 
 namespace taskscope::recorder {
+
+// The clock of what the program reads: one that it can compare with its own.
+inline std::int64_t live_clock_ns() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return std::int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
 
 // Keeps errno, and keeps our system calls from becoming cancellation points of the host's thread.
 class HostStateGuard {

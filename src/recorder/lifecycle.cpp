@@ -3,23 +3,29 @@
 #include <cstdlib>
 
 #include "recorder/definitions.hpp"
+#include "recorder/event_counters.hpp"
+#include "recorder/monitors.hpp"
+#include "recorder/observer.hpp"
+#include "recorder/own_drainer.hpp"
 #include "recorder/thread_log.hpp"
 #include "recorder/thread_usage.hpp"
 
 namespace taskscope::recorder {
 namespace {
 
-pthread_key_t g_thread_key;
-bool g_has_thread_key;
 bool g_watching_exits;
 
-void on_thread_exit(void* /*unused*/) {
+void on_thread_exit() {
     if (t_log.next_task == 0) return;
     record_thread_usage(gettid());
     append<wire::RecordType::ThreadEnd>(0);
     const Entry entry;
+    const HostStateGuard host;
     seal_thread_log();
+    if (std::exchange(t_log.watched, false)) note_recording_thread_ended();
 }
+
+ThreadExitHook g_exit_hook(on_thread_exit);
 
 // An atexit handler runs before the destructors of libraries, while their thread pools are still alive.
 void on_process_exit() {
@@ -45,10 +51,17 @@ void after_fork_in_child() {
     reset_thread_log_after_fork();
     republish_definitions_after_fork();
     disconnect_after_fork();
+    reset_modes_after_fork();
+    reset_monitors_after_fork();
+    disable_events_after_fork();
+    observer::reset_after_fork();
 }
 
-__attribute__((constructor)) void on_load() { launcher_present(); }
-__attribute__((destructor)) void on_unload() { note_process_exit(); }
+__attribute__((constructor)) void on_load() { is_recording(); }
+__attribute__((destructor)) void on_unload() {
+    const HostStateGuard host;
+    note_process_exit();
+}
 
 }  // namespace
 
@@ -57,12 +70,22 @@ void watch_forks() { pthread_atfork(before_fork, after_fork_in_parent, after_for
 void watch_exits() {
     if (g_watching_exits) return;
     g_watching_exits = true;
-    g_has_thread_key = pthread_key_create(&g_thread_key, on_thread_exit) == 0;
     static_cast<void>(std::atexit(on_process_exit));
 }
 
 void watch_this_thread() {
-    if (g_has_thread_key) pthread_setspecific(g_thread_key, &t_log);
+    if (std::exchange(t_log.watched, true)) return;
+    g_exit_hook.watch_this_thread();
+    note_recording_thread();
+}
+
+void ThreadExitHook::watch_this_thread() {
+    if (Stage none = Stage::NoKey; stage_.compare_exchange_strong(none, Stage::Creating)) {
+        const auto run = [](void* hook) { static_cast<ThreadExitHook*>(hook)->on_exit_(); };
+        stage_ = pthread_key_create(&key_, run) == 0 ? Stage::Ready : Stage::Failed;
+    }
+    while (stage_ == Stage::Creating) sched_yield();
+    if (stage_ == Stage::Ready) pthread_setspecific(key_, this);
 }
 
 }  // namespace taskscope::recorder

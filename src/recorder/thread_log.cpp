@@ -40,8 +40,7 @@ void write_record(ThreadLog& log, RecordType type, Word argument, std::span<cons
     *out++ = wire::header_word(type, argument);
     if (wire::payload_field(type) == wire::kCountedPayload) *out++ = static_cast<Word>(payload.size());
     for (const Word word : payload) *out++ = word;
-    log.cursor = out;
-    log.chunk->committed_words.store(static_cast<std::uint32_t>(out - log.chunk->words), std::memory_order_release);
+    commit(log, out);
 }
 
 void write_wide(ThreadLog& log, RecordType type, std::uint64_t value) {
@@ -52,7 +51,7 @@ void write_wide(ThreadLog& log, RecordType type, std::uint64_t value) {
 bool assign_stream(ThreadLog& log) {
     std::uint32_t last = g_last_stream.load();
     do {
-        if (last == wire::kLastThreadStream) return false;
+        if (last + 1 == wire::kUnrecordedStream) return false;
     } while (!g_last_stream.compare_exchange_weak(last, last + 1));
     log.next_task = wire::task_id(last + 1, 0);
     log.last_tick = wire::read_clock(g_clock);
@@ -81,6 +80,8 @@ bool open_next_chunk(ThreadLog& log) {
     if (log.offset_words == 0) {
         const std::array identity{static_cast<Word>(gettid()), Word{gettid() == getpid() ? 1U : 0U}};
         write_record(log, RecordType::ThreadBegin, 0, identity);
+        if (began_off())
+            write_record(log, RecordType::Switch, 0, std::array{static_cast<Word>(wire::Switch::OffSinceStart)});
     }
     if (stalled_since != 0) write_wide(log, RecordType::Stall, wire::read_clock(g_clock) - stalled_since);
     if (log.lost_records != 0) write_wide(log, RecordType::Lost, log.lost_records);
@@ -88,7 +89,53 @@ bool open_next_chunk(ThreadLog& log) {
     return true;
 }
 
+// While profiling is off, what describes threads, data, tags and messages is still kept: later records need it.
+bool stops_while_off(RecordType type) {
+    using enum RecordType;
+    constexpr std::array kStopping{TaskSubmit,  TaskReady,    TaskBegin,     PartBegin, TaskSuspend,   TaskEnd,
+                                   TaskLaunch,  TaskComplete, TaskRelease,   TaskAlone, TaskAttribute, TaskDepends,
+                                   TaskTag,     TaskEvents,   Access32,      Access64,  RuntimeEnter,  RuntimeLeave,
+                                   WaitBegin,   WaitForTask,  WaitForTag,    WaitEnd,   GroupBegin,    StateBegin,
+                                   StateEnd,    RegionBegin,  CallBegin,     RegionEnd, Counter,       TransferBegin,
+                                   TransferEnd, MonitorRun,   PayloadRefused};
+    static constexpr auto kByType = [&] {
+        std::array<bool, 256> stops{};
+        for (const RecordType stopping : kStopping) stops[static_cast<std::size_t>(stopping)] = true;
+        return stops;
+    }();
+    return kByType[static_cast<std::size_t>(type)];
+}
+
+// With no room left, the first record after the pause comes through `append_slowly`, which notices.
+void note_skipping(ThreadLog& log, RecordType type) {
+    const bool of_regions =
+        type == RecordType::RegionBegin || type == RecordType::CallBegin || type == RecordType::RegionEnd;
+    if (log.skipping || of_regions || log.offset_words + (log.chunk != nullptr ? 1 : 0) == 0 ||
+        !make_room(kClockRecordWords + 1))
+        return;
+    write_record(log, RecordType::Skipped, 0, {});
+    log.skipping = true;
+    log.limit = log.cursor;
+}
+
 }  // namespace
+
+bool make_room(std::size_t words) {
+    ThreadLog& log = t_log;
+    wire::PoolHeader* pool = connected_pool();
+    if (pool == nullptr) return false;
+    if (std::exchange(log.skipping, false) && log.chunk != nullptr)
+        log.limit = log.chunk->words + wire::Chunk::kCapacityWords;
+    if (log.limit - log.cursor >= static_cast<std::ptrdiff_t>(words) || open_next_chunk(log)) return true;
+    ++log.lost_records;
+    pool->dropped_records.fetch_add(1, std::memory_order_relaxed);
+    return false;
+}
+
+void write_switch(wire::Switch status) {
+    if (make_room(kClockRecordWords + 2))
+        write_record(t_log, RecordType::Switch, 0, std::array{static_cast<Word>(status)});
+}
 
 std::uint64_t append_slowly(RecordType type, Word argument, std::span<const Word> payload) {
     ThreadLog& log = t_log;
@@ -99,14 +146,12 @@ std::uint64_t append_slowly(RecordType type, Word argument, std::span<const Word
         }
         return 0;
     }
-    wire::PoolHeader* pool = connected_pool();
-    if (pool == nullptr) return 0;
-    const auto needed = static_cast<std::ptrdiff_t>(kClockRecordWords + 2 + payload.size());
-    if (log.limit - log.cursor < needed && !open_next_chunk(log)) {
-        ++log.lost_records;
-        pool->dropped_records.fetch_add(1, std::memory_order_relaxed);
+    if (!is_recording()) return 0;
+    if (in_mode(mode::kOff) && stops_while_off(type)) {
+        note_skipping(log, type);
         return 0;
     }
+    if (!make_room(kClockRecordWords + 2 + payload.size())) return 0;
     write_record(log, type, argument, payload);
     return wire::creates_task(type) ? log.next_task++ : 1;
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "recorder/connection.hpp"
+#include "recorder/modes.hpp"
 
 namespace taskscope::recorder {
 
@@ -17,6 +18,8 @@ struct ThreadLog {
     std::uint64_t offset_words;  // of the open chunk in the stream
     std::uint64_t lost_records;  // since the last record that was kept
     bool busy;                   // inside the recorder: a signal handler must not enter
+    bool skipping;               // it has left out records since profiling went off, and said so
+    bool watched;                // for its end
 };
 
 extern constinit thread_local ThreadLog t_log __attribute__((tls_model("initial-exec")));
@@ -44,22 +47,32 @@ private:
 // Takes any record, and handles every case that `append` does not. The result is that of `append`.
 std::uint64_t append_slowly(wire::RecordType type, wire::Word argument, std::span<const wire::Word> payload);
 
+// Both need an Entry. The first is false if nothing is recorded or the record must be dropped.
+bool make_room(std::size_t words);
+void write_switch(wire::Switch status);
+
+inline void commit(ThreadLog& log, wire::Word* end) {
+    log.cursor = end;
+    log.chunk->committed_words.store(static_cast<std::uint32_t>(end - log.chunk->words), std::memory_order_release);
+}
+
 // Returns 0 if the record was dropped; otherwise non-zero, and for a record that creates a task, that task's id.
 template <wire::RecordType Type, typename... Words>
 __attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, Words... words) {
-    static_assert(wire::payload_field(Type) == sizeof...(Words));
+    constexpr bool kCounted = wire::payload_field(Type) == wire::kCountedPayload;
+    static_assert(kCounted || wire::payload_field(Type) == sizeof...(Words));
     const auto slowly = [&] {
         const std::array<wire::Word, sizeof...(Words)> payload{words...};
         return append_slowly(Type, argument, payload);
     };
     ThreadLog& log = t_log;
-    if (log.busy) [[unlikely]] {
+    if (log.busy || in_mode(mode::kOff)) [[unlikely]] {
         return slowly();
     }
     log.busy = true;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     wire::Word* out = log.cursor;
-    bool fits = log.limit - out > static_cast<std::ptrdiff_t>(sizeof...(Words));
+    bool fits = log.limit - out > static_cast<std::ptrdiff_t>(sizeof...(Words) + (kCounted ? 1 : 0));
     if constexpr (wire::is_timed(Type)) {
         if (fits) [[likely]] {
             const wire::Tick now = wire::read_clock(g_clock);
@@ -74,14 +87,28 @@ __attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, 
         return slowly();
     }
     *out++ = wire::header_word(Type, argument);
+    if constexpr (kCounted) *out++ = sizeof...(Words);
     ((*out++ = words), ...);
-    log.cursor = out;
-    log.chunk->committed_words.store(static_cast<std::uint32_t>(out - log.chunk->words), std::memory_order_release);
+    commit(log, out);
     std::uint64_t result = 1;
     if constexpr (wire::creates_task(Type)) result = log.next_task++;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     log.busy = false;
     return result;
+}
+
+template <wire::RecordType Type>
+__attribute__((always_inline)) inline std::uint64_t append_wide(wire::Word argument, std::uint64_t value) {
+    return append<Type>(argument, wire::low_word(value), wire::high_word(value));
+}
+
+inline bool is_recorded(std::uint64_t task) { return task != 0 && wire::task_stream(task) != wire::kUnrecordedStream; }
+
+// The part of a whole that is in no trace is a task that is in none.
+inline std::uint64_t append_part(std::uint64_t whole) {
+    if (is_recorded(whole)) return append_wide<wire::RecordType::PartBegin>(0, whole);
+    append_wide<wire::RecordType::TaskBegin>(0, 0);
+    return 0;
 }
 
 // Gives the calling thread's chunk back. A later record simply opens another.

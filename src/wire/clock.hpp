@@ -18,6 +18,12 @@ inline std::uint64_t monotonic_ns() {
     return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
 }
 
+#if defined(__x86_64__) || defined(__aarch64__)
+inline constexpr bool kHasCycleCounter = true;
+#else
+inline constexpr bool kHasCycleCounter = false;
+#endif
+
 inline Tick cycle_counter() {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();

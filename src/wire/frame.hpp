@@ -15,6 +15,7 @@ inline constexpr std::uint64_t kFileMagic = 0x0a504f43534b5489;  // "\x89TKSCOP\
 inline constexpr std::uint32_t kFormatVersion = 1;
 inline constexpr std::uint32_t kFrameMagic = 0x4d415246;  // "FRAM"
 inline constexpr std::size_t kMaxFrameBytes = std::size_t{512} << 10;
+inline constexpr std::size_t kMaxFrameWords = kMaxFrameBytes / sizeof(Word);
 
 struct FileHeader {
     std::uint64_t magic = kFileMagic;

@@ -28,6 +28,7 @@ inline constexpr const char* kSocketVariable = "TASKSCOPE_SOCKET";
 inline constexpr const char* kPoolSizeVariable = "TASKSCOPE_POOL_MIB";
 inline constexpr std::uint64_t kPoolMagic = 0x316c6f6f70736b74;  // "tkspool1"
 inline constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
+inline constexpr std::size_t kFilterableNames = 131072;
 inline constexpr std::size_t kMinChunks = 8;
 inline constexpr std::size_t kMaxChunks = 16384;
 
@@ -65,8 +66,10 @@ struct alignas(64) PoolHeader {
 
     alignas(64) std::atomic<std::uint64_t> heartbeat;  // the drainer counts its rounds
     std::atomic<std::uint32_t> abandoned;              // the drainer has left for good
+    std::atomic<std::uint32_t> capped;                 // the trace is as large as it may get
 
     alignas(64) std::atomic<std::uint64_t> taken[kMaxChunks / 64];
+    std::atomic<std::uint64_t> filtered_out[kFilterableNames / 64];  // the launcher sets a bit for each name
 };
 static_assert(sizeof(PoolHeader) <= kChunkBytes);
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);

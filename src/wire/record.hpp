@@ -17,7 +17,7 @@ using Tick = std::uint64_t;
 inline constexpr unsigned kCountedPayload = 7;
 inline constexpr unsigned kArgumentBits = 24;
 inline constexpr std::size_t kMaxTextBytes = 1024;
-inline constexpr std::uint32_t kMaxNames = 131071;
+inline constexpr std::uint32_t kMaxNames = 1048575;
 
 constexpr std::uint8_t untimed(unsigned payload_words, unsigned code) {
     return static_cast<std::uint8_t>(payload_words << 5 | code);
@@ -35,10 +35,12 @@ enum class RecordType : std::uint8_t {
     RegionEnd = timed(0, 6),
     WorkerEnd = timed(0, 7),
     ThreadEnd = timed(0, 8),
+    Skipped = timed(0, 9),
     RegionBegin = timed(1, 0),
     TaskSubmit = timed(1, 1),
     WaitBegin = timed(1, 2),
     StateBegin = timed(1, 3),
+    Switch = timed(1, 4),
     TaskBegin = timed(2, 0),
     TaskReady = timed(2, 1),
     TaskRelease = timed(2, 2),
@@ -54,30 +56,45 @@ enum class RecordType : std::uint8_t {
     WorkerBegin = timed(5, 0),
     TagDepends = timed(5, 1),
     TransferBegin = timed(kCountedPayload, 0),
+    CallBegin = timed(kCountedPayload, 1),
+    MonitorRun = timed(kCountedPayload, 2),
     GroupBegin = untimed(0, 1),
     TaskAlone = untimed(0, 2),
+    Padding = untimed(0, 3),
+    PayloadRefused = untimed(0, 4),
     Access32 = untimed(1, 0),
     Clock = untimed(2, 0),
     Access64 = untimed(2, 1),
     TaskAttribute = untimed(2, 2),
     WaitForTask = untimed(2, 3),
     WaitForTag = untimed(2, 4),
+    Mark = untimed(2, 5),
     DataSize = untimed(4, 0),
     TaskDepends = untimed(4, 1),
     TaskTag = untimed(4, 2),
     ThreadUsage = untimed(kCountedPayload, 0),
+    Payload = untimed(kCountedPayload, 5),
+    TaskEvents = untimed(kCountedPayload, 6),
     // The definitions stream
     Module = untimed(kCountedPayload, 1),
     Name = untimed(kCountedPayload, 2),
     Runtime = untimed(6, 0),
     MemoryNode = untimed(1, 1),
     Warning = untimed(1, 2),
+    EventName = untimed(1, 3),
+    Selective = untimed(0, 5),
+    TaskClass = untimed(kCountedPayload, 7),
     // The launcher's stream
     Calibration = untimed(4, 3),
     ProcessBegin = untimed(3, 0),
     ProcessEnd = untimed(5, 0),
     Property = untimed(kCountedPayload, 3),
     Symbol = untimed(kCountedPayload, 4),
+    FilteredOut = untimed(0, 6),
+    Capped = untimed(2, 6),
+    NameTotals = untimed(kCountedPayload, 8),
+    WorkerTotals = untimed(kCountedPayload, 9),
+    TransferTotals = untimed(4, 4),
 };
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }
@@ -97,10 +114,33 @@ constexpr std::uint64_t task_sequence(std::uint64_t id) { return id & ((std::uin
 
 // TaskSubmit's payload: the kernel's name above the kind and flags of <taskscope/runtime.h>.
 inline constexpr unsigned kSubmitFlagBits = 12;
+constexpr Word submission_word(Word kernel, Word flags) {
+    return kernel << kSubmitFlagBits | (flags & ((1U << kSubmitFlagBits) - 1));
+}
+
+// In Payload's argument, above the class: it is of the innermost task, and not of the one that just ended.
+inline constexpr Word kPayloadOfRunningTask = 1U << 16;
+
+// The payload of Switch.
+enum class Switch : std::uint8_t { Off = 0, On = 1, OffSinceStart = 2 };
+
+// One entry of MonitorRun and of TaskEvents. A negative count is unavailable.
+constexpr Word* put_event_count(Word* out, Word event, std::int64_t count) {
+    *out++ = event;
+    *out++ = low_word(static_cast<std::uint64_t>(count));
+    *out++ = high_word(static_cast<std::uint64_t>(count));
+    return out;
+}
 
 inline constexpr std::uint32_t kDefinitionStream = 0;
 inline constexpr std::uint32_t kLastThreadStream = (1U << (64 - kTaskSequenceBits)) - 1;
+inline constexpr std::uint32_t kUnrecordedStream =
+    kLastThreadStream;  // ids of tasks that only tools and live figures see
 inline constexpr std::uint32_t kLauncherStream = 0xFFFFFFFF;
+
+constexpr bool is_thread_stream(std::uint32_t stream) {
+    return stream != kDefinitionStream && stream <= kLastThreadStream;
+}
 
 // The argument of ProcessEnd.
 enum class Ending : std::uint8_t {

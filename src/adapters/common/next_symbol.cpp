@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <taskscope/taskscope.h>
 #include <unistd.h>
 #include <cerrno>
 #include <cstdint>
@@ -50,7 +49,7 @@ void* find_private(const void* caller, const char* name) {
 // The handle stays open: we keep pointers into the library.
 bool should_observe(void* function) {
     Dl_info info{};
-    if (taskscope_recording() == 0 || dladdr(function, &info) == 0) return false;
+    if (dladdr(function, &info) == 0) return false;
     void* library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     return library != nullptr && understands_library(library);
 }

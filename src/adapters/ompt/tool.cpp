@@ -241,7 +241,7 @@ extern "C" TASKSCOPE_API ompt_start_tool_result_t* ompt_start_tool(unsigned /*op
                                                                    const char* runtime_version) {
     static ompt_start_tool_result_t tool{initialize, finalize, {}};
     g_runtime_version = runtime_version;
-    return taskscope_recording() != 0 ? &tool : nullptr;
+    return &tool;
 }
 
 }  // namespace taskscope::adapters::ompt

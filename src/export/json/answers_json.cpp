@@ -1,4 +1,5 @@
 // predict, why, diff and gate.
+#include "export/json/measured_json.hpp"
 #include "export/json/reports.hpp"
 
 namespace taskscope {
@@ -70,6 +71,9 @@ void write_fields(JsonWriter& json, const Process& process, const TaskIndex& ind
     json.field("iteration", process.tasks.iteration[task]);
     json.field("sequence", process.tasks.sequence[task]);
     json.field("flops", process.tasks.flops[task]);
+    write_task_detail(json, process, task);
+    const TaskId parent = process.tasks.parent[task];
+    json.field_if(parent && index.number_of(parent) != 0, "parent", parent ? index.number_of(parent) : 0);
     json.field("verdict", explanation.verdict);
     json.objects("waits", explanation.delays, [&](const Delay& delay) {
         json.field("for", name_of(delay.kind));

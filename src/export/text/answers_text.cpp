@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "export/text/measured_text.hpp"
 #include "export/text/reports.hpp"
 
 namespace taskscope {
@@ -74,6 +75,7 @@ void write_text(Page& page, const Process& process, const TaskIndex& index, cons
         fmt::format("{} (task {}) started at {} on {} and ran for {}.", index.name_of(task), index.number_of(task),
                     format_duration(process.begin_ns(task)), explanation.worker, format_duration(process.own_ns(task))),
         Style::Bold);
+    write_task_detail(page, process, task);
     page.paragraph("", explanation.verdict);
     page.blank();
     Table table{"lrrl", {"waited for", "from", "length", ""}};

@@ -1,1 +1,1 @@
-taskscope_layer(import_native USES taskscope_api taskscope_model taskscope_symbols taskscope_wire PkgConfig::zstd)
+taskscope_layer(import_native USES taskscope_api taskscope_model taskscope_live PkgConfig::zstd)

@@ -17,11 +17,12 @@ bool is_sound(const wire::FrameHeader& header) {
 
 }  // namespace
 
-FrameFile::FrameFile(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+FrameFile::FrameFile(const std::string& path, std::size_t from)
+    : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (!file_) throw InputError("cannot read {}: {}", path, errno_text());
     size_bytes_ = file_.size_bytes();
     check_header(path);
-    for (std::size_t offset = sizeof(wire::FileHeader); offset < size_bytes_;) {
+    for (std::size_t offset = std::max(from, sizeof(wire::FileHeader)); offset < size_bytes_;) {
         Frame frame{{}, offset + sizeof(wire::FrameHeader)};
         const bool whole_header = file_.read_at(offset, &frame.header, sizeof frame.header) == sizeof frame.header;
         const bool sound = whole_header && is_sound(frame.header);

@@ -20,8 +20,8 @@ struct Frame {
 
 class FrameFile {
 public:
-    // Throws InputError if it is no trace file, or one of a later format.
-    explicit FrameFile(const std::string& path);
+    // Throws InputError if it is no trace file, or one of a later format. `from` is where a frame starts, or 0.
+    explicit FrameFile(const std::string& path, std::size_t from = 0);
 
     // Each stream's frames are in the stream's order.
     const std::map<std::uint32_t, std::vector<Frame>>& streams() const { return streams_; }

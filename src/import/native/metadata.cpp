@@ -5,12 +5,14 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "import/native/kernel_naming.hpp"
+#include "import/native/measurement_metadata.hpp"
+#include "symbols/kernel_naming.hpp"
 #include "wire/definitions.hpp"
 
 namespace taskscope::native {
 namespace {
 
+using symbols::NameDescription;
 using wire::RecordType;
 
 constexpr std::size_t kMaxMemoryNodes = 4096;
@@ -36,14 +38,16 @@ public:
         read_stream(wire::kLauncherStream);
         calibrate();
         for (const NameDescription& name : names_) {
-            Label label = label_for(name);
-            result_.labels.push_back(label.name.empty() ? LabelId(0) : builder_.add_label(std::move(label)));
+            auto [text, source, site] = symbols::name_kernel(name);
+            result_.labels.push_back(
+                text.empty() ? LabelId(0) : builder_.add_label({std::move(text), std::move(source), std::move(site)}));
             result_.texts.push_back(name.text);
         }
         if (names_.size() > wire::kMaxNames) {
             process_.health.warnings.push_back(fmt::format(
                 "the program used up all {} names; later ones show as (unnamed)", format_count(wire::kMaxNames)));
         }
+        measurements_.finish(result_, builder_);
         return std::move(result_);
     }
 
@@ -103,7 +107,7 @@ private:
                 names_[record.argument].function.place = read_place(fields);
                 names_[record.argument].site.place = read_place(fields);
                 break;
-            default: break;
+            default: measurements_.note(record);
         }
     }
 
@@ -169,6 +173,7 @@ private:
     ProcessBuilder& builder_;
     Process& process_;
     Metadata result_;
+    MeasurementMetadata measurements_;
     std::map<wire::Word, std::string> modules_;
     std::vector<NameDescription> names_{1};
     std::vector<Pair> pairs_;

@@ -31,10 +31,13 @@ struct Ending {
 struct Metadata {
     Clock clock;
     bool forked = false;
-    std::string damage;              // why the launcher knows records to be missing; empty if it does not
-    std::optional<Ending> ending;    // missing if the launcher never finished the file
-    std::vector<LabelId> labels;     // by name id
-    std::vector<std::string> texts;  // by name id
+    std::string damage;                           // why the launcher knows records to be missing; empty if it does not
+    std::optional<Ending> ending;                 // missing if the launcher never finished the file
+    std::vector<LabelId> labels;                  // by name id
+    std::vector<std::string> texts;               // by name id
+    std::map<wire::Word, PayloadLayout> layouts;  // by class id
+    std::size_t event_count = 0;
+    bool selective = false;  // tasks may have run that were left out on purpose
 
     LabelId label(wire::Word name) const { return name < labels.size() ? labels[name] : LabelId(0); }
     std::string text(wire::Word name) const { return name < texts.size() ? texts[name] : ""; }

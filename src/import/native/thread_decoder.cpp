@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "import/native/measurement_decoder.hpp"
 #include "import/native/message_decoder.hpp"
 
 namespace taskscope::native {
@@ -39,7 +40,10 @@ public:
           row_(source.numbering),
           stream_(stream),
           builder_(builder),
-          facts_(builder.facts()) {}
+          facts_(builder.facts()),
+          measurements_(metadata_, row_, builder) {
+        if (metadata_.selective) builder.expect_unrecorded_tasks();
+    }
 
     DecodedThread decode() {
         const std::vector<Frame>& frames = source_.file.streams().at(stream_);
@@ -107,6 +111,7 @@ private:
         if (has(TASKSCOPE_SUBMIT_ENTERS_RUNTIME)) builder_.enter_runtime();
         builder_.submit(take_new_task(), metadata_.label(packed >> wire::kSubmitFlagBits), kSubmittedKinds[packed % 8],
                         flags);
+        measurements_.mark_submitted();
     }
 
     void apply_timed(const wire::Record& record, Ns now_ns) {
@@ -169,7 +174,7 @@ private:
                 return facts_.transfer_events.push_back(
                     {fields.wide(), now_ns, true, fields.wide(), fields.word(), fields.word(), fields.wide()});
             case RecordType::TransferEnd: return facts_.transfer_events.push_back({record.wide(0), now_ns, false});
-            default: return decode_message_record(record, metadata_, row_, builder_);
+            default: return apply_other(record);
         }
     }
 
@@ -193,8 +198,12 @@ private:
                 if (!row_(record.wide(0))) return;
                 return facts_.tagged.push_back({{record.argument, record.wide(2)}, row_(record.wide(0))});
             case RecordType::ThreadUsage: return facts_.usage.push_back(read_usage(wire::FieldReader(record.payload)));
-            default: return decode_message_record(record, metadata_, row_, builder_);
+            default: return apply_other(record);
         }
+    }
+
+    void apply_other(const wire::Record& record) {
+        if (!measurements_.apply(record)) decode_message_record(record, metadata_, row_, builder_);
     }
 
     const ThreadSource& source_;
@@ -203,16 +212,13 @@ private:
     std::uint32_t stream_;
     ThreadBuilder& builder_;
     ThreadFacts& facts_;
+    MeasurementDecoder measurements_;
     IdRange<TaskId> new_tasks_;
     std::uint64_t next_id_ = 0;
     DecodedThread result_;
 };
 
 }  // namespace
-
-bool is_thread_stream(std::uint32_t stream) {
-    return stream != wire::kDefinitionStream && stream <= wire::kLastThreadStream;
-}
 
 TaskNumbering::TaskNumbering(const FrameFile& file) {
     for (const auto& [stream, frames] : file.streams()) {

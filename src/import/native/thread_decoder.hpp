@@ -47,6 +47,6 @@ struct DecodedThread {
 
 DecodedThread decode_thread(const ThreadSource& source, std::uint32_t stream, ThreadBuilder& builder);
 
-bool is_thread_stream(std::uint32_t stream);
+using wire::is_thread_stream;
 
 }  // namespace taskscope::native

@@ -1,57 +1,20 @@
 #include "query/timeline/palette.hpp"
 
-#include <cctype>
+#include "kernels/plasma_kernel.hpp"
 
 namespace taskscope {
 namespace {
 
-struct Family {
-    std::string_view colour;
-    std::string_view kernels;
-};
-
-// The hues by which PLASMA's users know its kernels.
-constexpr Family kPlasmaFamilies[] = {
-    // yellow
-    {"#f2cf33", " gemm larfb ssssm tsmlq tsmqr unmlq unmqr "},
-    // white
-    {"#e2dccb", " herk syrk "},
-    // darkpink
-    {"#c2408f", " hemm symm "},
-    // purple
-    {"#8a52c7", " trmm rotg rotmg rot rotm "},
-    // red
-    {"#dd4040", " trsm larft tslqt tsqrt "},
-    // pink
-    {"#f08ab8", " her2k syr2k "},
-    // teal
-    {"#1fa39a", " gemv gbmv hemv hbmv hpmv symv sbmv spmv trmv tbmv tpmv "},
-    // orange
-    {"#f08c22", " trsv tbsv tpsv swap scal copy axpy geadd laswp getro ttmlq ttmqr "},
-    // seablue
-    {"#2f9fd0", " ger geru gerc her hpr her2 hpr2 syr spr syr2 spr2 ttrfb "},
-    // lightpink
-    {"#f6bfd0",
-     " dot dotu dotc xdot nrm2 asum amax lacpy lange lanhe lansy lauum trtri laset titro getrip plghe plgsy shift "
-     "shiftw swpab plrnt brdalg trdalg hegst sygst herfb syrfb "},
-    // green
-    {"#3aa64c", " potrf gelqt geqrt getrf "},
-    // blue
-    {"#3b6fe0", " gessm trbmm trgmm tsrfb tstrf "},
-    // redblood
-    {"#9e1b24", " ttlqt ttqrt "},
-};
+// The hues by which PLASMA's users know its kernels, toned to be legible in both themes.
+constexpr std::pair<std::string_view, std::string_view> kPlasmaHues[] = {
+    {"yellow", "#f2cf33"},   {"white", "#e2dccb"},     {"darkpink", "#c2408f"}, {"purple", "#8a52c7"},
+    {"red", "#dd4040"},      {"pink", "#f08ab8"},      {"teal", "#1fa39a"},     {"orange", "#f08c22"},
+    {"seablue", "#2f9fd0"},  {"lightpink", "#f6bfd0"}, {"green", "#3aa64c"},    {"blue", "#3b6fe0"},
+    {"redblood", "#9e1b24"}, {"black", "#33363b"}};
 
 constexpr std::array<std::string_view, 14> kSafeColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
                                                         "#d55e00", "#f0e442", "#5d4fb0", "#44aa99", "#999933",
                                                         "#aa4499", "#882255", "#117733", "#ddcc77"};
-
-std::string_view colour_of_kernel(std::string_view kernel) {
-    for (const Family& family : kPlasmaFamilies) {
-        if (family.kernels.find(fmt::format(" {} ", kernel)) != std::string_view::npos) return family.colour;
-    }
-    return {};
-}
 
 bool look_alike(std::string_view a, std::string_view b) {
     int distance = 0;
@@ -73,18 +36,9 @@ std::string_view colour_of(Cause cause) {
 std::string_view safe_colour(std::size_t index) { return kSafeColours[index % kSafeColours.size()]; }
 
 std::string_view plasma_colour(std::string_view name) {
-    std::string word;
-    for (const char c : fmt::format("{} ", name.substr(0, name.find(" (")))) {
-        if (std::isalnum(static_cast<unsigned char>(c)) != 0) {
-            word += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-            continue;
-        }
-        if (word.empty()) continue;
-        std::string_view colour = colour_of_kernel(word);
-        if (colour.empty() && std::string_view("sdcz").find(word.front()) != std::string_view::npos)
-            colour = colour_of_kernel(word.substr(1));
-        if (!colour.empty()) return colour;
-        word.clear();
+    const PlasmaKernel* kernel = find_plasma_kernel(name);
+    for (const auto& [hue, colour] : kPlasmaHues) {
+        if (kernel != nullptr && kernel->hue == hue) return colour;
     }
     return {};
 }

@@ -1,15 +1,14 @@
 // Names a kernel as its author would: its given name, else its function and line, else its module and offset.
 #pragma once
 
-#include "model/process.hpp"
 #include "symbols/module_symbols.hpp"
 
-namespace taskscope::native {
+namespace taskscope::symbols {
 
 struct CodeDescription {
     std::string module;  // empty if there is no address
     std::uint64_t offset = 0;
-    symbols::SourcePlace place;
+    SourcePlace place;
 };
 
 struct NameDescription {
@@ -18,6 +17,12 @@ struct NameDescription {
     CodeDescription site;
 };
 
-Label label_for(const NameDescription& name);
+struct KernelName {
+    std::string name;    // empty if nothing is known
+    std::string source;  // "file:line" of its code, or empty
+    std::string site;    // "file:line" where it is submitted, or empty
+};
 
-}  // namespace taskscope::native
+KernelName name_kernel(const NameDescription& name);
+
+}  // namespace taskscope::symbols

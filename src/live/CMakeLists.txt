@@ -1,0 +1,1 @@
+taskscope_layer(live USES taskscope_api taskscope_symbols taskscope_wire)

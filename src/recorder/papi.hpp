@@ -1,0 +1,23 @@
+// PAPI, loaded when first needed: the recorder links to libc alone, and works where PAPI is missing.
+#pragma once
+
+namespace taskscope::recorder {
+
+struct Papi {
+    static constexpr int kOk = 0;
+    static constexpr int kNoSet = -1;
+
+    int (*create_eventset)(int* set);
+    int (*add_named_event)(int set, const char* name);
+    int (*remove_named_event)(int set, const char* name);
+    int (*start)(int set);
+    int (*read)(int set, long long* counts);
+    int (*stop)(int set, long long* counts);
+    int (*cleanup_eventset)(int set);
+    int (*destroy_eventset)(int* set);
+};
+
+// Null if it cannot be loaded or started.
+const Papi* load_papi();
+
+}  // namespace taskscope::recorder
