@@ -26,9 +26,9 @@ public:
                 never_ran && !process_.health.unfinished.empty() ? process_.duration_ns : tasks.submit_ns[task];
             if (tasks.creator[task]) graph_.blocker[start] = node_of(tasks.creator[task]);
         }
-        for (const auto& [successor, released_ns] : process_.remote_edges) {
-            Ns& ready_ns = graph_.ready_ns[graph_.start[successor]];
-            ready_ns = std::max(ready_ns, std::min(released_ns, process_.begin_ns(successor)));
+        for (const RemoteEdge& edge : process_.remote_edges) {
+            Ns& ready_ns = graph_.ready_ns[graph_.start[edge.successor]];
+            ready_ns = std::max(ready_ns, std::min(edge.released_ns, process_.begin_ns(edge.successor)));
         }
         for (const StrandId strand : strands_.ids()) {
             if (!strands_.has(strand, strand_flag::kRuntimeAfter)) continue;
