@@ -44,3 +44,10 @@ function(taskscope_openmp_program name source)
         add_custom_target(${last_program}_clang ALL DEPENDS "${output}")
     endif()
 endfunction()
+
+# Builds SOURCE as libNAME.so, for a program to load or link.
+function(taskscope_loadable name source)
+    add_library(${name} SHARED ${source})
+    target_link_libraries(${name} PRIVATE taskscope_api ${ARGN})
+    set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

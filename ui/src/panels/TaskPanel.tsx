@@ -28,10 +28,14 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
       task.slack_ns === 0 ? "none: on the critical path" : task.slack_ns === null ? null : duration(task.slack_ns),
     ],
     ["code", task.source === task.site ? null : task.source],
+    ...Object.entries(task.fields),
+    ["size", task.size],
     ["priority", task.priority],
     ["iteration", task.iteration],
     ["sequence", task.sequence],
     ["flops", task.flops === null ? null : `${count(task.flops)} (${amount(task.flops / task.own_ns)} GFlop/s)`],
+    ["bytes", task.bytes === null ? null : `${count(task.bytes)} (${amount(task.bytes / task.own_ns)} GB/s)`],
+    ...Object.entries(task.events).map(([event, n]): [string, string] => [event, n === null ? "unavailable" : count(n)]),
     [
       "data",
       task.data

@@ -1,0 +1,6 @@
+taskscope_program(conjugate_gradient conjugate_gradient.c taskscope_recorder)
+taskscope_program(thread_pool thread_pool.cpp taskscope_recorder Threads::Threads)
+if(TARGET taskscope_fortran)
+    taskscope_program(conjugate_gradient_fortran conjugate_gradient.f90 taskscope_fortran)
+endif()
+taskscope_loadable(counting_tool counting_tool.c)

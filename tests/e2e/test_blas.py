@@ -1,0 +1,94 @@
+"""Calls to BLAS, LAPACK and PLASMA in unmodified programs. Expected flops are those of LAPACK Working Note 41."""
+
+import re
+
+import pytest
+from harness import BUILD, on_workers
+
+PROGRAMS = BUILD / "tests/library"
+M, N, K = 12, 7, 5
+GEQRF = 2 * M * N**2 - 2 * N**3 / 3 + M * N + N**2 + 14 * N / 3
+
+
+def calls(summary):
+    assert all(region["count"] == 1 for region in summary["regions"])
+    return {region["name"]: (region["sizes"][0]["size"], region["flops"]) for region in summary["regions"]}
+
+
+@pytest.mark.parametrize("program", ["blas_calls", "blas_calls_ilp64"])
+def test_fortran_entry_points(shell, program):
+    run = shell.record(PROGRAMS / program)
+    assert run.stdout == shell.call(PROGRAMS / program).stdout and len(run.stdout.split()) > 10
+    band = sum(-1 <= row - column <= 2 for row in range(M) for column in range(N))
+    assert calls(run.summary) == {
+        "ddot": ("12", 2 * M),
+        "sdot": ("12", 2 * M),
+        "dznrm2": ("12", 4 * M),
+        "zdotc": ("12", 8 * M),
+        "cdotu": ("12", 8 * M),
+        "idamax": ("12", 0),
+        "daxpy": ("12", 2 * M),
+        "dgemv": ("12x7", 2 * M * N),
+        "dgbmv": ("12x7", 2 * band),
+        "dgemm": ("12x7x5", 2 * M * N * K),
+        "zgemm": ("12x7x5", 8 * M * N * K),
+        "dtrsm": ("12x7", N * M**2),
+        "dtrmm": ("12x7", M * N**2),
+        "dsyrk": ("7x5", K * N * (N + 1)),
+        "dpotrf": ("12", M * (M + 1) * (2 * M + 1) // 6),
+        "dgesv": ("12x5", round(2 * M**3 / 3 - M**2 / 2 + 5 * M / 6 + K * (2 * M**2 - M))),
+        "dgeqrf": ("12x7", round(GEQRF)),
+        "dormqr": ("12x5x7", 4 * K * M * N - 2 * K * N**2 + 3 * K * N),
+    }
+
+
+def test_cblas_and_lapacke_count_the_outermost_call_only(shell):
+    run = shell.record(PROGRAMS / "lapack_calls")
+    assert run.stdout == shell.call(PROGRAMS / "lapack_calls").stdout and len(run.stdout.split()) > 10
+    assert calls(run.summary) == {
+        "zdotc": ("12", 8 * M),
+        "sdsdot": ("12", 2 * M),
+        "dnrm2": ("12", 2 * M),
+        "srot": ("12", 6 * M),
+        "sgemm": ("12x7x5", 2 * M * N * K),
+        "zherk": ("7x5", 4 * K * N * (N + 1)),
+        "dtrsm": ("12x7", M * N**2),
+        "dsymm": ("12x7", 2 * M**2 * N),
+        "dpotrf": ("12", M * (M + 1) * (2 * M + 1) // 6),
+        "dgeqrf": ("12x7", round(GEQRF)),
+        "dgetrf": ("7x12", round(M * N**2 - N**3 / 3 - N**2 / 2 + 5 * N / 6)),
+    }
+    sgemm = next(region for region in run.summary["regions"] if region["name"] == "sgemm")
+    assert sgemm["bytes"] == 4 * (M * K + K * N + 2 * M * N) and sgemm["class"] == "blas3"
+
+
+def test_a_library_that_python_loads_privately(shell):
+    script = "import numpy; a = numpy.ones((30, 20)); print((a @ a.T.copy()).sum())"
+    run = shell.record("/usr/bin/python3", "-c", script)
+    assert run.stdout == "18000.0\n"
+    assert ("dgemm", 2 * 30 * 30 * 20) in [(region["name"], region["flops"]) for region in run.summary["regions"]]
+
+
+def test_tasks_gain_the_flops_of_their_calls(shell):
+    run = shell.record(BUILD / "examples/cholesky", 960, 96, **on_workers(2))
+    kernels = [kernel for kernel in run.summary["kernels"] if kernel["class"]]
+    assert sum(kernel["flops"] for kernel in kernels) == 960 * 961 * 1921 // 6
+    assert all(kernel["gflops"] == pytest.approx(kernel["flops"] / kernel["total_ns"]) for kernel in kernels)
+    assert re.search(r"GFlop/s +GB/s", run.stderr)
+    shell.taskscope("run", "-o", "plain", "--no-blas", "--", BUILD / "examples/cholesky", 960, 96)
+    plain = shell.ask("summary", "plain")
+    assert plain["regions"] == [] and all(kernel["flops"] is None for kernel in plain["kernels"])
+
+
+def test_plasma_kernels_sizes_and_sequences(shell):
+    run = shell.record(PROGRAMS / "tile_user", **on_workers(2))
+    kernels = {kernel["name"].split()[0]: kernel for kernel in run.summary["kernels"]}
+    assert kernels["dgemm"]["name"] == "dgemm" and kernels["dtrsm"]["name"].startswith("dtrsm (plasma_pdgetrf, ")
+    assert {size["size"]: (size["count"], size["flops"]) for size in kernels["dgemm"]["sizes"]} == {
+        "32x32x32": (8, 8 * 2 * 32**3),
+        "16x16x16": (4, 4 * 2 * 16**3),
+    }
+    groups = shell.ask("summary", run.trace, "--by", "sequence")["groups"]
+    assert [(group["value"], group["count"]) for group in groups] == [(0, 8), (1, 4), (None, 3)]
+    core = next(region for region in run.summary["regions"] if region["name"] == "CORE_dtsmqr")
+    assert (core["count"], core["class"], core["flops"]) == (1, "tile", None)
