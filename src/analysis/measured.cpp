@@ -1,5 +1,7 @@
 #include "analysis/measured.hpp"
 
+#include <set>
+
 #include "model/library_calls.hpp"
 
 namespace taskscope {
@@ -69,10 +71,15 @@ void add_tasks(const Process& process, Details& kernels) {
 }
 
 void add_calls(const Process& process, const Thread& thread, Details& kernels, Details& regions) {
+    // A call on empty vectors counts, but not a region that never states a problem.
+    std::set<LabelId> sized;
+    for (const LibraryCall& call : thread.calls) {
+        if (thread.shapes[call.shape] != CallShape()) sized.insert(call.name);
+    }
     std::map<std::pair<LabelId, ShapeId>, Rated*> entries;
     for (const LibraryCall& call : thread.calls) {
         const CallShape& shape = thread.shapes[call.shape];
-        if (shape == CallShape()) continue;
+        if (!sized.contains(call.name)) continue;
         Rated*& entry = entries[{call.name, call.shape}];
         if (entry == nullptr) entry = &entry_for(regions[call.name], shape.size_text());
         entry->add(call.interval.duration_ns(), shape.flops, shape.bytes);

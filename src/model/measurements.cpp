@@ -78,7 +78,8 @@ void inherit(TaskAttribute& attribute, const TaskTable& tasks) {
 }  // namespace
 
 std::string CallShape::size_text() const {
-    const auto used = std::find_if(sizes.rbegin(), sizes.rend(), [](std::uint32_t size) { return size != 0; }).base();
+    const auto used =
+        std::find_if(sizes.rbegin(), sizes.rend() - 1, [](std::uint32_t size) { return size != 0; }).base();
     return fmt::to_string(fmt::join(sizes.begin(), used, "x"));
 }
 

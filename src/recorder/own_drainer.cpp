@@ -44,6 +44,8 @@ struct OwnTrace {
     int recording_threads = 0;
     pthread_t thread{};
     sem_t stop{};
+    sem_t stopped{};
+    int error = 0;
 };
 
 char g_directory[PATH_MAX];
@@ -79,6 +81,10 @@ int create_file(OwnTrace& trace) {
     trace.facts.add_property("command", read_file("/proc/self/cmdline", text, ' '));
     trace.facts.add_property("host", host);
     trace.facts.add_property("clock_domain", read_file("/proc/sys/kernel/random/boot_id", text, ' '));
+    cpu_set_t allowed{};
+    sched_getaffinity(getpid(), sizeof allowed, &allowed);
+    static_cast<void>(std::snprintf(text, sizeof text, "%d", CPU_COUNT(&allowed)));
+    trace.facts.add_property("cores", text);
     trace.facts.add_calibration(trace.start);
     return file;
 }
@@ -89,9 +95,11 @@ void calibrate(OwnTrace& trace) {
 }
 
 bool told_to_stop(OwnTrace& trace, long pause_ns) {
-    const std::int64_t until_ns = live_clock_ns() + pause_ns;
-    const timespec until{until_ns / 1'000'000'000, until_ns % 1'000'000'000};
-    return sem_clockwait(&trace.stop, CLOCK_MONOTONIC, &until) == 0;
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    const long until_ns = now.tv_nsec + pause_ns;
+    const timespec until{now.tv_sec + until_ns / 1'000'000'000, until_ns % 1'000'000'000};
+    return sem_timedwait(&trace.stop, &until) == 0;
 }
 
 // Returns errno, or 0.
@@ -130,14 +138,19 @@ void* run_drainer(void* /*unused*/) {
         for (long file = 0, end = std::min(sysconf(_SC_OPEN_MAX), 1L << 16); file < end; ++file)
             close(static_cast<int>(file));
     }
-    const int error = drain_until_stopped(*g_trace);
+    g_trace->error = drain_until_stopped(*g_trace);
     if (!g_trace->created) g_trace->pool.abandoned.store(1);
-    return reinterpret_cast<void*>(static_cast<std::intptr_t>(error));
+    const bool exiting = g_trace->exiting;
+    sem_post(&g_trace->stopped);
+    // If the main thread has left, libc would take this one for the last, and run the rest of `exit` on it.
+    for (; exiting;) pause();  // NOLINT(bugprone-infinite-loop)
+    return nullptr;
 }
 
 void start_thread(OwnTrace& trace) {
     if (trace.running) return;
     sem_init(&trace.stop, 0, 0);
+    sem_init(&trace.stopped, 0, 0);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -150,12 +163,14 @@ void stop_thread(OwnTrace& trace) {
     if (!trace.running) return;
     sem_post(&trace.stop);
     const timespec limit{time(nullptr) + kLongestJoinSeconds, 0};
-    void* error = nullptr;
-    if (pthread_timedjoin_np(trace.thread, &error, &limit) != 0) return;
+    while (sem_timedwait(&trace.stopped, &limit) != 0) {
+        if (errno != EINTR) return;
+    }
+    if (!trace.exiting) pthread_join(trace.thread, nullptr);
     trace.running = false;
     static bool said;
-    if (error == nullptr || std::exchange(said, true)) return;
-    errno = static_cast<int>(reinterpret_cast<std::intptr_t>(error));
+    if (trace.error == 0 || std::exchange(said, true)) return;
+    errno = trace.error;
     dprintf(STDERR_FILENO, "taskscope: cannot write the trace in %s: %m\n", g_directory);
 }
 
@@ -189,7 +204,7 @@ void note_recording_thread() {
 void note_recording_thread_ended() {
     if (g_trace == nullptr) return;
     const LockGuard guard(g_lock);
-    if (--g_trace->recording_threads == 0) stop_thread(*g_trace);
+    if (--g_trace->recording_threads == 0 && !g_trace->exiting) stop_thread(*g_trace);
 }
 
 void finish_own_trace() {

@@ -70,12 +70,12 @@ def test_a_library_that_python_loads_privately(shell):
 
 
 def test_tasks_gain_the_flops_of_their_calls(shell):
-    run = shell.record(BUILD / "examples/cholesky", 960, 96, **on_workers(2))
+    run = shell.record(BUILD / "examples/cholesky", 10, 96, **on_workers(2))
     kernels = [kernel for kernel in run.summary["kernels"] if kernel["class"]]
     assert sum(kernel["flops"] for kernel in kernels) == 960 * 961 * 1921 // 6
     assert all(kernel["gflops"] == pytest.approx(kernel["flops"] / kernel["total_ns"]) for kernel in kernels)
     assert re.search(r"GFlop/s +GB/s", run.stderr)
-    shell.taskscope("run", "-o", "plain", "--no-blas", "--", BUILD / "examples/cholesky", 960, 96)
+    shell.taskscope("run", "-o", "plain", "--no-blas", "--", BUILD / "examples/cholesky", 10, 96)
     plain = shell.ask("summary", "plain")
     assert plain["regions"] == [] and all(kernel["flops"] is None for kernel in plain["kernels"])
 

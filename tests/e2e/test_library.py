@@ -257,3 +257,16 @@ def test_the_library_needs_libc_alone_and_versions_every_symbol(shell):
     symbols = re.findall(r" [TD] (\S+)", shell.call("nm", "-D", library).stdout)
     assert "taskscope_region_begin@@TASKSCOPE_1" in symbols and "taskscope_monitor_start@@TASKSCOPE_1.1" in symbols
     assert all(re.fullmatch(r"taskscope_\w+@@TASKSCOPE_[\d.]+", symbol) for symbol in symbols)
+
+
+@pytest.mark.parametrize(
+    "command, tasks",
+    [("api worker_figures", 60_000), ("api flicker", None), ("api payloads", 104), ("thread_pool", 144)],
+)
+def test_thread_sanitizer_finds_no_race(shell, command, tasks):
+    program, *arguments = command.split()
+    # Its shadow memory needs the address space where it expects it.
+    words = ["setarch", "-R", BUILD / "tests/library/tsan" / program, *arguments]
+    done = shell.call(*words, TASKSCOPE_OUTPUT="t", TASKSCOPE_TOOLS=TOOL, TASKSCOPE_POOL_MIB=4)
+    assert done.returncode == 0 and "ThreadSanitizer" not in done.stderr, done.stderr
+    assert tasks in (None, shell.ask("summary", "t")["tasks"])
