@@ -1,0 +1,1 @@
+taskscope_layer(export_dot USES taskscope_export_common)

@@ -1,0 +1,1 @@
+taskscope_layer(export_rec USES taskscope_export_common)

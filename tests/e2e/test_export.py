@@ -1,0 +1,249 @@
+"""Other tools read our exports, and find what the summary says."""
+
+import os
+import shutil
+import signal
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import pandas
+import pytest
+from conftest import Shell
+from export_readers import READERS, tool
+from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE, on_workers
+
+EVERYTHING = BUILD / "tests/export/everything"
+FORMATS = pytest.mark.parametrize("format", READERS)
+RUNS = {
+    "everything": [EVERYTHING, "näme"],
+    "crashed": [EVERYTHING, "näme", "unfinished"],
+    "cholesky": [STARPU_EXAMPLES / "cholesky_implicit", "-size", 960, "-nblocks", 10],
+    "recursion": [BUILD / "tests/programs/openmp_constructs", "recursion"],
+    "untied": [BUILD / "tests/programs/openmp_constructs-clang", "untied"],
+    "two processes": ["sh", "-c", f"{EVERYTHING} one && {EVERYTHING} two"],
+}
+
+
+@pytest.fixture(scope="module")
+def trace_of(tmp_path_factory):
+    recorder, traces = Shell(tmp_path_factory.mktemp("traces")), {}
+
+    def record_once(name):
+        if name not in RUNS:
+            return Path(os.environ["TASKSCOPE_CORPUS"]) / name
+        if name not in traces:
+            traces[name] = recorder.record(*RUNS[name], expect=None, **on_workers(2)).trace
+        return traces[name]
+
+    return record_once
+
+
+def export(shell, trace, format, *options):
+    out = shell.directory / f"out-{format}"
+    done = shell.taskscope("export", trace, "--format", format, "-o", out, *options)
+    assert done.returncode == 0, done.stderr
+    return out
+
+
+def by_name(pairs):
+    totals = defaultdict(lambda: (0, 0))
+    for name, duration in pairs:
+        totals[name] = (totals[name][0] + 1, totals[name][1] + duration)
+    return dict(totals)
+
+
+def listed(entries):
+    return {entry["name"]: (entry["count"], entry["total_ns"]) for entry in entries}
+
+
+def assert_agrees(found, summary):
+    assert len(found.tasks) == summary["tasks"]
+    assert by_name(found.tasks.values()) == listed(summary["kernels"])
+    assert len(set(found.edges)) == len(found.edges)
+    assert sum(a in found.tasks and b in found.tasks for a, b in found.edges) == (summary["edges"] or 0)
+    if found.regions is not None:
+        transfers = summary["transfers"] or {}
+        assert by_name(found.regions) == listed(summary["regions"])
+        assert (len(found.transfers), sum(found.transfers)) == (
+            transfers.get("count") or 0,
+            transfers.get("bytes") or 0,
+        )
+        assert len(found.messages) == (summary["messages"] or 0)
+
+
+@FORMATS
+@pytest.mark.parametrize("run", RUNS)
+def test_other_tools_find_the_summarys_figures(shell, trace_of, run, format):
+    summary = shell.ask("summary", trace_of(run))
+    assert summary["tasks"] >= 10
+    assert_agrees(READERS[format](export(shell, trace_of(run), format)), summary)
+
+
+@FORMATS
+def test_one_of_everything(shell, trace_of, format):
+    found = READERS[format](export(shell, trace_of("everything"), format))
+    number = {task: int(task.removeprefix("task_")) for edge in found.edges for task in edge}
+    edges = {(number[a], number[b]) for a, b in found.edges}
+    direct = {(a, b) for a in (1, 2, 3) for b in (4, 5, 6)} | {(10, 9)}
+    relay = max(number.values())
+    assert edges == direct | ({(7, relay), (relay, 8)} if format in ("rec", "dot") else set())
+    assert sum("näme" in text for text in found.texts) == 1
+    assert found.counters is None or found.counters["näme"] == [0.5, -2]
+
+
+@pytest.mark.parametrize("format", ["paje", "otf2", "perfetto", "chrome"])
+def test_the_queues_of_a_known_run(shell, trace_of, format):
+    counters = READERS[format](export(shell, trace_of("everything"), format)).counters
+    assert counters["submitted tasks"][:13] == [0, 1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1, 0]
+    assert counters["globally ready tasks"][:11] == [0, 1, 2, 3, 2, 1, 0, 3, 2, 1, 0]
+    (local,) = [values for name, values in counters.items() if name.startswith("locally ready tasks")]
+    assert local == counters["globally ready tasks"]
+
+
+@FORMATS
+def test_a_window(shell, trace_of, format):
+    trace = trace_of("everything")
+    tasks = pandas.read_csv(export(shell, trace, "csv", "--table", "tasks"))
+    (shell.directory / "out-csv").unlink()
+    window = ["--from", f"{tasks.end_ns[1] - 1000}ns", "--to", f"{tasks.end_ns[5] - 1000}ns"]
+    summary = shell.ask("summary", trace, *window)
+    assert (summary["tasks"], summary["edges"]) == (3, 2)
+    assert_agrees(READERS[format](export(shell, trace, format, *window)), summary)
+
+
+@FORMATS
+def test_a_choice_of_processes(shell, trace_of, format):
+    found = READERS[format](export(shell, trace_of("two processes"), format, "--process", 1))
+    assert_agrees(found, shell.ask("summary", trace_of("two processes"), "--process", 1))
+    assert len(found.tasks) == 10
+
+
+@FORMATS
+def test_edges_can_be_left_out(shell, trace_of, format):
+    found = READERS[format](export(shell, trace_of("everything"), format, "--no-edges"))
+    assert (len(found.tasks), found.edges) == (10, [])
+
+
+def test_the_tables(shell, trace_of):
+    trace = trace_of("everything")
+    directory = export(shell, trace, "csv")
+    documented = (ROOT / "docs/export.md").read_text()
+    for file in directory.iterdir():
+        (row,) = [line for line in documented.splitlines() if line.startswith(f"| `{file.stem}` |")]
+        assert [column for column in pandas.read_csv(file).columns if f"`{column}`" not in row] == []
+    tasks = pandas.read_csv(directory / "tasks.csv", index_col="id")
+    why = shell.ask("why", trace, 7)
+    assert tuple(tasks.loc[7, ["priority", "iteration", "flops", "start_ns"]]) == (-2, 7, 1234567, why["begin_ns"])
+    assert tasks.parent[10] == 9 and tasks.priority.count() == 1
+    assert shell.taskscope("export", trace, "--format", "csv").stdout == (directory / "tasks.csv").read_text()
+    database = export(shell, trace, "sqlite")
+    query = "SELECT name, integer_value, real_value, text_value FROM fields WHERE task = 7"
+    assert tool("sqlite3", database, query).split() == [
+        "row|-3||",
+        "key|||18446744073709551615",
+        "norm||0.25|",
+        "note|||näme",
+    ]
+    query = "SELECT count(*) FROM tasks WHERE duration_ns = (SELECT sum(end_ns - start_ns) FROM slices WHERE task = id)"
+    assert tool("sqlite3", database, query) == "10\n"
+
+
+def test_paje_colours(shell, trace_of):
+    trace = trace_of("everything")
+    assert '"dgemm" "0.949 0.812 0.200"' in export(shell, trace, "paje").read_text()
+    states = [
+        line.split(", ") for line in tool("pj_dump", export(shell, trace, "paje", "--colour", "sequence")).splitlines()
+    ]
+    values = [cells[7] for cells in states if cells[2] == "Task"]
+    assert values == ["sequence 0"] * 3 + ["sequence 1"] * 3 + ["no sequence"] * 5
+    refused = shell.taskscope("export", trace_of("recursion"), "--format", "paje", "--colour", "sequence")
+    assert refused.returncode == 1 and "does not tell it" in refused.stderr
+
+
+NAMES = [
+    '=cmd|"/C x"!A0',
+    "x'); DROP TABLE tasks;--",
+    'a" -> "b\\N &lt; #c\\',
+    "two\nlines\x1b[2J\udcff",
+    "Task",
+    "_s0",
+]
+
+
+@FORMATS
+@pytest.mark.parametrize("name", NAMES, ids=range(len(NAMES)))
+def test_names_stay_text(shell, name, format):
+    run = shell.record(EVERYTHING, name)
+    found = READERS[format](export(shell, run.trace, format))
+    expected = name.replace("\udcff", "\ufffd")
+    if format not in ("chrome", "perfetto", "sqlite"):
+        expected = expected.replace("\n", "\\x0a").replace("\x1b", "\\x1b")
+    expected = {
+        "paje": expected.replace('"', "'"),
+        "csv": "'" + expected if name.startswith("=") else expected,
+        "rec": expected + " " if name.endswith("\\") else expected,
+    }.get(format, expected)
+    counts = {kernel: count for kernel, (count, _) in by_name(found.tasks.values()).items()}
+    assert counts == {"dgemm": 3, "update": 3, "parent": 1, "child": 1, expected: 2}
+
+
+def contents_of(directory):
+    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
+
+
+@FORMATS
+def test_a_failed_export_changes_nothing(shell, trace_of, format):
+    command = [TASKSCOPE, "export", trace_of("cholesky"), "--format", format, "-o", f"out-{format}"]
+    for _ in ("no earlier export", "an earlier export"):
+        before = contents_of(shell.directory)
+        done = shell.call("prlimit", "--fsize=4096", *command)
+        assert done.returncode == 1 and done.stderr.lower().count("\n") == 1, done.stderr
+        assert f"cannot write out-{format}: " in done.stderr
+        assert contents_of(shell.directory) == before
+        export(shell, trace_of("everything"), format)
+    assert len(READERS[format](export(shell, trace_of("cholesky"), format)).tasks) == 220
+
+
+def test_an_interrupted_export_leaves_nothing(shell):
+    trace = shell.record(BUILD / "tests/programs/annotated", "pair", 1, 3_000_000).trace
+    process = shell.start(TASKSCOPE, "export", trace, "--format", "sqlite", "-o", "out")
+    while not list(shell.directory.glob(".*/new")) and process.poll() is None:
+        time.sleep(0.001)
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
+    assert list(shell.directory.iterdir()) == [trace]
+
+
+@FORMATS
+def test_no_trace_is_overwritten(shell, trace_of, format):
+    trace = shutil.copytree(trace_of("everything"), shell.directory / "trace")
+    (file,) = trace.iterdir()
+    (shell.directory / "link").symlink_to(file)
+    shutil.copy(file, shell.directory / "renamed")
+    (shell.directory / "theirs.json").write_text('[{"ph":"X","name":"a","pid":1,"tid":1,"ts":0,"dur":1}]')
+    (shell.directory / "theirs.pftrace").write_bytes(b"\n\x02\x40\x01")
+    before = contents_of(shell.directory)
+    for target in ("trace", "trace/", file, "link", "new.tks", "renamed", "theirs.json", "theirs.pftrace", "."):
+        done = shell.taskscope("export", trace, "--format", format, "-o", target)
+        assert done.returncode == 1 and done.stderr.count("\n") == 1, target
+    assert contents_of(shell.directory) == before
+
+
+@pytest.mark.parametrize(
+    "options, code, message",
+    [
+        ([], 2, "export needs --format: paje, otf2"),
+        (["--format", "xml"], 2, "not 'xml'"),
+        (["--format", "otf2"], 2, "writes a directory; name it with -o"),
+        (["--format", "sqlite", "-o", "-"], 2, "writes a file; name it with -o"),
+        (["--format", "csv", "--table", "jobs"], 2, "there is no table 'jobs'; there are: about, processes"),
+        (["--format", "dot", "--table", "tasks"], 2, "--table needs --format csv"),
+        (["--format", "paje", "--colour", "slack"], 2, "--colour slack needs --format svg"),
+        (["--format", "dot", "-o", "missing/out"], 1, "cannot write missing/out: No such file or directory"),
+        (["--format", "dot", "-o", "/dev/full"], 1, "cannot write /dev/full: No space left on device"),
+    ],
+)
+def test_refusals(shell, trace_of, options, code, message):
+    done = shell.taskscope("export", trace_of("everything"), *options)
+    assert (done.returncode, done.stdout) == (code, "") and message in done.stderr

@@ -1,0 +1,1 @@
+taskscope_program(everything everything.c taskscope_recorder)
