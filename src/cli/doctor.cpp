@@ -1,9 +1,11 @@
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cli/common.hpp"
+#include "export/otf2/writer.hpp"
 #include "launch/child.hpp"
 #include "launch/installation.hpp"
 #include "launch/pool_listener.hpp"
@@ -41,9 +43,27 @@ void check_installation(Checklist& list) {
              launch::recorder_path().string() + (found ? "" : " is missing; rebuild taskscope"));
     for (const launch::Adapter& adapter : launch::known_adapters()) {
         list.add(adapter.installed() ? Outcome::Fine : Outcome::Limited, adapter.runtime,
-                 adapter.installed() ? "can be observed"
-                                     : fmt::format("no adapter; install {} and rebuild taskscope", adapter.package));
+                 adapter.installed() ? "can be observed" : "no adapter; " + adapter.remedy());
     }
+}
+
+// The recorder opens it by the same names, inside the program.
+bool has_papi() {
+    constexpr std::array kSuffixes{"", ".7.2", ".7.1", ".7.0", ".7", ".6.0", ".6", ".5.7", ".5"};
+    return std::any_of(kSuffixes.begin(), kSuffixes.end(), [](const char* suffix) {
+        return dlopen(fmt::format("libpapi.so{}", suffix).c_str(), RTLD_LAZY) != nullptr;
+    });
+}
+
+void check_libraries(Checklist& list) {
+    const bool otf2 = exporting::can_write_otf2();
+    list.add(otf2 ? Outcome::Fine : Outcome::Limited, "OTF2",
+             otf2 ? "can be read and written" : std::string(exporting::kOtf2Missing));
+    const bool papi = has_papi();
+    list.add(papi ? Outcome::Fine : Outcome::Limited, "PAPI",
+             papi ? "its library loads, so events can be counted"
+                  : "no libpapi.so loads, so no events can be counted; install libpapi7.0, or put your site's PAPI in "
+                    "LD_LIBRARY_PATH. No rebuild is needed");
 }
 
 void check_machine(Checklist& list) {
@@ -93,6 +113,7 @@ void check_program(Checklist& list, const std::string& name) {
 int run(const std::optional<std::string>& program) {
     Checklist list;
     check_installation(list);
+    check_libraries(list);
     check_machine(list);
     if (program) check_program(list, *program);
     return list.finish();

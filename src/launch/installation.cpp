@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "launch/program_survey.hpp"
 #include "wire/pool.hpp"
 
 namespace taskscope::launch {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kStarpuAdapterVariable = "TASKSCOPE_STARPU_ADAPTER";
 
 enum class Place { First, Last };
 
@@ -26,14 +29,62 @@ void add_to_list(std::vector<std::string>& environment, std::string_view variabl
     }
 }
 
+const Adapter* starpu_adapter_for(const std::string& program) {
+    std::vector<const Adapter*> installed;
+    for (const Adapter& adapter : known_adapters()) {
+        if (adapter.loading == Adapter::Loading::Starpu && adapter.installed()) installed.push_back(&adapter);
+    }
+    if (const char* chosen = std::getenv(kStarpuAdapterVariable);
+        installed.empty() && chosen != nullptr && *chosen != '\0')
+        throw InputError("{} names {}, and there is no such file", kStarpuAdapterVariable, chosen);
+    if (installed.empty()) return nullptr;
+    return installed.size() > 1 && installed.front()->is_for(libraries_of(program)) ? installed.front()
+                                                                                    : installed.back();
+}
+
+// StarPU takes a single tool, so ours loads the user's.
+void become_starpu_tool(std::vector<std::string>& environment, const std::string& adapter) {
+    constexpr std::string_view kPrefix = "STARPU_PROF_TOOL=";
+    const auto theirs = std::find_if(environment.begin(), environment.end(),
+                                     [&](const std::string& setting) { return setting.starts_with(kPrefix); });
+    const bool inside_another_run = std::getenv(wire::kSocketVariable) != nullptr;
+    if (theirs != environment.end() && inside_another_run) {
+        environment.erase(theirs);
+    } else if (theirs != environment.end()) {
+        theirs->insert(0, "TASKSCOPE_");
+    }
+    environment.push_back(std::string(kPrefix) + adapter);
+}
+
 }  // namespace
+
+std::string Adapter::remedy() const {
+    if (loading == Loading::Starpu)
+        return fmt::format("`scripts/starpu-adapter PREFIX` builds one for your {}", runtime);
+    return fmt::format("install {} and rebuild taskscope", package);
+}
 
 fs::path library_directory() {
     std::error_code ignored;
     return fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib";
 }
 
-fs::path Adapter::path() const { return library_directory() / file; }
+fs::path Adapter::path() const {
+    if (loading != Loading::Starpu) return library_directory() / file;
+    const char* chosen = std::getenv(kStarpuAdapterVariable);
+    if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
+    std::error_code ignored;
+    const fs::path own = library_directory() / "own" / file;
+    return fs::exists(own, ignored) ? own : library_directory() / file;
+}
+
+bool Adapter::is_for(const std::vector<std::string>& loaded_libraries) const {
+    const auto is_named = [](const std::string& library, std::string_view prefix) {
+        return library.starts_with(prefix);
+    };
+    return std::find_first_of(loaded_libraries.begin(), loaded_libraries.end(), libraries.begin(), libraries.end(),
+                              is_named) != loaded_libraries.end();
+}
 
 bool Adapter::installed() const {
     std::error_code ignored;
@@ -43,12 +94,9 @@ bool Adapter::installed() const {
 const std::vector<Adapter>& known_adapters() {
     using enum Adapter::Loading;
     static const std::vector<Adapter> adapters{
-        {"StarPU 1.3",
-         "libtaskscope-starpu-1.3.so",
-         {"libstarpu-1.3."},
-         "starpu_task_submit",
-         "libstarpu-dev",
-         Preload},
+        {"StarPU 1.3", "libtaskscope-starpu-1.3.so", {"libstarpu-1.3."}, "starpu_task_submit", "libstarpu-dev", Starpu},
+        {"StarPU 1.4", "libtaskscope-starpu-1.4.so", {"libstarpu-1.4."}, "starpu_task_submit", "libstarpu-dev", Starpu},
+        {"PaRSEC 4", "libtaskscope-parsec.so", {"libparsec."}, "parsec_context_add_taskpool", "g++", Preload},
         {"OpenMP on libgomp", "libtaskscope-gomp.so", {"libgomp"}, "GOMP_parallel", "g++", Preload},
         {"OpenMP on libomp",
          "libtaskscope-ompt.so",
@@ -74,7 +122,8 @@ std::vector<std::string> own_environment() {
     return environment;
 }
 
-std::vector<std::string> recording_environment(const fs::path& socket, const fs::path& scratch) {
+std::vector<std::string> recording_environment(const fs::path& socket, const fs::path& scratch,
+                                               const std::string& program) {
     if (!fs::exists(recorder_path()))
         throw InputError("the recorder is missing: there is no {}", recorder_path().string());
     fs::path directory = library_directory();
@@ -88,12 +137,21 @@ std::vector<std::string> recording_environment(const fs::path& socket, const fs:
     environment.push_back(socket_prefix + socket.string());
     add_to_list(environment, "LD_PRELOAD", directory / recorder_path().filename(), Place::Last);
     for (const Adapter& adapter : known_adapters()) {
-        if (!adapter.installed()) continue;
+        if (!adapter.installed() || adapter.loading == Adapter::Loading::Starpu) continue;
         if (adapter.loading == Adapter::Loading::Preload) {
             add_to_list(environment, "LD_PRELOAD", directory / adapter.file, Place::Last);
         } else {
             add_to_list(environment, "OMP_TOOL_LIBRARIES", directory / adapter.file, Place::First);
         }
+    }
+    if (const Adapter* starpu = starpu_adapter_for(program)) {
+        fs::path path = starpu->path();
+        if (path.string().find_first_of(" :") != std::string::npos) {
+            fs::create_symlink(path, scratch / starpu->file);
+            path = scratch / starpu->file;
+        }
+        add_to_list(environment, "LD_PRELOAD", path, Place::Last);
+        if (starpu->runtime != "StarPU 1.3") become_starpu_tool(environment, path);
     }
     // AddressSanitizer refuses to start unless it is the first library.
     add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", Place::First);

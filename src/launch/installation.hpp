@@ -9,7 +9,8 @@
 namespace taskscope::launch {
 
 struct Adapter {
-    enum class Loading { Preload, OmptTool };
+    // StarPU's adapters stand in for the same functions, so a run preloads only one of them.
+    enum class Loading { Preload, OmptTool, Starpu };
 
     std::string_view runtime;                 // "StarPU 1.3"
     std::string_view file;                    // "libtaskscope-starpu-1.3.so"
@@ -18,17 +19,21 @@ struct Adapter {
     std::string_view package;                 // what to install before rebuilding, if the adapter is missing
     Loading loading;
 
+    // TASKSCOPE_STARPU_ADAPTER's, or else the one that scripts/starpu-adapter built, or else that of our own build.
     std::filesystem::path path() const;
+    bool is_for(const std::vector<std::string>& loaded_libraries) const;
     bool installed() const;
+    std::string remedy() const;  // for one that is not
 };
 
 const std::vector<Adapter>& known_adapters();
 std::filesystem::path library_directory();
 std::filesystem::path recorder_path();
 
-// Our own environment, plus what makes a program record. `scratch` may receive links to the libraries.
+// Our own environment, plus what makes a program record. `scratch` may receive links to the libraries. The path of the
+// program decides between StarPU's adapters; where it cannot, the newer one is taken.
 std::vector<std::string> recording_environment(const std::filesystem::path& socket,
-                                               const std::filesystem::path& scratch);
+                                               const std::filesystem::path& scratch, const std::string& program = "");
 std::vector<std::string> own_environment();
 
 }  // namespace taskscope::launch

@@ -38,18 +38,18 @@ bool any_starts_with(const std::vector<std::string>& names, std::string_view pre
 
 void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const std::vector<std::string>& libraries,
                    ProgramSurvey& survey) {
-    if (adapter.loading == Adapter::Loading::Preload && any_starts_with(elf.defined, adapter.defining_symbol) &&
+    if (adapter.loading != Adapter::Loading::OmptTool && any_starts_with(elf.defined, adapter.defining_symbol) &&
         !any_starts_with(elf.defined, "__kmpc_fork_call")) {
-        return survey.obstacles.push_back(
-            fmt::format("{} is linked into it statically; link to the shared library instead", adapter.runtime));
+        const std::string text = fmt::format("{} is linked into it statically; link to the shared library instead",
+                                             adapter.loading == Adapter::Loading::Starpu ? "StarPU" : adapter.runtime);
+        if (survey.obstacles.empty() || survey.obstacles.back() != text) survey.obstacles.push_back(text);
+        return;
     }
-    const auto linked = [&](std::string_view prefix) { return any_starts_with(libraries, prefix); };
-    if (std::none_of(adapter.libraries.begin(), adapter.libraries.end(), linked)) return;
+    if (!adapter.is_for(libraries)) return;
     const char* tool_setting = std::getenv("OMP_TOOL");
     if (!adapter.installed()) {
-        survey.obstacles.push_back(
-            fmt::format("it uses {}, and this taskscope was built without that adapter; install {} and rebuild",
-                        adapter.runtime, adapter.package));
+        survey.obstacles.push_back(fmt::format("it uses {}, and this taskscope was built without that adapter; {}",
+                                               adapter.runtime, adapter.remedy()));
     } else if (adapter.loading == Adapter::Loading::OmptTool && tool_setting != nullptr &&
                std::string_view(tool_setting) == "disabled") {
         survey.obstacles.emplace_back("OMP_TOOL=disabled switches off libomp's tool interface; unset it");
@@ -59,6 +59,11 @@ void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const s
 }
 
 }  // namespace
+
+std::vector<std::string> libraries_of(const std::string& path) {
+    const std::optional<symbols::ElfFacts> elf = symbols::inspect_elf(path, {});
+    return elf && elf->dynamic ? loaded_libraries(path, elf->needed) : std::vector<std::string>();
+}
 
 ProgramSurvey survey_program(const std::string& path) {
     std::vector<std::string> symbols;
@@ -85,8 +90,10 @@ ProgramSurvey survey_program(const std::string& path) {
     }
     const std::vector<std::string> libraries = loaded_libraries(path, elf->needed);
     for (const Adapter& adapter : known_adapters()) check_adapter(adapter, *elf, libraries, survey);
-    if (any_starts_with(libraries, "libstarpu-") && !any_starts_with(libraries, "libstarpu-1.3.")) {
-        survey.obstacles.emplace_back("its StarPU is not 1.3, the only version that taskscope has an adapter for");
+    if (any_starts_with(libraries, "libstarpu-") && !any_starts_with(libraries, "libstarpu-1.3.") &&
+        !any_starts_with(libraries, "libstarpu-1.4.")) {
+        survey.obstacles.emplace_back(
+            "its StarPU is neither 1.3 nor 1.4, the versions that taskscope has adapters for");
     }
     return survey;
 }
@@ -99,10 +106,11 @@ std::vector<std::string> explain_silence(const std::string& path) {
         return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output",
                             path, fmt::join(survey.observable, " and "))};
     }
-    return {fmt::format(
-        "{} used no task runtime (StarPU, OpenMP, PaRSEC or MPI). Was it compiled with -fopenmp? If it starts another program, try "
-        "`taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
-        path, wire::kSocketVariable)};
+    return {
+        fmt::format("{} used no task runtime (StarPU, OpenMP, PaRSEC or MPI). Was it compiled with -fopenmp? If it "
+                    "starts another program, try "
+                    "`taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
+                    path, wire::kSocketVariable)};
 }
 
 }  // namespace taskscope::launch

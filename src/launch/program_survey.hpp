@@ -13,6 +13,8 @@ struct ProgramSurvey {
 };
 
 ProgramSurvey survey_program(const std::string& path);
+// The file names of the shared libraries that it loads at its start; none for a script.
+std::vector<std::string> libraries_of(const std::string& path);
 
 // For a run in which no process recorded anything: the likely reasons, and what to try.
 std::vector<std::string> explain_silence(const std::string& path);

@@ -8,6 +8,9 @@ import pytest
 from harness import BUILD, ROOT, STARPU_EXAMPLES, on_workers
 
 FEATURES = BUILD / "tests/programs/starpu_features"
+CALLS = BUILD / "tests/starpu/starpu_calls"
+IS_1_4 = any(STARPU_EXAMPLES.parents[1].glob("libstarpu-1.4.so*"))
+OPENCL_ONLY = {"STARPU_OPENCL_ON_CPUS": 1, "STARPU_NCPU": 0}
 CHOLESKY = ["-size", 960, "-nblocks", 10]
 STATISTICS = {
     "STARPU_SILENT": 0,
@@ -70,7 +73,7 @@ THROTTLED = {"STARPU_LIMIT_MAX_SUBMITTED_TASKS": 4, "STARPU_LIMIT_MIN_SUBMITTED_
 def test_the_graph_does_not_depend_on_timing(shell, example, settings):
     summary = shell.record(STARPU_EXAMPLES / example, *CHOLESKY, **{"OPENBLAS_NUM_THREADS": 1, **settings}).summary
     assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == (220, 495, 28)
-    assert sorted(kernel["count"] for kernel in summary["kernels"]) == [10, 45, 165]
+    assert sorted(kernel["count"] for kernel in summary["kernels"]) == ([10, 45, 45, 120] if IS_1_4 else [10, 45, 165])
     assert summary["processes"][0]["runtimes"][0]["scheduler"] == settings.get("STARPU_SCHED", "lws")
 
 
@@ -126,6 +129,34 @@ def test_commuting_tasks_have_no_edges_but_take_turns(shell):
 def test_a_reused_address_is_new_data(shell):
     summary = shell.record(FEATURES, "reuse").summary
     assert (summary["tasks"], summary["edges"]) == (5, 0)
+
+
+@pytest.mark.parametrize(
+    "case, tasks, edges", [("declared", 21, 20), ("second_context", 4, 3), ("acquire_later", 2, 0)]
+)
+def test_other_ways_to_order_tasks(shell, case, tasks, edges):
+    summary = shell.record(CALLS, case, **on_workers(2)).summary
+    assert (summary["tasks"], summary["edges"], summary["complete"]) == (tasks, edges, True)
+
+
+@pytest.mark.parametrize("case, span_ms", [("waits", 80), ("acquire_later", 60)])
+def test_waits_are_on_the_critical_path(shell, case, span_ms):
+    assert shell.record(CALLS, case, **on_workers(2)).summary["graph"]["task_span_ns"] >= span_ms * MS
+
+
+@pytest.mark.parametrize("pipeline", [0, 2, 4])
+def test_an_asynchronous_task_lasts_until_it_completes(shell, pipeline):
+    run = shell.record(CALLS, "asynchronous", STARPU_OPENCL_PIPELINE=pipeline, **OPENCL_ONLY)
+    (kernel,), (worker,) = run.summary["kernels"], run.summary["workers"]
+    assert kernel["count"] == 6 and kernel["total_ns"] >= 150 * MS
+    assert kernel["total_ns"] == pytest.approx(int(run.stdout), rel=0.2)
+    assert (worker["kind"], worker["executing_ns"]) == ("opencl", kernel["total_ns"])
+
+
+def test_driver_start_up_is_recorded(shell):
+    summary = shell.record(FEATURES, "reuse", STARPU_OPENCL_ON_CPUS=1, STARPU_NCPU=2, STARPU_WORKERS_NOBIND=1).summary
+    counts = {region["name"]: region["count"] for region in summary["regions"]}
+    assert counts == {"cpu driver start-up": 2, "opencl driver start-up": 1}
 
 
 def test_idle_workers_sleep(shell):

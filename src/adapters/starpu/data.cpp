@@ -1,5 +1,4 @@
-// Data handles: their identity, the program's own accesses to them, and reductions.
-#include "adapters/starpu/interpose.hpp"
+// Data handles: their identity, and accesses to them.
 #include "adapters/starpu/objects.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -10,82 +9,25 @@ taskscope_access ordered_access(unsigned mode) {
     return (mode & STARPU_COMMUTE) != 0 ? TASKSCOPE_ACCESS_COMMUTE : TASKSCOPE_ACCESS_WRITE;
 }
 
-void record_access(starpu_data_handle_t handle, taskscope_access mode) {
-    DataState& data = g_data[handle];
-    taskscope_task_access(data.number, mode);
-    if (data.size_recorded) return;
-    data.size_recorded = true;
-    taskscope_data_size(data.number, g_starpu.data_size(handle));
-}
-
-namespace {
-
-int on_handle_init(int (*real)(starpu_data_handle_t, starpu_data_interface_ops*, unsigned), starpu_data_handle_t handle,
-                   starpu_data_interface_ops* interface, unsigned node) {
+std::uint64_t number_of(starpu_data_handle_t handle) {
     static std::atomic<std::uint64_t> last_number;
-    const bool never_ask_size = interface->get_size == nullptr;
-    g_data[handle] = {++last_number, never_ask_size};
-    return real(handle, interface, node);
-}
-
-// `before` waits for earlier accesses. For an acquire, `after` is another task, submitted when the data is released.
-starpu_task* on_order_access(starpu_task* (*real)(starpu_task*, starpu_task*, void*, starpu_data_handle_t, unsigned,
-                                                  unsigned),
-                             starpu_task* before, starpu_task* after, void* slot, starpu_data_handle_t handle,
-                             unsigned mode, unsigned ordered) {
-    if (before->cl == nullptr) {
-        TaskState& waiter = g_tasks[before];
-        waiter.latest = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE);
-        waiter.role = Role::AlreadyRecorded;
-        record_access(handle, ordered_access(mode));
-        if (after != before) {
-            TaskState& holder = g_tasks[after];
-            holder.latest = taskscope_task_submit(0, TASKSCOPE_TASK_CONTROL | TASKSCOPE_SUBMIT_DETACHED);
-            holder.role = Role::ReleasesData;
-            record_access(handle, ordered_access(mode));
-        }
-    }
-    return real(before, after, slot, handle, mode, ordered);
-}
-
-void on_end_reduction(void (*real)(starpu_data_handle_t), starpu_data_handle_t handle) {
-    starpu_data_handle_t outer = std::exchange(t_reducing, handle);
-    real(handle);
-    t_reducing = outer;
+    const std::atomic_ref number(g_data[handle].number);
+    std::uint64_t known = number.load(std::memory_order_relaxed);
+    if (known == 0) number.compare_exchange_strong(known, ++last_number);
+    return number.load(std::memory_order_relaxed);
 }
 
 void begin_wait_for(starpu_data_handle_t handle) {
     taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
-    taskscope_wait_for_tag(kReductions, g_data[handle].number);
+    taskscope_wait_for_tag(kReductions, number_of(handle));
 }
 
-int on_acquire(int (*real)(starpu_data_handle_t, int, unsigned), starpu_data_handle_t handle, int node, unsigned mode) {
-    begin_wait_for(handle);
-    const int result = real(handle, node, mode);
-    taskscope_wait_end();
-    return result;
+void record_access(starpu_data_handle_t handle, taskscope_access mode) {
+    DataState& data = g_data[handle];
+    taskscope_task_access(number_of(handle), mode);
+    if (data.size_recorded) return;
+    data.size_recorded = true;
+    if (has_size(handle)) taskscope_data_size(data.number, g_starpu.data_size(handle));
 }
-
-void on_unregister(void (*real)(starpu_data_handle_t), starpu_data_handle_t handle) {
-    begin_wait_for(handle);
-    real(handle);
-    taskscope_wait_end();
-}
-
-void on_unpartition(void (*real)(starpu_data_handle_t, unsigned), starpu_data_handle_t handle, unsigned node) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
-    real(handle, node);
-    taskscope_wait_end();
-}
-
-}  // namespace
-
-INTERPOSE(_starpu_data_handle_init, on_handle_init)
-INTERPOSE(_starpu_detect_implicit_data_deps_with_handle, on_order_access)
-INTERPOSE(_starpu_data_end_reduction_mode, on_end_reduction)
-INTERPOSE(starpu_data_acquire_on_node, on_acquire)
-INTERPOSE(starpu_data_unregister, on_unregister)
-INTERPOSE(starpu_data_unregister_no_coherency, on_unregister)
-INTERPOSE(starpu_data_unpartition, on_unpartition)
 
 }  // namespace taskscope::adapters::starpu

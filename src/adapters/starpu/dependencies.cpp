@@ -1,5 +1,5 @@
 // Dependencies that the program declares, and its waits.
-#include "adapters/starpu/interpose.hpp"
+#include "adapters/common/interpose.hpp"
 #include "adapters/starpu/objects.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -16,10 +16,12 @@ std::uint64_t tag_of(const starpu_task* task) {
     return state.tag;
 }
 
-// The real call comes first because it creates the jobs, which resets what we know of these addresses.
+// The real call comes before the tags because it creates the jobs, which tells StarPU 1.3's adapter of new objects.
 template <taskscope_edge Edge>
 void on_declare(void (*real)(starpu_task*, unsigned, starpu_task**), starpu_task* task, unsigned count,
                 starpu_task** others) {
+    forget_if_new(task);
+    for (unsigned i = 0; i < count; ++i) forget_if_new(others[i]);
     real(task, count, others);
     for (unsigned i = 0; i < count; ++i) taskscope_tag_depends(kTaskObjects, tag_of(task), tag_of(others[i]), Edge);
 }
@@ -27,11 +29,6 @@ void on_declare(void (*real)(starpu_task*, unsigned, starpu_task**), starpu_task
 void on_end_dependency_release(void (*real)(starpu_task*), starpu_task* task) {
     taskscope_task_release(g_tasks[task].latest);
     real(task);
-}
-
-void on_tag_dependency(void (*real)(starpu_tag_t, starpu_tag_t), starpu_tag_t tag, starpu_tag_t predecessor) {
-    taskscope_tag_depends(kUserTags, tag, predecessor, TASKSCOPE_EDGE_START);
-    real(tag, predecessor);
 }
 
 void on_tag_remove(void (*real)(starpu_tag_t), starpu_tag_t tag) {
@@ -52,13 +49,6 @@ int on_tag_wait(int (*real)(unsigned, starpu_tag_t*), unsigned count, starpu_tag
     return result;
 }
 
-void on_job_wait(void (*real)(Job*), Job* job) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
-    taskscope_wait_for_task(g_tasks[job->task].latest);
-    real(job);
-    taskscope_wait_end();
-}
-
 template <taskscope_wait Kind, typename... Arguments>
 int on_wait(int (*real)(Arguments...), Arguments... arguments) {
     taskscope_wait_begin(Kind);
@@ -76,11 +66,9 @@ constexpr int (*kOnThrottle)(int (*)(unsigned), unsigned) = on_wait<TASKSCOPE_WA
 INTERPOSE(starpu_task_declare_deps_array, on_declare<TASKSCOPE_EDGE_START>)
 INTERPOSE(starpu_task_declare_end_deps_array, on_declare<TASKSCOPE_EDGE_END>)
 INTERPOSE(starpu_task_end_dep_release, on_end_dependency_release)
-INTERPOSE(_starpu_bound_tag_dep, on_tag_dependency)
 INTERPOSE(starpu_tag_remove, on_tag_remove)
 INTERPOSE(starpu_tag_notify_from_apps, on_tag_notify)
 INTERPOSE(starpu_tag_wait_array, on_tag_wait)
-INTERPOSE(_starpu_wait_job, on_job_wait)
 INTERPOSE(starpu_task_wait_for_all, kOnWaitForAll)
 INTERPOSE(starpu_task_wait_for_no_ready, kOnWaitForAll)
 INTERPOSE(starpu_task_wait_for_all_in_ctx, kOnWaitForContext)

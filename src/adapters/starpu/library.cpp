@@ -51,6 +51,17 @@ bool matches_our_headers(void* library) {
            find(library, "starpu_memory_nodes_get_count", api.memory_node_count) &&
            find(library, "starpu_memory_node_get_name", api.memory_node_name) &&
            find(library, "starpu_sched_ctx_get_sched_policy", api.scheduling_policy) &&
+           find(library, "starpu_worker_get_devid", api.worker_device) &&
+           find(library, "starpu_task_get_implementation", api.implementation_of) &&
+#if STARPU_MINOR_VERSION >= 4
+           find(library, "starpu_task_get_current", api.current_task) &&
+           find(library, "starpu_combined_worker_get_rank", api.rank_in_task) &&
+           find(library, "starpu_sched_get_predefined_policies", api.predefined_policies) &&
+           find(library, "starpu_data_get_interface_ops", api.data_interface) &&
+           find(library, "starpu_data_get_nb_children", api.child_count) &&
+           find(library, "starpu_data_get_child", api.child) &&
+           find(library, "_starpu_sched_ctx_get_current_context", api.current_context) &&
+#endif
            find(library, "starpu_data_get_size", api.data_size) &&
            find(library, "starpu_data_get_sequential_consistency_flag", api.data_is_ordered);
 }
@@ -60,9 +71,9 @@ void warn_of_mismatch() {
     static_cast<void>(std::snprintf(
         text, sizeof text,
         "the program's StarPU (%s) does not match the one that taskscope's adapter was built for (%d.%d.%d), in "
-        "version "
-        "or configuration, so its tasks were not recorded. For a StarPU 1.3, rebuild taskscope with that StarPU first "
-        "in PKG_CONFIG_PATH",
+        "version or configuration, so its tasks were not recorded. For a StarPU 1.3 or 1.4, build the right adapter "
+        "with "
+        "`scripts/starpu-adapter PREFIX`",
         g_starpu.version, STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION, STARPU_RELEASE_VERSION));
     taskscope_warn(text);
 }

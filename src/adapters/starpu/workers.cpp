@@ -1,9 +1,11 @@
 // Start-up and shutdown, the workers, and what each is doing.
+#include "adapters/starpu/workers.hpp"
+
 #include <dlfcn.h>
+#include <cstdio>
 #include <cstring>
 
-#include "adapters/starpu/interpose.hpp"
-#include "adapters/starpu/objects.hpp"
+#include "adapters/common/interpose.hpp"
 
 namespace taskscope::adapters::starpu {
 namespace {
@@ -12,16 +14,22 @@ constexpr int kNoState = -1;
 
 // StarPU's own states overlap: an accelerator fetches its next input, or finds nothing to do, while a kernel runs.
 struct WorkerState {
+    bool starting;
     bool declared;
+    bool on_device;
     bool runs_the_program;  // it initialised StarPU, and may lend itself through starpu_driver_run
-    bool in_task;
     bool fetching;
     bool sleeping;
-    int inside_job_hook;  // the leader of a parallel context calls the job hooks again, on behalf of the others
+    bool sees_job_hooks;
+    bool assisting;
+    starpu_task* running;  // on the thread itself
+    int launched;          // one thread may drive several streams or devices
+    int inside_job_hook;   // the leader of a parallel context calls the job hooks again, on behalf of the others
     int reported = kNoState;
 };
 
 thread_local WorkerState t_worker;
+std::atomic<bool> g_described;
 std::atomic<bool> g_several_memory_nodes;
 
 void report(int state) {
@@ -34,7 +42,7 @@ void report(int state) {
 
 void report_idle_state() {
     const WorkerState& worker = t_worker;
-    if (worker.in_task || !worker.declared) return;
+    if (worker.running != nullptr || worker.launched > 0 || !worker.declared) return;
     if (worker.fetching) return report(TASKSCOPE_STATE_FETCHING);
     report(worker.sleeping ? TASKSCOPE_STATE_SLEEPING : kNoState);
 }
@@ -44,14 +52,14 @@ const char* kind_of(starpu_worker_archtype type) {
         case STARPU_CPU_WORKER: return "cpu";
         case STARPU_CUDA_WORKER: return "cuda";
         case STARPU_OPENCL_WORKER: return "opencl";
+#if STARPU_MINOR_VERSION >= 4
+        case STARPU_HIP_WORKER: return "hip";
+#endif
         default: return "device";
     }
 }
 
-void declare_worker() {
-    const int id = g_starpu.worker_id();
-    if (id < 0) return;
-    t_worker.declared = true;
+void describe_worker(int id, void (*to)(const taskscope_worker_info*)) {
     char name[128] = {};
     g_starpu.worker_name(id, name, sizeof name);
     const auto number = static_cast<unsigned>(id);
@@ -60,8 +68,9 @@ void declare_worker() {
                                      g_starpu.worker_memory_node(number),
                                      t_worker.runs_the_program ? 0U : 1U,
                                      name,
-                                     kind_of(g_starpu.worker_type(id))};
-    taskscope_worker_begin(&info);
+                                     kind_of(g_starpu.worker_type(id)),
+                                     static_cast<std::uint64_t>(g_starpu.worker_device(id))};
+    to(&info);
 }
 
 void describe_runtime() {
@@ -89,18 +98,23 @@ void describe_runtime() {
     dlerror();
 }
 
-int on_initialize(int (*real)(starpu_conf*, int*, char***), starpu_conf* configuration, int* argc, char*** argv) {
-    t_worker.runs_the_program = true;
+template <typename... Arguments>
+int on_initialize(int (*real)(Arguments...), Arguments... arguments) {
+    note_initialising();
     taskscope_runtime_enter();
-    const int result = real(configuration, argc, argv);
-    if (result == 0) describe_runtime();
+    const int result = real(arguments...);
+    if (result == 0) note_initialised();
     taskscope_runtime_leave();
     return result;
 }
 
+constexpr auto kOnInit = on_initialize<starpu_conf*>;
+constexpr auto kOnInitialize = on_initialize<starpu_conf*, int*, char***>;
+
 void on_shutdown(void (*real)()) {
     taskscope_runtime_enter();
     real();
+    note_terminated();
     taskscope_runtime_leave();
 }
 
@@ -111,75 +125,137 @@ int on_driver_init(int (*real)(void*), void* worker) {
 }
 
 int on_driver_deinit(int (*real)(void*), void* worker) {
-    report(kNoState);
-    taskscope_worker_end();
-    t_worker = {.runs_the_program = t_worker.runs_the_program};
+    retire_worker();
     return real(worker);
 }
 
 using JobHook = void (*)(void*, Job*, void*, int, int);
 
+// A device's driver calls it when the task reaches the head of its stream, so time in the pipeline is not the task's.
 void on_start_job(JobHook real, void* self, Job* job, void* architecture, int rank, int profiling) {
     WorkerState& worker = t_worker;
+    worker.sees_job_hooks = true;
     ++worker.inside_job_hook;
     real(self, job, architecture, rank, profiling);
-    if (--worker.inside_job_hook != 0) return;
-    if (!worker.declared) declare_worker();
-    worker.in_task = true;
-    report(rank == 0 ? kNoState : TASKSCOPE_STATE_ASSISTING);
-    if (rank == 0) taskscope_task_begin(g_tasks[job->task].latest);
+    if (--worker.inside_job_hook == 0) begin_job(job->task, rank);
 }
 
 void on_end_job(JobHook real, void* self, Job* job, void* architecture, int rank, int profiling) {
     WorkerState& worker = t_worker;
-    if (worker.inside_job_hook++ == 0) {
-        if (rank == 0) taskscope_task_end();
-        worker.in_task = false;
-        report_idle_state();
-    }
+    if (worker.inside_job_hook++ == 0) end_job(job->task);
     real(self, job, architecture, rank, profiling);
     --worker.inside_job_hook;
 }
 
-template <bool Sleeping>
-void on_sleep(void (*real)(int), int worker) {
-    if (t_worker.declared && worker == g_starpu.worker_id()) {
-        t_worker.sleeping = Sleeping;
-        report_idle_state();
-    }
-    real(worker);
-}
-
-// With a single memory node there is nothing to fetch, and two clock reads per task to save.
-int on_fetch_input(int (*real)(starpu_task*, Job*, int), starpu_task* task, Job* job, int asynchronous) {
-    if (!g_several_memory_nodes.load(std::memory_order_relaxed)) return real(task, job, asynchronous);
-    t_worker.fetching = true;
-    report_idle_state();
-    const int result = real(task, job, asynchronous);
-    if (result != 0 || asynchronous == 0) t_worker.fetching = false;
-    report_idle_state();
-    return result;
-}
-
-void on_input_fetched(void (*real)(starpu_task*, Job*, void*), starpu_task* task, Job* job, void* worker) {
-    t_worker.fetching = false;
-    report_idle_state();
-    real(task, job, worker);
-}
-
 }  // namespace
 
-INTERPOSE(starpu_initialize, on_initialize)
+void note_initialising() { t_worker.runs_the_program = true; }
+
+void note_initialised() {
+    if (g_described.exchange(true)) return;
+    describe_runtime();
+    watch_scheduler();
+}
+
+void note_terminated() { g_described = false; }
+
+bool has_several_memory_nodes() { return g_several_memory_nodes.load(std::memory_order_relaxed); }
+
+bool sees_job_hooks() { return t_worker.sees_job_hooks; }
+
+void begin_driver(int worker) {
+    if (worker < 0 || t_worker.declared || std::exchange(t_worker.starting, true)) return;
+    describe_worker(worker, taskscope_driver_begin);
+    char name[48];
+    static_cast<void>(std::snprintf(name, sizeof name, "%s driver start-up", kind_of(g_starpu.worker_type(worker))));
+    taskscope_region_begin(taskscope_intern(name));
+}
+
+void declare_worker() {
+    if (t_worker.declared) return;
+    const int id = g_starpu.worker_id();
+    if (id < 0) return;
+    if (std::exchange(t_worker.starting, false)) taskscope_region_end();
+    t_worker.declared = true;
+    t_worker.on_device = g_starpu.worker_type(id) != STARPU_CPU_WORKER;
+    describe_worker(id, taskscope_worker_begin);
+}
+
+void retire_worker() {
+    if (!t_worker.declared) return;
+    report(kNoState);
+    taskscope_worker_end();
+    t_worker = {.runs_the_program = t_worker.runs_the_program};
+}
+
+void set_sleeping(bool sleeping) {
+    t_worker.sleeping = sleeping;
+    report_idle_state();
+}
+
+void set_fetching(bool fetching) {
+    t_worker.fetching = fetching;
+    report_idle_state();
+}
+
+bool is_asynchronous(starpu_task* task) {
+    declare_worker();
+    if (!t_worker.on_device) return false;
+    const unsigned implementation = g_starpu.implementation_of(task);
+    switch (g_starpu.worker_type(g_starpu.worker_id())) {
+        case STARPU_CUDA_WORKER: return (task->cl->cuda_flags[implementation] & STARPU_CUDA_ASYNC) != 0;
+        case STARPU_OPENCL_WORKER: return (task->cl->opencl_flags[implementation] & STARPU_OPENCL_ASYNC) != 0;
+#if STARPU_MINOR_VERSION >= 4
+        case STARPU_HIP_WORKER: return (task->cl->hip_flags[implementation] & STARPU_HIP_ASYNC) != 0;
+#endif
+        default: return true;
+    }
+}
+
+void begin_job(starpu_task* task, int rank) {
+    WorkerState& worker = t_worker;
+    const bool launches = is_asynchronous(task) || worker.launched > 0;
+    // StarPU 1.4 has no hook for the end of either state.
+    if constexpr (STARPU_MINOR_VERSION >= 4) worker.fetching = worker.sleeping = false;
+    report(rank == 0 ? kNoState : TASKSCOPE_STATE_ASSISTING);
+    worker.assisting = rank != 0;
+    if (worker.assisting) {
+        worker.running = task;
+        return;
+    }
+    // A second start means that we missed a submission.
+    TaskState& state = g_tasks[task];
+    if (std::exchange(state.started, true)) state.latest = 0;
+    if (launches) {
+        ++worker.launched;
+        return taskscope_task_launch(state.latest);
+    }
+    worker.running = task;
+    taskscope_task_begin(state.latest);
+}
+
+void end_job(starpu_task* task) {
+    WorkerState& worker = t_worker;
+    if (worker.running == task) {
+        if (!worker.assisting) taskscope_task_end();
+        worker.running = nullptr;
+    } else if (worker.launched > 0) {
+        --worker.launched;
+        taskscope_task_complete(g_tasks[task].latest);
+    }
+    report_idle_state();
+}
+
+INTERPOSE(starpu_init, kOnInit)
+INTERPOSE(starpu_initialize, kOnInitialize)
 INTERPOSE(starpu_shutdown, on_shutdown)
 INTERPOSE(_starpu_cpu_driver_init, on_driver_init)
 INTERPOSE(_starpu_cpu_driver_deinit, on_driver_deinit)
 INTERPOSE(_starpu_opencl_driver_init, on_driver_init)
 INTERPOSE(_starpu_opencl_driver_deinit, on_driver_deinit)
+INTERPOSE(_starpu_cuda_driver_init, on_driver_init)
+INTERPOSE(_starpu_cuda_driver_deinit, on_driver_deinit)
 INTERPOSE(_starpu_driver_start_job, on_start_job)
 INTERPOSE(_starpu_driver_end_job, on_end_job)
-INTERPOSE(_starpu_worker_restart_sleeping, on_sleep<true>)
-INTERPOSE(_starpu_worker_stop_sleeping, on_sleep<false>)
-INTERPOSE(_starpu_fetch_task_input, on_fetch_input)
-INTERPOSE(_starpu_fetch_task_input_tail, on_input_fetched)
 
 }  // namespace taskscope::adapters::starpu

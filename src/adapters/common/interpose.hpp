@@ -1,22 +1,23 @@
-// Interposes a StarPU function whose arguments are all integers or pointers.
+// Interposes a runtime's function whose arguments are all integers or pointers.
 //
-// Other StarPU versions export the same names with more arguments, and a preloaded adapter receives their calls too.
-// So the entry point takes eight machine words, and forwards all eight to a library that it does not understand.
+// Other versions of it export the same names with more arguments, and a preloaded adapter receives their calls too.
+// So the entry point takes twelve machine words, and forwards them all to a library that it does not understand.
 #pragma once
 
 #include <taskscope/runtime.h>
 #include <array>
 #include <cstdarg>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "adapters/common/next_symbol.hpp"
 
-namespace taskscope::adapters::starpu {
+namespace taskscope::adapters {
 
 using Register = std::uintptr_t;
-using Registers = std::array<Register, 8>;
+using Registers = std::array<Register, 12>;
 
 template <typename T>
 T from_register(Register value) {
@@ -46,14 +47,13 @@ __attribute__((always_inline)) inline Register call_hook(Result (*hook)(Result (
 }
 
 inline Register forward(void* function, const Registers& words) {
-    using Anything = Register (*)(Register, Register, Register, Register, Register, Register, Register, Register);
-    return reinterpret_cast<Anything>(function)(words[0], words[1], words[2], words[3], words[4], words[5], words[6],
-                                                words[7]);
+    return std::apply(
+        [&](auto... word) { return reinterpret_cast<Register (*)(decltype(word)...)>(function)(word...); }, words);
 }
 
-}  // namespace taskscope::adapters::starpu
+}  // namespace taskscope::adapters
 
-// The last two words are variadic because they may lie in the caller's own frame. Named, they would be ours to
+// The last six words are variadic because they may lie in the caller's own frame. Named, they would be ours to
 // overwrite, and the compiler does so for a tail call.
 #define INTERPOSE(symbol, hook)                                                                                    \
     extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register, \
@@ -61,7 +61,8 @@ inline Register forward(void* function, const Registers& words) {
     Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, ...) {       \
         va_list rest;                                                                                              \
         va_start(rest, f);                                                                                         \
-        const Registers words{a, b, c, d, e, f, va_arg(rest, Register), va_arg(rest, Register)};                   \
+        Registers words{a, b, c, d, e, f};                                                                         \
+        for (std::size_t i = 6; i < words.size(); ++i) words[i] = va_arg(rest, Register);                          \
         va_end(rest);                                                                                              \
         static NextSymbol next(#symbol);                                                                           \
         const auto [function, observed] = next.resolve(__builtin_return_address(0));                               \

@@ -1,5 +1,5 @@
-// Copies between memory nodes. They are counted where StarPU counts them for its own bus statistics.
-#include "adapters/starpu/interpose.hpp"
+// StarPU 1.3: copies between memory nodes. They are counted where StarPU counts them for its own bus statistics.
+#include "adapters/common/interpose.hpp"
 #include "adapters/starpu/objects.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -38,7 +38,7 @@ int on_copy(int (*real)(starpu_data_handle_t, void*, void*, unsigned, const char
 void on_bus_used(void (*real)(int, int, std::size_t), int from, int to, std::size_t bytes) {
     if (Copy* copy = t_copy) {
         copy->begun = true;
-        taskscope_transfer_begin(copy->id(), g_data[copy->handle].number, static_cast<std::uint32_t>(from),
+        taskscope_transfer_begin(copy->id(), number_of(copy->handle), static_cast<std::uint32_t>(from),
                                  static_cast<std::uint32_t>(to), bytes);
     }
     real(from, to, bytes);

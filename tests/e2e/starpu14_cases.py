@@ -1,0 +1,146 @@
+"""What only StarPU 1.4 has: FxT and the tool interface. scripts/debian13 runs this file."""
+
+import csv
+import io
+import shutil
+import struct
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ROOT, STARPU_EXAMPLES, on_workers
+from test_starpu import CALLS, CHOLESKY, FEATURES, MS, OPENCL_ONLY, STATISTICS, assert_equals_worker_statistics
+
+KERNELS = {"POTRF": 10, "TRSM": 45, "SYRK": 45, "GEMM": 120}
+
+
+def table(shell, trace, name):
+    return list(
+        csv.DictReader(io.StringIO(shell.taskscope("export", trace, "--format", "csv", "--table", name).stdout))
+    )
+
+
+def test_agrees_with_fxt_on_the_same_run(shell):
+    run = shell.record(
+        STARPU_EXAMPLES / "cholesky_implicit", *CHOLESKY, STARPU_FXT_TRACE=1, STARPU_FXT_PREFIX="./", **on_workers(2)
+    )
+    (raw,) = shell.directory.glob("prof_file_*")
+    assert shell.call("starpu_fxt_tool", "-i", raw).returncode == 0
+    texts = (shell.directory / "tasks.rec").read_text().strip().split("\n\n")
+    records = [
+        {key: value.strip() for key, _, value in (line.partition(":") for line in text.splitlines())} for text in texts
+    ]
+    theirs = sorted(
+        (record for record in records if "StartTime" in record), key=lambda record: int(record["SubmitOrder"])
+    )
+    ours = table(shell, run.trace, "tasks")
+
+    assert Counter(task["kernel"] for task in ours) == KERNELS
+    assert [(task["kernel"], task["worker"], int(task["priority"] or 0)) for task in ours] == [
+        (record["Name"], f"CPU {record['WorkerId']}", int(record["Priority"])) for record in theirs
+    ]
+    ids = {record["JobId"]: task["id"] for record, task in zip(theirs, ours)}
+    edges = {
+        (ids[job], ids[record["JobId"]])
+        for record in theirs
+        for job in record.get("DependsOn", "").split()
+        if job in ids
+    }
+    assert {(edge["predecessor"], edge["successor"]) for edge in table(shell, run.trace, "edges")} == edges
+    assert len(edges) == 495
+    # FxT's own events lie between its readings of the clock and ours, and either may be preempted.
+    ratios = sorted(
+        int(task["duration_ns"]) / MS / (float(record["EndTime"]) - float(record["StartTime"]))
+        for task, record in zip(ours, theirs)
+    )
+    assert 0.8 < ratios[len(ratios) // 2] < 1.2
+
+
+@pytest.fixture
+def user_tool(shell):
+    flags = shell.call("pkg-config", "--cflags", "starpu-1.4").stdout.split()
+    assert (
+        shell.call("cc", "-shared", "-fPIC", *flags, ROOT / "tests/starpu/user_tool.c", "-o", "tool.so").returncode == 0
+    )
+    return shell.directory / "tool.so"
+
+
+@pytest.mark.parametrize("way", ["STARPU_PROF_TOOL", "LD_PRELOAD", "set by a script"])
+def test_the_users_own_tool_still_runs(shell, user_tool, way):
+    command = [STARPU_EXAMPLES / "cholesky_implicit", *CHOLESKY]
+    if way == "set by a script":
+        run = shell.record("env", f"STARPU_PROF_TOOL={user_tool}", *command, **on_workers(2))
+    else:
+        run = shell.record(*command, **on_workers(2), **{way: user_tool})
+    assert "the tool saw 220 tasks and 2 drivers" in run.stderr
+    assert (run.summary["tasks"], run.summary["edges"]) == (220, 495)
+
+
+def test_a_missing_tool_is_named(shell):
+    run = shell.record(FEATURES, "reuse", STARPU_PROF_TOOL="./missing.so")
+    assert "cannot load STARPU_PROF_TOOL: ./missing.so" in run.stderr and run.summary["tasks"] == 5
+
+
+@pytest.fixture(scope="module")
+def symbolic(tmp_path_factory):
+    """Settings for a copy of StarPU that binds its own symbols to itself, as after linking with -Bsymbolic."""
+    dynamic_segment, symbolic_tag = 2, 16
+    (original,) = Path("/usr/lib").glob("*/libstarpu-1.4.so.?")
+    copy = Path(shutil.copy(original, tmp_path_factory.mktemp("symbolic")))
+    image = bytearray(copy.read_bytes())
+    (headers,), (header_size, count) = struct.unpack_from("Q", image, 32), struct.unpack_from("HH", image, 54)
+    segments = [struct.unpack_from("IIQQQQ", image, headers + i * header_size) for i in range(count)]
+    ((start, size),) = [(segment[2], segment[5]) for segment in segments if segment[0] == dynamic_segment]
+    spare = [at for at in range(start, start + size, 16) if image[at : at + 16] == bytes(16)]
+    assert len(spare) >= 2
+    struct.pack_into("Q", image, spare[0], symbolic_tag)
+    copy.write_bytes(image)
+    return {"LD_LIBRARY_PATH": copy.parent}
+
+
+def assert_says_what_is_hidden(summary):
+    assert summary["complete"] and any("-Bsymbolic-functions" in warning for warning in summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    "command, settings, tasks, edges",
+    [
+        ([STARPU_EXAMPLES / "cholesky_implicit", *CHOLESKY], {}, 220, 495),
+        ([STARPU_EXAMPLES / "cholesky_tag", *CHOLESKY], {"STARPU_SCHED": "modular-heft"}, 220, 495),
+        ([STARPU_EXAMPLES / "vector_scal_spmd"], {"STARPU_SCHED": "peager"}, 10, None),
+        ([STARPU_EXAMPLES / "nf_vector"], {}, 1, 0),
+        ([FEATURES, "reuse"], {}, 5, 0),
+        ([CALLS, "declared"], {}, 21, 20),
+        ([CALLS, "second_context"], {}, 4, 3),
+    ],
+    ids=lambda value: " ".join(Path(str(word)).name for word in value[:2]) if isinstance(value, list) else "",
+)
+def test_a_symbolic_library_gives_the_same_graph(shell, symbolic, command, settings, tasks, edges):
+    summary = shell.record(*command, **symbolic, **settings, OPENBLAS_NUM_THREADS=1).summary
+    assert summary["tasks"] == tasks and edges in (None, summary["edges"])
+    assert_says_what_is_hidden(summary)
+
+
+@pytest.mark.parametrize(
+    "command, span_ms", [([FEATURES, "acquire"], 90), ([CALLS, "waits"], 80), ([CALLS, "acquire_later"], 60)]
+)
+def test_a_symbolic_library_gives_the_same_waits(shell, symbolic, command, span_ms):
+    run = shell.record(*command, **symbolic, **{**on_workers(2), **STATISTICS})
+    assert run.summary["graph"]["task_span_ns"] >= 60 * MS and run.summary["graph"]["span_ns"] >= span_ms * MS
+    assert_equals_worker_statistics(run)
+
+
+def test_a_symbolic_library_gives_asynchronous_tasks_their_length(shell, symbolic):
+    run = shell.record(CALLS, "asynchronous", **symbolic, **OPENCL_ONLY)
+    (kernel,) = run.summary["kernels"]
+    assert kernel["count"] == 6 and kernel["total_ns"] == pytest.approx(int(run.stdout), rel=0.2)
+    assert_says_what_is_hidden(run.summary)
+
+
+def test_the_adapter_can_be_built_elsewhere_and_chosen(shell):
+    assert "no such file" in shell.taskscope("run", "--", FEATURES, "reuse", TASKSCOPE_STARPU_ADAPTER="a b.so").stderr
+    shutil.copy(BUILD / "lib/own/libtaskscope-starpu-1.4.so", shell.directory / "a b.so")
+    assert shell.record(FEATURES, "reuse", TASKSCOPE_STARPU_ADAPTER="a b.so").summary["tasks"] == 5
+    refused = shell.call(ROOT / "scripts/starpu-adapter", shell.directory)
+    assert refused.returncode == 1 and "found no starpu-1.4.pc" in refused.stderr
+    assert "uses StarPU 1.4" in shell.taskscope("doctor", FEATURES).stdout

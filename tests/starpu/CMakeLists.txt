@@ -1,0 +1,1 @@
+taskscope_starpu_program(starpu_calls starpu_calls.c OpenCL)
