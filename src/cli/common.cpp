@@ -4,22 +4,36 @@
 
 #include "base/number.hpp"
 #include "base/text.hpp"
+#include "import/common/words.hpp"
+#include "import/dispatch/formats.hpp"
 #include "import/native/reader.hpp"
+#include "query/check.hpp"
 #include "wire/frame.hpp"
 
 namespace taskscope::cli {
+
+void TimeUnitOption::declare(Options& options) {
+    options.optional("--time-unit", "UNIT", symbol_, "The unit of the times in a foreign trace: s, ms, us or ns");
+}
+
+std::optional<int> TimeUnitOption::parsed() const {
+    if (!symbol_) return std::nullopt;
+    if (const auto unit = import::unit_with_symbol(*symbol_)) return unit;
+    throw UsageError("--time-unit takes s, ms, us or ns, not '{}'", *symbol_);
+}
 
 void SelectionOptions::declare(Options& options) {
     options.optional("--phase", "N", phase_, "Only this phase, as the summary numbers them");
     options.optional("--region", "NAME", region_, "Only the time inside the program's regions of this name");
     options.optional("--from", "TIME", from_, "Only from this time after the start, as in 1.5s or 20ms");
     options.optional("--to", "TIME", to_, "Only up to this time");
-    options.optional("--process", "N", process_, "Only this process, counting from 0");
+    options.optional("--process", "N,N-N", process_, "Only these processes, counting from 0: 3 or 0,2-5");
+    time_unit_.declare(options);
 }
 
 Selection SelectionOptions::parsed() const {
-    Selection selection{.region = region_};
-    if (process_) selection.process = parse_count("--process", *process_, 0, UINT32_MAX);
+    Selection selection{.region = region_, .time_unit = time_unit_.parsed()};
+    if (process_) selection.processes = parse_process_list(*process_);
     if (phase_) selection.phase = parse_count("--phase", *phase_, 0, UINT32_MAX);
     if (from_) selection.from_ns = parse_duration(*from_);
     if (to_) selection.to_ns = parse_duration(*to_);
@@ -32,9 +46,21 @@ void declare_trace(Options& options, std::optional<std::string>& path) {
     options.optional("TRACE", "", path, "A trace; by default the newest in the current directory");
 }
 
-Trace open_trace(const std::optional<std::string>& path, const Selection& selection) {
-    Trace trace = native::read_trace(path ? *path : native::newest_trace("."));
+Trace open_trace_quietly(const std::optional<std::string>& path, const Selection& selection) {
+    Trace trace =
+        import::read_trace(path ? *path : native::newest_trace("."), {selection.time_unit, selection.processes});
     apply_selection(trace, selection);
+    return trace;
+}
+
+Trace open_trace(const std::optional<std::string>& path, const Selection& selection) {
+    Trace trace = open_trace_quietly(path, selection);
+    std::vector<std::string> warnings = trace.source.warnings;
+    warnings.push_back(check_trace(trace).warning());
+    for (const std::string& warning : warnings) {
+        if (!warning.empty())
+            fmt::print(stderr, "taskscope: warning: {}: {}\n", printable(trace.path), printable(warning));
+    }
     return trace;
 }
 
@@ -54,6 +80,7 @@ void print(const std::string& text) {
 
 void write_output(const std::string& path, const std::string& content) {
     if (path == "-") return print(content);
+    if (import::is_trace(path)) throw InputError("{} is a trace, and a trace is never overwritten", path);
     if (path.ends_with(wire::kTraceFileExtension))
         throw InputError("{} is the name of a trace file, and a trace is never overwritten", path);
     std::ofstream file(path, std::ios::binary);

@@ -8,6 +8,15 @@
 
 namespace taskscope::cli {
 
+class TimeUnitOption {
+public:
+    void declare(Options& options);
+    std::optional<int> parsed() const;  // throws UsageError
+
+private:
+    std::optional<std::string> symbol_;
+};
+
 class SelectionOptions {
 public:
     void declare(Options& options);
@@ -19,12 +28,15 @@ private:
     std::optional<std::string> region_;
     std::optional<std::string> from_;
     std::optional<std::string> to_;
+    TimeUnitOption time_unit_;
 };
 
 void declare_trace(Options& options, std::optional<std::string>& path);
 
-// With no path, the newest trace in the current directory.
+// With no path, the newest trace in the current directory. Warns on standard error of what was assumed or is wrong.
 Trace open_trace(const std::optional<std::string>& path, const Selection& selection);
+// For a command whose answer holds the warnings.
+Trace open_trace_quietly(const std::optional<std::string>& path, const Selection& selection);
 
 std::size_t parse_count(const std::string& option, const std::string& text, std::size_t least, std::size_t most);
 

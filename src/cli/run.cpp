@@ -19,7 +19,7 @@ void report(const launch::RecordedRun& run, bool quiet) {
     Page page(Terminal::of(STDERR_FILENO));
     try {
         if (!quiet) {
-            const Trace trace = open_trace(run.directory.string(), {});
+            const Trace trace = open_trace_quietly(run.directory.string(), {});
             write_text(page, summarise(trace, {}), false);
             page.line("Trace: " + shell_words({run.directory.string()}), Style::Faint);
         }

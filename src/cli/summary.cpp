@@ -16,7 +16,7 @@ int run(const Arguments& arguments) {
     SummaryOptions options{.thorough = arguments.thorough};
     if (arguments.bins) options.bins = parse_count("--bins", *arguments.bins, 1, 10'000);
     const Selection selection = arguments.selection.parsed();
-    const Trace trace = open_trace(arguments.trace, selection);
+    const Trace trace = open_trace_quietly(arguments.trace, selection);
     const Summary summary = summarise(trace, options, selection.description());
     if (arguments.json) {
         print(json_object([&](JsonWriter& json) { write_fields(json, summary); }));

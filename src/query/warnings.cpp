@@ -3,11 +3,12 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "query/check.hpp"
 
 namespace taskscope {
 namespace {
 
-std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis) {
+std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bool foreign) {
     const Process& process = analysis.process;
     const Health& health = process.health;
     std::vector<std::string> warnings;
@@ -21,6 +22,7 @@ std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis) {
                           : ""));
     }
     warnings.insert(warnings.end(), health.warnings.begin(), health.warnings.end());
+    if (foreign) return warnings;  // its faults share one line
     if (analysis.profile.unfinished_tasks > 0) {
         warnings.push_back(count_of(analysis.profile.unfinished_tasks, "submitted task") +
                            " never finished; they are in no count");
@@ -41,27 +43,55 @@ std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis) {
     return warnings;
 }
 
+std::string name_of_process(const Summary& summary, std::size_t index) {
+    const Process& process = summary.trace.processes[index];
+    return process.communication.observed && process.rank ? fmt::format("rank {}", *process.rank)
+                                                          : fmt::format("process {}", index);
+}
+
+void add_warnings_of_source(const Summary& summary, std::vector<std::string>& warnings) {
+    const Trace& trace = summary.trace;
+    warnings.insert(warnings.end(), trace.source.warnings.begin(), trace.source.warnings.end());
+    if (std::string faults = check_trace(trace).warning(); !faults.empty()) warnings.push_back(std::move(faults));
+    std::uint64_t remote_edges = 0;
+    for (const Process& process : trace.processes) remote_edges += process.remote_edges.size();
+    if (remote_edges > 0 && summary.work) {
+        warnings.push_back(fmt::format(
+            "the critical path and the depth are the longest within one process, and leave out {} between processes",
+            count_of(remote_edges, "edge")));
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_of(const Summary& summary, const SummaryOptions& options) {
     std::vector<std::string> warnings = summary.trace.unreadable_files;
+    const bool foreign = !summary.trace.source.format.empty();
     std::set<std::string> said;
     for (std::size_t i = 0; i < summary.processes.size(); ++i) {
-        for (const std::string& warning : warnings_of_process(*summary.processes[i])) {
+        for (const std::string& warning : warnings_of_process(*summary.processes[i], foreign)) {
             if (said.insert(warning).second)
-                warnings.push_back(summary.processes.size() > 1 ? fmt::format("process {}: {}", i, warning) : warning);
+                warnings.push_back(summary.processes.size() > 1
+                                       ? fmt::format("{}: {}", name_of_process(summary, i), warning)
+                                       : warning);
         }
     }
+    if (foreign) add_warnings_of_source(summary, warnings);
     const ProcessAnalysis& main = *summary.main;
     const bool saw_work =
         summary.profile.tasks + summary.profile.unfinished_tasks > 0 || !summary.profile.parallel_regions.empty();
-    if (!saw_work && warnings.empty() && summary.selection.empty()) {
+    if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign &&
+        !main.process.communication.observed) {
         warnings.emplace_back(
             main.process.runtimes.empty()
                 ? "no task runtime was seen; `taskscope doctor ./app` says what can be observed"
                 : "the runtime started, but the program submitted no task; check its arguments and its output");
     }
     if (!options.findings || !main.graph || !saw_work) return warnings;
+    if (const Unobserved& unobserved = main.process.unobserved; !unobserved.submitters.empty()) {
+        warnings.push_back("findings about submission and waits are unavailable, because " +
+                           (unobserved.submissions.empty() ? unobserved.submitters : unobserved.submissions));
+    }
     if (!main.baseline) {
         warnings.push_back("gains are unavailable, because " + main.baseline.because());
     } else if (!main.baseline->trusted()) {

@@ -1,0 +1,37 @@
+#include "cli/common.hpp"
+#include "export/json/check_json.hpp"
+#include "export/text/check_text.hpp"
+
+namespace taskscope::cli {
+namespace {
+
+constexpr int kExitFaults = 3;
+
+struct Arguments {
+    std::optional<std::string> trace;
+    TimeUnitOption time_unit;
+    bool json = false;
+    bool strict = false;
+};
+
+int run(const Arguments& arguments) {
+    const Trace trace = open_trace_quietly(arguments.trace, {.time_unit = arguments.time_unit.parsed()});
+    const Check check = check_trace(trace);
+    print_answer(arguments.json, check);
+    return arguments.strict && check.fault_count() > 0 ? kExitFaults : 0;
+}
+
+}  // namespace
+
+Command check_command() {
+    return {"check", "What is lost, odd or impossible in a trace", [](Options& options) {
+                auto arguments = std::make_shared<Arguments>();
+                declare_trace(options, arguments->trace);
+                options.flag("--json", arguments->json, "Print JSON");
+                options.flag("--strict", arguments->strict, "Exit with 3 if there is any fault");
+                arguments->time_unit.declare(options);
+                return [arguments] { return run(*arguments); };
+            }};
+}
+
+}  // namespace taskscope::cli

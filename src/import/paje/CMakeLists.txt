@@ -1,0 +1,1 @@
+taskscope_layer(import_paje USES taskscope_import_common)
