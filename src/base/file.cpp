@@ -34,6 +34,11 @@ SharedMapping::SharedMapping(const FileDescriptor& file) {
     if (memory != MAP_FAILED) bytes_ = {static_cast<std::byte*>(memory), size};
 }
 
+SharedMapping::SharedMapping(std::size_t size) {
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory != MAP_FAILED) bytes_ = {static_cast<std::byte*>(memory), size};
+}
+
 SharedMapping::~SharedMapping() {
     if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }

@@ -36,6 +36,8 @@ public:
     SharedMapping() = default;
     // Maps the whole file for reading and writing; empty on failure.
     explicit SharedMapping(const FileDescriptor& file);
+    // Zeros that belong to no file.
+    explicit SharedMapping(std::size_t size);
     SharedMapping(SharedMapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
     SharedMapping& operator=(SharedMapping&& other) noexcept {
         std::swap(bytes_, other.bytes_);

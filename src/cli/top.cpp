@@ -27,6 +27,7 @@ void write_activity(JsonWriter& json, const Activity& activity) {
     json.field("command", activity.command);
     json.field("host", activity.host);
     json.field("pid", activity.pid);
+    json.text_or_null("warning", activity.warning);
     json.field("ended", activity.ended);
     json.field("begin_ns", activity.interval.begin_ns);
     json.field("end_ns", activity.interval.end_ns);
@@ -55,6 +56,7 @@ void write_activity(Page& page, const Activity& activity) {
     page.line(fmt::format("from {} to {}", format_duration(activity.interval.begin_ns),
                           format_duration(activity.interval.end_ns)),
               Style::Faint);
+    if (!activity.warning.empty()) page.paragraph("warning: ", activity.warning, Style::Warning);
     Table kernels{"lrrrrr", {"kernel", "calls", "total", "mean", "GFlop/s", "since start"}};
     for (const auto& [name, calls, all_calls, total_ns, flops] :
          std::span(activity.kernels).first(std::min(activity.kernels.size(), kShownKernels))) {

@@ -16,14 +16,15 @@ Reception receive_pool(const FileDescriptor& link, std::vector<OfferedPool>& poo
     wire::PoolMessage message;
     const ssize_t size = recvmsg(link.get(), &message.header, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     if (size < 0 && errno == EAGAIN) return Reception::NotYet;
-    const cmsghdr* rights = size == 1 ? CMSG_FIRSTHDR(&message.header) : nullptr;
-    if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return Reception::Done;
+    if (size != 1) return Reception::Done;
+    const cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
     int fd = -1;
-    std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+    if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS) std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+    const int error = (message.header.msg_flags & MSG_CTRUNC) != 0 ? EMFILE : static_cast<unsigned char>(message.byte);
     ucred peer{};
     socklen_t peer_size = sizeof peer;
     getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size);
-    pools.push_back({peer.pid, FileDescriptor(fd)});
+    pools.push_back({peer.pid, FileDescriptor(fd), error});
     return Reception::Done;
 }
 

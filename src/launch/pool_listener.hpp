@@ -12,6 +12,7 @@ namespace taskscope::launch {
 struct OfferedPool {
     int pid = 0;
     FileDescriptor memory;
+    int error = 0;  // why there is none
 };
 
 class PoolListener {

@@ -18,13 +18,38 @@ constexpr std::size_t kRoomForTheEndBytes = 8192;
 }  // namespace
 
 std::unique_ptr<Recording> Recording::start(const OfferedPool& offer, const RunContext& run) {
+    if (!offer.memory) return without_pool(offer.pid, offer.error, run);
     // Without the seal, the host could shrink the pool under us and turn our reads into SIGBUS.
     const int seals = fcntl(offer.memory.get(), F_GET_SEALS);
-    if (seals < 0 || (seals & F_SEAL_SHRINK) == 0) return nullptr;
+    if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || offer.memory.size_bytes() < wire::pool_bytes(1)) return nullptr;
     SharedMapping mapping(offer.memory);
-    if (mapping.bytes().size() < wire::pool_bytes(1)) return nullptr;
-    if (reinterpret_cast<const wire::PoolHeader*>(mapping.bytes().data())->magic != wire::kPoolMagic) return nullptr;
-    return std::make_unique<Recording>(std::move(mapping), offer.pid, run);
+    if (mapping.bytes().empty()) return without_pool(offer.pid, ENOMEM, run);
+    auto& pool = *reinterpret_cast<wire::PoolHeader*>(mapping.bytes().data());
+    if (pool.magic != wire::kPoolMagic) return nullptr;
+    try {
+        return std::make_unique<Recording>(std::move(mapping), offer.pid, run);
+    } catch (const InputError&) {
+        // Otherwise the program would fill its whole pool, and then wait for us.
+        const SharedMapping again(offer.memory);
+        if (!again.bytes().empty()) reinterpret_cast<wire::PoolHeader*>(again.bytes().data())->abandoned.store(1);
+        throw;
+    }
+}
+
+// The process gets a file all the same, which says why it is empty.
+std::unique_ptr<Recording> Recording::without_pool(int pid, int error, const RunContext& run) {
+    SharedMapping empty(wire::pool_bytes(1));
+    if (empty.bytes().empty()) throw InputError("cannot record process {}: {}", pid, errno_text(error));
+    auto& pool = *reinterpret_cast<wire::PoolHeader*>(empty.bytes().data());
+    pool.clock = run.clock;
+    pool.load_tick = run.start.tick;
+    auto recording = std::make_unique<Recording>(std::move(empty), pid, run);
+    const std::string cause = error == EFBIG ? fmt::format("`ulimit -f` must allow {}, and `ulimit -v` 64 times that",
+                                                           format_bytes(wire::pool_bytes(wire::kMinChunks)))
+                                             : errno_text(error);
+    recording->file_.add_property("damage",
+                                  "the recorder got no memory for its pool, so all records were dropped: " + cause);
+    return recording;
 }
 
 Recording::Recording(SharedMapping pool_mapping, int pid, const RunContext& run)
@@ -133,8 +158,17 @@ void Recording::finish(wire::Ending how, int status) {
     if (file_.frames().refused_frames())
         file_.add_property("damage", "the last records did not fit under the size cap");
     if (const std::uint64_t count = pool().reentered_records.load(); count != 0) {
-        file_.add_property("warning", fmt::format("{} from signal handlers interrupted the recorder and were dropped",
-                                                  count_of(count, "record")));
+        const auto time_of = [&](wire::Tick tick) {
+            const double ns_per_tick = ratio(last.monotonic_ns - first_.monotonic_ns, last.tick - first_.tick);
+            return format_duration(scaled(static_cast<Ns>(std::clamp(tick, first_.tick, last.tick) -
+                                                          std::clamp(pool().load_tick, first_.tick, last.tick)),
+                                          ns_per_tick));
+        };
+        file_.add_property(
+            "warning",
+            fmt::format("{} from signal handlers interrupted the recorder and were dropped, between {} and {}",
+                        count_of(count, "record"), time_of(pool().first_reentered_tick),
+                        time_of(pool().last_reentered_tick)));
     }
     if (drainer_.damaged_chunks() != 0) file_.add_property("damage", "the program wrote over the recorder's memory");
     if (file_.frames().error() != 0) file_.add_property("damage", write_failure());
@@ -148,11 +182,12 @@ void Recording::finish(wire::Ending how, int status) {
     file_.flush();
     add_symbols(file_, definitions_);
     file_.flush();
+    note_ = file_.restore_if_removed();
 }
 
 std::string Recording::write_failure() {
     const int error = file_.frames().error();
-    return error == 0 ? "" : fmt::format("cannot write {}: {}", file_.path().string(), errno_text(error));
+    return error == 0 ? note_ : fmt::format("cannot write {}: {}", file_.path().string(), errno_text(error));
 }
 
 }  // namespace taskscope::launch

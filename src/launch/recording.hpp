@@ -38,6 +38,8 @@ public:
     std::string write_failure();
 
 private:
+    static std::unique_ptr<Recording> without_pool(int pid, int error, const RunContext& run);
+
     wire::PoolHeader& pool() const { return *reinterpret_cast<wire::PoolHeader*>(mapping_.bytes().data()); }
     bool see_frame(std::uint32_t stream, const wire::StreamPosition& begin, std::span<const wire::Word> words);
     void apply_filter(std::span<const wire::Word> definitions);
@@ -59,6 +61,7 @@ private:
     std::vector<wire::Word> filtered_out_;  // and not yet said in the file
     live::Tally tally_;
     bool capped_ = false;
+    std::string note_;
 };
 
 }  // namespace taskscope::launch

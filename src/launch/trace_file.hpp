@@ -21,6 +21,8 @@ public:
     const std::filesystem::path& path() const { return path_; }
 
     void add_symbol(std::uint32_t name, const symbols::SourcePlace& function, const symbols::SourcePlace& site);
+    // If somebody has removed the file meanwhile, writes it again and says so. Otherwise returns "".
+    std::string restore_if_removed() const;
 
 private:
     std::filesystem::path path_;

@@ -34,6 +34,7 @@ struct Activity {
     Interval interval;  // from the process's start
     std::vector<Worker> workers;
     std::vector<Kernel> kernels;  // longest first
+    std::string warning;
 };
 
 }  // namespace taskscope::live

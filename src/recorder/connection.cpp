@@ -6,6 +6,7 @@
 #include <sys/un.h>
 #include <algorithm>
 #include <bit>
+#include <cstdio>
 #include <cstdlib>
 
 #include "recorder/host_safety.hpp"
@@ -25,12 +26,14 @@ enum class State { Unread, Off, Unconnected, Connected };
 
 constexpr std::uint64_t kMaxStallNs = 10'000'000'000;
 constexpr std::uint64_t kMaxSilenceNs = 1'000'000'000;
+constexpr std::uint64_t kRetryPeriodNs = 10'000'000;
 
 std::atomic<State> g_state{State::Unread};
 YieldingLock g_lock;
 sockaddr_un g_launcher_address;
 wire::Tick g_load_tick;
 bool g_forked;
+std::uint64_t g_retry_at_ns;  // 0 unless connecting has failed for a reason that may pass
 std::atomic<wire::PoolHeader*> g_pool;
 std::size_t g_chunk_count = wire::kMaxChunks;
 std::atomic<std::size_t> g_first_fresh_chunk;
@@ -68,7 +71,9 @@ std::size_t affordable_chunks() {
     return std::max<std::size_t>(bytes / wire::kChunkBytes, 1) - 1;
 }
 
+// Without a pool, it sends errno.
 bool send_to_launcher(int pool_fd) {
+    const int error = errno;
     const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (link < 0) return false;
     wire::PoolMessage message;
@@ -77,6 +82,8 @@ bool send_to_launcher(int pool_fd) {
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(sizeof(int));
     std::memcpy(CMSG_DATA(rights), &pool_fd, sizeof(int));
+    if (pool_fd < 0) message.header.msg_controllen = 0;
+    message.byte = static_cast<char>(pool_fd < 0 ? error : 0);
     const bool sent =
         connect(link, reinterpret_cast<const sockaddr*>(&g_launcher_address), sizeof g_launcher_address) == 0 &&
         sendmsg(link, &message.header, MSG_NOSIGNAL) == 1;
@@ -105,6 +112,7 @@ wire::PoolHeader* share_pool(int fd, std::size_t bytes) {
 }
 
 wire::PoolHeader* create_pool() {
+    errno = EFBIG;
     if (g_chunk_count < wire::kMinChunks) return nullptr;
     if (!has_launcher()) {
         wire::PoolHeader* pool = create_private_pool(g_chunk_count);
@@ -114,16 +122,24 @@ wire::PoolHeader* create_pool() {
     const int fd = memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return nullptr;
     wire::PoolHeader* pool = share_pool(fd, wire::pool_bytes(g_chunk_count));
+    const int error = errno;
     close(fd);
+    errno = error;
     return pool;
 }
 
 void connect_once() {
     const HostStateGuard host;
     const LockGuard guard(g_lock);
-    if (g_state.load() != State::Unconnected) return;
+    if (g_state.load() != State::Unconnected || wire::monotonic_ns() < g_retry_at_ns) return;
     g_chunk_count = affordable_chunks();
     g_pool = create_pool();
+    // These pass: the program frees a descriptor, or the launcher takes those who wait before us.
+    if (g_pool == nullptr && (errno == EMFILE || errno == ENFILE || errno == EAGAIN)) {
+        g_retry_at_ns = wire::monotonic_ns() + kRetryPeriodNs;
+        return;
+    }
+    if (g_pool == nullptr && has_launcher()) send_to_launcher(-1);
     if (g_pool != nullptr) watch_exits();
     g_state.store(g_pool != nullptr ? State::Connected : State::Off);
 }
@@ -188,7 +204,9 @@ wire::PoolHeader* connected_pool() {
     return pool != nullptr && pool->capped.load(std::memory_order_relaxed) == 0 ? pool : nullptr;
 }
 
-const wire::PoolHeader* existing_pool() { return g_pool.load(); }
+wire::PoolHeader* existing_pool() { return g_pool.load(); }
+
+bool may_connect_later() { return g_state.load() == State::Unconnected; }
 
 wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& position, Patience patience) {
     wire::PoolHeader* pool = connected_pool();
@@ -212,6 +230,9 @@ void seal_chunk(wire::Chunk& chunk, const wire::StreamPosition& end) {
 void note_process_exit() {
     if (wire::PoolHeader* pool = g_pool.load()) pool->exit_tick.store(wire::read_clock(g_clock));
     finish_own_trace();
+    if (may_connect_later() && g_retry_at_ns != 0)
+        dprintf(STDERR_FILENO, "taskscope: nothing was recorded of process %d, which had no free file descriptor\n",
+                getpid());
 }
 
 void disconnect_after_fork() {
@@ -220,6 +241,7 @@ void disconnect_after_fork() {
     forget_own_trace_after_fork();
     g_pool = nullptr;
     g_forked = true;
+    g_retry_at_ns = 0;
     g_first_fresh_chunk.store(0);
     g_load_tick = wire::read_clock(g_clock);
     if (g_state.load() == State::Connected) g_state.store(State::Unconnected);

@@ -17,7 +17,8 @@ bool is_recording();
 wire::PoolHeader* connected_pool();
 
 // Null until the first record.
-const wire::PoolHeader* existing_pool();
+wire::PoolHeader* existing_pool();
+bool may_connect_later();
 
 enum class Patience { None, Bounded };
 

@@ -60,7 +60,7 @@ bool assign_stream(ThreadLog& log) {
 
 bool open_next_chunk(ThreadLog& log) {
     // Once it has waited in vain, a thread runs at full speed and only glances at the pool.
-    if (log.lost_records % kDropsBetweenRetries != 0) return false;
+    if (log.lost_records % kDropsBetweenRetries != 0 && log.next_task != 0) return false;
     const HostStateGuard host;
     seal_thread_log();
     if (log.next_task == 0 && !assign_stream(log)) return false;
@@ -123,6 +123,7 @@ void note_skipping(ThreadLog& log, RecordType type) {
 bool make_room(std::size_t words) {
     ThreadLog& log = t_log;
     wire::PoolHeader* pool = connected_pool();
+    if (pool == nullptr && may_connect_later()) ++log.lost_records;
     if (pool == nullptr) return false;
     if (std::exchange(log.skipping, false) && log.chunk != nullptr)
         log.limit = log.chunk->words + wire::Chunk::kCapacityWords;
@@ -141,8 +142,9 @@ std::uint64_t append_slowly(RecordType type, Word argument, std::span<const Word
     ThreadLog& log = t_log;
     const Entry entry;
     if (entry.reentered()) {
-        if (log.chunk != nullptr) {
-            if (wire::PoolHeader* pool = connected_pool()) pool->reentered_records.fetch_add(1);
+        if (wire::PoolHeader* pool = existing_pool()) {
+            pool->last_reentered_tick = wire::read_clock(g_clock);
+            if (pool->reentered_records++ == 0) pool->first_reentered_tick = pool->last_reentered_tick.load();
         }
         return 0;
     }

@@ -63,6 +63,8 @@ struct alignas(64) PoolHeader {
     std::atomic<Tick> exit_tick;                   // 0 until the host's exit handlers run
     std::atomic<std::uint64_t> dropped_records;    // for want of a free chunk
     std::atomic<std::uint64_t> reentered_records;  // dropped because a signal handler interrupted the recorder
+    std::atomic<Tick> first_reentered_tick;
+    std::atomic<Tick> last_reentered_tick;
 
     alignas(64) std::atomic<std::uint64_t> heartbeat;  // the drainer counts its rounds
     std::atomic<std::uint32_t> abandoned;              // the drainer has left for good

@@ -1,4 +1,5 @@
 // The message in which a host hands its pool to the launcher: one byte, and room for one descriptor.
+// A host that cannot make a pool sends no descriptor, and the errno in the byte.
 #pragma once
 
 #include <sys/socket.h>

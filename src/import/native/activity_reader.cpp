@@ -67,6 +67,7 @@ live::Activity ActivityReader::Followed::read() {
     }
     std::stable_sort(activity.kernels.begin(), activity.kernels.end(),
                      [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
+    activity.warning = follower.warning();
     return activity;
 }
 

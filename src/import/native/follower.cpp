@@ -3,6 +3,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "base/text.hpp"
 #include "import/native/frame_file.hpp"
 #include "wire/clock.hpp"
 
@@ -20,6 +21,12 @@ constexpr std::size_t kFramesBetweenSettling = 256;
 std::string Follower::property(const std::string& key) const {
     const auto found = properties_.find(key);
     return found != properties_.end() ? found->second : "";
+}
+
+std::string Follower::warning() const {
+    return tally_.lost_records() > 0
+               ? count_of(tally_.lost_records(), "record") + " were dropped, so these figures are too low"
+               : property("damage");
 }
 
 void Follower::read_launcher_records(std::span<const wire::Word> words) {

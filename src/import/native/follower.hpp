@@ -17,6 +17,8 @@ public:
 
     const std::string& name(wire::Word id) { return names_.name(id); }
     std::string property(const std::string& key) const;
+    // What is missing from the totals, or "".
+    std::string warning() const;
     int pid() const { return pid_; }
     bool ended() const { return ended_; }
     Ns span_ns(wire::Tick from, wire::Tick to) const {

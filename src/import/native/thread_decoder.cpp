@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "base/text.hpp"
 #include "import/native/measurement_decoder.hpp"
 #include "import/native/message_decoder.hpp"
 
@@ -116,9 +117,16 @@ private:
 
     void apply_timed(const wire::Record& record, Ns now_ns) {
         const std::span<const wire::Word> word = record.payload;
+        ++timed_records_;
         if (record.type == RecordType::Lost) {
             result_.reported_losses += record.wide(0);
-            return builder_.lose_until(now_ns, "the recorder's pool stayed full, so records were dropped");
+            // A loss that comes first in a stream began at any time before it.
+            const bool from_the_start = timed_records_ <= 2;
+            const std::string why =
+                fmt::format("{} records were dropped, because the recorder's pool {}", format_count(record.wide(0)),
+                            from_the_start ? "could not be reached" : "stayed full");
+            if (from_the_start) facts_.health.note_gap(0, why);
+            return builder_.lose_until(now_ns, why);
         }
         if (record.type == RecordType::Stall) {
             const Ns stalled_ns = metadata_.clock.span_ns(record.wide(0));
@@ -215,6 +223,7 @@ private:
     MeasurementDecoder measurements_;
     IdRange<TaskId> new_tasks_;
     std::uint64_t next_id_ = 0;
+    std::uint64_t timed_records_ = 0;
     DecodedThread result_;
 };
 

@@ -1,0 +1,5 @@
+taskscope_program(host host.c taskscope_recorder Threads::Threads)
+taskscope_starpu_program(starpu_twice starpu_twice.c)
+taskscope_loadable(slow_disk slow_disk.c)
+target_compile_options(slow_disk PRIVATE -fno-sanitize=all)
+target_link_options(slow_disk PRIVATE -fno-sanitize=all)
