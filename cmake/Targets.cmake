@@ -24,6 +24,10 @@ function(taskscope_layer name)
     set_property(GLOBAL APPEND PROPERTY TASKSCOPE_LAYERS taskscope_${name})
     target_include_directories(taskscope_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
     target_link_libraries(taskscope_${name} PUBLIC ${layer_USES})
+    if(TASKSCOPE_SANITIZE AND NOT name STREQUAL drain)
+        target_compile_options(taskscope_${name} PUBLIC -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+        target_link_options(taskscope_${name} PUBLIC -fsanitize=address,undefined)
+    endif()
 endfunction()
 
 # A library that is loaded into the user's process. Linking with the C driver and no undefined symbols proves that it
@@ -33,6 +37,12 @@ function(taskscope_host_library name)
     target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
     target_compile_options(${name} PRIVATE
         -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -fvisibility-inlines-hidden -fno-plt)
+    # Unoptimised code would refer to the C++ library, and cost the program much more.
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
     target_link_options(${name} PRIVATE "LINKER:--no-undefined" "LINKER:--as-needed" "LINKER:-z,nodelete")
+    if(TASKSCOPE_SANITIZE)
+        # It has to run in programs that have no sanitizer's runtime.
+        target_compile_options(${name} PRIVATE -fsanitize=undefined -fsanitize-undefined-trap-on-error)
+    endif()
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C BUILD_RPATH_USE_ORIGIN ON)
 endfunction()

@@ -1,11 +1,17 @@
 # shellcheck shell=bash
 # Shared by the other scripts: installs Debian packages and builds. Source it from the repository's root.
 
-build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev libcli11-dev libcpp-httplib-dev libdw-dev
-    libfmt-dev libzstd-dev zlib1g-dev rapidjson-dev robin-map-dev libomp-dev libstarpu-dev libopenblas-dev liblapacke-dev)
-# shellcheck disable=SC2034  # used by the scripts that source this one
-test_packages=(clang gfortran libgtest-dev librapidcheck-dev python3-pytest starpu-examples pocl-opencl-icd chromium
-    fonts-dejavu-core libfxt-dev liblttng-ust-dev libotf2-trace-dev)
+build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev libcereal-dev libcli11-dev libcpp-httplib-dev
+    libdw-dev libfmt-dev libprotozero-dev libsqlite3-dev libzstd-dev zlib1g-dev rapidjson-dev robin-map-dev)
+# shellcheck disable=SC2034  # these are used by the scripts that source this one
+{
+    demo_packages=(libopenblas-dev liblapacke-dev libomp-dev libstarpu-dev libotf2-trace-dev)
+    test_packages=("${demo_packages[@]}" clang libclang-rt-14-dev gfortran libgtest-dev librapidcheck-dev python3-pytest
+        starpu-examples pocl-opencl-icd ocl-icd-opencl-dev libopenmpi-dev openmpi-bin libmpich-dev mpich libpapi-dev
+        libopenblas64-dev libfxt-dev liblttng-ust-dev chromium fonts-dejavu-core
+        pajeng otf2-tools recutils graphviz sqlite3 protobuf-compiler python3-protobuf python3-pandas jq zstd
+        debootstrap dpkg-dev file git groff-base make zsh g++-aarch64-linux-gnu qemu-user)
+}
 command -v npm >/dev/null || build_packages+=(npm)
 
 is_debian_12() {
@@ -31,7 +37,11 @@ need_packages() {
 }
 
 # Takes options for CMake.
+configure() {
+    cmake -S . -B "${TASKSCOPE_BUILD:-build}" -G Ninja --log-level=WARNING "$@"
+}
+
 build() {
-    cmake -S . -B build -G Ninja --log-level=WARNING "$@"
-    cmake --build build
+    configure "$@"
+    cmake --build "${TASKSCOPE_BUILD:-build}"
 }

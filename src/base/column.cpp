@@ -10,7 +10,11 @@ namespace {
 
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 // Blocks are cut from huge pages in multiples of this; smaller ones come from the heap.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kGrainBytes = std::size_t{1} << 40;  // it watches the heap only
+#else
 constexpr std::size_t kGrainBytes = std::size_t{64} << 10;
+#endif
 
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 

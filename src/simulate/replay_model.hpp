@@ -51,6 +51,9 @@ struct ReplayModel {
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
     Costs observed;
+    // Where no thread that submits was observed: from the first task's start to the last one's end. Only that is
+    // replayed.
+    std::optional<Interval> replayed;
 };
 
 Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph);

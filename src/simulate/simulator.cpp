@@ -347,6 +347,10 @@ private:
 
 }  // namespace
 
-std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs) { return Simulator(model, costs).run(); }
+std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs) {
+    const Ns outside_ns = model.replayed ? model.process.duration_ns - model.replayed->duration_ns() : 0;
+    const std::optional<Ns> time_ns = Simulator(model, costs).run();
+    return time_ns ? std::optional(*time_ns + outside_ns) : std::nullopt;
+}
 
 }  // namespace taskscope

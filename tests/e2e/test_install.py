@@ -1,0 +1,150 @@
+"""The installed tree, the packages, and other projects that link the library."""
+
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ROOT
+
+SOLVER = ROOT / "examples/library/conjugate_gradient"
+
+
+def succeed(shell, *words, **settings):
+    done = shell.call(*words, timeout=600, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def prefix():
+    """Installed in one place, then moved to another that has a space and that any user can read."""
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        subprocess.run(["cmake", "--install", BUILD, "--prefix", f"{directory}/first"], check=True, capture_output=True)
+        yield Path(shutil.move(f"{directory}/first", f"{directory}/moved prefix"))
+
+
+def assert_does_the_main_job(shell, program):
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o777)
+        shutil.copy(BUILD / "examples/cholesky", directory)
+        user = "setpriv --reuid=65534 --regid=65534 --clear-groups".split() if os.geteuid() == 0 else []
+        as_user = [*user, "env", "-C", directory, f"HOME={directory}", "OPENBLAS_NUM_THREADS=1", program]
+        summary = succeed(shell, *as_user, "run", "--", "./cholesky", 6, 64).stderr
+        assert "No schedule can beat" in summary and "GFlop/s" in summary
+        succeed(shell, *as_user, "report", "-o", "run.html")
+        assert "concurrency" in succeed(shell, *as_user, "modules").stdout
+        assert str(BUILD) not in succeed(shell, *as_user, "doctor").stdout
+
+
+def consumer(shell, *options):
+    shutil.copy(ROOT / "tests/consumer/CMakeLists.txt.in", shell.directory / "CMakeLists.txt")
+    for suffix in (".c", ".f90"):
+        shutil.copy(SOLVER.with_suffix(suffix), shell.directory / f"app{suffix}")
+    succeed(shell, "cmake", "-S.", "-Bbuild", "-GNinja", "-DCMAKE_C_STANDARD_LIBRARIES=-lm", *options)
+    succeed(shell, "cmake", "--build", "build")
+
+
+def assert_is_monitored(shell, program):
+    assert "solver" in [monitor["name"] for monitor in shell.record(program, 20).summary["monitors"]]
+    assert "solver: " in succeed(shell, program, 20).stdout
+
+
+def test_a_moved_prefix_works_for_any_user(shell, prefix):
+    assert_does_the_main_job(shell, prefix / "bin/taskscope")
+    for library in prefix.glob("lib/*.so"):
+        assert str(BUILD) not in succeed(shell, "objdump", "-p", library).stdout
+
+
+def test_find_package(shell, prefix):
+    consumer(shell, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert_is_monitored(shell, "build/app")
+    assert_is_monitored(shell, "build/fortran_app")
+
+
+def test_the_makefile_of_the_manual(shell, prefix):
+    (shell.directory / "Makefile").write_text(
+        re.search(r"```make\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)[1]
+    )
+    shutil.copy(SOLVER.with_suffix(".c"), shell.directory / "app.c")
+    succeed(shell, "make", "CC=cc -Wl,--no-as-needed -lm", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+    assert_is_monitored(shell, "./app")
+
+
+def test_the_man_page_and_the_completions(shell, prefix):
+    page = succeed(shell, "groff", "-ww", "-man", "-Tascii", "-P-cbou", prefix / "share/man/man1/taskscope.1")
+    assert page.stderr == "" and "--statistics-only" in page.stdout and "taskscope why before last" in page.stdout
+    script = 'source "$0"; COMP_WORDS=(taskscope "$@"); COMP_CWORD=$#; _taskscope; echo "${COMPREPLY[@]}"'
+    complete = ["bash", "-c", script, prefix / "share/bash-completion/completions/taskscope"]
+    assert succeed(shell, *complete, "pre").stdout == "predict\n"
+    assert succeed(shell, *complete, "predict", "--wo").stdout == "--workers\n"
+    script = 'words=(taskscope predict --wo); CURRENT=3; _arguments() { print -l -- "$@" }; f() { source "$1" }; f "$1"'
+    assert (
+        "*--workers["
+        in succeed(shell, "zsh", "-fc", script, "-", prefix / "share/zsh/site-functions/_taskscope").stdout
+    )
+
+
+def test_the_debian_package(shell):
+    succeed(shell, "cpack", "--config", BUILD / "CPackConfig.cmake", "-B", ".")
+    package = next(shell.directory.glob("taskscope_*.deb"))
+    assert "libzstd1" in succeed(shell, "dpkg-deb", "--field", package, "Depends").stdout
+    with tempfile.TemporaryDirectory(suffix=" x") as directory:
+        succeed(shell, "dpkg-deb", "--extract", package, directory)
+        assert_does_the_main_job(shell, f"{directory}/usr/bin/taskscope")
+
+
+@pytest.fixture
+def sources(shell):
+    succeed(shell, "cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", "packed")
+    with tarfile.open(next(shell.directory.glob("packed/taskscope-*.tar.gz"))) as archive:
+        assert not any("node_modules" in name for name in archive.getnames())
+        archive.extractall(shell.directory / "unpacked")
+    return next((shell.directory / "unpacked").iterdir())
+
+
+def test_the_source_archive_needs_no_node_and_no_optional_library(shell, sources):
+    required = succeed(
+        shell, "sh", "-c", "for p in cpp-httplib libzstd libdw RapidJSON sqlite3; do pkg-config --path $p; done"
+    ).stdout
+    for file in required.split():
+        text = re.sub(r"(?m)^Requires.*$", "", Path(file).read_text())
+        (shell.directory / "packed" / Path(file).name).write_text(text)
+    configured = succeed(
+        shell, "cmake", "-S", sources, "-Bbuild", "-GNinja", PKG_CONFIG_LIBDIR=shell.directory / "packed"
+    ).stdout
+    assert "No StarPU 1.3" in configured and "No OTF2" in configured
+    assert "npm" not in (shell.directory / "build/build.ninja").read_text()
+    absent = [f"src/{side}/otf2/CMakeFiles/taskscope_{side}_otf2.dir/absent.cpp.o" for side in ("import", "export")]
+    succeed(shell, "ninja", "-C", "build", "src/export/html/CMakeFiles/taskscope_export_html.dir/page.cpp.o", *absent)
+
+
+def test_fetch_content_gives_the_library_alone(shell, sources):
+    git = ["git", "-C", sources, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in ("init -q -b main", "add .", "commit -q -m sources"):
+        succeed(shell, *git, *step.split())
+    consumer(shell, f"-DSOURCE_URL=file://{sources}", "-DCMAKE_C_COMPILER=clang", "-DCMAKE_CXX_COMPILER=clang++")
+    assert_is_monitored(shell, "build/app")
+    assert "PKG_CONFIG" not in (shell.directory / "build/CMakeCache.txt").read_text()
+
+
+def test_the_library_on_aarch64(shell):
+    cross = [
+        "-DCMAKE_SYSTEM_NAME=Linux",
+        "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
+        "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++",
+    ]
+    succeed(shell, "cmake", "-S", ROOT, "-Bbuild", "-GNinja", "-DTASKSCOPE_PROGRAM=OFF", *cross)
+    succeed(shell, "cmake", "--build", "build")
+    flags = [f"-I{ROOT}/include", f"-I{ROOT}/examples", "-Lbuild/lib", "-ltaskscope"]
+    succeed(shell, "aarch64-linux-gnu-gcc", "-O2", ROOT / "tests/library/api.c", *flags, "-o", "api")
+    emulated = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", "LD_LIBRARY_PATH=build/lib"]
+    for case, tasks in [("task_figures", 2), ("worker_figures", 60_000), ("payloads", 104), ("monitors", 0)]:
+        succeed(shell, *emulated, "-E", f"TASKSCOPE_OUTPUT={case}", "./api", case)
+        summary = shell.ask("summary", case)
+        assert summary["complete"] and summary["tasks"] == tasks
