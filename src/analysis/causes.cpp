@@ -4,8 +4,10 @@
 #include <map>
 #include <utility>
 
+#include "analysis/message_waits.hpp"
 #include "analysis/pending_tasks.hpp"
 #include "analysis/worker_activity.hpp"
+#include "model/window.hpp"
 
 namespace taskscope {
 namespace {
@@ -16,6 +18,7 @@ Cause cause_of(Activity activity) {
         case Activity::Serial: return Cause::Serial;
         case Activity::Runtime: return Cause::Runtime;
         case Activity::Fetching: return Cause::Transfer;
+        case Activity::Communicating: return Cause::Communication;
         default: return Cause::Unknown;
     }
 }
@@ -23,7 +26,10 @@ Cause cause_of(Activity activity) {
 // The workers of one kind, which can run the same tasks, and the counts that explain their idleness.
 class Domain {
 public:
-    enum Count : std::uint8_t { kReady, kFetching, kUnsubmitted, kUnfinished, kCountKinds };
+    enum Count : std::uint8_t { kReady, kFetching, kLackingMessage, kUnsubmitted, kUnfinished, kCountKinds };
+
+    // Where submissions were not observed, a task that seems ready may not even have existed yet.
+    void doubt_readiness() { undispatched_ = Cause::Unknown; }
 
     void add(Count count, const Interval& interval) {
         if (interval.end_ns <= interval.begin_ns) return;
@@ -53,7 +59,7 @@ public:
         for (const IdleChange& idle_change : idle_changes_) {
             for (; change != changes_.end() && static_cast<Ns>(*change >> kCodeBits) < idle_change.time_ns; ++change) {
                 advance(static_cast<Ns>(*change >> kCodeBits), account, kept);
-                counts_[*change >> 1 & 3] += (*change & 1) != 0 ? 1 : -1;
+                counts_[*change >> 1 & 7] += (*change & 1) != 0 ? 1 : -1;
             }
             advance(idle_change.time_ns, account, kept);
             idle_ += idle_change.begins ? 1 : -1;
@@ -66,7 +72,7 @@ public:
     }
 
 private:
-    static constexpr unsigned kCodeBits = 3;
+    static constexpr unsigned kCodeBits = 4;
 
     struct IdleChange {
         Ns time_ns;
@@ -92,10 +98,12 @@ private:
         const Interval stretch{std::exchange(now_ns_, until_ns), until_ns};
         if (idle_ == 0 || stretch.duration_ns() == 0) return;
         PerCause<std::int32_t> explained;
-        explained[Cause::Runtime] = std::clamp(counts_[kReady] - counts_[kFetching], 0, idle_);
-        explained[Cause::Submission] = std::min(counts_[kUnsubmitted], idle_ - explained[Cause::Runtime]);
-        explained[counts_[kUnfinished] > 0 ? Cause::Dependencies : Cause::Serial] =
-            idle_ - explained[Cause::Runtime] - explained[Cause::Submission];
+        std::int32_t left = idle_;
+        left -= explained[undispatched_] = std::clamp(counts_[kReady] - counts_[kFetching], 0, left);
+        left -= explained[Cause::Communication] = std::min(counts_[kLackingMessage], left);
+        left -= explained[Cause::Submission] = std::min(counts_[kUnsubmitted], left);
+        explained[counts_[kUnfinished] > 0 ? Cause::Dependencies : Cause::Serial] = left;
+        if (explained[Cause::Communication] > 0) account.starved.push_back(stretch);
         for (const Cause cause : kIdleCauses) {
             if (explained[cause] == 0) continue;
             const Ns time_ns = explained[cause] * stretch.duration_ns();
@@ -133,6 +141,7 @@ private:
     BigVector<IdleChange> idle_changes_;
     std::vector<std::size_t> worker_ends_;
     std::array<std::int32_t, kCountKinds> counts_{};
+    Cause undispatched_ = Cause::Runtime;
     std::int32_t idle_ = 0;
     Ns now_ns_ = 0;
     PerCause<double> per_idle_worker_;  // what a worker would have been charged, had it been idle all along
@@ -165,19 +174,39 @@ void observe_worker(const Process& process, const Phases& phases, ThreadId id, D
 struct PendingTasks {
     Turns turns;
     Submissions submissions;
+    MessageWaits messages;
 };
 
 void add_pending_tasks(const Process& process, const PendingTasks& pending, const Thread& thread, Domain& domain) {
     for (const StrandId strand : thread.strands) {
         const TaskId task = process.strands.task[strand];
-        domain.add(Domain::kReady, {pending.turns.ready_ns(strand), process.strands.begin_ns[strand]});
+        const bool was_in_mpi = strand != thread.strands.first && blocked_after_ns(process, thread, strand - 1) > 0;
+        if (!was_in_mpi) domain.add(Domain::kReady, {pending.turns.ready_ns(strand), process.strands.begin_ns[strand]});
         if (process.tasks.first_strand[task] == strand && process.tasks.kind[task] == TaskKind::Explicit) {
             domain.add(Domain::kUnsubmitted, pending.submissions.awaited(task));
+            domain.add(Domain::kLackingMessage, pending.messages.awaited(task));
         }
     }
 }
 
+// A trace that keeps statistics only has no strands, but knows each worker's totals.
+void take_totals(const Process& process, const Totals& totals, TimeAccount& account) {
+    std::map<ThreadId, const Totals::OfWorker*> known;
+    for (const Totals::OfWorker& worker : totals.workers) known[worker.thread] = &worker;
+    account.total = {};
+    account.runtime_calls_ns = 0;
+    for (WorkerTime& worker : account.workers) {
+        const Ns life_ns = process.threads[worker.thread].worker.value().lifetime.duration_ns();
+        const Totals::OfWorker own = known.contains(worker.thread) ? *known[worker.thread] : Totals::OfWorker();
+        worker = {worker.thread, own.tasks, 0, own.sleeping_ns};
+        account.total[Cause::Executing] += worker.by_cause[Cause::Executing] = std::min(own.executing_ns, life_ns);
+        account.total[Cause::Unknown] += worker.by_cause[Cause::Unknown] = life_ns - worker.by_cause[Cause::Executing];
+    }
+}
+
 }  // namespace
+
+Cause cause_of(StateKind state) { return cause_of(activity_in(state)); }
 
 std::string_view name_of(Cause cause) {
     constexpr PerCause<std::string_view> kNames{
@@ -188,8 +217,9 @@ std::string_view name_of(Cause cause) {
 std::string_view meaning_of(Cause cause) {
     constexpr PerCause<std::string_view> kMeanings{
         {"", "in the runtime, or a task ready but not dispatched", "idle: no submitted task was ready",
-         "idle: a runnable task was not yet submitted", "waiting for input data", "waiting for a message",
-         "no task in flight: the main program alone", "the trace does not tell"}};
+         "idle: a runnable task was not yet submitted", "waiting for input data",
+         "in MPI, or idle: a task lacked only a message", "no task in flight: the main program alone",
+         "the trace does not tell"}};
     return kMeanings[cause];
 }
 
@@ -199,7 +229,8 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
     account.over_time.values.fill(TimeBins({0, process.duration_ns}, bins));
     std::map<std::string, Domain> domains;
     std::optional<PendingTasks> pending;
-    if (graph != nullptr) pending.emplace(PendingTasks{{process, *graph}, {process, phases, *graph}});
+    if (graph != nullptr)
+        pending.emplace(PendingTasks{{process, *graph}, {process, phases, *graph}, {process, *graph}});
     for (const ThreadId id : process.threads.ids()) {
         const Thread& thread = process.threads[id];
         if (!thread.worker) continue;
@@ -213,9 +244,12 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
         add_pending_tasks(process, *pending, thread, domain);
     }
     for (auto& [kind, domain] : domains) {
+        if (!process.unobserved.submissions.empty()) domain.doubt_readiness();
         for (const Interval& interval : phases.pending()) domain.add(Domain::kUnfinished, interval);
         domain.sweep(account, keep_idle_stretches ? &account.idle_stretches[kind] : nullptr);
     }
+    account.starved = united(std::move(account.starved));
+    if (process.measurements.totals) take_totals(process, *process.measurements.totals, account);
     const auto id_of = [&](const WorkerTime& worker) { return process.threads[worker.thread].worker.value().id; };
     std::stable_sort(account.workers.begin(), account.workers.end(),
                      [&](const auto& a, const auto& b) { return id_of(a) < id_of(b); });

@@ -49,7 +49,8 @@ struct WorkerTime {
     PerCause<Ns> by_cause;  // idle time is shared out pro rata among the workers that were idle together
 };
 
-inline constexpr std::array kIdleCauses{Cause::Runtime, Cause::Submission, Cause::Dependencies, Cause::Serial};
+inline constexpr std::array kIdleCauses{Cause::Runtime,      Cause::Communication, Cause::Submission,
+                                        Cause::Dependencies, Cause::Serial,        Cause::Unknown};
 
 // How many idle workers each of those causes explains.
 struct IdleStretch {
@@ -63,9 +64,12 @@ struct TimeAccount {
     Ns runtime_calls_ns =
         0;  // the part of Runtime that was seen on workers; the rest is ready tasks not yet dispatched
     std::vector<WorkerTime> workers;
-    PerCause<TimeBins> over_time;                                  // in workers
+    std::vector<Interval> starved;  // when some worker was idle for want of a message; united
+    PerCause<TimeBins> over_time;   // in workers
     std::map<std::string, BigVector<IdleStretch>> idle_stretches;  // by kind of worker; only if asked for
 };
+
+Cause cause_of(StateKind state);
 
 // `graph` may be null.
 TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,

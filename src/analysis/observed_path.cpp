@@ -3,7 +3,6 @@
 #include "analysis/worker_activity.hpp"
 
 namespace taskscope {
-namespace {
 
 // Of those that end last, the one that the graph puts last; a window leaves many empty ones at its end.
 StrandId last_strand(const Process& process, const StrandGraph& graph) {
@@ -22,10 +21,14 @@ StrandId last_strand(const Process& process, const StrandGraph& graph) {
     return last;
 }
 
+namespace {
+
 void charge(const Process& process, const Phases& phases, StrandId strand, const Interval& interval,
             ObservedPath& path) {
     const TaskId task = process.strands.task[strand];
-    if (process.tasks.kind[task] == TaskKind::Thread) {
+    if (process.tasks.kind[task] == TaskKind::Thread && process.communication.rank_is_worker) {
+        path.program_ns += interval.duration_ns();
+    } else if (process.tasks.kind[task] == TaskKind::Thread) {
         const Ns inside_ns = phases.inside_ns(interval);
         path.submission_ns += inside_ns;
         path.serial_ns += interval.duration_ns() - inside_ns;
@@ -56,11 +59,26 @@ Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId stra
         if (process.tasks.first_strand[task] == strand && holdup.strand == process.tasks.creator[whole])
             holdup.reason = Holdup::Reason::Submission;
     }
-    const Ns delay_ns = strands.begin_ns[strand] - std::max(holdup.ready_ns, holdup.free_ns);
-    if (delay_ns > 0 && !thread.states.empty())
-        holdup.transfer_ns = std::min(delay_ns, fetch_before_ns(process, thread, strand));
-    holdup.latency_ns = delay_ns - holdup.transfer_ns;
+    holdup.latency_ns = strands.begin_ns[strand] - std::max(holdup.ready_ns, holdup.free_ns);
+    const auto explain = [&](Ns& part_ns, StateKind state) {
+        if (holdup.latency_ns <= 0 || thread.states.empty()) return;
+        holdup.latency_ns -= part_ns = std::min(holdup.latency_ns, state_before_ns(process, thread, strand, state));
+    };
+    if (process.communication.observed) {
+        explain(holdup.communication_ns, StateKind::Communicating);
+        explain(holdup.joining_ns, StateKind::Joining);
+    }
+    explain(holdup.transfer_ns, StateKind::Fetching);
     return holdup;
+}
+
+PathTimes& PathTimes::operator+=(const PathTimes& other) {
+    for (const auto part :
+         {&PathTimes::tasks_ns, &PathTimes::program_ns, &PathTimes::submission_ns, &PathTimes::serial_ns,
+          &PathTimes::runtime_ns, &PathTimes::latency_ns, &PathTimes::transfer_ns, &PathTimes::communication_ns})
+        this->*part += other.*part;
+    resource_steps += other.resource_steps;
+    return *this;
 }
 
 ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph) {
@@ -83,6 +101,8 @@ ObservedPath observed_path(const Process& process, const Phases& phases, const S
         path.strands.push_back(strand);
         const Holdup holdup = holdup_of(process, graph, strand);
         step_back(holdup.transfer_ns, path.transfer_ns);
+        step_back(holdup.communication_ns, path.communication_ns);
+        step_back(holdup.joining_ns, path.serial_ns);
         step_back(holdup.latency_ns, path.latency_ns);
         if (holdup.reason == Holdup::Reason::BusyWorker) ++path.resource_steps;
         strand = holdup.strand;

@@ -10,9 +10,20 @@ enum class Activity : std::uint8_t {
     Serial,  // the program's own code, outside any phase
     Runtime,
     Fetching,
+    Communicating,
     Unknown,
     Idle
 };
+
+inline Activity activity_in(StateKind state) {
+    switch (state) {
+        case StateKind::Fetching: return Activity::Fetching;
+        case StateKind::Assisting: return Activity::Executing;
+        case StateKind::Communicating: return Activity::Communicating;
+        case StateKind::Joining: return Activity::Serial;
+        default: return Activity::Unknown;
+    }
+}
 
 // Calls `visit(interval, activity)` in order of time, for non-empty intervals only.
 template <typename Visit>
@@ -31,8 +42,7 @@ void for_each_activity(const Process& process, const Phases& phases, const Threa
     const auto fill_gap = [&](Ns until_ns, Activity background) {
         for (; state != thread.states.end() && state->interval.begin_ns < until_ns; ++state) {
             advance(state->interval.begin_ns, background);
-            const Activity busy = state->kind == StateKind::Assisting ? Activity::Executing : Activity::Unknown;
-            advance(state->interval.end_ns, state->kind == StateKind::Fetching ? Activity::Fetching : busy);
+            advance(state->interval.end_ns, activity_in(state->kind));
         }
         advance(until_ns, background);
     };
@@ -41,7 +51,7 @@ void for_each_activity(const Process& process, const Phases& phases, const Threa
         fill_gap(strands.begin_ns[strand], gap);
         const TaskKind kind = process.tasks.kind[strands.task[strand]];
         const Ns end_ns = std::min(strands.end_ns[strand], life.end_ns);
-        while (kind == TaskKind::Thread && now_ns < end_ns) {
+        while (kind == TaskKind::Thread && !process.communication.rank_is_worker && now_ns < end_ns) {
             const Phase* phase = phases.next_from(now_ns);
             advance(phase != nullptr ? std::min(phase->interval.begin_ns, end_ns) : end_ns, Activity::Serial);
             if (phase != nullptr) advance(std::min(phase->interval.end_ns, end_ns), Activity::Executing);
@@ -52,7 +62,15 @@ void for_each_activity(const Process& process, const Phases& phases, const Threa
     fill_gap(life.end_ns, Activity::Idle);
 }
 
-// How long the worker was held up by input data just before this strand, which must be one of the thread's.
-Ns fetch_before_ns(const Process& process, const Thread& thread, StrandId strand);
+// How long the thread was in a state just before this strand, which must be one of its own.
+Ns state_before_ns(const Process& process, const Thread& thread, StrandId strand, StateKind kind);
+
+// How long the worker was held up by input data just before it.
+inline Ns fetch_before_ns(const Process& process, const Thread& thread, StrandId strand) {
+    return state_before_ns(process, thread, strand, StateKind::Fetching);
+}
+
+// How long the strand's task was inside MPI before it went on.
+Ns blocked_after_ns(const Process& process, const Thread& thread, StrandId strand);
 
 }  // namespace taskscope

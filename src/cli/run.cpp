@@ -2,7 +2,8 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "cli/common.hpp"
+#include "cli/recording_options.hpp"
+#include "cli/summarising.hpp"
 #include "launch/record.hpp"
 
 namespace taskscope::cli {
@@ -10,6 +11,8 @@ namespace {
 
 struct Arguments {
     std::optional<std::string> output;
+    std::optional<std::string> spool;
+    RecordingOptions recording;
     bool quiet = false;
     std::vector<std::string> command;
 };
@@ -18,9 +21,9 @@ struct Arguments {
 void report(const launch::RecordedRun& run, bool quiet) {
     Page page(Terminal::of(STDERR_FILENO));
     try {
-        if (!quiet) {
-            const Trace trace = open_trace_quietly(run.directory.string(), {});
-            write_text(page, summarise(trace, {}), false);
+        if (!quiet && run.last_of_job) {
+            with_summary(run.directory.string(), {}, {}, Method::BySize,
+                         [&](const Summary& summary) { write_text(page, summary, false); });
             page.line("Trace: " + shell_words({run.directory.string()}), Style::Faint);
         }
     } catch (const std::exception& error) {
@@ -35,7 +38,10 @@ void report(const launch::RecordedRun& run, bool quiet) {
 int run(const Arguments& arguments) {
     if (arguments.command.empty()) throw UsageError("run needs a program: taskscope run -- ./app");
     if (arguments.output && arguments.output->empty()) throw UsageError("-o needs a name");
-    const launch::RecordedRun recorded = launch::record(arguments.command, arguments.output.value_or(""));
+    if (arguments.spool && arguments.spool->empty()) throw UsageError("--spool needs a directory");
+    const launch::RecordOptions options{
+        .joins_job = true, .spool = arguments.spool.value_or(""), .settings = arguments.recording.parsed()};
+    const launch::RecordedRun recorded = launch::record(arguments.command, arguments.output.value_or(""), -1, options);
     report(recorded, arguments.quiet);
     return recorded.status.shell_code();
 }
@@ -45,9 +51,13 @@ int run(const Arguments& arguments) {
 Command run_command() {
     return {"run", "Record a program, print its summary on stderr, and exit as it did", [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
-                options.optional("-o,--output", "TRACE", arguments->output,
-                                 "The directory to create; by default PROGRAM-DATE-TIME.taskscope");
+                options.optional(
+                    "-o,--output", "TRACE", arguments->output,
+                    "The directory to create; by default PROGRAM-DATE-TIME.taskscope, or job-ID.taskscope");
+                options.optional("--spool", "DIR", arguments->spool,
+                                 "Record in DIR, on each node's own disk, and move the files to the trace at the end");
                 options.flag("-q,--quiet", arguments->quiet, "Only record: print no summary");
+                arguments->recording.declare(options);
                 options.command(arguments->command,
                                 "The program and its arguments come last:  taskscope run -- ./app 1000");
                 return [arguments] { return run(*arguments); };

@@ -1,4 +1,6 @@
-#include "cli/common.hpp"
+#include "cli/summarising.hpp"
+#include "export/json/measured_json.hpp"
+#include "export/text/measured_text.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -7,24 +9,37 @@ struct Arguments {
     std::optional<std::string> trace;
     SelectionOptions selection;
     std::optional<std::string> bins;
+    std::optional<std::string> by;
     bool json = false;
     bool all = false;
     bool thorough = false;
+    bool rank_by_rank = false;
 };
+
+void print_summary(const Summary& summary, const Arguments& arguments) {
+    const auto grouping = arguments.by ? std::optional(group_tasks(summary.trace, *arguments.by)) : std::nullopt;
+    if (arguments.json) {
+        return print(json_object([&](JsonWriter& json) {
+            write_fields(json, summary);
+            if (grouping) write_fields(json, *grouping);
+        }));
+    }
+    Page page(Terminal::of(1));
+    write_text(page, summary, arguments.all);
+    if (grouping) write_text(page, *grouping, arguments.all);
+    print(page.text());
+}
 
 int run(const Arguments& arguments) {
     SummaryOptions options{.thorough = arguments.thorough};
     if (arguments.bins) options.bins = parse_count("--bins", *arguments.bins, 1, 10'000);
-    const Selection selection = arguments.selection.parsed();
-    const Trace trace = open_trace_quietly(arguments.trace, selection);
-    const Summary summary = summarise(trace, options, selection.description());
-    if (arguments.json) {
-        print(json_object([&](JsonWriter& json) { write_fields(json, summary); }));
-    } else {
-        Page page(Terminal::of(1));
-        write_text(page, summary, arguments.all);
-        print(page.text());
-    }
+    if (arguments.by && arguments.rank_by_rank)
+        throw UsageError("--by needs the whole trace, and --rank-by-rank never holds it");
+    const Method method = arguments.by             ? Method::Whole
+                          : arguments.rank_by_rank ? Method::RankByRank
+                                                   : Method::WithLauncher;
+    with_summary(arguments.trace, arguments.selection.parsed(), options, method,
+                 [&](const Summary& summary) { print_summary(summary, arguments); });
     return 0;
 }
 
@@ -38,6 +53,11 @@ Command summary_command() {
                 options.flag("--all", arguments->all, "List every kernel, worker, phase and counter");
                 options.flag("--thorough", arguments->thorough,
                              "Simulate every finding under every policy, however large the trace");
+                options.flag("--rank-by-rank", arguments->rank_by_rank,
+                             "Hold one rank in memory at a time, however small the trace, and use no other process");
+                options.optional(
+                    "--by", "FIELD", arguments->by,
+                    "Split each kernel by a field of its tasks, or by size, iteration, sequence or priority");
                 options.optional("--bins", "N", arguments->bins, "How many steps the figures over time have (60)");
                 arguments->selection.declare(options);
                 return [arguments] { return run(*arguments); };

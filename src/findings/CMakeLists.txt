@@ -1,1 +1,1 @@
-taskscope_layer(findings USES taskscope_simulate)
+taskscope_layer(findings USES taskscope_job taskscope_simulate)

@@ -8,6 +8,7 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "launch/job.hpp"
 #include "wire/definitions.hpp"
 
 namespace taskscope::launch {
@@ -35,6 +36,18 @@ std::string processor_model() {
     return {};
 }
 
+// One boot of one host; a time namespace shifts the clock, and so is a domain of its own.
+std::string clock_domain() {
+    const std::vector<std::string> boot_id = read_fields("/proc/sys/kernel/random/boot_id", '\n');
+    std::ifstream offsets("/proc/self/timens_offsets");
+    std::string clock;
+    long long seconds = 0;
+    long long nanoseconds = 0;
+    offsets >> clock >> seconds >> nanoseconds;
+    const std::string shift = seconds != 0 || nanoseconds != 0 ? fmt::format(" {:+}s {}ns", seconds, nanoseconds) : "";
+    return (boot_id.empty() ? host_name() : boot_id.front()) + shift;
+}
+
 void add_environment(TraceFile& file, const std::vector<std::string>& environment) {
     for (const std::string& setting : environment) {
         const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
@@ -56,8 +69,14 @@ void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>&
     const std::vector<std::string> arguments = read_fields(fmt::format("/proc/{}/cmdline", pid), '\0');
     file.add_property("command", shell_words(arguments.empty() ? command : arguments));
     file.add_property("host", host_name());
-    static const std::vector<std::string> boot_id = read_fields("/proc/sys/kernel/random/boot_id", '\n');
-    file.add_property("clock_domain", boot_id.empty() ? host_name() : boot_id.front());
+    static const std::string domain = clock_domain();
+    file.add_property("clock_domain", domain);
+    static const std::optional<Job> job = launcher_job();
+    if (job) {
+        file.add_property("job", job->id);
+        file.add_property("ranks", std::to_string(job->size));
+        file.add_property("rank", std::to_string(job->rank));
+    }
     static const std::string processor = processor_model();
     file.add_property("processor", processor);
     file.add_property("cores", std::to_string(usable_cores()));

@@ -9,6 +9,7 @@
 #include "launch/process_facts.hpp"
 #include "launch/program_survey.hpp"
 #include "launch/recording.hpp"
+#include "launch/spool_directory.hpp"
 #include "launch/trace_directory.hpp"
 
 namespace taskscope::launch {
@@ -144,20 +145,30 @@ void allow_many_open_files() {
 
 }  // namespace
 
-RecordedRun record(const std::vector<std::string>& command, const std::string& output, int stdout_fd) {
+RecordedRun record(const std::vector<std::string>& command, const std::string& output, int stdout_fd,
+                   const RecordOptions& options) {
     find_program(command.front());
     PoolListener listener;
-    const std::vector<std::string> environment = recording_environment(listener.socket_path(), listener.directory());
+    std::vector<std::string> environment = recording_environment(listener.socket_path(), listener.directory());
+    options.settings.apply_to(environment);
+    std::optional<SpoolDirectory> spool;
+    if (!options.spool.empty()) spool.emplace(options.spool);
+    const TraceDirectory trace(output, command.front(), options.joins_job ? launcher_job() : std::nullopt);
     const wire::ClockKind clock = wire::best_clock();
-    const RunContext run{create_trace_directory(output, command.front()), command, clock, Calibration::now(clock)};
+    const RunContext run{spool ? spool->path() : trace.path(), command, clock, Calibration::now(clock),
+                         options.settings};
     try {
+        // While the child object lives, a launcher that ends the job cannot interrupt the move.
         Child child(command, environment, stdout_fd);
         allow_many_open_files();
         Session session(run, listener, child);
-        const ExitStatus status = session.follow();
-        return {run.directory, status, session.failures()};
+        RecordedRun recorded{trace.path(), session.follow(), session.failures()};
+        for (std::string& failure : spool ? spool->move_to(trace.path()) : std::vector<std::string>())
+            recorded.failures.push_back(std::move(failure));
+        recorded.last_of_job = trace.finish();
+        return recorded;
     } catch (const CannotRun&) {
-        rmdir(run.directory.c_str());
+        trace.abandon();
         throw;
     }
 }

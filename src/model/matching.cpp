@@ -1,5 +1,7 @@
 #include "model/matching.hpp"
 
+#include <fmt/core.h>
+
 namespace taskscope {
 namespace {
 
@@ -8,6 +10,18 @@ struct End {
 };
 
 }  // namespace
+
+std::string describe_ranks(const std::vector<std::int32_t>& ranks) {
+    constexpr std::size_t kMaxRuns = 12;
+    std::string text = ranks.size() == 1 ? "rank " : "ranks ";
+    for (std::size_t first = 0, last = 0, runs = 0; first < ranks.size(); first = ++last) {
+        if (runs++ == kMaxRuns) return text + fmt::format(" and {} more", ranks.size() - first);
+        while (last + 1 < ranks.size() && ranks[last + 1] <= ranks[last] + 1) ++last;
+        text += fmt::format("{}{}", first == 0 ? "" : ", ", ranks[first]);
+        if (ranks[last] != ranks[first]) text += fmt::format("-{}", ranks[last]);
+    }
+    return text;
+}
 
 void match_messages(Trace& trace) {
     std::map<std::int32_t, std::uint32_t> process_of;
@@ -39,7 +53,8 @@ void match_messages(Trace& trace) {
             const Process& sender = trace.processes[from];
             const MessageEnd& send = sender.communication.sends[sent->envelope.row];
             const MessageEnd& receive = receiver.communication.receives[received->envelope.row];
-            const bool comparable = sender.clock_domain == receiver.clock_domain;
+            const bool comparable = sender.clock_domain == receiver.clock_domain &&
+                                    !sender.communication.time_is_spliced && !receiver.communication.time_is_spliced;
             const Ns earliest_ns = comparable ? send.posted_ns + sender.origin_ns - receiver.origin_ns : 0;
             trace.messages.push_back({{from, send.thread, send.posted_ns, Id<MessageEnd>(sent->envelope.row)},
                                       {to, receive.waiter, std::max(receive.completed_ns, earliest_ns),

@@ -11,6 +11,9 @@ inline bool is_rank(const Process& process) {
     return process.communication.observed && process.communication.ranks > 0 && process.rank && *process.rank >= 0;
 }
 
+// "rank 3", or "ranks 0-2, 7"; the list is sorted, and a long one is cut short.
+std::string describe_ranks(const std::vector<std::int32_t>& ranks);
+
 // Of a message to one rank.
 struct Envelope {
     std::uint64_t communicator = 0;

@@ -118,7 +118,7 @@ std::vector<Interval> united(std::vector<Interval> intervals) {
 
 void cut_to_window(Process& process, const std::vector<Interval>& kept) {
     const TimeMap map(kept);
-    process.whole_duration_ns = process.duration_ns;
+    process.whole_duration_ns = process.whole_duration_ns.value_or(process.duration_ns);
     map_times(process, map);
     Health& health = process.health;
     if (health.intact_until_ns != kNever) {
@@ -126,7 +126,13 @@ void cut_to_window(Process& process, const std::vector<Interval>& kept) {
         health.intact_until_ns = before_the_gap ? kNever : map(health.intact_until_ns);
     }
     process.origin_ns += kept.empty() ? 0 : kept.front().begin_ns;
-    process.communication.time_is_spliced |= kept.size() > 1;
+    process.communication.time_is_spliced = true;
+}
+
+void cut_to_shared_window(Process& process, const Interval& kept) {
+    const bool was_spliced = process.communication.time_is_spliced;
+    cut_to_window(process, {kept});
+    process.communication.time_is_spliced = was_spliced;
 }
 
 void cut_to_windows(Trace& trace, const std::vector<std::vector<Interval>>& kept) {
@@ -137,7 +143,8 @@ void cut_to_windows(Trace& trace, const std::vector<std::vector<Interval>>& kept
     for (Message& message : trace.messages) {
         for (Message::End* end : {&message.from, &message.to}) end->time_ns = maps[end->process](end->time_ns);
     }
-    for (std::size_t i = 0; i < kept.size(); ++i) cut_to_window(trace.processes[i], kept[i]);
+    if (kept.size() == 1) return cut_to_window(trace.processes.front(), kept.front());
+    for (std::size_t i = 0; i < kept.size(); ++i) cut_to_shared_window(trace.processes[i], kept[i].front());
 }
 
 void stretch_time(Process& process, double factor) {

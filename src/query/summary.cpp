@@ -2,7 +2,11 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "findings/job_flaws.hpp"
+#include "job/reduction.hpp"
+#include "job/whole_graph.hpp"
 #include "model/dependencies.hpp"
+#include "query/job_warnings.hpp"
 #include "query/warnings.hpp"
 
 namespace taskscope {
@@ -13,6 +17,8 @@ void merge_graphs(Summary& summary) {
     for (const auto& analysis : summary.processes) {
         // A process that only recorded regions has nothing to add, and nothing missing.
         if (analysis->workers == 0 && analysis.get() != summary.main && analysis->process.health.gap.empty()) continue;
+        if (analysis->process.duration_ns == 0 && analysis->process.whole_duration_ns && analysis.get() != summary.main)
+            continue;
         if (!analysis->graph) {
             summary.work = Unavailable{analysis->graph.because()};
             summary.idle_explained = false;
@@ -27,14 +33,58 @@ void merge_graphs(Summary& summary) {
     summary.work = total;
 }
 
+void join_ranks(Summary& summary) {
+    const bool remote_edges = std::any_of(summary.trace.processes.begin(), summary.trace.processes.end(),
+                                          [](const Process& p) { return !p.remote_edges.empty(); });
+    if (!summary.work || (!summary.spans_ranks() && !remote_edges)) return;
+    std::vector<const StrandGraph*> graphs;
+    for (const auto& analysis : summary.processes) graphs.push_back(analysis->graph ? &*analysis->graph : nullptr);
+    const auto join = [&]() -> Available<WholeGraph> {
+        if (summary.job && !summary.job->unmatched_because.empty()) return Unavailable{summary.job->unmatched_because};
+        if (summary.whole_in_memory) return join_graphs(summary.trace, graphs);
+        return Unavailable{
+            "it needs the whole graph, and the ranks were read one at a time; choose some with --process"};
+    };
+    const Available<WholeGraph> whole = join();
+    if (!whole) {
+        summary.work = Unavailable{whole.because()};
+        return;
+    }
+    const WorkAndSpan work = *summary.work;
+    summary.work = WorkAndSpan{work.work_ns, work.worker_work_ns, whole->span_ns, whole->task_span_ns,
+                               std::max(work.depth, whole->depth)};
+    summary.bound_ns = std::max(summary.bound_ns, whole->span_ns);
+    summary.edges += whole->edges_between_ranks;
+}
+
+std::optional<JobSummary> reduce_job(const Summary& summary) {
+    const cluster::Team alone;
+    JobReduction reduction(alone, cluster::kNeverSpill);
+    for (std::size_t i = 0; i < summary.processes.size(); ++i) {
+        const ProcessAnalysis& analysis = *summary.processes[i];
+        const AnalysedRank rank{i, analysis.process, analysis.phases, analysis.graph, analysis.time};
+        reduction.add(&rank);
+    }
+    return reduction.finish();
+}
+
+Ns task_work_of(const Process& process) {
+    Ns work_ns = 0;
+    for (const StrandId strand : process.strands.ids()) {
+        if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
+            work_ns += process.strands.weight_ns(strand);
+    }
+    return work_ns;
+}
+
 }  // namespace
 
 ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& options)
-    : process(analysed), workers(analysed.worker_count()) {
+    : process(analysed), workers(analysed.worker_count()), model_bytes(analysed.table_bytes()) {
     in_parallel([&] { graph = build_strand_graph(process); }, [&] { phases = Phases(process); },
                 [&] { spread = find_task_spread(process); }, [&] { profile = profile_of(process); },
                 [&] { edges = count_edges(process); }, [&] { area = area_bound(process); },
-                [&] { iterations = iterations_of(process); });
+                [&] { iterations = iterations_of(process); }, [&] { task_work_ns = task_work_of(process); });
     if (!graph) {
         time = account_for_time(process, phases, nullptr, options.bins);
         baseline = Unavailable{graph.because()};
@@ -43,7 +93,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         return;
     }
     const auto replay = [&] {
-        if (!options.findings) return;
+        if (!options.findings || process.communication.rank_is_worker) return;
         model.emplace(build_replay_model(process, *graph));
         baseline = *model ? replay_baseline(**model) : Unavailable{model->because()};
     };
@@ -54,6 +104,11 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
                     counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
                 });
     if (!options.findings) return;
+    // The rules for one process are all about its tasks.
+    if (process.communication.rank_is_worker) {
+        findings = Findings();
+        return;
+    }
     const Observations seen{process, phases, *graph, time, work, spread, workers};
     if (baseline && baseline->trusted()) {
         const TrustedReplay trusted{**model, *baseline};
@@ -70,10 +125,15 @@ std::string Summary::verdict() const {
     const Findings& findings = *main->findings;
     if (!findings.ranked.empty()) return headline_of(findings.ranked.front()) + ".";
     const bool confirmed = main->baseline && main->baseline->trusted();
-    if (ratio(main->path.serial_ns, main->process.duration_ns) > 0.5) {
+    const double serial_share = path() != nullptr ? ratio(path()->serial_ns, path_length_ns()) : 0;
+    if (serial_share > 0.5 && main->process.communication.rank_is_worker) {
+        return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.",
+                           format_percent(serial_share));
+    }
+    if (serial_share > 0.5) {
         return fmt::format(
             "The program's own code outside tasks takes {} of this run; choose a --phase to look at the tasks alone.",
-            format_percent(ratio(main->path.serial_ns, main->process.duration_ns)));
+            format_percent(serial_share));
     }
     std::string text =
         confirmed ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
@@ -89,34 +149,92 @@ std::string Summary::verdict() const {
     return text;
 }
 
+const PathTimes* Summary::path() const {
+    if (job && spans_ranks()) return job->path ? &job->path->times : nullptr;
+    return main->graph ? &main->path : nullptr;
+}
+
+Ns Summary::path_length_ns() const {
+    return job && spans_ranks() ? job->life().duration_ns() : main->process.duration_ns;
+}
+
+std::optional<Ns> Summary::area_bound_ns() const {
+    std::optional<Ns> largest_ns;
+    for (const auto& analysis : processes) {
+        if (analysis->area && (spans_ranks() || analysis.get() == main))
+            largest_ns = std::max(largest_ns.value_or(0), analysis->area->time_ns);
+    }
+    return largest_ns;
+}
+
+bool Summary::lacks(std::string Unobserved::*what) const {
+    return std::any_of(trace.processes.begin(), trace.processes.end(),
+                       [&](const Process& p) { return !(p.unobserved.*what).empty(); });
+}
+
+bool Summary::knows_edges() const {
+    return !lacks(&Unobserved::edges) && (work || !job || !spans_ranks() || !job->has_task_messages);
+}
+
+std::optional<std::uint64_t> Summary::messages() const {
+    if (job) return job->total.messages;
+    const bool observed = std::any_of(trace.processes.begin(), trace.processes.end(),
+                                      [](const Process& p) { return p.communication.observed; });
+    return observed ? std::optional(trace.messages.size()) : std::nullopt;
+}
+
 std::optional<double> Summary::path_share(const std::string& kernel) const {
-    if (!main->graph) return std::nullopt;
+    if (path() == nullptr) return std::nullopt;
     const auto found = path_ns_by_name.find(kernel);
-    return found != path_ns_by_name.end() ? ratio(found->second, main->process.duration_ns) : 0;
+    return found != path_ns_by_name.end() ? ratio(found->second, path_length_ns()) : 0;
+}
+
+void add_to_totals(Summary& summary, const ProcessAnalysis& analysis) {
+    summary.profile.merge(analysis.profile);
+    summary.edges += analysis.edges;
+    summary.workers += analysis.workers;
+    for (const Cause cause : kCauses) summary.time[cause] += analysis.time.total[cause];
+}
+
+void conclude(Summary& summary, const SummaryOptions& options) {
+    ProcessAnalysis& main = *summary.main;
+    merge_graphs(summary);
+    join_ranks(summary);
+    for (const LabelId label : main.path.kernel_ns.ids()) {
+        if (main.path.kernel_ns[label] > 0)
+            summary.path_ns_by_name[main.process.labels[label].name] = main.path.kernel_ns[label];
+    }
+    if (summary.job && summary.spans_ranks() && summary.job->path)
+        summary.path_ns_by_name = summary.job->path->kernel_ns;
+    if (summary.job && options.findings) {
+        Findings findings = main.findings ? *main.findings : Findings();
+        add_job_findings(*summary.job, main.process, findings);
+        if (!findings.ranked.empty()) main.findings = std::move(findings);
+    }
+    summary.warnings = warnings_of(summary, options);
+    if (!summary.job) return;
+    for (std::string& warning : job_warnings(summary, *summary.job)) summary.warnings.push_back(std::move(warning));
 }
 
 Summary summarise(const Trace& trace, const SummaryOptions& options, std::string selection) {
     Summary summary{trace, std::move(selection)};
-    const Process& main = trace.main_process();
+    const Process* main = &trace.main_process();
+    // Where no process ran a task, a rank is a better choice than the shell that started it.
+    const auto rank = std::find_if(trace.processes.begin(), trace.processes.end(),
+                                   [](const Process& p) { return p.worker_count() > 0; });
+    if (main->worker_count() == 0 && rank != trace.processes.end()) main = &*rank;
     summary.processes.resize(trace.processes.size());
     parallel_for(trace.processes.size(), [&](std::size_t i) {
         SummaryOptions own = options;
-        own.findings = options.findings && &trace.processes[i] == &main;
+        own.findings = options.findings && &trace.processes[i] == main;
         summary.processes[i] = std::make_unique<ProcessAnalysis>(trace.processes[i], own);
     });
     for (const auto& analysis : summary.processes) {
-        if (&analysis->process == &main) summary.main = analysis.get();
-        summary.profile.merge(analysis->profile);
-        summary.edges += analysis->edges;
-        summary.workers += analysis->workers;
-        for (const Cause cause : kCauses) summary.time[cause] += analysis->time.total[cause];
+        if (&analysis->process == main) summary.main = analysis.get();
+        add_to_totals(summary, *analysis);
     }
-    merge_graphs(summary);
-    for (const LabelId label : summary.main->path.kernel_ns.ids()) {
-        if (summary.main->path.kernel_ns[label] > 0)
-            summary.path_ns_by_name[main.labels[label].name] = summary.main->path.kernel_ns[label];
-    }
-    summary.warnings = warnings_of(summary, options);
+    summary.job = reduce_job(summary);
+    conclude(summary, options);
     return summary;
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/pending_tasks.hpp"
 #include "analysis/profile.hpp"
 #include "findings/findings.hpp"
+#include "job/job_summary.hpp"
 
 namespace taskscope {
 
@@ -21,12 +22,16 @@ struct SummaryOptions {
 // Its parts refer to each other, so it stays where it is built.
 struct ProcessAnalysis {
     ProcessAnalysis(const Process& analysed, const SummaryOptions& options);
+    // Analyses nothing: the results come from elsewhere.
+    explicit ProcessAnalysis(const Process& analysed) : process(analysed) {}
     ProcessAnalysis(const ProcessAnalysis&) = delete;
     ProcessAnalysis& operator=(const ProcessAnalysis&) = delete;
     ~ProcessAnalysis() = default;
 
     const Process& process;
-    std::size_t workers;
+    std::size_t workers = 0;
+    std::size_t model_bytes = 0;
+    Ns task_work_ns = 0;  // the process with the most is the main one
     Profile profile;
     std::uint64_t edges = 0;
     std::vector<IterationSpan> iterations;
@@ -53,7 +58,9 @@ struct Summary {
     const Trace& trace;
     std::string selection;  // in words; empty for the whole trace
     std::vector<std::unique_ptr<ProcessAnalysis>> processes;
-    const ProcessAnalysis* main = nullptr;  // findings, phases and paths are this one's
+    ProcessAnalysis* main = nullptr;  // findings and phases are this one's, and outside a job the path
+    std::optional<JobSummary> job;
+    bool whole_in_memory = true;  // otherwise only the main process has its tables
 
     // Merged over the processes.
     Profile profile;
@@ -68,11 +75,25 @@ struct Summary {
 
     // One sentence: what to do, or that there is nothing to mend, or why we cannot tell.
     std::string verdict() const;
-    // The share of the main process's observed critical path; nothing if there is none.
+    bool spans_ranks() const { return job && job->ranks.size() > 1; }
+    // The observed critical path: across the ranks of a job, or else of the main process. Null if there is none.
+    const PathTimes* path() const;
+    Ns path_length_ns() const;
+    // Work cannot move between the ranks of a job, so theirs is the largest.
+    std::optional<Ns> area_bound_ns() const;
+    // Whether any process lacks this.
+    bool lacks(std::string Unobserved::*what) const;
+    bool knows_edges() const;
+    std::optional<std::uint64_t> messages() const;
+    // A kernel's share of the path; nothing if there is none.
     std::optional<double> path_share(const std::string& kernel) const;
 };
 
 Summary summarise(const Trace& trace, const SummaryOptions& options, std::string selection = "");
+
+// The two halves of `summarise`, for a caller that analyses the processes itself.
+void add_to_totals(Summary& summary, const ProcessAnalysis& analysis);
+void conclude(Summary& summary, const SummaryOptions& options);
 
 // "Submission is too slow: at most 0.49 s faster"
 std::string headline_of(const Finding& finding);

@@ -27,6 +27,7 @@ std::string_view name_of(Delay::Kind kind) {
         case Delay::Kind::Predecessor: return "predecessor";
         case Delay::Kind::BusyWorker: return "busy worker";
         case Delay::Kind::Transfer: return "transfer";
+        case Delay::Kind::Message: return "message";
         default: return "runtime";
     }
 }
@@ -47,7 +48,7 @@ std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, 
 }
 
 Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns,
-                                     const TaskIndex& index, TaskId task) {
+                                     const TaskIndex& index, TaskId task, const MessageWaits* messages) {
     const TaskTable& tasks = process.tasks;
     const StrandId first = tasks.first_strand[task];
     if (!first) return Unavailable{index.name_of(task) + " never started"};
@@ -68,6 +69,11 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
     const TaskId submitter = tasks.parent[whole];
     add(Delay::Kind::Submission, tasks.submit_ns[task], submitter,
         fmt::format("to be submitted by {}", submitter ? index.name_of(submitter) : "the runtime"));
+    const Interval lacking = messages != nullptr ? messages->awaited(task) : MessageWaits(process, graph).awaited(task);
+    if (lacking.duration_ns() > 0) {
+        add(Delay::Kind::Predecessor, lacking.begin_ns, {}, "for tasks of its own rank to finish");
+        add(Delay::Kind::Message, lacking.end_ns, {}, "for a message to or from another rank");
+    }
     if (const StrandId blocker = graph.blocking_strand(node_of(first))) {
         const TaskId predecessor = process.strands.task[blocker];
         add(Delay::Kind::Predecessor, holdup.ready_ns, predecessor,

@@ -1,13 +1,14 @@
 // Why a task started when it did.
 #pragma once
 
+#include "analysis/message_waits.hpp"
 #include "analysis/pending_tasks.hpp"
 #include "query/task_index.hpp"
 
 namespace taskscope {
 
 struct Delay {
-    enum class Kind : std::uint8_t { Submission, Predecessor, BusyWorker, Transfer, Runtime };
+    enum class Kind : std::uint8_t { Submission, Predecessor, BusyWorker, Transfer, Runtime, Message };
 
     Kind kind = Kind::Runtime;
     Interval interval;
@@ -27,8 +28,9 @@ struct Explanation {
 };
 
 // Unavailable for a task that never started.
+// A caller that explains many tasks passes `messages`, which is otherwise worked out each time.
 Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns,
-                                     const TaskIndex& index, TaskId task);
+                                     const TaskIndex& index, TaskId task, const MessageWaits* messages = nullptr);
 
 // Follows `links` from `task` through tasks that are not the program's, and stops at `limit` results.
 std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task,

@@ -10,6 +10,7 @@ constexpr std::int64_t kMaxPixels = 8192;
 constexpr std::int64_t kMaxCells = 1 << 20;  // pixels times lanes
 constexpr std::size_t kMaxSpansPerPicture = 24'000;
 constexpr std::size_t kMaxPathSteps = 1000;
+constexpr std::size_t kMaxArrows = 1000;
 constexpr Ns kLatestNs = Ns{1} << 60;
 
 class Query {
@@ -57,6 +58,8 @@ void write_picture(JsonWriter& json, const Query& query) {
     json.field("width", width);
     write_lanes(json, view, request);
     write_tracks(json, view, request.pixels);
+    if (query.has("messages"))
+        write_arrows(json, view.arrows.sample(range, request.first_lane, request.lane_count, kMaxArrows));
     write_path_steps(json, view,
                      query.has("path") ? view.path_steps_in(range, kMaxPathSteps) : std::vector<std::size_t>());
 }

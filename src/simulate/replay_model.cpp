@@ -114,7 +114,8 @@ private:
             plan = {};
             return;
         }
-        model_.observed.work_ns[strand] = strands_.weight_ns(strand);
+        // Time inside MPI is kept as it was observed.
+        model_.observed.work_ns[strand] = strands_.weight_ns(strand) + blocked_after_ns(process_, thread, strand);
         model_.observed.runtime_ns[strand] = runtime_after(strand);
         if (plan.role == StrandRole::Instant) {
             const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||

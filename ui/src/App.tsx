@@ -8,6 +8,7 @@ import { Compare } from "./panels/Compare";
 import { Kernels } from "./panels/Kernels";
 import { Neighbourhood } from "./panels/Neighbourhood";
 import { RangePanel } from "./panels/RangePanel";
+import { Ranks } from "./panels/Ranks";
 import { RunInfo } from "./panels/RunInfo";
 import { Scaling } from "./panels/Scaling";
 import { TaskPanel } from "./panels/TaskPanel";
@@ -17,7 +18,7 @@ import { Timeline, type TimelineHandle } from "./timeline/Timeline";
 
 function Toolbar({ session, handle }: { session: Session; handle: TimelineHandle }): JSX.Element {
   const { state, update, source } = session;
-  const { modes, path_length: steps } = session.run.overview;
+  const { modes, path_length: steps, arrow_count: arrows } = session.run.overview;
   return (
     <div class="toolbar">
       <label>
@@ -60,6 +61,16 @@ function Toolbar({ session, handle }: { session: Session; handle: TimelineHandle
           {count(state.step + 1)} of {count(steps)}
         </span>
       )}
+      {arrows > 0 && (
+        <label>
+          <input
+            type="checkbox"
+            checked={state.messages > 0}
+            onChange={() => update({ messages: state.messages ? 0 : 1 })}
+          />{" "}
+          Messages
+        </label>
+      )}
       <span class="spacer" />
       <button disabled={state.to === 0} onClick={() => update({ from: 0, to: 0 })}>
         Whole run
@@ -94,6 +105,8 @@ function Details({ session, search }: { session: Session; search: string }): JSX
     ["Scaling", () => <Scaling key={state.run} session={session} />],
     ["Run", () => <RunInfo session={session} />],
   ]);
+  const job = session.run.overview.summary.communication;
+  if (job) tabs.set("Ranks", () => <Ranks session={session} job={job} />);
   const { diff } = source;
   if (diff) tabs.set("Compare", () => <Compare diff={diff} />);
   const current = tabs.has(state.tab) ? state.tab : "Kernels";

@@ -11,6 +11,7 @@ export interface Theme {
   accent: string;
   path: string;
   evidence: string;
+  message: string;
 }
 
 export const lightTheme: Theme = {
@@ -22,6 +23,7 @@ export const lightTheme: Theme = {
   accent: "#2563c9",
   path: "#1c2128",
   evidence: "#c2188f",
+  message: "#12305e",
 };
 export const darkTheme: Theme = {
   background: "#15181d",
@@ -32,6 +34,7 @@ export const darkTheme: Theme = {
   accent: "#6ea8ff",
   path: "#ffffff",
   evidence: "#ff7ad4",
+  message: "#cfe1ff",
 };
 
 /** Categories are the causes of time, followed by the classes of one colouring mode. */

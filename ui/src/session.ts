@@ -21,6 +21,7 @@ export interface Session {
   problem: string;
   report(problem: unknown): void;
   show(range: Range, margin?: number): void;
+  showLane(lane: number): void;
   zoom(factor: number, anchor: number): void;
   pan(fraction: number): void;
   /** Selects a task and, unless it was clicked on, brings it into sight. */
@@ -95,6 +96,7 @@ export function useSession(source: Source): Session {
     problem,
     report,
     show,
+    showLane: (lane) => setWantedLane({ lane }),
     dark: state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
     selection: state.selectedTo > state.selectedFrom ? { begin: state.selectedFrom, end: state.selectedTo } : null,
     task: useLoaded(
@@ -129,6 +131,7 @@ export function useSession(source: Source): Session {
       update({ finding: index, path: onPath ? 1 : 0, task: 0, only: -1 });
       const clearest = tasks[0] ?? intervals[0];
       if (clearest) return reveal(clearest, tasks[0]?.lane ?? null);
+      if (overview.summary.findings[index].id === "rank-imbalance") return update({ tab: "Ranks", from: 0, to: 0 });
       // What holds for all tasks alike is best seen a few dozen tasks at a time.
       const length =
         (40 * (overview.summary.wall_ns * overview.summary.workers.length)) / Math.max(overview.summary.tasks, 1);
@@ -137,7 +140,13 @@ export function useSession(source: Source): Session {
     stepPath(direction) {
       run.step(state.step < 0 && direction < 0 ? overview.path_length : state.step, direction).then((step) => {
         if (!step) return;
-        update({ path: 1, step: step.step, process: overview.summary.main_process, task: step.task, tab: "Task" });
+        update({
+          path: 1,
+          step: step.step,
+          process: step.process,
+          task: step.task,
+          ...(step.task ? { tab: "Task" } : {}),
+        });
         reveal(step, step.lane);
       }, report);
     },

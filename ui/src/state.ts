@@ -16,6 +16,7 @@ const defaults = {
   task: 0,
   finding: -1,
   path: 0,
+  messages: 1,
   step: -1,
   /** A category that stands out while the others fade. */
   only: -1,

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kOverviewPixels = 4096;
 constexpr std::size_t kPixelBudget = 1 << 20;  // for all lanes together
 constexpr std::size_t kKeptOfEach = 2000;      // steps of the path, and outliers
+constexpr std::size_t kMaxArrows = 50'000;
 constexpr std::size_t kSpansPerTask = 20;
 
 std::string gzip(const std::string& text) {
@@ -56,7 +57,7 @@ public:
         if (whole_) return;
         span_limit_ = 64;
         keep_heaviest(steps_, std::min(kKeptOfEach, task_limit),
-                      [&](std::size_t step) { return process_.strands.weight_ns(view.path[step]); });
+                      [&](std::size_t step) { return view.on_axis(view.path[step]).duration_ns(); });
         std::sort(steps_.begin(), steps_.end());
         choose_tasks(std::min(kKeptOfEach, task_limit));
     }
@@ -67,6 +68,7 @@ public:
         write_tracks(json_, view_,
                      {axis_, std::min<std::size_t>(kOverviewPixels, static_cast<std::size_t>(axis_.end_ns))});
         write_path_steps(json_, view_, steps_);
+        write_arrows(json_, view_.arrows.sample(axis_, 0, view_.lanes.size(), kMaxArrows));
         write_tasks();
         write_forecasts();
         std::string left_out;
@@ -94,16 +96,22 @@ private:
 
     void choose_tasks(std::size_t outlier_count) {
         const ProcessAnalysis& analysis = view_.main->analysis;
-        for (const std::size_t step : steps_) kept_.insert(process_.strands.task[view_.path[step]]);
+        const auto keep = [&](std::size_t process, TaskId task) {
+            if (view_.trace.processes[process].tasks.kind[task] == TaskKind::Explicit) kept_.emplace(process, task);
+        };
+        const auto main = static_cast<std::size_t>(&process_ - view_.trace.processes.data());
+        for (const std::size_t step : steps_) {
+            const auto [process, strand] = view_.path[step];
+            keep(process, view_.trace.processes[process].strands.task[strand]);
+        }
         std::vector<Outlier> outliers = analysis.spread.outliers;
         std::erase_if(outliers, [](const Outlier& outlier) { return !outlier.stands_out(); });
         keep_heaviest(outliers, outlier_count, [](const Outlier& outlier) { return outlier.duration_ns; });
-        for (const Outlier& outlier : outliers) kept_.insert(outlier.task);
+        for (const Outlier& outlier : outliers) keep(main, outlier.task);
         for (const Finding& finding :
              analysis.findings ? std::span(analysis.findings->ranked) : std::span<const Finding>()) {
-            kept_.insert(finding.flaw.tasks.begin(), finding.flaw.tasks.end());
+            for (const TaskId task : finding.flaw.tasks) keep(main, task);
         }
-        std::erase_if(kept_, [&](TaskId task) { return process_.tasks.kind[task] != TaskKind::Explicit; });
     }
 
     // Spans serve every mode; shares of pixels need a picture for each.
@@ -119,13 +127,11 @@ private:
     }
 
     void write_tasks() {
-        std::vector<std::pair<std::size_t, TaskId>> tasks;
+        std::vector<std::pair<std::size_t, TaskId>> tasks(kept_.begin(), kept_.end());
         for (std::size_t i = 0; i < view_.processes.size(); ++i) {
             const ProcessView& process = *view_.processes[i];
             for (std::size_t number = 1; whole_ && number <= process.index.size(); ++number)
                 tasks.emplace_back(i, process.index.with_number(number));
-            if (&process != view_.main) continue;
-            for (const TaskId task : kept_) tasks.emplace_back(i, task);
         }
         json_.objects("tasks", tasks, [&](const auto& entry) { write_task(json_, view_, entry.first, entry.second); });
     }
@@ -159,7 +165,7 @@ private:
     bool coarse_lanes_ = false;
     std::size_t span_limit_ = 0;
     std::vector<std::size_t> steps_;
-    std::set<TaskId> kept_;
+    std::set<std::pair<std::size_t, TaskId>> kept_;  // with its process
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "export/json/job_json.hpp"
+#include "export/json/measured_json.hpp"
 #include "export/json/reports.hpp"
 
 namespace taskscope {
@@ -8,16 +10,16 @@ namespace {
 constexpr std::size_t kMaxListedPhases = 10'000;
 constexpr std::size_t kMaxListedTasks = 10;
 
-void write_times(JsonWriter& json, const NamedTimes& times) {
+void write_times(JsonWriter& json, const NamedTimes& times, bool timed) {
     const Durations& durations = times.durations;
     json.field("name", times.name);
     json.field("count", durations.count());
-    json.field("total_ns", durations.total_ns());
-    json.field("mean_ns", durations.mean_ns());
-    json.field("min_ns", durations.min_ns());
-    json.field("max_ns", durations.max_ns());
-    json.field("p50_ns", durations.quantile_ns(0.5));
-    json.field("p99_ns", durations.quantile_ns(0.99));
+    json.field_if(timed, "total_ns", durations.total_ns());
+    json.field_if(timed, "mean_ns", durations.mean_ns());
+    json.field_if(timed, "min_ns", durations.min_ns());
+    json.field_if(timed, "max_ns", durations.max_ns());
+    json.field_if(timed, "p50_ns", durations.quantile_ns(0.5));
+    json.field_if(timed, "p99_ns", durations.quantile_ns(0.99));
     json.text_or_null("source", times.source);
     if (times.flops && *times.flops < 9e18) {
         json.field("flops", static_cast<std::int64_t>(*times.flops));
@@ -26,11 +28,16 @@ void write_times(JsonWriter& json, const NamedTimes& times) {
     }
 }
 
-void write_causes(JsonWriter& json, const PerCause<Ns>& time, bool idle_explained) {
+// A cause that the trace cannot tell is null, and not 0.
+void write_causes(JsonWriter& json, const Summary& summary, const Unobserved& lacking, const PerCause<Ns>& time,
+                  bool idle_explained) {
+    const bool foreign = !summary.trace.source.format.empty();
     for (const Cause cause : kCauses) {
-        const bool needs_graph = cause == Cause::Dependencies || cause == Cause::Submission;
-        json.field_if(idle_explained || !needs_graph || time[cause] > 0, fmt::format("{}_ns", name_of(cause)),
-                      time[cause]);
+        const bool needs_graph = cause == Cause::Dependencies || cause == Cause::Submission ||
+                                 (foreign && cause != Cause::Executing && cause != Cause::Unknown);
+        const bool unobserved = !lacking.times.empty() || (cause == Cause::Submission && !lacking.submissions.empty());
+        json.field_if(time[cause] > 0 || (!unobserved && (idle_explained || !needs_graph)),
+                      fmt::format("{}_ns", name_of(cause)), time[cause]);
     }
 }
 
@@ -43,7 +50,7 @@ void write_process(JsonWriter& json, const Process& process) {
     json.field("host", process.host);
     json.field("command", process.command);
     json.field("pid", process.system_id);
-    json.field("wall_ns", process.duration_ns);
+    json.field_if(process.unobserved.times.empty(), "wall_ns", process.duration_ns);
     json.field_if(process.cores > 0, "cores", process.cores);
     json.text_or_null("processor", process.processor);
     json.field("environment", process.environment);
@@ -61,8 +68,8 @@ void write_process(JsonWriter& json, const Process& process) {
     });
 }
 
-void write_worker(JsonWriter& json, std::size_t process_index, const ProcessAnalysis& analysis,
-                  const WorkerTime& time) {
+void write_worker(JsonWriter& json, const Summary& summary, std::size_t process_index, const WorkerTime& time) {
+    const ProcessAnalysis& analysis = *summary.processes[process_index];
     const Process& process = analysis.process;
     const Thread& thread = process.threads[time.thread];
     const Worker& worker = thread.worker.value();
@@ -80,7 +87,8 @@ void write_worker(JsonWriter& json, std::size_t process_index, const ProcessAnal
     const ThreadUsage known = usage != process.usage.end() ? *usage : ThreadUsage();
     json.field_if(known.cpu_ns != kUnobserved && !process.whole_duration_ns, "cpu_ns", known.cpu_ns);
     json.field_if(!known.allowed_cpus.empty(), "affinity", known.allowed_cpus);
-    json.key("time").object([&] { write_causes(json, time.by_cause, analysis.time.idle_explained); });
+    json.key("time").object(
+        [&] { write_causes(json, summary, process.unobserved, time.by_cause, analysis.time.idle_explained); });
 }
 
 void write_workers(JsonWriter& json, const Summary& summary) {
@@ -88,9 +96,8 @@ void write_workers(JsonWriter& json, const Summary& summary) {
     for (std::size_t i = 0; i < summary.processes.size(); ++i) {
         for (const WorkerTime& time : summary.processes[i]->time.workers) workers.emplace_back(i, &time);
     }
-    json.objects("workers", workers, [&](const auto& entry) {
-        write_worker(json, entry.first, *summary.processes[entry.first], *entry.second);
-    });
+    json.objects("workers", workers,
+                 [&](const auto& entry) { write_worker(json, summary, entry.first, *entry.second); });
 }
 
 void write_graph(JsonWriter& json, const Summary& summary) {
@@ -104,7 +111,7 @@ void write_graph(JsonWriter& json, const Summary& summary) {
     json.field_if(known, "task_span_ns", work.task_span_ns);
     json.field_if(known, "bound_ns", summary.bound_ns);
     const Available<AreaBound>& area = summary.main->area;
-    json.field("area_bound_ns", area ? std::optional(area->time_ns) : std::nullopt);
+    json.field("area_bound_ns", summary.area_bound_ns());
     json.objects("ideal_split", area ? area->ideal_split : std::vector<AreaBound::Share>(),
                  [&](const AreaBound::Share& share) {
                      json.field("kernel", share.kernel);
@@ -114,16 +121,20 @@ void write_graph(JsonWriter& json, const Summary& summary) {
     json.field_if(!known, "unavailable", summary.work.because());
 }
 
-void write_path(JsonWriter& json, const ProcessAnalysis& main) {
-    if (!main.graph) return json.field("critical_path", nullptr);
+void write_path(JsonWriter& json, const Summary& summary) {
+    const PathTimes* path = summary.path();
+    if (path == nullptr) return json.field("critical_path", nullptr);
     json.key("critical_path").object([&] {
-        json.field("tasks_ns", main.path.tasks_ns);
-        json.field("submission_ns", main.path.submission_ns);
-        json.field("serial_ns", main.path.serial_ns);
-        json.field("runtime_ns", main.path.runtime_ns);
-        json.field("latency_ns", main.path.latency_ns);
-        json.field("transfer_ns", main.path.transfer_ns);
-        json.field("resource_steps", main.path.resource_steps);
+        json.field("tasks_ns", path->tasks_ns);
+        json.field("program_ns", path->program_ns);
+        json.field("submission_ns", path->submission_ns);
+        json.field("serial_ns", path->serial_ns);
+        json.field("runtime_ns", path->runtime_ns);
+        json.field("latency_ns", path->latency_ns);
+        json.field("transfer_ns", path->transfer_ns);
+        json.field("communication_ns", path->communication_ns);
+        json.field("resource_steps", path->resource_steps);
+        json.field("rank_changes", summary.job && summary.job->path ? summary.job->path->crossings : 0);
     });
 }
 
@@ -131,7 +142,7 @@ void write_over_time(JsonWriter& json, const ProcessAnalysis& main) {
     json.key("over_time").object([&] {
         json.field("duration_ns", main.process.duration_ns);
         for (const Cause cause : kCauses) write_series(json, name_of(cause), main.time.over_time[cause]);
-        if (!main.graph) {
+        if (!main.graph || !main.process.unobserved.submissions.empty()) {
             for (const char* name : {"submitted", "ready", "ready_by_worker"}) json.field(name, nullptr);
             return;
         }
@@ -193,26 +204,36 @@ void write_structure(JsonWriter& json, const ProcessAnalysis& main) {
 
 void write_fields(JsonWriter& json, const Summary& summary) {
     const Profile& profile = summary.profile;
+    const bool timed = !summary.lacks(&Unobserved::times);
     json.field("schema", kJsonSchema);
     json.field("complete", summary.trace.complete());
-    json.field("wall_ns", summary.trace.wall_ns());
+    json.field_if(timed, "wall_ns", summary.trace.wall_ns());
     json.text_or_null("selection", summary.selection);
     json.objects("processes", summary.trace.processes, [&](const Process& process) { write_process(json, process); });
     json.field("main_process", &summary.main->process - summary.trace.processes.data());
     json.field("tasks", profile.tasks);
-    json.field("edges", summary.edges);
-    json.field("messages", nullptr);
+    json.field_if(summary.knows_edges(), "edges", summary.edges);
+    json.field("messages", summary.messages());
+    write_communication(json, summary);
     json.key("transfers").object([&] {
-        json.field("count", profile.transfer_count);
-        json.field("bytes", profile.transfer_bytes);
+        const bool known = profile.transfer_count > 0 || !summary.lacks(&Unobserved::transfers);
+        json.field_if(known, "count", profile.transfer_count);
+        json.field_if(known, "bytes", profile.transfer_bytes);
     });
     json.objects("kernels", profile.kernels, [&](const NamedTimes& kernel) {
-        write_times(json, kernel);
+        write_times(json, kernel, timed);
+        write_kernel_detail(json, profile, kernel);
         json.field("critical_path_share", summary.path_share(kernel.name));
     });
-    json.objects("regions", profile.regions, [&](const NamedTimes& region) { write_times(json, region); });
-    json.objects("parallel_regions", profile.parallel_regions,
-                 [&](const NamedTimes& region) { write_times(json, region); });
+    json.objects("regions", profile.regions, [&](const NamedTimes& region) {
+        write_times(json, region, timed);
+        write_region_detail(json, profile, region);
+    });
+    json.objects("parallel_regions", profile.parallel_regions, [&](const NamedTimes& region) {
+        write_times(json, region, timed);
+        write_kernel_detail(json, profile, region);
+    });
+    write_monitors(json, profile);
     json.objects("counters", profile.counters, [&](const CounterTotals& counter) {
         json.field("name", counter.name);
         json.field("samples", counter.samples);
@@ -222,14 +243,15 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     });
     write_workers(json, summary);
     json.key("graph").object([&] { write_graph(json, summary); });
-    json.key("time").object([&] { write_causes(json, summary.time, summary.idle_explained); });
-    write_path(json, *summary.main);
+    json.key("time").object(
+        [&] { write_causes(json, summary, summary.main->process.unobserved, summary.time, summary.idle_explained); });
+    write_path(json, summary);
     write_structure(json, *summary.main);
     write_over_time(json, *summary.main);
     write_findings(json, summary);
     json.field("warnings", summary.warnings);
     std::size_t model_bytes = 0;
-    for (const Process& process : summary.trace.processes) model_bytes += process.table_bytes();
+    for (const auto& analysis : summary.processes) model_bytes += analysis->model_bytes;
     json.field("model_bytes", model_bytes);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/base64.hpp"
 #include "base/parallel.hpp"
+#include "export/json/measured_json.hpp"
 #include "query/timeline/palette.hpp"
 
 namespace taskscope {
@@ -136,6 +137,7 @@ void write_overview(JsonWriter& json, const TraceView& view) {
     });
     json.field("main_offset", view.main->offset_ns);
     json.field("path_length", view.path.size());
+    json.field("arrow_count", view.arrows.size());
     write_kernels(json, view);
     write_evidence(json, view);
 }
@@ -187,14 +189,29 @@ void write_tracks(JsonWriter& json, const TraceView& view, const Pixels& pixels)
 }
 
 void write_path_steps(JsonWriter& json, const TraceView& view, const std::vector<std::size_t>& steps) {
-    const StrandTable& strands = view.main->analysis.process.strands;
     json.objects("steps", steps, [&](std::size_t step) {
-        const StrandId strand = view.path[step];
+        const JobPath::Stop& stop = view.path[step];
+        const ProcessView& process = *view.processes[stop.process];
         json.field("step", step);
-        json.field("task", view.main->index.number_of(strands.task[strand]));
-        json.field("lane", view.main->lane_of(strand));
-        json.field("begin", strands.begin_ns[strand] + view.main->offset_ns);
-        json.field("end", strands.end_ns[strand] + view.main->offset_ns);
+        json.field("process", stop.process);
+        json.field("task", process.index.number_of(process.analysis.process.strands.task[stop.strand]));
+        json.field("lane", process.lane_of(stop.strand));
+        json.field("begin", view.on_axis(stop).begin_ns);
+        json.field("end", view.on_axis(stop).end_ns);
+    });
+}
+
+void write_arrows(JsonWriter& json, const MessageArrows::Sample& sample) {
+    json.key("messages").object([&] {
+        json.field("one_in", sample.one_in);
+        json.key("arrows").array(sample.arrows, [&](const Arrow& arrow) {
+            json.value(arrow.flight.begin_ns);
+            json.value(arrow.flight.duration_ns());
+            json.value(arrow.from_lane);
+            json.value(arrow.to_lane);
+            json.value(arrow.bytes);
+            json.value(arrow.tag);
+        });
     });
 }
 
@@ -207,7 +224,7 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     json.field("kernel", process.kernel_of(task).name);
     json.text_or_null("source", process.kernel_of(task).source);
     json.text_or_null("site", process.kernel_of(task).site);
-    json.field("submit", tasks.submit_ns[task] + view.offset_ns);
+    json.field_if(process.unobserved.submissions.empty(), "submit", tasks.submit_ns[task] + view.offset_ns);
     json.field("own_ns", process.own_ns(task));
     json.field("slack_ns", view.classes.slack_ns(task));
     json.field("outlier", view.classes.is_outlier(task));
@@ -215,6 +232,7 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     json.field("iteration", tasks.iteration[task]);
     json.field("sequence", tasks.sequence[task]);
     json.field("flops", tasks.flops[task]);
+    write_task_detail(json, process, task);
     const std::span<const Access> accesses = tasks.accesses[task];
     json.objects("data", accesses.first(std::min(accesses.size(), kMaxShownAccesses)), [&](Access access) {
         const Datum& datum = process.data[access.data()];
@@ -237,7 +255,8 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     json.objects("successors", after, write_neighbour);
 
     const Available<Explanation> why =
-        graph ? explain_start(process, *graph, view.turns.value(), view.index, task) : Unavailable{graph.because()};
+        graph ? explain_start(process, *graph, view.turns.value(), view.index, task, &view.message_waits.value())
+              : Unavailable{graph.because()};
     json.field("verdict", why ? why->verdict : "Why it started then is unavailable, because " + why.because() + ".");
     json.objects("waits", why ? std::span(why->delays) : std::span<const Delay>(), [&](const Delay& delay) {
         json.field("kind", name_of(delay.kind));

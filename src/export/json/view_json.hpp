@@ -19,6 +19,7 @@ void write_overview(JsonWriter& json, const TraceView& view);
 void write_lanes(JsonWriter& json, const TraceView& view, const PictureRequest& request);
 void write_tracks(JsonWriter& json, const TraceView& view, const Pixels& pixels);
 void write_path_steps(JsonWriter& json, const TraceView& view, const std::vector<std::size_t>& steps);
+void write_arrows(JsonWriter& json, const MessageArrows::Sample& sample);
 void write_task(JsonWriter& json, const TraceView& view, std::size_t process, TaskId task);
 void write_spans(JsonWriter& json, const std::vector<Span>& spans, Ns offset_ns);
 

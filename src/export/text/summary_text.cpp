@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "export/text/job_text.hpp"
+#include "export/text/measured_text.hpp"
 #include "export/text/reports.hpp"
 
 namespace taskscope {
@@ -15,15 +17,18 @@ public:
 
     void write() {
         write_heading();
-        if (summary_.workers > 0) {
+        if (summary_.workers > 0 && !summary_.lacks(&Unobserved::times)) {
             write_bound();
             write_causes();
             write_findings();
         }
         write_times("kernel", summary_.profile.kernels, true);
         write_times("parallel region", summary_.profile.parallel_regions, true);
-        write_times("region", summary_.profile.regions, false);
-        write_workers();
+        if (everything_ || !regions_repeat_kernels(summary_.profile))
+            write_times("region", summary_.profile.regions, false);
+        write_measured(page_, summary_.profile, everything_);
+        write_ranks();
+        if (!main_.process.communication.rank_is_worker || everything_) write_workers();
         write_phases();
         if (everything_) write_details();
         page_.blank();
@@ -52,27 +57,58 @@ private:
         page_.paragraph(
             "", main_.process.command + (summary_.selection.empty() ? "" : fmt::format(" ({})", summary_.selection)),
             Style::Faint);
-        std::string text = format_duration(summary_.trace.wall_ns());
-        if (summary_.workers > 0) text += " on " + count_of(summary_.workers, "worker");
-        if (summary_.processes.size() > 1) text += " in " + count_of(summary_.processes.size(), "process");
-        if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
-        text += fmt::format(": {}, {}", count_of(summary_.profile.tasks, "task"), count_of(summary_.edges, "edge"));
-        if (summary_.profile.transfer_count > 0) {
-            text += fmt::format(", {} ({})", count_of(summary_.profile.transfer_count, "transfer"),
-                                format_bytes(summary_.profile.transfer_bytes));
+        const bool only_ranks = main_.process.communication.rank_is_worker;
+        std::string text =
+            summary_.lacks(&Unobserved::times) ? "A graph without times" : format_duration(summary_.trace.wall_ns());
+        if (summary_.workers > 0 && !only_ranks) text += " on " + count_of(summary_.workers, "worker");
+        if (summary_.job) {
+            text += (only_ranks ? " on " : " in ") + count_of(summary_.job->ranks.size(), "rank");
+        } else if (summary_.processes.size() > 1) {
+            text += fmt::format(" in {} processes", format_count(summary_.processes.size()));
         }
-        page_.paragraph("", text + (summary_.trace.complete() ? "" : " (incomplete)"), Style::Bold);
+        if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
+        std::vector<std::string> counts;
+        if (!only_ranks) counts.push_back(count_of(summary_.profile.tasks, "task"));
+        if (!only_ranks && summary_.knows_edges()) counts.push_back(count_of(summary_.edges, "edge"));
+        if (summary_.profile.transfer_count > 0) {
+            counts.push_back(fmt::format("{} ({})", count_of(summary_.profile.transfer_count, "transfer"),
+                                         format_bytes(summary_.profile.transfer_bytes)));
+        }
+        if (const auto messages = summary_.messages(); messages && (*messages > 0 || summary_.job))
+            counts.push_back(count_of(*messages, "message"));
+        if (const std::optional<JobSummary>& job = summary_.job) {
+            if (job->total.bytes > 0) counts.back() += fmt::format(" ({})", format_bytes(job->total.bytes));
+            if (job->collectives > 0) counts.push_back(count_of(job->collectives, "collective"));
+        }
+        page_.paragraph(
+            "",
+            fmt::format("{}: {}{}", text, fmt::join(counts, ", "), summary_.trace.complete() ? "" : " (incomplete)"),
+            Style::Bold);
+    }
+
+    void write_ranks() {
+        if (!summary_.job) return;
+        const std::size_t count = shown(summary_.job->ranks.size(), 7);
+        page_.blank();
+        page_.table(rank_table(*summary_.job, count));
+        write_more(summary_.job->ranks.size() - count, "rank");
     }
 
     void write_bound() {
+        if (!summary_.work && summary_.idle_explained)
+            return page_.paragraph("",
+                                   "The best possible time is unavailable, because " + summary_.work.because() + ".");
         if (!summary_.work)
             return page_.paragraph("", "The critical path and the causes of idle time are unavailable, because " +
                                            summary_.work.because() + ".");
         const WorkAndSpan& work = *summary_.work;
         const bool mixed = main_.area && !main_.area->ideal_split.empty();
-        const std::string area = mixed ? "area bound " + format_duration(main_.area->time_ns)
-                                       : fmt::format("work {} / {}", format_duration(work.worker_work_ns),
-                                                     count_of(summary_.workers, "worker"));
+        std::string area = mixed ? "area bound " + format_duration(main_.area->time_ns)
+                                 : fmt::format("work {} / {}", format_duration(work.worker_work_ns),
+                                               count_of(summary_.workers, "worker"));
+        if (summary_.spans_ranks())
+            area = fmt::format("the busiest rank's work {} per worker",
+                               format_duration(summary_.area_bound_ns().value_or(0)));
         const std::string path = "critical path " + format_duration(work.span_ns);
         const bool path_binds = work.span_ns >= summary_.bound_ns;
         page_.paragraph(
@@ -95,7 +131,8 @@ private:
         page_.table(std::move(table));
         std::vector<double> busy = main_.time.over_time[Cause::Executing].means();
         for (double& workers : busy) workers = ratio(workers, main_.workers);
-        page_.line("over time     " + sparkline(busy));
+        page_.line("over time     " + sparkline(busy) +
+                   (summary_.spans_ranks() ? fmt::format("  rank {}", main_.process.rank.value_or(0)) : ""));
         const Ns outside_ns = main_.process.duration_ns -
                               main_.time.total.sum() / static_cast<Ns>(std::max<std::size_t>(main_.workers, 1));
         if (ratio(outside_ns, main_.process.duration_ns) > 0.05) {
@@ -141,11 +178,8 @@ private:
         const bool mere_frame = &list == &summary_.profile.parallel_regions && !everything_ &&
                                 ratio(total_ns, summary_.time[Cause::Executing]) < 0.02;
         if (list.empty() || mere_frame) return;
-        const bool with_flops =
-            std::any_of(list.begin(), list.end(), [](const NamedTimes& times) { return times.flops.has_value(); });
         Table table{"lrrrrrrr", {noun, "calls", "total", "mean", "min", "p50", "p99", "max"}};
-        if (with_flops) table.header.emplace_back("GFlop/s");
-        if (on_path && main_.graph) table.header.emplace_back("on path");
+        if (on_path && summary_.path() != nullptr) table.header.emplace_back("on path");
         table.alignment.resize(table.header.size(), 'r');
         const std::size_t count = shown(list.size(), 6);
         for (const auto& [name, source, durations, flops] : std::span(list).first(count)) {
@@ -154,8 +188,14 @@ private:
                                      durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()}) {
                 row.push_back(format_duration(time_ns));
             }
-            if (with_flops) row.push_back(flops ? fmt::format("{:.1f}", ratio(*flops, durations.total_ns())) : "-");
             if (const auto share = summary_.path_share(name); share && on_path) row.push_back(format_percent(*share));
+        }
+        add_rate_columns(table, summary_.profile, std::span(list).first(count));
+        if (summary_.lacks(&Unobserved::times)) {
+            constexpr std::size_t kNameAndCalls = 2;
+            table.alignment.resize(kNameAndCalls);
+            table.header.resize(kNameAndCalls);
+            for (auto& row : table.rows) row.resize(kNameAndCalls);
         }
         page_.blank();
         page_.table(std::move(table));
@@ -207,6 +247,19 @@ private:
         write_more(phases.size() - listed.size(), "shorter phase");
     }
 
+    void write_path(const PathTimes& path) {
+        std::string text = fmt::format(
+            "The observed critical path: {} in tasks, {} submitting, {} serial, {} in the runtime, {} of dispatch "
+            "latency, {} of transfers",
+            format_duration(path.tasks_ns), format_duration(path.submission_ns), format_duration(path.serial_ns),
+            format_duration(path.runtime_ns), format_duration(path.latency_ns), format_duration(path.transfer_ns));
+        if (path.program_ns > 0) text += fmt::format(", {} in the ranks' own code", format_duration(path.program_ns));
+        if (summary_.job) text += fmt::format(", {} of communication", format_duration(path.communication_ns));
+        if (summary_.job && summary_.job->path)
+            text += "; it changes rank " + count_of(summary_.job->path->crossings, "time");
+        page_.paragraph("", text + ".");
+    }
+
     void write_details() {
         if (!summary_.profile.counters.empty()) {
             Table table{"lrrrr", {"counter", "samples", "min", "max", "last"}};
@@ -228,13 +281,8 @@ private:
         }
         page_.blank();
         page_.table(std::move(shares));
-        const ObservedPath& path = main_.path;
         page_.blank();
-        page_.paragraph("", fmt::format("The observed critical path: {} in tasks, {} submitting, {} serial, {} in the "
-                                        "runtime, {} of dispatch latency, {} of transfers.",
-                                        format_duration(path.tasks_ns), format_duration(path.submission_ns),
-                                        format_duration(path.serial_ns), format_duration(path.runtime_ns),
-                                        format_duration(path.latency_ns), format_duration(path.transfer_ns)));
+        if (const PathTimes* path = summary_.path()) write_path(*path);
         page_.paragraph(
             "", fmt::format(
                     "Of the workers' runtime time, {} was inside the runtime and {} was idle while a task was ready.",

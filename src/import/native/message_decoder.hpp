@@ -9,7 +9,7 @@ namespace taskscope::native {
 class TaskNumbering;
 
 // Gets each record of a thread that nothing else knows. The builder's clock has been moved to it.
-inline void decode_message_record(const wire::Record& /*record*/, const Metadata& /*metadata*/,
-                                  const TaskNumbering& /*numbering*/, ThreadBuilder& /*builder*/) {}
+void decode_message_record(const wire::Record& record, const Metadata& metadata, const TaskNumbering& numbering,
+                           ThreadBuilder& builder);
 
 }  // namespace taskscope::native

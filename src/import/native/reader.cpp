@@ -1,11 +1,15 @@
 #include "import/native/reader.hpp"
 
+#include <unistd.h>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "cluster/clock_survey.hpp"
 #include "import/native/thread_decoder.hpp"
 
 namespace taskscope::native {
@@ -70,6 +74,62 @@ std::vector<std::string> trace_files_in(const fs::path& directory, std::error_co
     return files;
 }
 
+struct ListedProcess {
+    Process process;
+    std::size_t record_bytes = 0;
+    std::string failure;
+};
+
+ListedProcess list_process(const std::string& path) {
+    try {
+        const FrameFile file(path);
+        ProcessBuilder builder;
+        builder.process().file = path;
+        read_metadata(file, builder);
+        ListedProcess listed{std::move(builder.process())};
+        listed.process.labels = {Label{"(unnamed)"}};
+        for (const auto& [stream, frames] : file.streams()) {
+            for (const Frame& frame : frames) listed.record_bytes += frame.header.raw_bytes;
+        }
+        return listed;
+    } catch (const InputError& failure) {
+        return {.failure = failure.what()};
+    }
+}
+
+bool is_chosen(const std::vector<std::size_t>& chosen, std::size_t index) {
+    return chosen.empty() || std::binary_search(chosen.begin(), chosen.end(), index);
+}
+
+void name_missing_ranks(Trace& trace) {
+    std::int32_t size = 0;
+    std::set<std::int32_t> present;
+    for (const Process& process : trace.processes) {
+        const auto stated = process.properties.find("ranks");
+        if (!process.rank || stated == process.properties.end()) continue;
+        size = std::clamp(parse_number<std::int32_t>(stated->second).value_or(0), size, kMaxRanks);
+        present.insert(*process.rank);
+    }
+    std::vector<std::int32_t> missing;
+    for (std::int32_t rank = 0; rank < size; ++rank) {
+        if (!present.contains(rank)) missing.push_back(rank);
+    }
+    if (missing.empty()) return;
+    trace.unreadable_files.push_back(
+        fmt::format("{} has no readable file of {} of {}: not traced, killed early, or left in its spool", trace.path,
+                    describe_ranks(missing), size));
+}
+
+void check_room(const std::string& path, std::size_t record_bytes) {
+    constexpr std::size_t kMemoryPerRecordByte = 8;
+    const auto memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    if (record_bytes <= memory_bytes / kMemoryPerRecordByte) return;
+    throw InputError(
+        "{} needs about {} of memory as a whole, and this machine has {}; choose some ranks, as in --process 0-7. "
+        "`taskscope summary` reads a rank at a time",
+        path, format_bytes(record_bytes * kMemoryPerRecordByte), format_bytes(memory_bytes));
+}
+
 }  // namespace
 
 Process read_process(const std::string& path) {
@@ -96,7 +156,7 @@ Process read_process(const std::string& path) {
     Process process = builder.finish(end_ns);
     // Whole threads may be missing too.
     if (!missing.empty() && process.health.gap.empty()) process.health.note_gap(0, missing);
-    process.health.unfinished = why_unfinished(metadata, process);
+    if (process.health.unfinished.empty()) process.health.unfinished = why_unfinished(metadata, process);
     if (metadata.ending && metadata.ending->dropped_records > 0) {
         process.health.warnings.push_back(count_of(metadata.ending->dropped_records, "record") +
                                           " did not fit in the recorder's pool");
@@ -104,35 +164,59 @@ Process read_process(const std::string& path) {
     return process;
 }
 
-Trace read_trace(const std::string& path) {
+std::size_t Listing::record_bytes_of(const std::vector<std::size_t>& chosen) const {
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < record_bytes.size(); ++i) total += is_chosen(chosen, i) ? record_bytes[i] : 0;
+    return total;
+}
+
+Listing list_trace(const std::string& path) {
     std::error_code error;
     const bool directory = fs::is_directory(path, error);
     const std::vector<std::string> files = directory ? trace_files_in(path, error) : std::vector{path};
     if (error) throw InputError("cannot read {}: {}", path, error.message());
     if (files.empty()) throw InputError("{} is not a trace: it holds no {} file", path, wire::kTraceFileExtension);
 
-    std::vector<std::optional<Process>> processes(files.size());
-    std::vector<std::string> failures(files.size());
-    parallel_for(files.size(), [&](std::size_t i) {
-        try {
-            processes[i] = read_process(files[i]);
-        } catch (const InputError& failure) {
-            failures[i] = failure.what();
-        }
+    std::vector<ListedProcess> listed(files.size());
+    parallel_for(files.size(), [&](std::size_t i) { listed[i] = list_process(files[i]); });
+    std::stable_sort(listed.begin(), listed.end(), [](const ListedProcess& a, const ListedProcess& b) {
+        return std::tie(a.process.rank, a.process.origin_ns) < std::tie(b.process.rank, b.process.origin_ns);
     });
-    Trace trace{path};
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        if (std::optional<Process>& process = processes[i]) {
-            trace.processes.push_back(std::move(*process));
+    Listing listing{{path}};
+    for (auto& [process, record_bytes, failure] : listed) {
+        if (failure.empty()) {
+            listing.trace.processes.push_back(std::move(process));
+            listing.record_bytes.push_back(record_bytes);
         } else {
-            trace.unreadable_files.push_back(failures[i]);
+            listing.trace.unreadable_files.push_back(failure);
         }
     }
-    if (trace.processes.empty()) throw InputError("{}", trace.unreadable_files.front());
-    std::stable_sort(trace.processes.begin(), trace.processes.end(), [](const Process& a, const Process& b) {
-        return std::tie(a.rank, a.origin_ns) < std::tie(b.rank, b.origin_ns);
+    if (listing.trace.processes.empty()) throw InputError("{}", listing.trace.unreadable_files.front());
+    if (directory) name_missing_ranks(listing.trace);
+    return listing;
+}
+
+Trace read_trace(const std::string& path, const std::vector<std::size_t>& chosen) {
+    Listing listing = list_trace(path);
+    if (listing.trace.processes.size() > 1) check_room(path, listing.record_bytes_of(chosen));
+    Trace trace = std::move(listing.trace);
+    parallel_for(trace.processes.size(), [&](std::size_t i) {
+        Process& process = trace.processes[i];
+        try {
+            if (is_chosen(chosen, i)) process = read_process(process.file);
+        } catch (const InputError& failure) {
+            if (trace.processes.size() == 1) throw;
+            process.health.note_gap(0, failure.what());
+        }
     });
+    cluster::align_clocks(trace);
+    match_messages(trace);
     return trace;
+}
+
+std::size_t count_trace_files(const std::string& path) {
+    std::error_code no_directory;
+    return trace_files_in(path, no_directory).size();
 }
 
 std::string newest_trace(const std::string& directory) {

@@ -17,10 +17,7 @@ struct IdleSource {
     }
 };
 
-Category category_of_state(StateKind kind) {
-    if (kind == StateKind::Assisting) return category_of(Cause::Executing);
-    return category_of(kind == StateKind::Fetching ? Cause::Transfer : Cause::Unknown);
-}
+Category category_of_state(StateKind kind) { return category_of(cause_of(kind)); }
 
 Category category_of_strand(const LaneContext& context, StrandId strand, Mode mode) {
     const Process& process = context.analysis.process;
@@ -85,7 +82,7 @@ public:
             const auto& [interval, workers] = stretches[i];
             if (interval.begin_ns >= idle.end_ns) return;
             const Interval part{std::max(interval.begin_ns, idle.begin_ns), std::min(interval.end_ns, idle.end_ns)};
-            const int all = workers[0] + workers[1] + workers[2] + workers[3];
+            const int all = std::accumulate(workers.begin(), workers.end(), 0);
             for (std::size_t c = 0; c < kIdleCauses.size(); ++c) {
                 if (workers[c] > 0)
                     extend(spans,
@@ -122,6 +119,7 @@ public:
           states_({thread_.states}, kFirstClass) {
         thread = id;
         name = thread_.main ? "main thread" : fmt::format("thread {}", thread_.system_id);
+        if (!thread_.name.empty()) name = thread_.name;
         if (const auto& worker = thread_.worker) {
             kind = Kind::Worker;
             name = worker->name;

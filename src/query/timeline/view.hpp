@@ -3,6 +3,7 @@
 #pragma once
 
 #include "query/timeline/lane.hpp"
+#include "query/timeline/message_arrows.hpp"
 #include "query/timeline/tracks.hpp"
 #include "query/why.hpp"
 
@@ -17,7 +18,8 @@ struct ProcessView {
     TaskClasses classes;
     LaneContext context{analysis, index, classes};
     Grouped<TaskId, TaskId> successors;
-    std::optional<Turns> turns;  // set if the graph is available
+    std::optional<Turns> turns;                 // set if the graph is available
+    std::optional<MessageWaits> message_waits;  // likewise
     Column<ThreadId, std::uint32_t> lane_of_thread;
 
     std::uint32_t lane_of(StrandId strand) const { return lane_of_thread[analysis.process.thread_of(strand)]; }
@@ -40,12 +42,18 @@ public:
     std::vector<std::unique_ptr<ProcessView>> processes;
     const ProcessView* main = nullptr;
     std::vector<std::unique_ptr<Lane>> lanes;
-    std::vector<Track> tracks;  // of the main process
-    BigVector<StrandId> path;   // the steps of its observed critical path that are worth a stop
+    std::vector<Track> tracks;        // of the main process
+    std::vector<JobPath::Stop> path;  // the steps of the observed critical path that are worth a stop
+    MessageArrows arrows;
 
     // In the lane's own time, as its spans are.
     Interval range_in(const Lane& lane, const Interval& common) const {
         return processes[lane.process]->from_axis(common);
+    }
+
+    Interval on_axis(const JobPath::Stop& stop) const {
+        const ProcessView& view = *processes[stop.process];
+        return view.on_axis(view.analysis.process.strands.interval(stop.strand));
     }
 
     // Indexes into `path` of the steps that overlap `range`, evenly thinned to `limit`.

@@ -1,5 +1,5 @@
 // What one query of the timeline returns: exact spans where they are few, and shares of pixels where they are many.
-import type { Range, RawLane, Step } from "./types";
+import type { Range, RawLane, RawMessages, Step } from "./types";
 
 export interface Span extends Range {
   weight: number;
@@ -21,6 +21,19 @@ export interface LaneContent {
   layers: Layer[];
 }
 
+export interface Arrow extends Range {
+  fromLane: number;
+  toLane: number;
+  bytes: number;
+  tag: number;
+}
+
+export interface Messages {
+  /** Above 1 where there were too many to draw them all. */
+  oneIn: number;
+  arrows: Arrow[];
+}
+
 export interface Picture {
   /** What the pixels of layers and tracks cover. */
   range: Range;
@@ -29,6 +42,7 @@ export interface Picture {
   lanes: LaneContent[];
   tracks: Float32Array[][];
   steps: Step[];
+  messages: Messages;
 }
 
 export function categoryOf(span: Span, mode: number): number {
@@ -57,6 +71,15 @@ export function decodeLane({ spans: flat = [], layers = [] }: RawLane): LaneCont
     spans,
     layers: layers.map(({ category, shares }) => ({ category, shares: new Uint16Array(bytesOf(shares).buffer) })),
   };
+}
+
+export function decodeMessages({ one_in: oneIn, arrows: flat }: RawMessages = { one_in: 1, arrows: [] }): Messages {
+  const arrows: Arrow[] = [];
+  for (let i = 0; i < flat.length; i += 6) {
+    const [begin, length, fromLane, toLane, bytes, tag] = flat.slice(i, i + 6);
+    arrows.push({ begin, end: begin + length, fromLane, toLane, bytes, tag });
+  }
+  return { oneIn, arrows };
 }
 
 export function decodeTracks(tracks: string[][]): Float32Array[][] {

@@ -1,6 +1,6 @@
-import { bytesOf, decodeLane, decodeTracks, type LaneContent } from "./picture";
+import { bytesOf, decodeLane, decodeMessages, decodeTracks, type LaneContent, type Messages } from "./picture";
 import type { Run, Source } from "./source";
-import type { Diff, Forecast, Overview, RawLane, Step, Task } from "./types";
+import type { Diff, Forecast, Overview, Range, RawLane, RawMessages, Step, Task } from "./types";
 
 interface StoredRun {
   overview: Overview;
@@ -8,6 +8,7 @@ interface StoredRun {
   pictures: { lanes?: RawLane[] }[];
   tracks: string[][];
   steps: Step[];
+  messages: RawMessages;
   tasks: Task[];
   forecasts: Forecast[];
   left_out: string | null;
@@ -26,9 +27,22 @@ function findTask(tasks: Task[], reference: string): Task | undefined {
   return call ? calls.find((task) => task.name.endsWith(call)) : longest(calls, (task) => task.own_ns);
 }
 
+const maxArrows = 1000;
+
+function sampleOf({ oneIn, arrows }: Messages, range: Range, firstLane: number, laneCount: number): Messages {
+  const shown = (lane: number): boolean => lane >= firstLane && lane < firstLane + laneCount;
+  const inView = arrows.filter(
+    (arrow) => arrow.end >= range.begin && arrow.begin <= range.end && (shown(arrow.fromLane) || shown(arrow.toLane)),
+  );
+  const thinning = Math.max(1, Math.ceil(inView.length / maxArrows));
+  // The golden ratio picks evenly without falling in step with the program's own pattern.
+  return { oneIn: oneIn * thinning, arrows: inView.filter((_, i) => ((i * 0.6180339887) % 1) * thinning < 1) };
+}
+
 function storedRun(stored: StoredRun): Run {
   const { overview, steps, tasks, forecasts } = stored;
   const tracks = decodeTracks(stored.tracks);
+  const messages = decodeMessages(stored.messages);
   const lanesByMode = new Map<RawLane[], LaneContent[]>();
   const lanesOf = (mode: number): LaneContent[] => {
     const raw = stored.pictures[mode].lanes ?? stored.pictures[0].lanes ?? [];
@@ -40,7 +54,7 @@ function storedRun(stored: StoredRun): Run {
     overview,
     leftOut: stored.left_out,
     preparedForecasts: forecasts,
-    async picture({ range, mode, firstLane, laneCount, withPath }) {
+    async picture({ range, mode, firstLane, laneCount, withPath, withMessages }) {
       const lanes = lanesOf(mode)
         .slice(firstLane, firstLane + laneCount)
         .map(({ spans, layers }) => ({
@@ -54,6 +68,7 @@ function storedRun(stored: StoredRun): Run {
         lanes,
         tracks,
         steps: withPath ? steps : [],
+        messages: withMessages ? sampleOf(messages, range, firstLane, laneCount) : decodeMessages(),
       };
     },
     async task(process, reference) {

@@ -1,6 +1,6 @@
-import { decodeLane, decodeTracks } from "./picture";
+import { decodeLane, decodeMessages, decodeTracks } from "./picture";
 import type { Run, Source } from "./source";
-import type { Diff, Forecast, Overview, RawLane, Step, Task } from "./types";
+import type { Diff, Forecast, Overview, RawLane, RawMessages, Step, Task } from "./types";
 
 type Parameters = Record<string, string | number>;
 
@@ -23,18 +23,22 @@ function serverRun(overview: Overview, run: number): Run {
     overview,
     leftOut: null,
     preparedForecasts: null,
-    async picture({ range, width, mode, firstLane, laneCount, withPath }) {
+    async picture({ range, width, mode, firstLane, laneCount, withPath, withMessages }) {
       const whole = { begin: Math.max(0, Math.floor(range.begin)), end: Math.max(1, Math.ceil(range.end)) };
-      const raw = await ask<{ lanes: RawLane[]; tracks: string[][]; steps: Step[] }>("picture", {
-        run,
-        from: whole.begin,
-        to: whole.end,
-        width,
-        mode,
-        first: firstLane,
-        count: laneCount,
-        ...(withPath ? { path: 1 } : {}),
-      });
+      const raw = await ask<{ lanes: RawLane[]; tracks: string[][]; steps: Step[]; messages?: RawMessages }>(
+        "picture",
+        {
+          run,
+          from: whole.begin,
+          to: whole.end,
+          width,
+          mode,
+          first: firstLane,
+          count: laneCount,
+          ...(withPath ? { path: 1 } : {}),
+          ...(withMessages ? { messages: 1 } : {}),
+        },
+      );
       return {
         range: whole,
         mode,
@@ -42,6 +46,7 @@ function serverRun(overview: Overview, run: number): Run {
         lanes: raw.lanes.map(decodeLane),
         tracks: decodeTracks(raw.tracks),
         steps: raw.steps,
+        messages: decodeMessages(raw.messages),
       };
     },
     task: (process, task) => ask<Task>("task", { run, process, task, search: 1 }),

@@ -9,6 +9,7 @@ export interface PictureQuery {
   firstLane: number;
   laneCount: number;
   withPath: boolean;
+  withMessages: boolean;
 }
 
 export interface WhatIf {

@@ -33,6 +33,29 @@ export interface Process {
   runtimes: { name: string; version: string | null; scheduler: string | null }[];
 }
 
+export interface Rank {
+  rank: number;
+  process: number;
+  time: Record<string, number>;
+  late_sender_ns: number | null;
+  collective_wait_ns: number | null;
+  critical_path_ns: number | null;
+}
+
+export interface Traffic {
+  from: number;
+  to: number;
+  messages: number;
+  bytes: number;
+}
+
+export interface Communication {
+  size: number;
+  ranks: Rank[];
+  ranks_per_row: number;
+  traffic: Traffic[];
+}
+
 export interface Summary {
   complete: boolean;
   wall_ns: number;
@@ -40,7 +63,9 @@ export interface Summary {
   processes: Process[];
   main_process: number;
   tasks: number;
-  edges: number;
+  edges: number | null;
+  messages: number | null;
+  communication: Communication | null;
   kernels: Times[];
   parallel_regions: Times[];
   regions: Times[];
@@ -107,6 +132,7 @@ export interface Overview {
   labels: string[][];
   main_offset: number;
   path_length: number;
+  arrow_count: number;
   kernels: Distribution[];
   parallel_regions: Distribution[];
   regions: Distribution[];
@@ -126,6 +152,11 @@ export interface Task extends Place {
   iteration: number | null;
   sequence: number | null;
   flops: number | null;
+  bytes: number | null;
+  size: string | null;
+  class: string | null;
+  fields: Record<string, number | string | null>;
+  events: Record<string, number | null>;
   data: { name: string; mode: string; bytes: number | null }[];
   predecessors: Place[];
   successors: Place[];
@@ -135,6 +166,7 @@ export interface Task extends Place {
 
 export interface Step extends Range {
   step: number;
+  process: number;
   task: number;
   lane: number;
 }
@@ -169,6 +201,11 @@ export interface Diff {
   causes: DiffRow[];
   kernels: DiffRow[];
   warnings: string[];
+}
+
+export interface RawMessages {
+  one_in: number;
+  arrows: number[];
 }
 
 export interface RawLane {

@@ -30,7 +30,8 @@ function Bar({
 
 export function Answer({ session }: { session: Session }): JSX.Element {
   const { summary, causes } = session.run.overview;
-  const { graph, wall_ns: wall } = summary;
+  const { graph, wall_ns: wall, communication: job } = summary;
+  const withTasks = summary.tasks > 0 || !job;
   const capacity = Object.values(summary.time).reduce<number>((sum, time) => sum + (time ?? 0), 0);
   const shares = causes
     .map((cause, category) => ({ ...cause, category, share: (summary.time[`${cause.name}_ns`] ?? 0) / capacity }))
@@ -38,7 +39,9 @@ export function Answer({ session }: { session: Session }): JSX.Element {
     .sort((a, b) => Number(b.category === executing) - Number(a.category === executing) || b.share - a.share);
   const bounds: [string, string, number | null][] = [
     ["this run", "wall time", wall],
-    ["work / workers", "if every worker were busy all the time", graph.area_bound_ns],
+    job && job.ranks.length > 1
+      ? ["busiest rank", "its work per worker", graph.area_bound_ns]
+      : ["work / workers", "if every worker were busy all the time", graph.area_bound_ns],
     ["critical path", "the longest chain of dependent work", graph.span_ns],
   ];
   return (
@@ -48,8 +51,12 @@ export function Answer({ session }: { session: Session }): JSX.Element {
       </h1>
       <p class="faint" data-field="counts">
         {[
-          countOf(summary.tasks, "task"),
-          summary.edges > 0 ? countOf(summary.edges, "edge") : "no declared dependencies",
+          job && countOf(job.ranks.length, "rank"),
+          withTasks && countOf(summary.tasks, "task"),
+          withTasks &&
+            summary.edges !== null &&
+            (summary.edges > 0 ? countOf(summary.edges, "edge") : "no declared dependencies"),
+          summary.messages !== null && countOf(summary.messages, "message"),
           summary.selection,
         ]
           .filter(Boolean)

@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { darkTheme, lightTheme, Palette } from "../colours";
 import { categoryOf, timeByCategory } from "../data/picture";
-import { duration, percent, shortName } from "../format";
+import { bytes, count, duration, percent, shortName } from "../format";
 import type { Session } from "../session";
 import { drawTimeline } from "./draw";
+import { arrowAt } from "./draw-messages";
 import { categoriesIn } from "./figure";
 import { gutter, Layout } from "./layout";
 import { canvasPainter } from "./painter";
@@ -29,6 +30,16 @@ function laneAt({ layout, scroll }: Scene, y: number): number | null {
 
 function describe(scene: Scene, x: number, y: number): string[] {
   const { layout, overview, palette, picture, view } = scene;
+  const arrow = arrowAt(scene, x, y);
+  if (arrow) {
+    const [from, to] = [arrow.fromLane, arrow.toLane].map((lane) => {
+      const { name, process } = overview.lanes[lane];
+      return overview.summary.communication ? `rank ${overview.summary.processes[process].rank}` : name;
+    });
+    const size = arrow.bytes > 0 ? [bytes(arrow.bytes)] : [];
+    const tag = overview.summary.communication ? [`tag ${arrow.tag}`] : [];
+    return [`${from} → ${to}`, [...size, ...tag, duration(arrow.end - arrow.begin)].join(" · ")];
+  }
   const lane = laneAt(scene, y);
   const content = lane === null ? undefined : picture?.lanes[lane - picture.firstLane];
   if (lane === null || !picture || !content) return [];
@@ -86,6 +97,7 @@ export function Timeline({
     firstLane,
     laneCount,
     withPath: state.path > 0,
+    withMessages: state.messages > 0 && overview.arrow_count > 0,
   };
   const { picture, current } = usePicture(run, width > 0 ? query : null, session.report);
   const palette = useMemo(() => new Palette(overview, state.safe > 0), [overview, state.safe]);
@@ -102,6 +114,7 @@ export function Timeline({
     task: active ? session.task : null,
     evidence: active ? session.evidence : null,
     showPath: state.path > 0,
+    showMessages: state.messages > 0,
   };
   handle.scenes[index] = scene;
 
@@ -128,6 +141,7 @@ export function Timeline({
     scene.task,
     scene.evidence,
     state.path,
+    state.messages,
   ]);
   useEffect(() => {
     if (active && width > 0) frame.current?.scrollTo({ top: state.top });
@@ -241,6 +255,11 @@ export function Timeline({
             {briefName(category)}
           </button>
         ))}
+        {picture && picture.messages.oneIn > 1 && (
+          <span class="faint" data-field="thinned">
+            about 1 message in {count(picture.messages.oneIn)} is drawn
+          </span>
+        )}
       </div>
     </div>
   );

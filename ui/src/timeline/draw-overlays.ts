@@ -1,5 +1,6 @@
 // What is drawn over the lanes: a finding's evidence, the critical path, and the selected task with its arrows.
 import type { Place } from "../data/types";
+import { drawMessages } from "./draw-messages";
 import type { Painter } from "./painter";
 import { laneBox, xOf, type Scene } from "./scene";
 
@@ -48,6 +49,7 @@ export function drawOverlays(painter: Painter, scene: Scene): void {
     painter.rectangle(left, layout.lanesTop, width, 3, theme.evidence);
   }
   for (const place of evidence?.tasks ?? []) outline(painter, scene, place, theme.evidence, 2.5);
+  drawMessages(painter, scene);
   if (scene.showPath && picture) {
     const points = picture.steps.flatMap(({ begin, end, lane }) => {
       const { y, height } = laneBox(scene, lane);

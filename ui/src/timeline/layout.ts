@@ -28,9 +28,18 @@ export class Layout {
     const { lanes, summary } = overview;
     this.lanesTop = axisHeight + trackCount * trackHeight + 4;
     this.plotWidth = Math.max(1, Math.floor(width - gutter - 8));
+    const soleWorkers = new Set(
+      lanes
+        .filter(({ name, process }) => name === `rank ${summary.processes[process].rank}`)
+        .map((lane) => lane.process),
+    );
     const titles = lanes.map(({ process, group, kind }) => {
       const what = kind === "transfer" || group === "program" ? group : `${group} workers`;
-      return summary.processes.length > 1 ? `process ${process} · ${what}` : what;
+      const { rank } = summary.processes[process];
+      // A rank without a task runtime is its own worker, and its lane says so.
+      if (summary.communication && soleWorkers.has(process)) return "ranks";
+      const who = summary.communication && rank !== null ? `rank ${rank}` : `process ${process}`;
+      return summary.processes.length > 1 ? `${who} · ${what}` : what;
     });
     const headings = titles.map((title, i) => (title === titles[i - 1] || title === "program" ? null : title));
     const weights = lanes.map(({ kind }) => (kind === "worker" ? 1 : 0));

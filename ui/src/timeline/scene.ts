@@ -17,6 +17,7 @@ export interface Scene {
   task: Task | null;
   evidence: Evidence | null;
   showPath: boolean;
+  showMessages: boolean;
 }
 
 /** Far-off positions are pulled in: a canvas loses precision on them. */

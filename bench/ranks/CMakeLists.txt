@@ -1,0 +1,2 @@
+taskscope_program(generate generate.cpp taskscope_api taskscope_launch)
+taskscope_program(exchange exchange.c taskscope_openmpi)

@@ -1,0 +1,3 @@
+foreach(family IN LISTS TASKSCOPE_MPI_FAMILIES)
+    taskscope_program(waits-${family} waits.c taskscope_${family})
+endforeach()

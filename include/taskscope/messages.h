@@ -1,0 +1,78 @@
+/* How a communication library, or an adapter for one, tells taskscope of messages between processes.
+ *
+ * Ranks are those of the whole job. A communicator is any number that its members agree on and that no other has.
+ * The n-th send from one rank to another, with one communicator and tag, is matched with the n-th such receive, in
+ * order of posting. Inside a call, a request counts as posted when the call began, and as waited for until it ends. */
+#ifndef TASKSCOPE_MESSAGES_H
+#define TASKSCOPE_MESSAGES_H
+
+#include <taskscope/taskscope.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Declares that this process's messages are recorded from here on. */
+TASKSCOPE_FUNCTION void taskscope_rank(uint32_t rank, uint32_t ranks) TASKSCOPE_OR_NOTHING;
+
+/* ---- Calls: they do not nest ---- */
+
+typedef enum taskscope_call {
+    TASKSCOPE_CALL_COMMUNICATES = 0,
+    TASKSCOPE_CALL_JOINS = 1 /* starts or ends the job, as MPI_Init and MPI_Finalize do */
+} taskscope_call;
+
+/* `ago_ns` dates a record back, though never before the thread's last one: a row of polls becomes a call only once it
+ * is known to be one. */
+TASKSCOPE_FUNCTION void taskscope_blocked_begin(taskscope_name name, taskscope_call kind, uint64_t ago_ns)
+    TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_blocked_end(uint64_t ago_ns) TASKSCOPE_OR_NOTHING;
+
+/* ---- Requests ---- */
+
+/* Never used twice in a process. 0 stands for a request that is posted and completed by the current call. */
+typedef uint64_t taskscope_request;
+
+typedef struct taskscope_envelope {
+    uint64_t communicator;
+    int64_t tag;
+    uint64_t bytes;
+    int32_t peer; /* negative: a process outside the job */
+} taskscope_envelope;
+
+TASKSCOPE_FUNCTION void taskscope_send(taskscope_request request, const taskscope_envelope* envelope)
+    TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_receive_post(taskscope_request request) TASKSCOPE_OR_NOTHING;
+/* Completes a receive, whose envelope is known only now. */
+TASKSCOPE_FUNCTION void taskscope_receive(taskscope_request request, const taskscope_envelope* envelope)
+    TASKSCOPE_OR_NOTHING;
+/* The current call waited for this message, which the thread receives later. */
+TASKSCOPE_FUNCTION void taskscope_probe(const taskscope_envelope* envelope) TASKSCOPE_OR_NOTHING;
+
+/* Who cannot leave a collective before whom has entered it. */
+typedef enum taskscope_pattern {
+    TASKSCOPE_PATTERN_UNKNOWN = 0,
+    TASKSCOPE_PATTERN_ALL_TO_ALL = 1,
+    TASKSCOPE_PATTERN_FROM_ROOT = 2,
+    TASKSCOPE_PATTERN_TO_ROOT = 3
+} taskscope_pattern;
+
+/* `sequence` counts the communicator's collectives from 0. `root` is negative if there is none. */
+TASKSCOPE_FUNCTION void taskscope_collective(taskscope_request request, uint64_t communicator, uint64_t sequence,
+                                             uint32_t members, taskscope_pattern pattern, int32_t root)
+    TASKSCOPE_OR_NOTHING;
+
+/* Completes a send or a collective, from any thread. For a request that is complete already, it says that the current
+ * call waited for it. */
+TASKSCOPE_FUNCTION void taskscope_request_done(taskscope_request request) TASKSCOPE_OR_NOTHING;
+
+/* For task runtimes. The task that this thread has released (taskscope_task_release) since it completed the request
+ * held the request's data, so the message is an edge between tasks. Requests that share one task name the same `data`,
+ * and only the last of them releases it. */
+TASKSCOPE_FUNCTION void taskscope_request_released(taskscope_request request, uint64_t data) TASKSCOPE_OR_NOTHING;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

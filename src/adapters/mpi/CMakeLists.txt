@@ -1,0 +1,20 @@
+# One library is preloaded whatever the MPI. It opens the wrappers that were compiled against the program's own.
+include(Libraries.cmake)
+if(NOT TASKSCOPE_MPI_FAMILIES)
+    message(STATUS "No MPI: messages will not be observed")
+    return()
+endif()
+
+taskscope_adapter(mpi ../common/next_symbol.cpp entry_points.cpp)
+foreach(family IN LISTS TASKSCOPE_MPI_FAMILIES)
+    taskscope_adapter(mpi-${family} collectives.cpp communicators.cpp library.cpp point_to_point.cpp requests.cpp starpu_mpi.cpp)
+    target_include_directories(taskscope-mpi-${family} SYSTEM PRIVATE ${TASKSCOPE_${family}_INCLUDES})
+    target_compile_definitions(taskscope-mpi-${family} PRIVATE TASKSCOPE_MPI_ABI="${TASKSCOPE_${family}_ABI}")
+    # It is opened late, when there may be no room left for static thread-local storage.
+    target_compile_options(taskscope-mpi-${family} PRIVATE -ftls-model=local-dynamic)
+
+    # What `mpirun taskscope summary` opens, so that the program itself needs no MPI library.
+    add_library(taskscope-team-${family} MODULE "${PROJECT_SOURCE_DIR}/src/cluster/mpi_transport.c")
+    target_link_libraries(taskscope-team-${family} PRIVATE taskscope_${family})
+    set_property(GLOBAL APPEND PROPERTY TASKSCOPE_ADAPTERS taskscope-team-${family})
+endforeach()

@@ -1,0 +1,20 @@
+// StarPU-MPI 1.3. Its progress thread sends an envelope ahead of each piece of data, and spins on MPI_Test. So that
+// thread's MPI calls are left out, and StarPU's own requests are recorded in their place, each tied to its task.
+#pragma once
+
+#include "adapters/mpi/library.hpp"
+
+namespace taskscope::adapters::mpi {
+
+bool on_progress_thread();
+// Takes the place of the wrapper, for an MPI call of that thread.
+int on_progress_call(Call& call);
+
+Word on_starpu_initialize(Call& call);
+Word on_starpu_request(Call& call);
+Word on_starpu_send(Call& call);
+Word on_starpu_release(Call& call);
+Word on_starpu_wait(Call& call);
+Word on_starpu_barrier(Call& call);
+
+}  // namespace taskscope::adapters::mpi

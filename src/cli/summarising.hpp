@@ -1,0 +1,19 @@
+// Chooses how a summary is worked out: with the whole trace in memory, or a rank at a time, perhaps by a team.
+#pragma once
+
+#include "cli/common.hpp"
+
+namespace taskscope::cli {
+
+enum class Method : std::uint8_t {
+    Whole,   // under a launcher, by its first process alone
+    BySize,  // a rank at a time only if the trace is large
+    RankByRank,
+    WithLauncher  // together with the other processes of mpirun or srun, if there is one; otherwise by size
+};
+
+// Of a team, only the leader calls `use`.
+void with_summary(const std::optional<std::string>& path, const Selection& selection, const SummaryOptions& options,
+                  Method method, const std::function<void(const Summary&)>& use);
+
+}  // namespace taskscope::cli

@@ -1,0 +1,1 @@
+taskscope_layer(job USES taskscope_analysis taskscope_cluster)
