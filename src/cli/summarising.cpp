@@ -41,7 +41,8 @@ std::optional<Trace> list_if_wanted(const std::optional<std::string>& path, cons
 }  // namespace
 
 void with_summary(const std::optional<std::string>& path, const Selection& selection, const SummaryOptions& options,
-                  Method method, const std::function<void(const Summary&)>& use) {
+                  Method method, const std::function<void(const Summary&)>& use,
+                  const std::function<void(Trace&)>& prepare) {
     const bool heeds_launcher = method == Method::WithLauncher || method == Method::Whole;
     const std::optional<launch::Job> job = heeds_launcher ? launch::launcher_job() : std::nullopt;
     const std::unique_ptr<cluster::Team> team = team_of(job);
@@ -53,7 +54,8 @@ void with_summary(const std::optional<std::string>& path, const Selection& selec
         if (const auto summary = summarise_rank_by_rank(*team, trace, native::read_process, selection, options))
             use(*summary);
     } else if (team->leads()) {
-        const Trace trace = open_trace(path, selection);
+        Trace trace = open_trace(path, selection);
+        if (prepare) prepare(trace);
         use(summarise(trace, options, selection.description()));
     }
 }

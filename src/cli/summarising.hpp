@@ -12,8 +12,9 @@ enum class Method : std::uint8_t {
     WithLauncher  // together with the other processes of mpirun or srun, if there is one; otherwise by size
 };
 
-// Of a team, only the leader calls `use`.
+// Of a team, only the leader calls `use`. `prepare` gets a trace that is read whole, before it is summed up.
 void with_summary(const std::optional<std::string>& path, const Selection& selection, const SummaryOptions& options,
-                  Method method, const std::function<void(const Summary&)>& use);
+                  Method method, const std::function<void(const Summary&)>& use,
+                  const std::function<void(Trace&)>& prepare = {});
 
 }  // namespace taskscope::cli

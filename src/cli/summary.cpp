@@ -1,3 +1,4 @@
+#include "cli/module_options.hpp"
 #include "cli/summarising.hpp"
 #include "export/json/measured_json.hpp"
 #include "export/text/measured_text.hpp"
@@ -10,36 +11,42 @@ struct Arguments {
     SelectionOptions selection;
     std::optional<std::string> bins;
     std::optional<std::string> by;
+    ModuleOptions modules;
     bool json = false;
     bool all = false;
     bool thorough = false;
     bool rank_by_rank = false;
 };
 
-void print_summary(const Summary& summary, const Arguments& arguments) {
+void print_summary(const Summary& summary, const std::vector<modules::Report>& reports, const Arguments& arguments) {
     const auto grouping = arguments.by ? std::optional(group_tasks(summary.trace, *arguments.by)) : std::nullopt;
     if (arguments.json) {
         return print(json_object([&](JsonWriter& json) {
             write_fields(json, summary);
             if (grouping) write_fields(json, *grouping);
+            if (arguments.modules.any()) modules::write_fields(json, reports);
         }));
     }
     Page page(Terminal::of(1));
     write_text(page, summary, arguments.all);
     if (grouping) write_text(page, *grouping, arguments.all);
+    modules::write_text(page, reports);
     print(page.text());
 }
 
 int run(const Arguments& arguments) {
     SummaryOptions options{.thorough = arguments.thorough};
     if (arguments.bins) options.bins = parse_count("--bins", *arguments.bins, 1, 10'000);
-    if (arguments.by && arguments.rank_by_rank)
-        throw UsageError("--by needs the whole trace, and --rank-by-rank never holds it");
-    const Method method = arguments.by             ? Method::Whole
-                          : arguments.rank_by_rank ? Method::RankByRank
-                                                   : Method::WithLauncher;
-    with_summary(arguments.trace, arguments.selection.parsed(), options, method,
-                 [&](const Summary& summary) { print_summary(summary, arguments); });
+    const bool whole = arguments.by || arguments.modules.any();
+    if (whole && arguments.rank_by_rank)
+        throw UsageError("--by and modules need the whole trace, and --rank-by-rank never holds it");
+    Method method = arguments.rank_by_rank ? Method::RankByRank : Method::WithLauncher;
+    if (whole) method = Method::Whole;
+    std::vector<modules::Report> reports;
+    with_summary(
+        arguments.trace, arguments.selection.parsed(), options, method,
+        [&](const Summary& summary) { print_summary(summary, reports, arguments); },
+        [&](Trace& trace) { reports = arguments.modules.run(trace); });
     return 0;
 }
 
@@ -59,6 +66,7 @@ Command summary_command() {
                     "--by", "FIELD", arguments->by,
                     "Split each kernel by a field of its tasks, or by size, iteration, sequence or priority");
                 options.optional("--bins", "N", arguments->bins, "How many steps the figures over time have (60)");
+                arguments->modules.declare(options);
                 arguments->selection.declare(options);
                 return [arguments] { return run(*arguments); };
             }};

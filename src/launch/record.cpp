@@ -147,9 +147,9 @@ void allow_many_open_files() {
 
 RecordedRun record(const std::vector<std::string>& command, const std::string& output, int stdout_fd,
                    const RecordOptions& options) {
-    find_program(command.front());
+    const std::string program = find_program(command.front());
     PoolListener listener;
-    std::vector<std::string> environment = recording_environment(listener.socket_path(), listener.directory());
+    std::vector<std::string> environment = recording_environment(listener.socket_path(), listener.directory(), program);
     options.settings.apply_to(environment);
     std::optional<SpoolDirectory> spool;
     if (!options.spool.empty()) spool.emplace(options.spool);

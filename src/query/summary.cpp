@@ -212,6 +212,10 @@ void conclude(Summary& summary, const SummaryOptions& options) {
         if (!findings.ranked.empty()) main.findings = std::move(findings);
     }
     summary.warnings = warnings_of(summary, options);
+    const auto ranks = main.process.properties.find("ranks");
+    if (!summary.job && summary.workers > 0 && ranks != main.process.properties.end() && ranks->second != "1")
+        summary.warnings.emplace_back(
+            "no MPI was observed; if the ranks exchange messages, waiting for them is in no cause of its own");
     if (!summary.job) return;
     for (std::string& warning : job_warnings(summary, *summary.job)) summary.warnings.push_back(std::move(warning));
 }

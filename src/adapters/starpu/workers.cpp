@@ -92,10 +92,6 @@ void describe_runtime() {
         g_starpu.memory_node_name(node, name, sizeof name);
         taskscope_memory_node(node, name);
     }
-    if (dlsym(RTLD_DEFAULT, "starpu_mpi_init") != nullptr) {
-        taskscope_warn("StarPU-MPI's messages are not observed: time spent waiting for them counts as dependencies");
-    }
-    dlerror();
 }
 
 template <typename... Arguments>
