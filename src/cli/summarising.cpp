@@ -54,7 +54,7 @@ void with_summary(const std::optional<std::string>& path, const Selection& selec
         if (const auto summary = summarise_rank_by_rank(*team, trace, native::read_process, selection, options))
             use(*summary);
     } else if (team->leads()) {
-        Trace trace = open_trace(path, selection);
+        Trace trace = open_trace_quietly(path, selection);
         if (prepare) prepare(trace);
         use(summarise(trace, options, selection.description()));
     }

@@ -34,6 +34,12 @@ std::vector<std::string> job_warnings(const Summary& summary, const JobSummary& 
                         count_of(job.unmatched_sends, "send"), count_of(job.unmatched_receives, "receive")));
     }
     if (job.ranks.size() < 2) return warnings;
+    if (summary.profile.tasks > 0) {
+        warnings.push_back(
+            fmt::format("phases, gains and findings within a rank are those of rank {}, which executed most; choose "
+                        "another with --process",
+                        summary.main->process.rank.value_or(0)));
+    }
     if (!job.untimed_because.empty()) {
         warnings.push_back("who waited for whom, and the critical path across ranks, are unavailable, because " +
                            job.untimed_because);

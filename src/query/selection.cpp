@@ -115,7 +115,7 @@ Interval shared_window(const Process& process, const Selection& selection, Ns fi
 }
 
 void apply_selection(Trace& trace, const Selection& selection) {
-    std::vector<std::size_t> chosen = selection.process ? std::vector{*selection.process} : selection.processes;
+    std::vector<std::size_t> chosen = selection.processes;
     if (!chosen.empty() && chosen.back() >= trace.processes.size()) {
         throw InputError("there is no process {}: {} has {}, numbered from 0", chosen.back(), trace.path,
                          count_of(trace.processes.size(), "process"));

@@ -8,7 +8,6 @@ namespace taskscope {
 // Several limits together keep only the time that meets them all.
 struct Selection {
     std::vector<std::size_t> processes;  // indexes in the trace, sorted; empty for all
-    std::optional<std::size_t> process;  // one more of them
     std::optional<std::size_t> phase;    // from 1
     std::optional<std::string> region;
     std::optional<Ns> from_ns;

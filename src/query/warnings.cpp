@@ -102,7 +102,7 @@ std::vector<std::string> warnings_of(const Summary& summary, const SummaryOption
     }
     const auto with_workers =
         std::count_if(summary.processes.begin(), summary.processes.end(), [](const auto& p) { return p->workers > 0; });
-    if (with_workers > 1) {
+    if (with_workers > 1 && !summary.job) {
         warnings.push_back(
             fmt::format("findings, phases and the critical path are those of process {}, which executed most; choose "
                         "another with --process",

@@ -36,6 +36,10 @@ public:
           samples_(kFirstKernel + process_.labels.size()) {}
 
     void build() {
+        if (!process_.unobserved.submitters.empty() && strands_.size() > 0) {
+            model_.replayed = {*std::min_element(strands_.begin_ns.begin(), strands_.begin_ns.end()),
+                               *std::max_element(strands_.end_ns.begin(), strands_.end_ns.end())};
+        }
         rank_workers();
         model_.plans.resize(strands_.size());
         model_.observed.work_ns.resize(strands_.size());
@@ -151,6 +155,7 @@ private:
         }
         const Ns free_ns = strand == thread.strands.first ? -1 : strands_.end_ns[strand - 1];
         Ns ready_ns = model_.graph.ready_ns[node_of(strand)];
+        if (model_.replayed) ready_ns = std::max(ready_ns, model_.replayed->begin_ns);
         // Taking turns is simulated, so it must not count as latency too.
         if (model_.has_commuting_tasks) ready_ns = std::max(ready_ns, turns().ready_ns(strand));
         const Ns latency_ns = std::max<Ns>(0, strands_.begin_ns[strand] - std::max(ready_ns, free_ns) - fetch_ns);

@@ -1,7 +1,6 @@
 // Start-up and shutdown, the workers, and what each is doing.
 #include "adapters/starpu/workers.hpp"
 
-#include <dlfcn.h>
 #include <cstdio>
 #include <cstring>
 

@@ -110,7 +110,7 @@ void keep_producers_files(FilesByFormat& files) {
 Trace read_directory(const std::string& path, const ReadOptions& options) {
     Survey found = survey(path);
     FilesByFormat& files = found.traces;
-    if (files.contains(Format::Native)) return native::read_trace(path);
+    if (files.contains(Format::Native)) return native::read_trace(path, options.processes);
     if (files.empty() && !found.failures.empty()) throw InputError("{}", found.failures.front());
     if (files.empty())
         throw InputError("{} is not a trace: it holds no file of a known format; {}", path, kKnownFormats);
