@@ -5,7 +5,7 @@
 namespace taskscope::cli {
 namespace {
 
-constexpr int kExitFaults = 3;
+constexpr int kExitOddities = 3;
 
 struct Arguments {
     std::optional<std::string> trace;
@@ -18,7 +18,7 @@ int run(const Arguments& arguments) {
     const Trace trace = open_trace_quietly(arguments.trace, {.time_unit = arguments.time_unit.parsed()});
     const Check check = check_trace(trace);
     print_answer(arguments.json, check);
-    return arguments.strict && check.fault_count() > 0 ? kExitFaults : 0;
+    return arguments.strict && check.oddity_count() > 0 ? kExitOddities : 0;
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ Command check_command() {
                 auto arguments = std::make_shared<Arguments>();
                 declare_trace(options, arguments->trace);
                 options.flag("--json", arguments->json, "Print JSON");
-                options.flag("--strict", arguments->strict, "Exit with 3 if there is any fault");
+                options.flag("--strict", arguments->strict, "Exit with 3 if there is any oddity");
                 arguments->time_unit.declare(options);
                 return [arguments] { return run(*arguments); };
             }};

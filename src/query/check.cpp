@@ -111,17 +111,21 @@ std::vector<std::pair<std::string, std::string>> list_unobserved(const Trace& tr
 
 }  // namespace
 
-std::uint64_t Check::fault_count() const {
+std::uint64_t Check::oddity_count() const {
     std::uint64_t count = 0;
     for (const Anomaly& anomaly : anomalies) count += anomaly.kind != AnomalyKind::Ignored ? anomaly.count : 0;
     return count;
 }
 
+std::string Check::count_in_words() const {
+    return fmt::format("{} {}", format_count(oddity_count()), oddity_count() == 1 ? "oddity" : "oddities");
+}
+
 std::string Check::warning() const {
-    if (fault_count() == 0) return {};
+    if (oddity_count() == 0) return {};
     const Anomaly& gravest = anomalies.front();
-    return fmt::format("the trace has {}{} {}; see `taskscope check`", count_of(fault_count(), "fault"),
-                       gravest.count == fault_count() ? ":" : ", among them",
+    return fmt::format("the trace has {}{} {}; see `taskscope check`", count_in_words(),
+                       gravest.count == oddity_count() ? ":" : ", among them",
                        gravest.what.substr(0, gravest.what.find(';')));
 }
 

@@ -11,8 +11,9 @@ struct Check {
     std::vector<std::pair<std::string, std::string>> unobserved;  // what, and why
 
     // Occurrences of every kind but Ignored.
-    std::uint64_t fault_count() const;
-    // One line; empty if there is no fault.
+    std::uint64_t oddity_count() const;
+    std::string count_in_words() const;
+    // One line; empty if there is no oddity.
     std::string warning() const;
 };
 

@@ -9,11 +9,24 @@ Ns per_worker(const Summary& summary, Ns worker_time_ns) {
     return summary.workers == 0 ? 0 : worker_time_ns / static_cast<Ns>(summary.workers);
 }
 
+// A foreign trace may charge nothing to a cause only because it cannot see it.
+bool tells(const Summary& summary, Cause cause) {
+    const Unobserved& unobserved = summary.main->process.unobserved;
+    if (summary.time[cause] > 0 || cause == Cause::Executing || cause == Cause::Unknown) return true;
+    if (cause == Cause::Transfer) return unobserved.transfers.empty();
+    if (cause == Cause::Submission || cause == Cause::Runtime) {
+        if (!unobserved.submissions.empty()) return false;
+    }
+    return unobserved.edges.empty();
+}
+
 std::vector<DiffRow> diff_causes(const Summary& a, const Summary& b) {
     std::vector<DiffRow> rows;
     DiffRow rest{"outside workers", a.trace.wall_ns(), b.trace.wall_ns()};
     for (const Cause cause : kCauses) {
         rows.push_back({std::string(name_of(cause)), per_worker(a, a.time[cause]), per_worker(b, b.time[cause])});
+        rows.back().a_known = tells(a, cause);
+        rows.back().b_known = tells(b, cause);
         rest.a_ns -= rows.back().a_ns;
         rest.b_ns -= rows.back().b_ns;
     }
@@ -59,6 +72,7 @@ std::vector<std::string> objections_to_comparing(const Trace& a, const Trace& b)
     std::vector<std::string> objections;
     for (const Trace* trace : {&a, &b}) {
         if (!trace->complete()) objections.push_back(trace->path + " is incomplete");
+        if (!trace->processes.front().unobserved.times.empty()) objections.push_back(trace->path + " holds no times");
     }
     const Process& x = a.processes.front();
     const Process& y = b.processes.front();
@@ -69,14 +83,23 @@ std::vector<std::string> objections_to_comparing(const Trace& a, const Trace& b)
     return objections;
 }
 
+bool edges_observed(const Trace& trace) {
+    return std::all_of(trace.processes.begin(), trace.processes.end(),
+                       [](const Process& process) { return process.unobserved.edges.empty(); });
+}
+
 Diff diff_of(const Summary& a, const Summary& b) {
+    for (const Summary* summary : {&a, &b}) {
+        if (const std::string& because = summary->main->process.unobserved.times; !because.empty())
+            throw InputError("a comparison with {} is unavailable, because {}", summary->trace.path, because);
+    }
     Diff diff{a, b, diff_causes(a, b), diff_kernels(a, b), {}, objections_to_comparing(a.trace, b.trace)};
     const auto compare = [&](const std::string& what, std::uint64_t x, std::uint64_t y) {
         if (x != y)
             diff.graph_differences.push_back(fmt::format("{}: {} and {}", what, format_count(x), format_count(y)));
     };
     compare("tasks", a.profile.tasks, b.profile.tasks);
-    compare("edges", a.edges, b.edges);
+    if (edges_observed(a.trace) && edges_observed(b.trace)) compare("edges", a.edges, b.edges);
     if (a.work && b.work) compare("depth", a.work->depth, b.work->depth);
     for (const DiffRow& row : diff.kernels) {
         // A parallel region has one call per worker.

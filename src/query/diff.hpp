@@ -14,6 +14,8 @@ struct DiffRow {
     std::uint64_t b_calls = 0;
     Ns a_mean_ns = 0;
     Ns b_mean_ns = 0;
+    bool a_known = true;  // false for a cause that the trace cannot tell
+    bool b_known = true;
 
     Ns change_ns() const { return b_ns - a_ns; }
 };
@@ -27,6 +29,9 @@ struct Diff {
     std::vector<std::string> warnings;
 };
 
+bool edges_observed(const Trace& trace);
+
+// Throws InputError if a trace has no times.
 Diff diff_of(const Summary& a, const Summary& b);
 
 // Why the times of two runs should not be compared: losses, other machines, other worker counts.

@@ -16,6 +16,8 @@ void add_notes(const ReplayModel& model, Forecast& result) {
     const auto any = [&](auto predicate) {
         return std::any_of(result.predictions.begin(), result.predictions.end(), predicate);
     };
+    if (const std::string& because = model.process.unobserved.submitters; !because.empty())
+        result.notes.push_back("all tasks are taken to be submitted at once, because " + because);
     if (any([](const Prediction& p) { return p.divided_loops; }))
         result.notes.emplace_back("the work of parallel loops is taken to divide evenly among the workers");
     if (any([&](const Prediction& p) { return p.workers != result.observed_workers; })) {

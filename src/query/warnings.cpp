@@ -22,7 +22,7 @@ std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bo
                           : ""));
     }
     warnings.insert(warnings.end(), health.warnings.begin(), health.warnings.end());
-    if (foreign) return warnings;  // its faults share one line
+    if (foreign) return warnings;  // its oddities share one line
     if (analysis.profile.unfinished_tasks > 0) {
         warnings.push_back(count_of(analysis.profile.unfinished_tasks, "submitted task") +
                            " never finished; they are in no count");
@@ -52,14 +52,7 @@ std::string name_of_process(const Summary& summary, std::size_t index) {
 void add_warnings_of_source(const Summary& summary, std::vector<std::string>& warnings) {
     const Trace& trace = summary.trace;
     warnings.insert(warnings.end(), trace.source.warnings.begin(), trace.source.warnings.end());
-    if (std::string faults = check_trace(trace).warning(); !faults.empty()) warnings.push_back(std::move(faults));
-    std::uint64_t remote_edges = 0;
-    for (const Process& process : trace.processes) remote_edges += process.remote_edges.size();
-    if (remote_edges > 0 && summary.work) {
-        warnings.push_back(fmt::format(
-            "the critical path and the depth are the longest within one process, and leave out {} between processes",
-            count_of(remote_edges, "edge")));
-    }
+    if (std::string oddities = check_trace(trace).warning(); !oddities.empty()) warnings.push_back(std::move(oddities));
 }
 
 }  // namespace

@@ -20,15 +20,15 @@ void write_side(JsonWriter& json, std::string_view name, const Summary& summary)
         json.field("wall_ns", summary.trace.wall_ns());
         json.field("workers", summary.workers);
         json.field("tasks", summary.profile.tasks);
-        json.field("edges", summary.edges);
+        json.field_if(edges_observed(summary.trace), "edges", summary.edges);
     });
 }
 
 void write_row(JsonWriter& json, const DiffRow& row) {
     json.field("name", row.name);
-    json.field("a_ns", row.a_ns);
-    json.field("b_ns", row.b_ns);
-    json.field("change_ns", row.change_ns());
+    json.field_if(row.a_known, "a_ns", row.a_ns);
+    json.field_if(row.b_known, "b_ns", row.b_ns);
+    json.field_if(row.a_known && row.b_known, "change_ns", row.change_ns());
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ void write_fields(JsonWriter& json, const Process& process, const TaskIndex& ind
     json.text_or_null("source", process.kernel_of(task).source);
     json.text_or_null("site", process.kernel_of(task).site);
     json.field("worker", explanation.worker);
-    json.field("submit_ns", process.tasks.submit_ns[task]);
+    json.field_if(process.unobserved.submissions.empty(), "submit_ns", process.tasks.submit_ns[task]);
     json.field("begin_ns", process.begin_ns(task));
     json.field("end_ns", process.end_ns(task));
     json.field("own_ns", process.own_ns(task));

@@ -14,7 +14,7 @@ void write_fields(JsonWriter& json, const Check& check) {
     json.key("contents").object([&] {
         for (const auto& [what, count] : source.contents) json.field(what, count);
     });
-    json.field("faults", check.fault_count());
+    json.field("oddities", check.oddity_count());
     json.objects("anomalies", check.anomalies, [&](const Anomaly& anomaly) {
         json.field("kind", name_of(anomaly.kind));
         json.field("count", anomaly.count);

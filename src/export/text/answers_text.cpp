@@ -20,6 +20,11 @@ std::string range_of(const Prediction& prediction) {
                : "-";
 }
 
+std::string submission_of(const Process& process, TaskId task) {
+    const std::string& because = process.unobserved.submissions;
+    return because.empty() ? "at " + format_duration(process.tasks.submit_ns[task]) : "unavailable, because " + because;
+}
+
 void write_scaling(Page& page, const Forecast& forecast) {
     const auto speedup_of = [&](const Prediction& p) {
         return p.predicted_ns ? ratio(forecast.observed_ns, *p.predicted_ns) : 0;
@@ -94,8 +99,7 @@ void write_text(Page& page, const Process& process, const TaskIndex& index, cons
     }
     if (names.size() < latest.size()) names.emplace_back("and more");
     page.paragraph("Depends on: ", names.empty() ? "no task" : fmt::format("{}", fmt::join(names, ", ")));
-    page.paragraph("Submitted:  ", "at " + format_duration(process.tasks.submit_ns[task]) +
-                                       (label.site.empty() ? "" : " from " + label.site));
+    page.paragraph("Submitted:  ", submission_of(process, task) + (label.site.empty() ? "" : " from " + label.site));
     page.paragraph("Slack:      ", slack_ns == 0
                                        ? "none: it lies on the critical path"
                                        : format_duration(slack_ns) + " before it would lengthen the critical path");
@@ -118,8 +122,9 @@ void write_text(Page& page, const Diff& diff) {
     Table by_cause{"lrrrl", {"wall time by cause", "A", "B", "change", ""}};
     for (const DiffRow& row : causes) {
         if (row.a_ns == 0 && row.b_ns == 0) continue;
-        by_cause.rows.push_back({row.name, format_duration(row.a_ns), format_duration(row.b_ns),
-                                 signed_duration(row.change_ns()),
+        by_cause.rows.push_back({row.name, row.a_known ? format_duration(row.a_ns) : "-",
+                                 row.b_known ? format_duration(row.b_ns) : "-",
+                                 row.a_known && row.b_known ? signed_duration(row.change_ns()) : "-",
                                  bar(std::abs(ratio(row.change_ns(), causes.front().change_ns())), 20)});
     }
     page.blank();
@@ -138,9 +143,11 @@ void write_text(Page& page, const Diff& diff) {
     page.blank();
     const auto differences =
         std::span(diff.graph_differences).first(std::min(diff.graph_differences.size(), kMaxDiffRows));
-    page.paragraph("", differences.empty()
-                           ? "The task graphs have the same counts and depth."
-                           : fmt::format("The task graphs differ in {}.", fmt::join(differences, "; ")));
+    const bool whole_graphs = edges_observed(diff.a.trace) && edges_observed(diff.b.trace);
+    const char* same = whole_graphs ? "The task graphs have the same counts and depth."
+                                    : "The counts of tasks are the same; edges cannot be compared.";
+    page.paragraph(
+        "", differences.empty() ? same : fmt::format("The task graphs differ in {}.", fmt::join(differences, "; ")));
     page.paragraph("", "Two single runs cannot tell a change from noise; `taskscope gate` can.", Style::Faint);
     for (const std::string& warning : diff.warnings) page.paragraph("warning: ", warning, Style::Warning);
 }

@@ -24,11 +24,11 @@ void write_anomalies(Page& page, const Check& check) {
     std::size_t width = 0;
     for (const Anomaly& anomaly : check.anomalies) width = std::max(width, format_count(anomaly.count).size());
     for (const Anomaly& anomaly : check.anomalies) {
-        const bool fault = anomaly.kind != AnomalyKind::Ignored;
+        const bool odd = anomaly.kind != AnomalyKind::Ignored;
         std::string kind(name_of(anomaly.kind));
         std::replace(kind.begin(), kind.end(), '_', ' ');
         const std::string lead = fmt::format("{:<16}  {:>{}}  ", kind, format_count(anomaly.count), width);
-        page.paragraph(lead, anomaly.what, fault ? Style::Warning : Style::Plain);
+        page.paragraph(lead, anomaly.what, odd ? Style::Warning : Style::Plain);
         page.paragraph(std::string(lead.size(), ' '), (anomaly.count > 1 ? "first: " : "") + anomaly.place,
                        Style::Faint);
     }
@@ -45,9 +45,9 @@ void write_text(Page& page, const Check& check) {
         page.paragraph("", fmt::format("The {} are unavailable, because {}.", what, because));
     for (const std::string& warning : check.trace.source.warnings) page.paragraph("warning: ", warning, Style::Warning);
     page.blank();
-    const std::uint64_t faults = check.fault_count();
-    page.line(faults == 0 ? "No fault was found." : count_of(faults, "fault") + " in all.",
-              faults == 0 ? Style::Good : Style::Bold);
+    const bool sound = check.oddity_count() == 0;
+    page.line(sound ? "Nothing is lost or odd." : check.count_in_words() + " in all.",
+              sound ? Style::Good : Style::Bold);
 }
 
 }  // namespace taskscope

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdlib>
 #include <new>
 #include <type_traits>
@@ -56,7 +57,10 @@ public:
     T* begin() const { return items_; }
     T* end() const { return items_ + size_; }
     T& back() const { return items_[size_ - 1]; }
-    T& operator[](std::size_t index) const { return items_[index]; }
+    T& operator[](std::size_t index) const {
+        assert(index < size_);
+        return items_[index];
+    }
 
 private:
     void set_capacity(std::size_t capacity) {

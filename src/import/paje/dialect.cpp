@@ -50,8 +50,7 @@ Lane* Dialect::lane_for(Container& container, const Type& type) {
                      container.lane == nullptr ? container.name : fmt::format("{} ({})", container.name, type.name));
 }
 
-std::optional<Meaning> Dialect::meaning_of(StateStack& /*stack*/, NameId value, Ns /*time_ns*/,
-                                           const Event& /*event*/) {
+std::optional<Meaning> Dialect::meaning_of(StateStack& /*stack*/, NameId value, const Event& /*event*/) {
     return Meaning{value};
 }
 
@@ -96,7 +95,8 @@ std::unique_ptr<Dialect> recognise_dialect(Draft& draft, const EventReader& even
         if (types.find("root_ct") != nullptr && types.find("machine_ct") != nullptr) producer = "Batsim";
         if (types.find("CT_Process") != nullptr && types.find("CT_Thread") != nullptr) producer = "EZTrace";
         draft.unobserved.transfers = "this Paje trace does not tell transfers from other links";
-        dialect = std::make_unique<Dialect>(draft);
+        const bool counts_tasks = producer == "EZTrace" && types.find("STasks") != nullptr;
+        dialect = counts_tasks ? plasma_dialect(draft) : std::make_unique<Dialect>(draft);
     }
     const int usual = producer == "StarPU" || producer == "EZTrace" ? unit::kMilliseconds : unit::kSeconds;
     dialect->time_unit = draft.time_unit_or(usual);

@@ -28,13 +28,14 @@ public:
     virtual void adopt(Container& /*container*/) {}
     virtual Lane* lane_for(Container& container, const Type& type);
     // Nothing if the event only adds to the state that was set just before.
-    virtual std::optional<Meaning> meaning_of(StateStack& stack, NameId value, Ns time_ns, const Event& event);
+    virtual std::optional<Meaning> meaning_of(StateStack& stack, NameId value, const Event& event);
     // Empty if the variable is of no use.
     virtual std::string counter_name(const Container& container, const Type& type);
     virtual void read_link_fields(const Type& type, const Event& event, LinkHalf& half);
     virtual void add_link(const Type& type, const LinkHalf& start, const LinkHalf& end);
     virtual void finish() {}
 
+    std::string path;
     int time_unit = 0;
 
 protected:
@@ -51,6 +52,7 @@ private:
 
 // With `tasks_known`, another file lists the tasks, and this one adds only what the workers did between them.
 std::unique_ptr<Dialect> starpu_dialect(Draft& draft, const Registry<Type>& types, bool tasks_known);
+std::unique_ptr<Dialect> plasma_dialect(Draft& draft);
 std::unique_ptr<Dialect> own_dialect(Draft& draft);
 
 // From what precedes the first event with a time. Sets the draft's producer.

@@ -39,7 +39,7 @@ public:
         return container.lane != nullptr ? container.lane : Dialect::lane_for(container, type);
     }
 
-    std::optional<Meaning> meaning_of(StateStack& stack, NameId value, Ns /*time_ns*/, const Event& event) override {
+    std::optional<Meaning> meaning_of(StateStack& stack, NameId value, const Event& event) override {
         if (stack.type.name == "Activity") return Meaning{.activity = state_of_activity(draft_.names[value].name)};
         const auto number = parse_number<std::uint64_t>(text_of(event, "JobId"));
         if (!number) return Meaning{value};

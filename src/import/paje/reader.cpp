@@ -53,7 +53,9 @@ private:
     };
 
     Dialect& dialect() {
-        if (!dialect_) dialect_ = recognise_dialect(draft_, events_, types_, tasks_known_);
+        if (dialect_) return *dialect_;
+        dialect_ = recognise_dialect(draft_, events_, types_, tasks_known_);
+        dialect_->path = lines_.path();
         return *dialect_;
     }
 
@@ -177,7 +179,7 @@ private:
             ++states_;
             const std::string_view alias = event[Part::Value];
             const NameId value = find_or_add(type.values, alias, [&] { return draft_.name(alias); });
-            meaning = dialect_->meaning_of(*stack, value, time_ns, event);
+            meaning = dialect_->meaning_of(*stack, value, event);
         }
         if (meaning) stack->add(event.verb(), time_ns, *meaning, lines_.number());
     }

@@ -59,14 +59,15 @@ public:
                    : Dialect::lane_for(container, type);
     }
 
-    std::optional<Meaning> meaning_of(StateStack& stack, NameId value, Ns time_ns, const Event& event) override {
+    std::optional<Meaning> meaning_of(StateStack& stack, NameId value, const Event& event) override {
         if (stack.lane == nullptr) return Meaning{};
+        const TaskId bare = std::exchange(stack.bare_task, {});
         const std::string_view alias = event[Part::Value];
         const auto job = event.extra("JobId");
         const bool of_runtime =
             std::find(std::begin(kRuntimeStates), std::end(kRuntimeStates), alias) != std::end(kRuntimeStates);
         if (stack.lane->worker && (job || !of_runtime))
-            return tasks_known_ ? Meaning{} : task_for(stack, draft_.name(alias), time_ns, event);
+            return tasks_known_ ? Meaning{} : task_for(stack, draft_.name(alias), bare, event);
         Meaning meaning{value};
         if (alias == "Sl") meaning.activity = StateKind::Sleeping;
         if (alias == "Fi") meaning.activity = StateKind::Fetching;
@@ -82,7 +83,7 @@ public:
         if (type.alias == "MPIL") return Dialect::add_link(type, start, end);
         if (type.alias != "WSL") return add_transfer(start, end);
         draft_.note(AnomalyKind::Ignored, "links that show work stealing",
-                    [&] { return fmt::format("line {}", std::max(start.line, end.line)); });
+                    [&] { return fmt::format("{}:{}", path, start.line); });
     }
 
 private:
@@ -101,12 +102,12 @@ private:
     }
 
     // In newer versions, a kernel's state is set twice: bare, and then with the task's details.
-    std::optional<Meaning> task_for(StateStack& stack, NameId kernel, Ns time_ns, const Event& event) {
+    std::optional<Meaning> task_for(StateStack& stack, NameId kernel, TaskId bare, const Event& event) {
         ProcessDraft& process = *stack.container.process;
         const auto job = event.extra("JobId");
-        const bool repeats = job && bare_stack_ == &stack && stack.task_set_at(time_ns);
-        const TaskId task = repeats ? stack.task_set_at(time_ns) : process.add_task(kernel);
-        bare_stack_ = job ? nullptr : &stack;
+        const bool repeats = job && bare && process.task(bare).kernel == kernel;
+        const TaskId task = repeats ? bare : process.add_task(kernel);
+        if (!job) stack.bare_task = task;
         if (job) {
             const std::string_view number = job->substr(job->rfind('_') + 1);
             if (const auto key = parse_number<std::uint64_t>(number)) process.task_by_key[*key] = task;
@@ -121,7 +122,6 @@ private:
     std::string_view worker_type_;  // the oldest versions have threads only
     bool tasks_known_;
     std::uint32_t workers_ = 0;
-    const StateStack* bare_stack_ = nullptr;  // where the last kernel was set, if that was without details
 };
 
 }  // namespace

@@ -30,11 +30,6 @@ void StateStack::add(Verb verb, Ns time_ns, const Meaning& meaning, std::size_t 
     steps_.push_back(step);
 }
 
-TaskId StateStack::task_set_at(Ns time_ns) const {
-    const bool found = !steps_.empty() && steps_.back().time_ns == time_ns && steps_.back().role == kTask;
-    return found ? TaskId(steps_.back().subject) : TaskId();
-}
-
 void StateStack::play(Draft& draft, const LineReader& lines, Ns trace_end_ns) {
     if (steps_.empty()) return;
     sort_by(steps_, [](const Step& step) { return step.time_ns; });

@@ -17,14 +17,13 @@ public:
     StateStack(Container& of_container, const Type& of_type) : container(of_container), type(of_type) {}
 
     void add(Verb verb, Ns time_ns, const Meaning& meaning, std::size_t line);
-    // The task whose state was set last, if that was at this time.
-    TaskId task_set_at(Ns time_ns) const;
     // States that are still open last until the container's end, or else until `trace_end_ns`.
     void play(Draft& draft, const LineReader& lines, Ns trace_end_ns);
 
     Container& container;
     const Type& type;
     Lane* lane = nullptr;  // null if its states are of no use
+    TaskId bare_task;      // set by the last line, if that left out the task's details
 
 private:
     // Smaller than its line of text.

@@ -90,8 +90,6 @@ private:
     void describe(const DotStatement& statement) {
         const auto described = node(statement.nodes.front());
         any_other_ = any_other_ || !described;
-        if (own_ && described && !described->tag && statement.attribute("class") == "join")
-            draft_.processes[described->task.process].task(described->task.task).kind = TaskKind::Join;
         std::string label(statement.attribute("label"));
         if (!described || described->tag || !alone_ || label.empty() || label.starts_with("_starpu")) return;
         for (std::size_t at = 0; own_ && (at = label.find("&amp;", at)) != std::string::npos;) label.erase(++at, 4);

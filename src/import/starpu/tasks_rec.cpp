@@ -10,7 +10,6 @@ namespace {
 // Those from kOwnTime on are taskscope's additions.
 enum Key : std::uint8_t {
     kJobId,
-    kControl,
     kName,
     kModel,
     kFile,
@@ -40,10 +39,10 @@ enum Key : std::uint8_t {
 };
 
 constexpr std::array<std::string_view, kKeyCount> kKeyNames{
-    "JobId",           "Control",  "Name",    "Model",     "File",       "Line",       "DependsOn",
-    "EndDependencies", "Priority", "Tag",     "WorkerId",  "MemoryNode", "SubmitTime", "ReadyTime",
-    "StartTime",       "EndTime",  "GFlop",   "Iteration", "Parameters", "Handles",    "Modes",
-    "Sizes",           "MPIRank",  "OwnTime", "Sequence",  "WorkerName", "WorkerKind"};
+    "JobId",    "Name",    "Model",     "File",       "Line",       "DependsOn", "EndDependencies",
+    "Priority", "Tag",     "WorkerId",  "MemoryNode", "SubmitTime", "ReadyTime", "StartTime",
+    "EndTime",  "GFlop",   "Iteration", "Parameters", "Handles",    "Modes",     "Sizes",
+    "MPIRank",  "OwnTime", "Sequence",  "WorkerName", "WorkerKind"};
 
 AccessMode mode_of(std::string_view letters) {
     if (contains(letters, "X")) return AccessMode::Reduce;
@@ -204,7 +203,6 @@ private:
              {std::pair(kSubmitTime, &DraftTask::submit_ns), std::pair(kReadyTime, &DraftTask::ready_ns)}) {
             if (has(key)) process.see(process.task(self.task).*member = time(key));
         }
-        if (own_ && text(kControl) == "Join") process.task(self.task).kind = TaskKind::Join;
         if (has(kStartTime)) add_body(process, self.task);
     }
 
