@@ -5,13 +5,7 @@
 #include "export/common/job.hpp"
 #include "export/common/output.hpp"
 #include "export/common/staging.hpp"
-#if __has_include("import/dispatch/formats.hpp")
 #include "import/dispatch/formats.hpp"
-#else
-namespace taskscope::import {
-inline bool is_trace(const std::string& /*path*/) { return false; }
-}  // namespace taskscope::import
-#endif
 #include "wire/frame.hpp"
 
 namespace taskscope::cli {

@@ -49,13 +49,15 @@ def paje(path):
     found = Found()
     for line in tool("pj_dump", "--user-defined", path).splitlines():
         kind, *cells = line.split(", ")
-        if kind == "State" and cells[1] == "Task":
-            task, kernel, *facts = [cell.strip('"') for cell in cells[7:]]
-            found.add_slice(task, kernel, ns(cells[3]) - ns(cells[2]))
+        state = re.fullmatch(r"State, .*?, (Task|Region), ([\d.]+), ([\d.]+), [\d.]+, [\d.]+, (.*)", line)
+        if state and state[1] == "Task":
+            task, kernel, rest = re.fullmatch(r'.*?, (\d+), "([^"]*)"(.*)', state[4]).groups()
+            facts = [cell.strip('"') for cell in rest.split(", ", 9)[1:]]
+            found.add_slice(task, kernel, ns(state[3]) - ns(state[2]))
             found.add_edges([word for ids in facts[6:8] if ids != "-" for word in ids.split()], task)
             found.texts += facts[8:]
-        elif kind == "State" and cells[1] == "Region":
-            found.regions.append((cells[6], ns(cells[3]) - ns(cells[2])))
+        elif state:
+            found.regions.append((state[4], ns(state[3]) - ns(state[2])))
         elif kind == "Link" and cells[1] == "Transfer":
             found.transfers.append(int(cells[-2]))
         elif kind == "Link":
@@ -117,6 +119,7 @@ def perfetto_packets(path):
 
 def perfetto(path):
     found, strings, tracks, stacks, flows, now = Found(), defaultdict(dict), {}, defaultdict(list), {}, 0
+    ends = defaultdict(dict)
     for packet in perfetto_packets(path):
         for table, entries in packet.interned_data.ListFields():
             strings[table.name].update({entry.iid: entry.name for entry in entries})
@@ -133,7 +136,8 @@ def perfetto(path):
             found.counters[track.name].append(event.counter_value + event.double_counter_value)
         elif event.type == event.TYPE_INSTANT:
             flows.update({flow: now for flow in event.flow_ids})
-            found.messages += [(now - flows.pop(flow), facts.get("bytes", 0)) for flow in event.terminating_flow_ids]
+            assert all(flows.pop(flow) < now for flow in event.terminating_flow_ids)
+            ends[facts["message"]][strings["event_names"][event.name_iid]] = (now, facts.get("bytes", 0))
         elif event.type == event.TYPE_SLICE_BEGIN:
             stack.append(
                 (
@@ -144,12 +148,13 @@ def perfetto(path):
                 )
             )
             flows.update({flow: facts["task"] for flow in event.flow_ids})
-            ends_after = facts.get("ends_after", "").split()
-            found.add_edges([flows.pop(flow) for flow in event.terminating_flow_ids] + ends_after, facts.get("task"))
+            others = f"{facts.get('ends_after', '')} {facts.get('starts_after', '')}".split()
+            found.add_edges([flows.pop(flow) for flow in event.terminating_flow_ids] + others, facts.get("task"))
             found.texts.append(facts.get("field note", ""))
         else:
             category, name, start, facts = stack.pop()
             add_by_category(found, category, name, now - start, facts)
+    found.messages = [(message["receive"][0] - message["send"][0], message["send"][1]) for message in ends.values()]
     assert not flows and not any(stacks.values())
     return found
 

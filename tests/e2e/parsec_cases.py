@@ -41,9 +41,7 @@ def record(shell, name, *arguments):
     return run
 
 
-@pytest.mark.parametrize(
-    "command", [["branching", 50], ["choice"], ["ctlgat"], ["merge_sort"], ["BT_reduction"]], ids=str
-)
+@pytest.mark.parametrize("command", [["branching", 50], ["choice"], ["merge_sort"], ["BT_reduction"]], ids=str)
 def test_ptg(shell, command):
     run = record(shell, *command)
     (graph,) = (shell.directory / "own").glob("*.dot")

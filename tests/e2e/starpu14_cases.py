@@ -58,7 +58,7 @@ def test_agrees_with_fxt_on_the_same_run(shell):
 
 @pytest.fixture
 def user_tool(shell):
-    flags = shell.call("pkg-config", "--cflags", "starpu-1.4").stdout.split()
+    flags = shell.call("pkg-config", "--cflags-only-I", "starpu-1.4").stdout.split()
     assert (
         shell.call("cc", "-shared", "-fPIC", *flags, ROOT / "tests/starpu/user_tool.c", "-o", "tool.so").returncode == 0
     )
@@ -107,7 +107,7 @@ def assert_says_what_is_hidden(summary):
     [
         ([STARPU_EXAMPLES / "cholesky_implicit", *CHOLESKY], {}, 220, 495),
         ([STARPU_EXAMPLES / "cholesky_tag", *CHOLESKY], {"STARPU_SCHED": "modular-heft"}, 220, 495),
-        ([STARPU_EXAMPLES / "vector_scal_spmd"], {"STARPU_SCHED": "peager"}, 10, None),
+        ([CALLS, "parallel"], {"STARPU_SCHED": "peager", **on_workers(2)}, 10, 9),
         ([STARPU_EXAMPLES / "nf_vector"], {}, 1, 0),
         ([FEATURES, "reuse"], {}, 5, 0),
         ([CALLS, "declared"], {}, 21, 20),
@@ -116,8 +116,8 @@ def assert_says_what_is_hidden(summary):
     ids=lambda value: " ".join(Path(str(word)).name for word in value[:2]) if isinstance(value, list) else "",
 )
 def test_a_symbolic_library_gives_the_same_graph(shell, symbolic, command, settings, tasks, edges):
-    summary = shell.record(*command, **symbolic, **settings, OPENBLAS_NUM_THREADS=1).summary
-    assert summary["tasks"] == tasks and edges in (None, summary["edges"])
+    summary = shell.record(*command, **{"OPENBLAS_NUM_THREADS": 1, **symbolic, **settings}).summary
+    assert (summary["tasks"], summary["edges"]) == (tasks, edges)
     assert_says_what_is_hidden(summary)
 
 

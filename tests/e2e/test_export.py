@@ -24,6 +24,15 @@ RUNS = {
     "two processes": ["sh", "-c", f"{EVERYTHING} one && {EVERYTHING} two"],
 }
 
+FOREIGN = [
+    "starpu/cholesky_tag_10x10",
+    "parsec/ptg_bw_2ranks",
+    "otf2/pingpong_papi",
+    "otf2/eztrace_ompt_cholesky",
+    "paje/native_sample.trace",
+    "chrome/pytorch_alexnet.json.gz",
+]
+
 
 @pytest.fixture(scope="module")
 def trace_of(tmp_path_factory):
@@ -31,6 +40,8 @@ def trace_of(tmp_path_factory):
 
     def record_once(name):
         if name not in RUNS:
+            if "TASKSCOPE_CORPUS" not in os.environ:
+                pytest.skip("TASKSCOPE_CORPUS names no directory of real traces")
             return Path(os.environ["TASKSCOPE_CORPUS"]) / name
         if name not in traces:
             traces[name] = recorder.record(*RUNS[name], expect=None, **on_workers(2)).trace
@@ -78,6 +89,45 @@ def test_other_tools_find_the_summarys_figures(shell, trace_of, run, format):
     summary = shell.ask("summary", trace_of(run))
     assert summary["tasks"] >= 10
     assert_agrees(READERS[format](export(shell, trace_of(run), format)), summary)
+
+
+@FORMATS
+@pytest.mark.parametrize("name", FOREIGN)
+def test_foreign_traces_export_alike(shell, trace_of, name, format):
+    assert_agrees(READERS[format](export(shell, trace_of(name), format)), shell.ask("summary", trace_of(name)))
+
+
+def kept_by(format, summary):
+    kept = {"tasks": summary["tasks"], "edges": summary["edges"] if summary["tasks"] else None}
+    if format == "dot":
+        return {**kept, "kernels": {kernel["name"]: kernel["count"] for kernel in summary["kernels"]}}
+    kept["kernels"] = listed(summary["kernels"])
+    kept["flops"] = {kernel["name"]: kernel["flops"] for kernel in summary["kernels"]}
+    kept["workers"] = sorted((w["name"].strip(), w["kind"], w["tasks"]) for w in summary["workers"] if w["tasks"])
+    if format != "rec":
+        kept.update(regions=listed(summary["regions"]), messages=summary["messages"] or 0)
+        kept.update(transfers=(summary["transfers"] or {}).get("bytes") or 0, processes=len(summary["processes"]))
+    return kept
+
+
+@pytest.mark.parametrize("format", ["paje", "otf2", "chrome", "rec", "dot"])
+@pytest.mark.parametrize("run", [*RUNS, *FOREIGN])
+def test_export_then_import(shell, trace_of, run, format):
+    summary = shell.ask("summary", trace_of(run))
+    if summary["tasks"] or format not in ("rec", "dot"):
+        assert kept_by(format, shell.ask("summary", export(shell, trace_of(run), format))) == kept_by(format, summary)
+
+
+@pytest.mark.parametrize("format", ["paje", "otf2", "chrome", "rec"])
+def test_export_then_import_keeps_each_tasks_facts(shell, trace_of, format):
+    def tables(trace):
+        directory = export(shell, trace, "csv")
+        tasks = pandas.read_csv(directory / "tasks.csv").drop(columns=["thread", "parent", "ready_ns"])
+        for column in ("end_ns", "start_ns", "submit_ns"):
+            tasks[column] -= tasks.submit_ns[0]
+        return tasks.to_csv(), (directory / "edges.csv").read_text(), (directory / "fields.csv").read_text()
+
+    assert tables(export(shell, trace_of("everything"), format)) == tables(trace_of("everything"))
 
 
 @FORMATS

@@ -78,8 +78,9 @@ def test_the_graph_does_not_depend_on_timing(shell, example, settings):
 
 
 def test_a_parallel_task_counts_once(shell):
-    run = shell.record(STARPU_EXAMPLES / "vector_scal_spmd", STARPU_SCHED="peager", **STATISTICS)
-    assert run.summary["tasks"] == 10
+    summary = shell.record(CALLS, "parallel", STARPU_SCHED="peager", **on_workers(2)).summary
+    assert summary["tasks"] == 10 and summary["complete"]
+    assert all(worker["executing_ns"] >= 9 * MS for worker in summary["workers"])
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,19 @@ static void second_context(starpu_data_handle_t handle) {
     starpu_sched_ctx_delete(context);
 }
 
+/* Every worker takes part in each task. */
+static void parallel(starpu_data_handle_t handle) {
+    static struct starpu_codelet codelet = {.name = "shared",
+                                            .type = STARPU_SPMD,
+                                            .max_parallelism = 2,
+                                            .cpu_funcs = {sleep_kernel},
+                                            .nbuffers = STARPU_VARIABLE_NBUFFERS};
+    for (int i = 0; i < 10; i++) {
+        check(starpu_task_insert(&codelet, STARPU_EXECUTE_ON_WORKER, starpu_worker_get_count(), STARPU_RW, handle,
+                                 LASTING(1000)));
+    }
+}
+
 int main(int argc, char** argv) {
     if (argc != 2) return 2;
     check(starpu_init(NULL));
@@ -100,6 +113,7 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "waits") == 0) waits();
     if (strcmp(argv[1], "acquire_later") == 0) acquire_later(handle);
     if (strcmp(argv[1], "second_context") == 0) second_context(handle);
+    if (strcmp(argv[1], "parallel") == 0) parallel(handle);
     finish(&handle, 1);
     return 0;
 }

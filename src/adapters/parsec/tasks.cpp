@@ -66,9 +66,14 @@ int on_schedule_each(int (*real)(Stream*, Task**, int), Stream* stream, Task** r
     return schedule(rings, count, [&] { return real(stream, rings, distance); });
 }
 
-// A release that readies nothing is followed by no scheduling.
 int on_complete(int (*real)(Stream*, Task*), Stream* stream, Task* task) {
+    // A startup task that has nothing to start never runs.
+    if (TaskState& state = g_tasks[task]; std::exchange(state.pending, false)) {
+        taskscope_task_begin(state.recorded);
+        taskscope_task_end();
+    }
     const int result = real(stream, task);
+    // A release that readies nothing is followed by no scheduling.
     t_released_here = false;
     return result;
 }

@@ -25,6 +25,7 @@ void begin_wait_for(starpu_data_handle_t handle) {
 void record_access(starpu_data_handle_t handle, taskscope_access mode) {
     DataState& data = g_data[handle];
     taskscope_task_access(number_of(handle), mode);
+    if (mode == TASKSCOPE_ACCESS_REDUCE) data.ever_reduced = true;
     if (data.size_recorded) return;
     data.size_recorded = true;
     if (has_size(handle)) taskscope_data_size(data.number, g_starpu.data_size(handle));

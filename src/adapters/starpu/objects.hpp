@@ -30,6 +30,7 @@ struct Holder;
 struct DataState {
     std::uint64_t number;  // 0 until it needs one
     bool size_recorded;
+    bool ever_reduced;
     Holder* first_holder;  // StarPU 1.4: the program's acquisitions, in the order in which it will release them
     Holder* last_holder;
 };

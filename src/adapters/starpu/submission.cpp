@@ -50,6 +50,8 @@ const void* find_submission_site() {
 taskscope_name kernel_of(const starpu_task& task) {
     const starpu_codelet& codelet = *task.cl;
     const char* text = codelet.name;
+    // StarPU 1.4's own examples and tools go by the task's name.
+    if (is_blank(text) && STARPU_MINOR_VERSION >= 4) text = task.name;
     if (is_blank(text) && codelet.model != nullptr) text = codelet.model->symbol;
     if (is_blank(text)) text = task.name;
     const taskscope_name without_site = taskscope_intern_code(text, function_of(codelet), nullptr);

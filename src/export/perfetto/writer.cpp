@@ -20,6 +20,14 @@ using GlobalTaskId = Id<struct GlobalTaskTag>;
 // An edge is known by its two tasks. Those count from 1, which leaves the small numbers to messages.
 std::uint64_t flow_id(std::uint64_t predecessor, std::uint64_t successor) { return predecessor << 32 | successor; }
 
+// A flow must start before it ends.
+bool is_flow(const Predecessor& predecessor, const ProcessContents& contents, TaskId task) {
+    const Process& other = predecessor.process->process;
+    return !predecessor.of_end &&
+           predecessor.process->on_axis(other.strands.begin_ns[other.tasks.last_strand[predecessor.task]]) <
+               contents.on_axis(contents.process.begin_ns(task));
+}
+
 class PerfettoWriter {
 public:
     PerfettoWriter(const Job& job, Output& output) : job_(job), output_(output) {}
@@ -122,7 +130,7 @@ private:
                            for (const ProcessContents& process : contents_.processes) {
                                for (const TaskId task : process.tasks()) {
                                    for (const Predecessor& predecessor : facts_.predecessors(process, task)) {
-                                       if (!predecessor.of_end)
+                                       if (is_flow(predecessor, process, task))
                                            emit(GlobalTaskId(predecessor.id()), GlobalTaskId(process.id_of(task)));
                                    }
                                }
@@ -190,16 +198,19 @@ private:
         for (const auto& [name, value] : facts_.attributes(process, slice.task)) annotate(fields, name, value);
         for (const auto& [name, value] : facts_.fields(process, slice.task))
             annotate(fields, fmt::format("field {}", name), value);
-        // A flow cannot go back in time, as one to the end of a task would have to.
-        std::vector<std::uint64_t> ends_after;
+        std::array<std::vector<std::uint64_t>, 2> without_flow;
         for (const Predecessor& predecessor : facts_.predecessors(process, slice.task)) {
-            if (predecessor.of_end) {
-                ends_after.push_back(predecessor.id());
-            } else {
+            if (is_flow(predecessor, process, slice.task)) {
                 fields.add_fixed64(schema::TrackEvent::TerminatingFlowIds, flow_id(predecessor.id(), id));
+            } else {
+                without_flow[predecessor.of_end ? 1 : 0].push_back(predecessor.id());
             }
         }
-        if (!ends_after.empty()) annotate(fields, "ends_after", fmt::format("{}", fmt::join(ends_after, " ")));
+        for (const std::size_t of_end : {0U, 1U}) {
+            if (without_flow[of_end].empty()) continue;
+            annotate(fields, of_end != 0 ? "ends_after" : "starts_after",
+                     fmt::format("{}", fmt::join(without_flow[of_end], " ")));
+        }
     }
 
     void fill_message(EventBuilder& fields, const Event& event) {
@@ -208,8 +219,10 @@ private:
         head(fields, schema::kInstant,
              {intern(schema::InternedData::EventNames, sends ? "send" : "receive"),
               intern(schema::InternedData::Categories, "message")});
-        fields.add_fixed64(sends ? schema::TrackEvent::FlowIds : schema::TrackEvent::TerminatingFlowIds,
-                           event.index + 1);
+        annotate(fields, "message", event.index + 1);
+        if (message.send_ns < message.receive_ns)
+            fields.add_fixed64(sends ? schema::TrackEvent::FlowIds : schema::TrackEvent::TerminatingFlowIds,
+                               event.index + 1);
         annotate(fields, "peer", contents_.processes[sends ? message.receiver : message.sender].name);
         if (message.bytes) annotate(fields, "bytes", *message.bytes);
         annotate(fields, "tag", message.tag);

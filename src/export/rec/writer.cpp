@@ -85,7 +85,7 @@ private:
                       contents.numbers.number_of(task));
         write_number("Priority", tasks.priority[task]);
         write_predecessors(contents, task);
-        if (const auto& worker = process.threads[process.thread_of(tasks.first_strand[task])].worker) {
+        if (const auto& worker = process.threads[process.thread_of(tasks.last_strand[task])].worker) {
             output_.print("WorkerId: {}\nMemoryNode: {}\n", worker->id, worker->memory_node);
             write_text("WorkerName", worker->name);
             write_text("WorkerKind", worker->kind);

@@ -52,7 +52,7 @@ void task_rows(const Job& job, const RowSink& add) {
         const Process& process = contents.process;
         const TaskTable& tasks = process.tasks;
         for (const TaskId task : contents.tasks()) {
-            const ThreadId thread = process.thread_of(tasks.first_strand[task]);
+            const ThreadId thread = process.thread_of(tasks.last_strand[task]);
             const std::optional<Worker>& worker = process.threads[thread].worker;
             const Measurements& measured = process.measurements;
             const std::optional<std::int64_t> size = measured.size[task];

@@ -21,6 +21,14 @@ bool is_named(const starpu_task& task, const char* prefix) {
     return task.name != nullptr && std::strncmp(task.name, prefix, std::strlen(prefix)) == 0;
 }
 
+// Data that had no value gets the result by a copy from a replicate, whose handle is never ordered.
+bool finishes_reduction(starpu_task* task) {
+    if (is_named(*task, "redux_task_reduction") || is_named(*task, "redux_task_empty")) return true;
+    return is_named(*task, "data_cpy") && task->cl != nullptr && STARPU_TASK_GET_NBUFFERS(task) == 2 &&
+           g_data[STARPU_TASK_GET_HANDLE(task, 0)].ever_reduced &&
+           g_starpu.data_is_ordered(STARPU_TASK_GET_HANDLE(task, 1)) == 0;
+}
+
 int submit(starpu_task* task, bool honours_order, auto real) {
     if (t_call != nullptr && t_call->task == task) return real();
     Call call{task, honours_order, false};
@@ -98,10 +106,9 @@ void note_submission(starpu_task* task) {
     const bool is_internal = task->cl == nullptr && is_named(*task, "_starpu_");
     if (is_internal || (call == nullptr && task->regenerate == 0)) g_tasks[task] = {};
     if (is_internal) return;
-    const bool combines = is_named(*task, "redux_task_reduction") || is_named(*task, "redux_task_empty");
     const bool honours_order = call != nullptr ? call->honours_order : task->regenerate == 0 && task->mf_skip == 0;
     record_submission(task, honours_order && !is_named(*task, "redux_task_"),
-                      combines ? STARPU_TASK_GET_HANDLE(task, 0) : nullptr);
+                      finishes_reduction(task) ? STARPU_TASK_GET_HANDLE(task, 0) : nullptr);
     if (call == nullptr || task->synchronous == 0) return;
     call->waits = true;
     taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
