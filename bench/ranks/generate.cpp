@@ -26,7 +26,7 @@ namespace message = wire::message;
 constexpr std::array kNames{"cpu", "stencil", "residual", "MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Allreduce"};
 enum Name : std::uint8_t { kCpu = 1, kStencil, kResidual, kIrecv, kIsend, kWaitall, kAllreduce };
 
-constexpr std::size_t kEventsPerRound = 19;
+constexpr std::size_t kEventsPerRound = 21;
 constexpr Ns kBootNs = 1'000'000'000'000;
 constexpr Ns kCallNs = 200;
 constexpr Ns kLatencyNs = 3'000;
@@ -118,9 +118,11 @@ private:
 
     void run_task(Name kernel, Ns begin_ns, Ns end_ns) {
         const std::uint64_t task = wire::task_id(1, now_.task_sequence++);
-        put(RecordType::TaskSubmit, begin_ns, {wire::submission_word(kernel, TASKSCOPE_SUBMIT_UNDEFERRED)});
+        put(RecordType::TaskSubmit, begin_ns,
+            {wire::submission_word(kernel, TASKSCOPE_SUBMIT_UNDEFERRED | TASKSCOPE_SUBMIT_ENTERS_RUNTIME)});
         put(RecordType::TaskBegin, begin_ns, {wire::low_word(task), wire::high_word(task)});
         put(RecordType::TaskEnd, end_ns, {});
+        put(RecordType::RuntimeLeave, end_ns, {});
     }
 
     void write_round(std::size_t round) {

@@ -124,14 +124,16 @@ bool TraceDirectory::finish() const {
     unlink((own / "running" / std::to_string(job_->rank)).c_str());
     std::error_code error;
     const auto deadline = std::chrono::steady_clock::now() + kWaitForLateRanks;
-    bool all_began = false;
-    while (fs::is_empty(own / "running", error) && std::chrono::steady_clock::now() < deadline) {
-        all_began = count_entries(own / "began", [](const std::string& /*name*/) { return true; }) >= job_->size;
-        if (all_began) break;
+    const auto all_began = [&] {
+        return count_entries(own / "began", [](const std::string& /*name*/) { return true; }) >= job_->size;
+    };
+    while (fs::is_empty(own / "running", error) && !all_began() && std::chrono::steady_clock::now() < deadline)
         std::this_thread::sleep_for(20ms);
-    }
+    if (!fs::is_empty(own / "running", error)) return false;
+    // Counted first: a rank that begins after the removal still needs the roster.
+    const bool complete = all_began();
     if (rmdir((own / "running").c_str()) != 0) return false;
-    if (all_began) fs::remove_all(own, error);
+    if (complete) fs::remove_all(own, error);
     return true;
 }
 

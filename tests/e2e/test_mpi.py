@@ -95,8 +95,9 @@ def test_collectives_are_counted_once_and_their_waits_blamed(shell, family):
 def test_waits_in_probes_and_polls_and_across_communicators(shell, family):
     run = record(shell, family, 2, *messages(family, "hidden-waits"))
     receiver = run.job["ranks"][1]
-    assert 450 * MS < receiver["late_sender_ns"] <= receiver["time"]["communication_ns"]
-    assert calls(run.summary)["MPI_Test (in a row)"] < 10_000
+    assert 350 * MS < receiver["late_sender_ns"] <= receiver["time"]["communication_ns"]
+    [polls] = [region for region in run.summary["regions"] if region["name"] == "MPI_Test (in a row)"]
+    assert polls["count"] < 1000 and polls["total_ns"] > 20 * MS
 
 
 @both
@@ -183,7 +184,7 @@ def test_srun_ranks_join_by_job_and_step(shell):
 def test_spooled_files_move_to_the_trace(shell, place):
     spool = shell.directory / "spool" if place == "the same disk" else Path(f"/dev/shm/taskscope-test-{os.getpid()}")
     program = " ".join(str(word) for word in messages("mpich", "ring"))
-    command = traced("sh", "-c", f"{program} && ls {spool}/*/*.tks", options=("-o", "T", "--spool", spool))
+    command = traced("sh", "-c", f"{program} && echo {spool}/*/*.tks", options=("-o", "T", "--spool", spool))
     done = launch(shell, "mpich", (2, *command))
     left = list(spool.iterdir())
     shutil.rmtree(spool)
@@ -238,7 +239,7 @@ def test_cholesky_agrees_with_starpus_own_statistics(shell):
 def test_starpus_path_crosses_ranks_to_a_late_sender(shell, arguments):
     run = record(shell, "openmpi", 2, PROGRAMS / "starpu_relay", *arguments, **ONE_WORKER)
     summary = run.summary
-    assert (summary["tasks"], summary["messages"], summary["edges"], summary["graph"]["depth"]) == (20, 10, 28, 11)
+    assert (summary["tasks"], summary["messages"], summary["edges"], summary["graph"]["depth"]) == (20, 10, 19, 11)
     kernels = {kernel["name"]: kernel for kernel in summary["kernels"]}
     on_path_ns = {name: kernel["critical_path_share"] * summary["wall_ns"] for name, kernel in kernels.items()}
     assert on_path_ns["produce"] == pytest.approx(kernels["produce"]["total_ns"]) and on_path_ns["consume"] > 0

@@ -11,6 +11,9 @@
 #define WORLD MPI_COMM_WORLD
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), exit(3)))
 
+int MPI_Sendrecv_c(const void*, MPI_Count, MPI_Datatype, int, int, void*, MPI_Count, MPI_Datatype, int, int, MPI_Comm,
+                   MPI_Status*) __attribute__((weak));
+
 enum { kMany = 40, kThreads = 3, kRoundsPerThread = 50 };
 
 static int rank, ranks, next, previous;
@@ -47,9 +50,12 @@ static void blocking(void) {
     MPI_Type_vector(3, 2, 5, MPI_INT, &strided);
     MPI_Type_commit(&strided);
     MPI_Sendrecv(outgoing, counted(6) / 6, strided, rank, 7, incoming, 6, MPI_INT, rank, 7, WORLD, &status);
-#if MPI_VERSION >= 4
-    MPI_Sendrecv_c(outgoing, counted(9), MPI_INT, next, 5, incoming, 9, MPI_INT, previous, 5, WORLD, &status);
-#endif
+    MPI_Type_free(&strided);
+    /* As a binding does that is built for several versions of MPI. */
+    if (MPI_Sendrecv_c != NULL) {
+        MPI_Sendrecv_c(outgoing, counted(9), MPI_INT, next, 5, incoming, 9, MPI_INT, previous, 5, WORLD, &status);
+        CHECK(status.MPI_SOURCE == previous);
+    }
 }
 
 static void complete(int way, MPI_Request* requests) {
@@ -131,7 +137,7 @@ static void communicators(void) {
     MPI_Comm_split(WORLD, rank % 2, rank, &half);
     pass_on(half, 10);
     MPI_Comm_group(half, &group);
-    MPI_Comm_create_group(WORLD, group, 3, &grouped);
+    MPI_Comm_create_group(half, group, 3, &grouped);
     pass_on(grouped, 100);
     MPI_Intercomm_create(half, 0, WORLD, 1 - rank % 2, 9, &inter);
     MPI_Sendrecv(outgoing, counted(1000), MPI_INT, rank / 2, 0, incoming, 1000, MPI_INT, rank / 2, 0, inter,

@@ -61,13 +61,40 @@ __attribute__((noinline)) Word dispatch(NextSymbol& next, const void* caller, Ca
     return observed ? g_wrappers(call) : call.invoke(real, call.arguments);
 }
 
-template <typename... Words>
-__attribute__((always_inline)) inline Word enter(NextSymbol& next, Function function, bool large_counts,
-                                                 const char* name, Words... words) {
+// Some programs use NAME_c wherever that symbol exists, and with us it exists before an MPI 3 as well. Its calls then
+// go to NAME, as the program's own would have.
+struct LargeForm {
+    NextSymbol plain;
+    NextSymbol large;
+    const char* symbol;
+    unsigned counts[2];
+    std::atomic<signed char> exists{-1};
+};
+
+bool is_in_library_of(void* function, const char* symbol) {
+    Dl_info info{};
+    void* library = dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    const bool found = library != nullptr && dlsym(library, symbol) != nullptr;
+    dlerror();
+    return found;
+}
+
+__attribute__((noinline)) Word dispatch(LargeForm& form, const void* caller, Call call) {
+    if (form.exists < 0) form.exists = is_in_library_of(form.plain.resolve(caller).function, form.symbol) ? 1 : 0;
+    call.large_counts = form.exists != 0;
+    constexpr Word kInvalidCount = 2;  // MPI_ERR_COUNT in every MPI
+    for (const unsigned place : form.counts) {
+        if (!call.large_counts && static_cast<std::int64_t>(call.arguments[place]) > INT_MAX) return kInvalidCount;
+    }
+    return dispatch(call.large_counts ? form.large : form.plain, caller, call);
+}
+
+template <typename Next, typename... Words>
+__attribute__((always_inline)) inline Word enter(Next& next, Function function, const char* name, Words... words) {
     Word arguments[sizeof...(Words) + 1] = {words...};
-    return dispatch(next, __builtin_return_address(0),
-                    {function, large_counts, sizeof...(Words), name, nullptr, arguments,
-                     invoker(std::index_sequence_for<Words...>{})});
+    return dispatch(
+        next, __builtin_return_address(0),
+        {function, false, sizeof...(Words), name, nullptr, arguments, invoker(std::index_sequence_for<Words...>{})});
 }
 
 }  // namespace
@@ -89,22 +116,23 @@ __attribute__((always_inline)) inline Word enter(NextSymbol& next, Function func
 #define ARGUMENT(name) name
 #define AFTER_COMMA(...) __VA_OPT__(, ) __VA_ARGS__
 
-#define ENTRY_POINT(symbol, function, large_counts, name, arity)                                         \
-    extern "C" TASKSCOPE_API Word symbol(WORDS_##arity(PARAMETER)) {                                     \
-        static NextSymbol next(#symbol);                                                                 \
-        return enter(next, Function::function, large_counts, name AFTER_COMMA(WORDS_##arity(ARGUMENT))); \
+#define ENTRY_POINT(symbol, function, name, arity, Next, ...)                              \
+    extern "C" TASKSCOPE_API Word symbol(WORDS_##arity(PARAMETER)) {                       \
+        static constinit Next next{__VA_ARGS__};                                           \
+        return enter(next, Function::function, name AFTER_COMMA(WORDS_##arity(ARGUMENT))); \
     }
-#define PLAIN(name, arity, wrapper)                           \
-    ENTRY_POINT(MPI_##name, name, false, "MPI_" #name, arity) \
-    ENTRY_POINT(PMPI_##name, name, false, "MPI_" #name, arity)
-#define LARGE(name, arity, wrapper)                              \
-    ENTRY_POINT(MPI_##name##_c, name, true, "MPI_" #name, arity) \
-    ENTRY_POINT(PMPI_##name##_c, name, true, "MPI_" #name, arity)
-#define STARPU(name, arity, wrapper) ENTRY_POINT(_starpu_mpi_##name, Starpu_##name, false, "starpu_mpi_" #name, arity)
+#define PLAIN_AS(symbol, name, arity) ENTRY_POINT(symbol, name, "MPI_" #name, arity, NextSymbol, #symbol)
+#define LARGE_AS(symbol, name, arity, ...)                                                                       \
+    ENTRY_POINT(symbol##_c, name, "MPI_" #name, arity, LargeForm, NextSymbol(#symbol), NextSymbol(#symbol "_c"), \
+                #symbol "_c", {__VA_ARGS__})
+#define PLAIN(name, arity, wrapper) PLAIN_AS(MPI_##name, name, arity) PLAIN_AS(PMPI_##name, name, arity)
+#define LARGE(name, arity, ...) \
+    LARGE_AS(MPI_##name, name, arity, __VA_ARGS__) LARGE_AS(PMPI_##name, name, arity, __VA_ARGS__)
+#define STARPU(name, arity, wrapper) \
+    ENTRY_POINT(_starpu_mpi_##name, Starpu_##name, "starpu_mpi_" #name, arity, NextSymbol, "_starpu_mpi_" #name)
 
-TASKSCOPE_MPI_PLAIN_FUNCTIONS(PLAIN)
-TASKSCOPE_MPI_COUNTED_FUNCTIONS(PLAIN)
-TASKSCOPE_MPI_COUNTED_FUNCTIONS(LARGE)
+TASKSCOPE_MPI_FUNCTIONS(PLAIN)
+TASKSCOPE_MPI_LARGE_FUNCTIONS(LARGE)
 TASKSCOPE_STARPU_MPI_FUNCTIONS(STARPU)  // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 }  // namespace mpi

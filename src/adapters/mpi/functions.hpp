@@ -9,8 +9,7 @@
 
 // clang-format off
 
-// MPI 4 gives each of these a twin, NAME_c, with 64-bit counts.
-#define TASKSCOPE_MPI_COUNTED_FUNCTIONS(X) \
+#define TASKSCOPE_MPI_FUNCTIONS(X) \
     X(Send, 6, on_send) X(Bsend, 6, on_send) X(Ssend, 6, on_send) X(Rsend, 6, on_send) \
     X(Isend, 7, on_isend) X(Ibsend, 7, on_isend) X(Issend, 7, on_isend) X(Irsend, 7, on_isend) \
     X(Send_init, 7, on_send_init) X(Bsend_init, 7, on_send_init) X(Ssend_init, 7, on_send_init) \
@@ -38,9 +37,7 @@
     X(Neighbor_alltoall, 7, irregular(6)) X(Ineighbor_alltoall, 8, irregular(6)) \
     X(Neighbor_alltoallv, 9, irregular(8)) X(Ineighbor_alltoallv, 10, irregular(8)) \
     X(Neighbor_alltoallw, 9, irregular(8)) X(Ineighbor_alltoallw, 10, irregular(8)) \
-    X(Win_create, 6, on_window) X(Win_allocate, 6, on_window) X(Win_allocate_shared, 6, on_other)
-
-#define TASKSCOPE_MPI_PLAIN_FUNCTIONS(X) \
+    X(Win_create, 6, on_window) X(Win_allocate, 6, on_window) X(Win_allocate_shared, 6, on_other) \
     X(Init, 2, on_init) X(Init_thread, 4, on_init) X(Finalize, 0, on_finalize) \
     X(Probe, 4, on_probe) X(Iprobe, 5, on_iprobe) X(Mprobe, 5, on_mprobe) X(Improbe, 6, on_improbe) \
     X(Start, 1, on_start) X(Startall, 2, on_startall) X(Cancel, 1, on_cancel) X(Request_free, 1, on_request_free) \
@@ -58,6 +55,22 @@
     X(Win_lock, 4, on_other) X(Win_unlock, 2, on_other) X(Win_lock_all, 2, on_other) X(Win_unlock_all, 1, on_other) \
     X(Win_flush, 2, on_other) X(Win_flush_all, 1, on_other)
 
+// MPI 4's twins of the above, NAME_c, whose counts have 64 bits; with the places of those counts. The twins that take
+// arrays of counts are left out, because an entry point could not stand in for one that the library lacks.
+#define TASKSCOPE_MPI_LARGE_FUNCTIONS(X) \
+    X(Send, 6, 1, 1) X(Bsend, 6, 1, 1) X(Ssend, 6, 1, 1) X(Rsend, 6, 1, 1) \
+    X(Isend, 7, 1, 1) X(Ibsend, 7, 1, 1) X(Issend, 7, 1, 1) X(Irsend, 7, 1, 1) \
+    X(Send_init, 7, 1, 1) X(Bsend_init, 7, 1, 1) X(Ssend_init, 7, 1, 1) X(Rsend_init, 7, 1, 1) \
+    X(Recv, 7, 1, 1) X(Irecv, 7, 1, 1) X(Recv_init, 7, 1, 1) X(Mrecv, 5, 1, 1) \
+    X(Sendrecv, 12, 1, 6) X(Sendrecv_replace, 9, 1, 1) X(Isendrecv, 12, 1, 6) X(Isendrecv_replace, 9, 1, 1) \
+    X(Allreduce, 6, 2, 2) X(Iallreduce, 7, 2, 2) X(Allgather, 7, 1, 4) X(Iallgather, 8, 1, 4) \
+    X(Alltoall, 7, 1, 4) X(Ialltoall, 8, 1, 4) X(Reduce_scatter_block, 6, 2, 2) X(Ireduce_scatter_block, 7, 2, 2) \
+    X(Bcast, 5, 1, 1) X(Ibcast, 6, 1, 1) X(Scatter, 8, 1, 4) X(Iscatter, 9, 1, 4) \
+    X(Reduce, 7, 2, 2) X(Ireduce, 8, 2, 2) X(Gather, 8, 1, 4) X(Igather, 9, 1, 4) \
+    X(Scan, 6, 2, 2) X(Iscan, 7, 2, 2) X(Exscan, 6, 2, 2) X(Iexscan, 7, 2, 2) \
+    X(Neighbor_allgather, 7, 1, 4) X(Ineighbor_allgather, 8, 1, 4) \
+    X(Neighbor_alltoall, 7, 1, 4) X(Ineighbor_alltoall, 8, 1, 4)
+
 // Other versions of StarPU give these more arguments, so each passes on more words than StarPU 1.3 needs.
 #define TASKSCOPE_STARPU_MPI_FUNCTIONS(X) \
     X(do_initialize, 6, on_starpu_initialize) X(request_fill, 18, on_starpu_request) \
@@ -72,7 +85,7 @@ using Word = std::uintptr_t;
 
 enum class Function : std::uint8_t {
 #define TASKSCOPE_ROW(name, arity, wrapper) name,
-    TASKSCOPE_MPI_COUNTED_FUNCTIONS(TASKSCOPE_ROW) TASKSCOPE_MPI_PLAIN_FUNCTIONS(TASKSCOPE_ROW)
+    TASKSCOPE_MPI_FUNCTIONS(TASKSCOPE_ROW)
 #undef TASKSCOPE_ROW
 #define TASKSCOPE_ROW(name, arity, wrapper) Starpu_##name,
         TASKSCOPE_STARPU_MPI_FUNCTIONS(TASKSCOPE_ROW)

@@ -16,14 +16,17 @@ Library g_mpi;
 
 namespace {
 
-// Polls belong together if the program does no more than this between them.
+// Polls belong together if the program does no more than this between them. Interrupts make longer pauses, which may
+// add up to a small part of the row.
 constexpr std::uint64_t kPollGapNs = 2'000;
+constexpr std::uint64_t kRowPerPause = 20;
 constexpr std::uint64_t kShortestRecordedPollsNs = 10'000;
 
 struct Polls {
     taskscope_name name;
     std::uint64_t begin_ns;  // 0: none since the last call
     std::uint64_t end_ns;
+    std::uint64_t paused_ns;
 };
 
 thread_local Polls t_polls;
@@ -109,8 +112,7 @@ int wrap_mpi(Call& call) {
     switch (call.function) {
 #define TASKSCOPE_ROW(name, arity, wrapper) \
     case Function::name: return wrapper(call);
-        TASKSCOPE_MPI_COUNTED_FUNCTIONS(TASKSCOPE_ROW)
-        TASKSCOPE_MPI_PLAIN_FUNCTIONS(TASKSCOPE_ROW)
+        TASKSCOPE_MPI_FUNCTIONS(TASKSCOPE_ROW)
 #undef TASKSCOPE_ROW
         default: return run(call);
     }
@@ -214,7 +216,8 @@ Timed::~Timed() { taskscope_blocked_end(0); }
 Poll::Poll(const Call& call) {
     Polls& polls = t_polls;
     const std::uint64_t now_ns = monotonic_ns();
-    if (now_ns - polls.end_ns > kPollGapNs) record_polls();
+    if (now_ns - polls.end_ns > kPollGapNs) polls.paused_ns += now_ns - polls.end_ns;
+    if (polls.paused_ns > (polls.end_ns - polls.begin_ns) / kRowPerPause) record_polls();
     if (polls.begin_ns == 0) polls = {interned(call, "%s (in a row)"), now_ns, now_ns};
 }
 
