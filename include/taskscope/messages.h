@@ -8,6 +8,10 @@
 
 #include <taskscope/taskscope.h>
 
+#ifdef TASKSCOPE_DISABLE
+#pragma GCC system_header
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -66,6 +66,13 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
                 "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, STARPU_WORKERS_CPUID and the "
                 "MPI launcher's binding."};
     }
+    const auto of_task = [](const MessageEnd& end) { return static_cast<bool>(end.task); };
+    if (starvation.helpers == 1 && (std::ranges::any_of(process.communication.sends, of_task) ||
+                                    std::ranges::any_of(process.communication.receives, of_task))) {
+        return {fmt::format("{} and the thread that drives MPI share {}", count_of(seen.workers, "worker"),
+                            count_of(process.cores, "core")),
+                "That thread spins, and needs a core of its own: give each rank one more core, or one worker fewer."};
+    }
     if (starvation.helpers > 0) {
         return {fmt::format("besides {}, {} outside the runtime kept {} busy", count_of(seen.workers, "worker"),
                             count_of(starvation.helpers, "thread"), count_of(process.cores, "core")),

@@ -36,8 +36,8 @@ std::vector<std::string> job_warnings(const Summary& summary, const JobSummary& 
     if (job.ranks.size() < 2) return warnings;
     if (summary.profile.tasks > 0) {
         warnings.push_back(
-            fmt::format("phases, gains and findings within a rank are those of rank {}, which executed most; choose "
-                        "another with --process",
+            fmt::format("phases and gains are those of rank {}, which executed most, with its waits for other ranks "
+                        "taken as fixed; choose another with --process",
                         summary.main->process.rank.value_or(0)));
     }
     if (!job.untimed_because.empty()) {
