@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from harness import BUILD, STARPU_EXAMPLES, TASKSCOPE, Command, ask, interleaved, print_table, record, scratch
@@ -14,9 +15,10 @@ RUNS: list[tuple[str, Command]] = [
 ]
 
 
-def time_and_memory(trace: Path) -> list[float]:
+def time_and_memory(trace: Path, settings: Mapping[str, str]) -> list[float]:
+    """With no HOME and no XDG_CACHE_HOME among the settings, no answer is cached."""
     start = time.perf_counter()
-    process = subprocess.Popen([TASKSCOPE, "summary", trace], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([TASKSCOPE, "summary", trace], stdout=subprocess.DEVNULL, env=settings)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise SystemExit(f"the summary of {trace} failed")
@@ -31,7 +33,7 @@ def main() -> None:
             record(trace, command, {"OPENBLAS_NUM_THREADS": 1, "STARPU_NOPENCL": 0})
             summary = ask("summary", trace)
             tasks = summary["tasks"]
-            seconds, peak_bytes = interleaved(7, {"summary": lambda: time_and_memory(trace)})["summary"]
+            seconds, peak_bytes = interleaved(7, {"summary": lambda: time_and_memory(trace, {})})["summary"]
             disk_bytes = sum(file.stat().st_size for file in trace.iterdir())
             rows.append(
                 [

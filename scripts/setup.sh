@@ -9,7 +9,7 @@ build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev 
     test_packages=("${demo_packages[@]}" clang libclang-rt-14-dev gfortran libgtest-dev librapidcheck-dev python3-pytest
         starpu-examples pocl-opencl-icd ocl-icd-opencl-dev libopenmpi-dev openmpi-bin libmpich-dev mpich libpapi-dev
         libopenblas64-dev libfxt-dev liblttng-ust-dev chromium fonts-dejavu-core
-        pajeng otf2-tools recutils graphviz sqlite3 protobuf-compiler python3-protobuf python3-pandas jq zstd
+        pajeng otf2-tools recutils graphviz sqlite3 protobuf-compiler python3-otf2 python3-protobuf python3-pandas jq zstd
         debootstrap dpkg-dev file git groff-base make zsh g++-aarch64-linux-gnu qemu-user)
 }
 command -v npm >/dev/null || build_packages+=(npm)

@@ -61,8 +61,7 @@ contains
       IMPORTS
       integer(c_int32_t), value :: name
     end subroutine
-    subroutine taskscope_region_begin_sized(name, m, n, k, flops, bytes) &
-        C_NAME("taskscope_region_begin_sized")
+    subroutine taskscope_region_begin_sized(name, m, n, k, flops, bytes) C_NAME("taskscope_region_begin_sized")
       IMPORTS
       integer(c_int32_t), value :: name, m, n, k
       integer(c_int64_t), value :: flops, bytes

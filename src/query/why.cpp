@@ -86,7 +86,9 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
             fmt::format("for {}, last busy with {}", result.worker, index.name_of(previous)));
     }
     add(Delay::Kind::Transfer, now_ns + holdup.transfer_ns, {}, "for its data to reach " + result.worker);
-    add(Delay::Kind::Runtime, process.strands.begin_ns[first], {}, "for the runtime to dispatch it");
+    add(Delay::Kind::Runtime, process.strands.begin_ns[first], {},
+        process.unobserved.submissions.empty() ? "for the runtime to dispatch it"
+                                               : "to be submitted or dispatched; the trace does not tell which");
 
     const auto longest = std::max_element(
         result.delays.begin(), result.delays.end(),

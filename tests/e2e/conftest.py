@@ -68,6 +68,7 @@ class Shell:
 @pytest.fixture(scope="session", autouse=True)
 def starpu_home(tmp_path_factory):
     os.environ["STARPU_HOME"] = str(tmp_path_factory.mktemp("starpu"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
 
 

@@ -37,7 +37,7 @@ def test_only_the_time_when_profiling_is_on_counts(shell, where, options, letter
 
 def test_a_run_that_stays_paused_says_so_and_stays_small(shell):
     summary = record(shell, "--paused", SWITCHING, "-", "outside", 100_000, 0)
-    assert summary["tasks"] == 0 and summary["warnings"][0].startswith("profiling was on for 0 ns")
+    assert summary["tasks"] == 0 and summary["warnings"][0].startswith("profiling was on for 0 of")
     assert size_of(shell.directory / "t") < 5000
 
 

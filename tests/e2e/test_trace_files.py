@@ -30,7 +30,8 @@ def file(shell):
 def test_traces_of_released_formats_open_whole(shell, name):
     expected = json.loads((STORED / f"{name}.json").read_text())
     summary = shell.ask("summary", STORED / f"{name}.tks")
-    summary["kernels"] = {kernel["name"]: [kernel["count"], kernel["total_ns"]] for kernel in summary["kernels"]}
+    for part in ("kernels", "regions", "monitors"):
+        summary[part] = {entry["name"]: [entry["count"], entry["total_ns"]] for entry in summary[part]}
     assert {key: summary[key] for key in expected} == expected
 
 

@@ -4,7 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "base/error.hpp"
-#include "import/native/kernel_naming.hpp"
+#include "symbols/kernel_naming.hpp"
 
 namespace taskscope {
 namespace {
@@ -50,14 +50,15 @@ TEST(Naming, SymbolsBecomeSourceNames) {
 }
 
 TEST(Naming, FallsBackFromTextToSourceToOffset) {
-    const native::CodeDescription located{"/opt/app", 0x1234, {"solve", "/src/a.c", 12}};
-    const native::CodeDescription stripped{"/opt/app", 0x1234};
-    const native::CodeDescription exported_site{"/opt/app", 0x99, {"plasma_core_omp_dgemm"}};
-    EXPECT_EQ(native::label_for({"gemm", located}).name, "gemm");
-    EXPECT_EQ(native::label_for({"gemm", located}).source, "a.c:12");
-    EXPECT_EQ(native::label_for({"", located}).name, "solve (a.c:12)");
-    EXPECT_EQ(native::label_for({"", stripped, exported_site}).name, "plasma_core_omp_dgemm (app+0x1234)");
-    EXPECT_EQ(native::label_for({"", stripped}).name, "app+0x1234");
+    const symbols::CodeDescription located{"/opt/app", 0x1234, {"solve", "/src/a.c", 12}};
+    const symbols::CodeDescription stripped{"/opt/app", 0x1234};
+    const symbols::CodeDescription exported_site{"/opt/app", 0x99, {"plasma_core_omp_dgemm"}};
+    EXPECT_EQ(symbols::name_kernel({"gemm", located}).name, "gemm");
+    EXPECT_EQ(symbols::name_kernel({"gemm", located}).source, "a.c:12");
+    EXPECT_EQ(symbols::name_kernel({"", located}).name, "solve (a.c:12)");
+    EXPECT_EQ(symbols::name_kernel({"", stripped, exported_site}).name, "dgemm");
+    EXPECT_EQ(symbols::name_kernel({"", stripped, {"/opt/app", 0x99, {"solve"}}}).name, "solve (app+0x1234)");
+    EXPECT_EQ(symbols::name_kernel({"", stripped}).name, "app+0x1234");
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
         ));
   const at = (time: number): string => moment(time, (task.end - task.begin) / 100 || 1);
   const facts: [string, string | number | null][] = [
-    ["submitted", `${at(task.submit)}${task.site ? ` from ${task.site}` : ""}`],
+    ["submitted", task.submit === null ? null : `${at(task.submit)}${task.site ? ` from ${task.site}` : ""}`],
     [
       "ran",
       task.lane === null
