@@ -56,6 +56,7 @@ std::vector<Interval> waits_for_all(const Process& process) {
 }  // namespace
 
 Phases::Phases(const Process& process) {
+    if (!process.unobserved.times.empty()) return;
     const TaskTable& tasks = process.tasks;
     const std::vector<Interval> waits = waits_for_all(process);
     auto wait = waits.begin();

@@ -61,6 +61,8 @@ std::pair<std::string, double> parse_speedup(const std::string& text) {
 }
 
 Forecast forecast(const Process& process, const Available<StrandGraph>& graph, const ForecastRequest& request) {
+    if (!process.unobserved.times.empty())
+        throw InputError("a prediction is unavailable, because {}", process.unobserved.times);
     Forecast result{process.duration_ns, process.worker_count()};
     WhatIf what_if;
     for (const auto& [name, factor] : request.speedups) {

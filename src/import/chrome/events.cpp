@@ -8,19 +8,24 @@
 namespace taskscope::import::chrome {
 namespace {
 
-// The part of the file that is in memory.
+// The part of the file that is in memory. A NUL follows it, so that reading needs only one test for each byte.
 class Window {
 public:
     explicit Window(InputFile& file) : file_(file) {}
 
-    // At the end of the file, an endless supply of NULs, which is how the parser expects it.
-    std::string_view next() {
-        if (ended_) return {"", 1};
+    const char* start() { return resume(buffer_.data()); }
+
+    // Where reading goes on from a NUL. After the file's end there are only NULs, which is how the parser expects it.
+    [[gnu::noinline]] const char* resume(const char* nul) {
+        if (ended_) return buffer_.data();
+        if (nul != buffer_.data() + size_) return nul;
         lines_before_ += static_cast<std::size_t>(std::count(buffer_.data(), buffer_.data() + size_, '\n'));
         offset_ += size_;
-        size_ = file_.read(buffer_);
+        size_ = file_.read(std::span(buffer_).first(buffer_.size() - 1));
         ended_ = size_ == 0;
-        return ended_ ? std::string_view("", 1) : std::string_view(buffer_.data(), size_);
+        buffer_[size_] = '\0';
+        if (ended_) buffer_[1] = '\0';
+        return buffer_.data();
     }
 
     std::size_t offset_of(const char* at) const {
@@ -50,8 +55,8 @@ struct Stream {
     char Peek() const { return *at; }
     char Take() {
         const char c = *at++;
-        if (at == end) [[unlikely]]
-            refill();
+        if (*at == '\0') [[unlikely]]
+            at = window->resume(at);
         return c;
     }
     std::size_t Tell() const { return window->offset_of(at); }
@@ -60,15 +65,8 @@ struct Stream {
     static void Put(char /*c*/) {}
     static std::size_t PutEnd(char* /*begin*/) { return 0; }
 
-    void refill() {
-        const std::string_view bytes = window->next();
-        at = bytes.data();
-        end = at + bytes.size();
-    }
-
     Window* window;
-    const char* at = nullptr;
-    const char* end = nullptr;
+    const char* at;
 };
 
 }  // namespace
@@ -78,6 +76,12 @@ template <>
 struct rapidjson::StreamTraits<taskscope::import::chrome::Stream> {
     enum { copyOptimization = 1 };
 };
+
+// It is called around every token, and there is rarely anything to skip.
+template <>
+[[gnu::always_inline]] inline void rapidjson::SkipWhitespace(taskscope::import::chrome::Stream& is) {
+    for (char c = is.Peek(); c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); c = is.Peek()) is.Take();
+}
 
 namespace taskscope::import::chrome {
 namespace {
@@ -252,8 +256,7 @@ void read_events(InputFile& file, Draft& draft, const std::function<void(const E
     constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseTrailingCommasFlag |
                                 rapidjson::kParseNanAndInfFlag | rapidjson::kParseStopWhenDoneFlag;
     Window window(file);
-    Stream stream{&window};
-    stream.refill();
+    Stream stream{&window, window.start()};
     Handler handler(draft, visit);
     rapidjson::ParseResult result;
     read_within_limits([&] { result = rapidjson::Reader().Parse<kFlags>(stream, handler); },

@@ -13,6 +13,15 @@ std::uint64_t combined_hash(std::initializer_list<std::string_view> parts) {
     return hash;
 }
 
+// Ids usually count up with time. Keys that keep their order spare the later passes a cache miss for each flow.
+std::uint64_t flow_key(const Event& event) {
+    const bool local = !event[Member::LocalId].empty();
+    const std::string_view id = event[local ? Member::LocalId : Member::Id];
+    const auto number = parse_number<std::uint64_t>(id);
+    return combined_hash({event[Member::Category], local ? event[Member::Pid] : ""}) +
+           (number ? *number : TextHash()(id));
+}
+
 class Collector {
 public:
     Collector(const InputFile& file, Draft& draft)
@@ -206,8 +215,7 @@ private:
         if (category == "ac2g" || category == "async_gpu") recognise(Producer::PyTorch);
         if (timeline_.producer == Producer::PyTorch || timeline_.producer == Producer::Rocprofiler)
             kind = FlowKind::Launch;
-        const std::string_view scope = event[Member::LocalId].empty() ? "" : event[Member::Pid];
-        timeline_.flow_points.push_back({combined_hash({category, event[Member::Id], event[Member::LocalId], scope}),
+        timeline_.flow_points.push_back({flow_key(event),
                                          time_ns,
                                          &track,
                                          {},

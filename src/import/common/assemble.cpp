@@ -47,6 +47,7 @@ public:
     }
 
     Process assemble() {
+        from_.task_by_key = decltype(from_.task_by_key)();
         describe();
         lay_out_lanes(draft_, from_, origin_ns_);
         add_tasks();
@@ -57,7 +58,6 @@ public:
         add_edges(process);
         add_data(process);
         from_.tasks = {};
-        from_.task_by_key = decltype(from_.task_by_key)();
         return process;
     }
 
@@ -294,6 +294,16 @@ void settle_submissions(Draft& draft) {
     draft.unobserved.submitters = "the trace does not say which thread submitted each task, or when it waited";
 }
 
+// The allocator keeps a released block and cuts the next ones from it. Otherwise each thread's regions would be rounded
+// up to whole huge pages.
+void make_room_for_regions(const Draft& draft) {
+    std::size_t regions = 0;
+    for (const ProcessDraft& process : draft.processes) {
+        for (const Lane& lane : process.lanes) regions += lane.regions.size();
+    }
+    BigVector<Region>().reserve(regions + regions / 32);
+}
+
 // Fills `trace.processes`, by rank.
 void add_processes(Draft& draft, Trace& trace) {
     Interval extent = kNoExtent;
@@ -310,6 +320,7 @@ void add_processes(Draft& draft, Trace& trace) {
     std::vector<std::uint32_t> order(draft.processes.size());
     std::iota(order.begin(), order.end(), 0);
     sort_by(order, [&](std::uint32_t index) { return draft.processes[index].description.rank; });
+    make_room_for_regions(draft);
     LabelMap labels(draft);
     double total_ns = 0;
     trace.processes.reserve(order.size());

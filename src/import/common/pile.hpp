@@ -1,15 +1,17 @@
-// A list whose final length is unknown. Unlike a vector, it never holds two copies of itself: the C library grows and
-// shrinks a large block by moving its pages.
+// A list whose final length is unknown. Unlike a vector, it never holds two copies of itself: a large one grows and
+// shrinks by moving its pages.
 #pragma once
 
 #include <algorithm>
 #include <cassert>
-#include <cstdlib>
-#include <new>
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
 namespace taskscope::import {
+
+void* resize_block(void* block, std::size_t bytes, std::size_t new_bytes);
+void release_block(void* block, std::size_t bytes) noexcept;
 
 template <typename T>
 class Pile {
@@ -26,7 +28,7 @@ public:
     }
     Pile(const Pile&) = delete;
     Pile& operator=(const Pile&) = delete;
-    ~Pile() { std::free(items_); }
+    ~Pile() { release_block(items_, capacity_ * sizeof(T)); }
 
     T& push_back(T item) {
         if (size_ == capacity_) set_capacity(std::max<std::size_t>(4, 2 * size_));
@@ -64,9 +66,7 @@ public:
 
 private:
     void set_capacity(std::size_t capacity) {
-        void* moved = std::realloc(items_, capacity * sizeof(T));
-        if (moved == nullptr) throw std::bad_alloc();
-        items_ = static_cast<T*>(moved);
+        items_ = static_cast<T*>(resize_block(items_, capacity_ * sizeof(T), capacity * sizeof(T)));
         capacity_ = capacity;
     }
 

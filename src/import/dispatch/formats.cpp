@@ -5,13 +5,13 @@
 
 #include "import/chrome/reader.hpp"
 #include "import/common/assemble.hpp"
+#include "import/dispatch/clocks.hpp"
 #include "import/dispatch/recognition.hpp"
 #include "import/native/reader.hpp"
 #include "import/otf2/reader.hpp"
 #include "import/paje/reader.hpp"
 #include "import/parsec/reader.hpp"
 #include "import/starpu/reader.hpp"
-#include "model/matching.hpp"
 #include "wire/frame.hpp"
 
 namespace taskscope::import {
@@ -37,12 +37,13 @@ public:
                 read_file(format, opened != nullptr && opened->path() == path ? *opened : file.emplace(path));
             }
         }
+        if (has(Format::ParsecProfile)) parsec::describe_job(draft_);
         if (has(Format::ParsecProfile) || has(Format::ParsecGraph)) parsec_graphs().finish();
         draft_.source.format = fmt::format("{}", fmt::join(names, ", "));
         if (draft_.time_unit_given() && draft_.source.time_unit.empty())
             draft_.source.warnings.emplace_back("--time-unit has no effect on this format");
         Trace trace = assemble(std::move(draft_));
-        match_messages(trace);
+        align_and_match(trace);
         return trace;
     }
 

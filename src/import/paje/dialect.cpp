@@ -15,11 +15,12 @@ bool has_type(const Registry<Type>& types, std::string_view alias, std::string_v
     return type != nullptr && type->name == name;
 }
 
-// Older versions do not sign their files, but number their definitions in an order of their own.
-bool from_simgrid(const EventReader& events) {
-    return contains(events.preamble(), "SimGrid") || (events.verb_numbered("0") == Verb::DefineContainerType &&
-                                                      events.verb_numbered("1") == Verb::DefineVariableType &&
-                                                      events.verb_numbered("6") == Verb::CreateContainer);
+// Older versions do not sign their files, but have their own order of definitions and names of types.
+bool from_simgrid(const EventReader& events, const Registry<Type>& types) {
+    if (contains(events.preamble(), "SimGrid")) return true;
+    const bool platform = types.find("HOST") != nullptr || types.find("L1") != nullptr || types.find("MPI") != nullptr;
+    return platform && events.verb_numbered("0") == Verb::DefineContainerType &&
+           events.verb_numbered("1") == Verb::DefineVariableType;
 }
 
 }  // namespace
@@ -91,7 +92,7 @@ std::unique_ptr<Dialect> recognise_dialect(Draft& draft, const EventReader& even
         producer = "StarPU";
         dialect = starpu_dialect(draft, types, tasks_known);
     } else {
-        if (from_simgrid(events)) producer = "SimGrid";
+        if (from_simgrid(events, types)) producer = "SimGrid";
         if (types.find("root_ct") != nullptr && types.find("machine_ct") != nullptr) producer = "Batsim";
         if (types.find("CT_Process") != nullptr && types.find("CT_Thread") != nullptr) producer = "EZTrace";
         draft.unobserved.transfers = "this Paje trace does not tell transfers from other links";

@@ -220,4 +220,25 @@ void read_profile(InputFile& file, Draft& draft) {
     read_within_limits([&] { ProfileReader(file, draft).read(); }, [&] { return file.path(); });
 }
 
+void describe_job(Draft& draft) {
+    std::int32_t last_rank = kNoRank;
+    for (const ProcessDraft& process : draft.processes) {
+        for (const Lane& lane : process.lanes) {
+            for (const Pile<MessageEnd>* ends : {&lane.sends, &lane.receives}) {
+                for (const MessageEnd& end : *ends) last_rank = std::max(last_rank, end.peer);
+            }
+        }
+    }
+    if (last_rank == kNoRank) return;
+    for (const ProcessDraft& process : draft.processes)
+        last_rank = std::max(last_rank, process.description.rank.value_or(0));
+    for (ProcessDraft& process : draft.processes) {
+        Process& description = process.description;
+        description.communication.observed = true;
+        description.communication.ranks = static_cast<std::uint32_t>(last_rank) + 1;
+        // Each counts time from its own start.
+        description.clock_domain = fmt::format("rank {}", description.rank.value_or(0));
+    }
+}
+
 }  // namespace taskscope::import::parsec

@@ -9,6 +9,8 @@ namespace taskscope::import::parsec {
 bool recognises_profile(std::string_view head);
 // Throws InputError.
 void read_profile(InputFile& file, Draft& draft);
+// After the last profile: makes ranks of the processes, if they exchanged messages.
+void describe_job(Draft& draft);
 
 bool recognises_graph(std::string_view head);
 
