@@ -248,7 +248,7 @@ def test_starpus_path_crosses_ranks_to_a_late_sender(shell, arguments):
     assert "late-sender" in [finding["id"] for finding in summary["findings"]]
     if not arguments:
         assert run.job["ranks"][1]["time"]["communication_ns"] > 300 * MS
-        assert "for a message" in shell.ask("why", "T", "consume#5", "--process", 1)["verdict"]
+        assert "for a message" in shell.ask("why", "T", "consume#1", "--process", 1)["verdict"]
 
 
 def test_a_time_namespace_is_recovered_within_the_stated_uncertainty(shell):
