@@ -104,6 +104,7 @@ private:
         for_each_neighbour(sender->process.tasks, sender->process.tasks.predecessors, sent_by, [&](TaskId producer) {
             for_each_neighbour(receiver->process.tasks, receiver->successors, received_by, [&](TaskId consumer) {
                 task_edges_.emplace_back(receiver->task(consumer), sender->task(producer));
+                result_.message_edges.push_back({message.from.process, producer, message.to.process, consumer});
             });
         });
     }

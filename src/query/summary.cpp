@@ -55,6 +55,7 @@ void join_ranks(Summary& summary) {
                                std::max(work.depth, whole->depth)};
     summary.bound_ns = std::max(summary.bound_ns, whole->span_ns);
     summary.edges += whole->edges_between_ranks;
+    summary.message_edges = whole->message_edges;
 }
 
 std::optional<JobSummary> reduce_job(const Summary& summary) {

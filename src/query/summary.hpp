@@ -9,6 +9,7 @@
 #include "analysis/profile.hpp"
 #include "findings/findings.hpp"
 #include "job/job_summary.hpp"
+#include "job/whole_graph.hpp"
 
 namespace taskscope {
 
@@ -65,6 +66,7 @@ struct Summary {
     // Merged over the processes.
     Profile profile;
     std::uint64_t edges = 0;
+    std::vector<MessageEdge> message_edges;  // they are among `edges`
     std::size_t workers = 0;
     PerCause<Ns> time;
     bool idle_explained = true;
