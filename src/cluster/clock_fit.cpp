@@ -76,16 +76,20 @@ struct Corridor {
     }
 
     // Durations are left as they were measured unless the evidence demands a drift.
-    Line fit(double length) const {
-        const double widest = peak_of([&](double slope) { return width(slope); }, -kMaxDrift, kMaxDrift);
-        const double slope = width(0) >= std::max(0.0, width(widest) / 2) ? 0 : widest;
-        Line line{(lowest(slope) + highest(slope)) / 2, slope, std::abs(width(slope))};
-        if (width(slope) < 0) return line;
-        const double least = last_open_slope(widest, -kMaxDrift);
-        const double most = last_open_slope(widest, kMaxDrift);
+    Line fit(double length, double neighbours_slope) const {
+        const double flattest = neighbours_slope - kMaxDrift;
+        const double steepest = neighbours_slope + kMaxDrift;
+        const double widest = peak_of([&](double slope) { return width(slope); }, flattest, steepest);
+        const auto middle_line = [&](double slope) {
+            return Line{(lowest(slope) + highest(slope)) / 2, slope, std::abs(width(slope))};
+        };
+        if (width(widest) < 0) return middle_line(widest);
+        const double least = last_open_slope(widest, flattest);
+        const double most = last_open_slope(widest, steepest);
+        Line line = middle_line(least <= 0 && 0 <= most ? 0 : (least + most) / 2);
         line.uncertainty = 0;
         for (const double x : {0.0, length}) {
-            const double chosen = line.offset + slope * x;
+            const double chosen = line.offset + line.slope * x;
             const auto above = [&](double other) { return highest(other) + other * x - chosen; };
             const auto below = [&](double other) { return chosen - lowest(other) - other * x; };
             line.uncertainty =
@@ -138,7 +142,7 @@ private:
         for (const Order& order : evidence_.orders.at({known, other}))
             corridor.floor.push_back(point(order.before_ns, order.after_ns));
         for (const Order& order : back->second) corridor.ceiling.push_back(point(order.after_ns, order.before_ns));
-        Line line = corridor.fit(static_cast<double>(lives_[other].duration_ns()));
+        Line line = corridor.fit(static_cast<double>(lives_[other].duration_ns()), lines_[known].slope);
         line.uncertainty += lines_[known].uncertainty + kCalibrationErrorNs;
         if (line.uncertainty < lines_[other].uncertainty) lines_[other] = line;
     }

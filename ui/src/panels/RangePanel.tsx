@@ -8,7 +8,15 @@ import { useLoaded, type Session } from "../session";
 export function RangePanel({ session, range }: { session: Session; range: Range }): JSX.Element {
   const { overview } = session.run;
   const palette = new Palette(overview, session.state.safe > 0);
-  const query = { range, width: 1, mode: 0, firstLane: 0, laneCount: overview.lanes.length, withPath: false };
+  const query = {
+    range,
+    width: 1,
+    mode: 0,
+    firstLane: 0,
+    laneCount: overview.lanes.length,
+    withPath: false,
+    withMessages: false,
+  };
   const picture = useLoaded(() => session.run.picture(query), [session.run, range.begin, range.end], session.report);
   const totals = new Map<number, number>();
   picture?.lanes.forEach((lane, i) => {
