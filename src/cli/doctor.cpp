@@ -37,13 +37,25 @@ private:
     bool broken_ = false;
 };
 
+// MPI's wrappers are built once for each implementation.
+std::string variants_of(const launch::Adapter& adapter) {
+    if (adapter.runtime != "MPI") return "";
+    std::vector<std::string_view> built;
+    for (const auto& [name, file] :
+         {std::pair("Open MPI", "libtaskscope-mpi-openmpi.so"), std::pair("MPICH", "libtaskscope-mpi-mpich.so")}) {
+        if (std::filesystem::exists(launch::library_directory() / file)) built.emplace_back(name);
+    }
+    return fmt::format(", with {}{}", fmt::join(built, " or "),
+                       built.size() < 2 ? "; docs/mpi.md tells how to build for another" : "");
+}
+
 void check_installation(Checklist& list) {
     const bool found = std::filesystem::exists(launch::recorder_path());
     list.add(found ? Outcome::Fine : Outcome::Broken, "recorder",
              launch::recorder_path().string() + (found ? "" : " is missing; rebuild taskscope"));
     for (const launch::Adapter& adapter : launch::known_adapters()) {
         list.add(adapter.installed() ? Outcome::Fine : Outcome::Limited, adapter.runtime,
-                 adapter.installed() ? "can be observed" : "no adapter; " + adapter.remedy());
+                 adapter.installed() ? "can be observed" + variants_of(adapter) : "no adapter; " + adapter.remedy());
     }
 }
 

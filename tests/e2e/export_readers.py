@@ -51,8 +51,8 @@ def paje(path):
         kind, *cells = line.split(", ")
         state = re.fullmatch(r"State, .*?, (Task|Region), ([\d.]+), ([\d.]+), [\d.]+, [\d.]+, (.*)", line)
         if state and state[1] == "Task":
-            task, kernel, rest = re.fullmatch(r'.*?, (\d+), "([^"]*)"(.*)', state[4]).groups()
-            facts = [cell.strip('"') for cell in rest.split(", ", 9)[1:]]
+            kernel, task, rest = re.fullmatch(r"(.*), (\d+), \1(.*)", state[4]).groups()
+            facts = rest.split(", ", 9)[1:]
             found.add_slice(task, kernel, ns(state[3]) - ns(state[2]))
             found.add_edges([word for ids in facts[6:8] if ids != "-" for word in ids.split()], task)
             found.texts += facts[8:]

@@ -29,7 +29,7 @@ def program(name):
 
 
 def counts(summary):
-    return {kernel["name"]: kernel["count"] for kernel in summary["kernels"]}
+    return {kernel["name"].split("::")[-1]: kernel["count"] for kernel in summary["kernels"]}
 
 
 def record(shell, name, *arguments):
@@ -58,7 +58,7 @@ def test_parameters_have_their_names(shell):
     assert set(first.name) == {"k"} and sorted(first.integer_value) == list(range(50))
 
 
-@pytest.mark.parametrize("name", ["dtd_test_war", "dtd_test_explicit_task_creation", "dtd_test_task_inserting_task"])
+@pytest.mark.parametrize("name", ["dtd_test_war", "dtd_test_task_inserting_task", "dtd_test_task_insertion"])
 def test_dtd(shell, name):
     run = record(shell, name)
     if name == "dtd_test_war":

@@ -12,6 +12,8 @@ import pytest
 from conftest import Shell
 from export_readers import READERS, tool
 from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE, on_workers
+from test_mpi import CHOLESKY as MPI_CHOLESKY
+from test_mpi import ONE_WORKER, launch, traced
 
 EVERYTHING = BUILD / "tests/export/everything"
 FORMATS = pytest.mark.parametrize("format", READERS)
@@ -21,6 +23,7 @@ RUNS = {
     "cholesky": [STARPU_EXAMPLES / "cholesky_implicit", "-size", 960, "-nblocks", 10],
     "recursion": [BUILD / "tests/programs/openmp_constructs", "recursion"],
     "untied": [BUILD / "tests/programs/openmp_constructs-clang", "untied"],
+    "two ranks": MPI_CHOLESKY,
     "two processes": ["sh", "-c", f"{EVERYTHING} one && {EVERYTHING} two"],
 }
 
@@ -43,6 +46,9 @@ def trace_of(tmp_path_factory):
             if "TASKSCOPE_CORPUS" not in os.environ:
                 pytest.skip("TASKSCOPE_CORPUS names no directory of real traces")
             return Path(os.environ["TASKSCOPE_CORPUS"]) / name
+        if name == "two ranks" and name not in traces:
+            launch(recorder, "openmpi", (2, *traced(*RUNS[name])), **ONE_WORKER)
+            traces[name] = recorder.directory / "T"
         if name not in traces:
             traces[name] = recorder.record(*RUNS[name], expect=None, **on_workers(2)).trace
         return traces[name]
@@ -114,8 +120,13 @@ def kept_by(format, summary):
 @pytest.mark.parametrize("run", [*RUNS, *FOREIGN])
 def test_export_then_import(shell, trace_of, run, format):
     summary = shell.ask("summary", trace_of(run))
-    if summary["tasks"] or format not in ("rec", "dot"):
-        assert kept_by(format, shell.ask("summary", export(shell, trace_of(run), format))) == kept_by(format, summary)
+    exported = export(shell, trace_of(run), format)
+    if not summary["tasks"] and format in ("rec", "dot"):
+        assert "task_" not in exported.read_text() and "JobId" not in exported.read_text()
+        return
+    # A record has one worker, so of a task that moved it keeps no more than the graph does.
+    held_as = "dot" if (run, format) == ("untied", "rec") else format
+    assert kept_by(held_as, shell.ask("summary", exported)) == kept_by(held_as, summary)
 
 
 @pytest.mark.parametrize("format", ["paje", "otf2", "chrome", "rec"])

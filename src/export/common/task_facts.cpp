@@ -3,14 +3,8 @@
 #include <fmt/format.h>
 #include <tuple>
 
-#include "base/text.hpp"
-
 namespace taskscope::exporting {
 namespace {
-
-std::string word_of(const std::string& text) {
-    return text.empty() || text.find_first_of(" \t'\"\\=") != std::string::npos ? shell_words({text}) : text;
-}
 
 // Marks what can be reached from a counted task through bodiless tasks alone.
 template <typename Neighbours>
@@ -78,7 +72,7 @@ std::span<const NamedValue> TaskFacts::fields(const ProcessContents& process, Ta
 std::string TaskFacts::fields_as_text(const ProcessContents& process, TaskId task) {
     std::string text;
     for (const auto& [name, value] : fields(process, task)) {
-        text += fmt::format("{}{}={}", text.empty() ? "" : " ", word_of(std::string(name)), word_of(to_text(value)));
+        text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, to_text(value));
     }
     return text;
 }

@@ -38,7 +38,7 @@ public:
     std::span<const NamedValue> attributes(const ProcessContents& process, TaskId task);
     // The runtime's payload, then the hardware events that were counted.
     std::span<const NamedValue> fields(const ProcessContents& process, TaskId task);
-    // "k=3 m=1"; a text that could be misread is quoted as for a shell.
+    // "k=3 note=two words"
     std::string fields_as_text(const ProcessContents& process, TaskId task);
 
     // The edges that the summary counts, but for those from a process or a time that was not chosen.
