@@ -34,6 +34,10 @@ taskscope_event_kind kind_of(const Event& event) {
     return event.slice.ends_task ? TASKSCOPE_EVENT_TASK_END : TASKSCOPE_EVENT_TASK_SUSPEND;
 }
 
+std::vector<MessageEdge> message_edges_of(const Trace& trace) {
+    return trace.messages.empty() ? std::vector<MessageEdge>() : summarise(trace, {.findings = false}).message_edges;
+}
+
 // The trace must not change while its events are read, so a module's wishes wait here.
 class Renaming {
 public:
@@ -218,7 +222,8 @@ private:
 
     const Module& module_;
     Trace& trace_;
-    const exporting::Contents contents_{trace_};
+    const std::vector<MessageEdge> message_edges_ = message_edges_of(trace_);
+    const exporting::Contents contents_{trace_, message_edges_};
     const exporting::Counters counters_{contents_, nullptr};
     exporting::TaskFacts facts_{contents_, true};
     Renaming renaming_{trace_};

@@ -61,7 +61,8 @@ Generator<TaskId> ProcessContents::tasks() const {
     }
 }
 
-Contents::Contents(const Trace& trace) {
+Contents::Contents(const Trace& trace, std::span<const MessageEdge> edges_of_messages)
+    : message_edges(edges_of_messages) {
     const auto activity = [&](const char* text, std::string_view colour) {
         return intern({text, SliceKind::Activity, std::string(colour)});
     };

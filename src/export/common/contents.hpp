@@ -5,6 +5,7 @@
 #include <map>
 
 #include "export/common/generator.hpp"
+#include "job/whole_graph.hpp"
 #include "query/task_index.hpp"
 
 namespace taskscope::exporting {
@@ -87,13 +88,14 @@ struct Delivery {
 
 class Contents {
 public:
-    // The trace must outlive it.
-    explicit Contents(const Trace& trace);
+    // Both must outlive it.
+    Contents(const Trace& trace, std::span<const MessageEdge> edges_of_messages);
 
     std::deque<ProcessContents> processes;
     std::vector<Track> tracks;  // by process
     Column<NameId, SliceName> names;
     BigVector<Delivery> messages;  // by sending
+    std::span<const MessageEdge> message_edges;
     std::uint64_t last_task_id = 0;
     Ns end_ns = 0;
 

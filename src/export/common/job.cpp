@@ -12,7 +12,8 @@ constexpr std::uint64_t kMaxEdgesPerTask = 8;
 
 }  // namespace
 
-Job::Job(const Summary& of, const ExportOptions& with) : summary(of), options(with), contents(of.trace) {
+Job::Job(const Summary& of, const ExportOptions& with)
+    : summary(of), options(with), contents(of.trace, of.message_edges) {
     if (options.edges && summary.edges > std::max(kMaxDenseEdges, kMaxEdgesPerTask * summary.profile.tasks)) {
         throw InputError(
             "{} has {} edges, and an export takes at most {}, or {} a task; choose a window, or --no-edges",
@@ -31,7 +32,7 @@ Job::Job(const Summary& of, const ExportOptions& with) : summary(of), options(wi
 }
 
 std::string Job::signature() const {
-    const bool edges_known = options.edges && summary.main->process.unobserved.edges.empty();
+    const bool edges_known = options.edges && summary.knows_edges();
     return fmt::format("{}.{}", kSignature, edges_known ? "" : " Dependencies were not observed.");
 }
 

@@ -30,14 +30,18 @@ void flood(const TaskTable& tasks, std::uint8_t mark, Column<TaskId, std::uint8_
 TaskFacts::TaskFacts(const Contents& contents, bool with_edges) : with_edges_(with_edges) {
     std::map<std::uint32_t, const ProcessContents*> by_number;
     for (const ProcessContents& process : contents.processes) by_number[process.process.number] = &process;
+    std::vector<std::vector<std::pair<TaskId, Predecessor>>> edges(contents.processes.size());
+    for (const auto& [sender, producer, receiver, consumer] : contents.message_edges)
+        edges[receiver].push_back({consumer, {&contents.processes[sender], producer}});
     for (const ProcessContents& process : contents.processes) {
-        const BigVector<RemoteEdge>& edges = process.process.remote_edges;
-        remote_predecessors_.emplace_back(edges.empty() ? 0 : process.process.tasks.size(), [&](auto emit) {
-            for (const RemoteEdge& edge : edges) {
-                const auto other = by_number.find(edge.process);
-                if (other != by_number.end() && other->second->process.tasks.counted(edge.predecessor))
-                    emit(edge.successor, Predecessor{other->second, edge.predecessor});
-            }
+        auto& own = edges[process.index];
+        for (const RemoteEdge& edge : process.process.remote_edges) {
+            const auto other = by_number.find(edge.process);
+            if (other != by_number.end() && other->second->process.tasks.counted(edge.predecessor))
+                own.push_back({edge.successor, {other->second, edge.predecessor}});
+        }
+        remote_predecessors_.emplace_back(own.empty() ? 0 : process.process.tasks.size(), [&](auto emit) {
+            for (const auto& [task, predecessor] : own) emit(task, predecessor);
         });
     }
 }
