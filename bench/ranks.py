@@ -5,35 +5,51 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from harness import BUILD, TASKSCOPE, Command, interleaved, output_of, print_table, scratch
 from launchers import LAUNCHERS, OPEN_MPI
 
 EXCHANGE = BUILD / "bench/ranks/exchange"
+COLUMNS = ["Untraced ns", "Traced ns", "Added ns", "Ratio"]
 RANKS = 1024
 EVENTS = 100_000_000
 
 
-def round_ns(rounds: int, steps: int, traced: bool) -> list[float]:
+def core_seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def round_ns(ranks: int, rounds: int, steps: int, traced: bool) -> list[float]:
+    """By the program's own clock, and in core time of the whole job."""
     with scratch() as directory:
         tracer: Command = [TASKSCOPE, "run", "-q", "-o", directory / "trace", "--"] if traced else []
-        return [float(output_of([*OPEN_MPI, "--bind-to", "core", "-np", 2, *tracer, EXCHANGE, rounds, steps]))]
+        before = core_seconds_of_children()
+        output = output_of([*OPEN_MPI, "--bind-to", "core", "-np", ranks, *tracer, EXCHANGE, rounds, steps])
+        return [float(output), (core_seconds_of_children() - before) * 1e9 / rounds]
+
+
+def compare(ranks: int, rounds: int, steps: int, figure: int) -> list[str]:
+    found = interleaved(
+        5, {name: partial(round_ns, ranks, rounds, steps, name == "traced") for name in ("plain", "traced")}
+    )
+    plain, traced = found["plain"][figure], found["traced"][figure]
+    return [f"{plain:,.0f}", f"{traced:,.0f}", f"{traced - plain:,.0f}", f"{traced / plain:.2f}"]
+
+
+def core_time() -> None:
+    print_table(
+        "One rank under --bind-to core: core time of an MPI_Sendrecv with itself, the drainer's included",
+        COLUMNS,
+        [compare(1, 3_000_000, 0, 1)],
+    )
 
 
 def overhead() -> None:
-    rows = []
-    for rounds, steps in (1_000_000, 0), (100_000, 4_000), (10_000, 40_000):
-        found = interleaved(
-            7, {"plain": lambda: round_ns(rounds, steps, False), "traced": lambda: round_ns(rounds, steps, True)}
-        )
-        [plain], [traced] = found["plain"], found["traced"]
-        rows.append([f"{plain:,.0f}", f"{traced:,.0f}", f"{traced - plain:,.0f}", f"{traced / plain:.2f}"])
-    print_table(
-        "Two ranks under --bind-to core: work, then one MPI_Sendrecv",
-        ["Untraced ns", "Traced ns", "Added ns", "Ratio"],
-        rows,
-    )
+    rows = [compare(2, rounds, steps, 0) for rounds, steps in ((500_000, 0), (50_000, 4_000), (5_000, 40_000))]
+    print_table("Two ranks under --bind-to core: some work, then one MPI_Sendrecv", COLUMNS, rows)
 
 
 def summarise(trace: Path, processes: int) -> tuple[str, float, float, int]:
@@ -82,5 +98,5 @@ def large_job() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["overhead", "large_job"]:
-        {"overhead": overhead, "large_job": large_job}[part]()
+    for part in sys.argv[1:] or ["core_time", "overhead", "large_job"]:
+        {"core_time": core_time, "overhead": overhead, "large_job": large_job}[part]()

@@ -195,7 +195,7 @@ void ClockEvidence::merge(const ClockEvidence& other) {
 }
 
 std::vector<ClockFit> fit_clocks(const std::vector<Interval>& lives, ClockEvidence evidence) {
-    for (auto& [domains, orders] : evidence.orders) prune(orders);
+    for (auto& entry : evidence.orders) prune(entry.second);
     std::vector<ClockFit> fits;
     for (const Line& line : Fitter(lives, evidence).fit()) {
         ClockFit fit{{}, lives.front().begin_ns - lives[fits.size()].begin_ns + std::llround(line.offset), line.slope};
