@@ -60,7 +60,8 @@ def test_agrees_with_fxt_on_the_same_run(shell):
 def user_tool(shell):
     flags = shell.call("pkg-config", "--cflags-only-I", "starpu-1.4").stdout.split()
     assert (
-        shell.call("cc", "-shared", "-fPIC", *flags, ROOT / "tests/starpu/user_tool.c", "-o", "tool.so").returncode == 0
+        shell.call("cc", "-shared", "-fPIC", *flags, ROOT / "tests/starpu/v14/user_tool.c", "-o", "tool.so").returncode
+        == 0
     )
     return shell.directory / "tool.so"
 

@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifndef MAJOR
+#define MAJOR 4
+#endif
+
 struct symbol {
     uint32_t flags;
     const char* name;
@@ -48,6 +52,7 @@ char* parsec_task_snprintf(char* text, size_t size, const struct task* task) {
 
 int __parsec_execute(void* on, struct task* task) { return task->runs_left-- > 0 ? -1 : 0; }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DOES_NOTHING(function) \
     void* function() { return &stream; }
 DOES_NOTHING(parsec_init)

@@ -102,8 +102,9 @@ public:
         write_values();
         create_containers();
         for (const Event& event : all_events(contents_, counters_.samples())) write_event(event);
-        for (auto last = containers_.rbegin(); last != containers_.rend(); ++last)
-            output_.print("{} {} {}\n", +kDestroy, Milliseconds{contents_.end_ns}, *last);
+        std::reverse(containers_.begin(), containers_.end());
+        for (const std::string& container : containers_)
+            output_.print("{} {} {}\n", +kDestroy, Milliseconds{contents_.end_ns}, container);
     }
 
 private:
