@@ -13,6 +13,7 @@ namespace taskscope::cli {
 
 class AnswerCache {
 public:
+    AnswerCache() = default;  // keeps nothing
     explicit AnswerCache(const std::optional<std::string>& trace);
 
     // False if there is none.

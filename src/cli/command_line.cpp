@@ -145,7 +145,7 @@ int run_command_line(const std::vector<Command>& commands, int argc, char** argv
     } catch (const launch::CannotRun& error) {
         return fail(error.what(), error.exit_code());
     } catch (const std::bad_alloc&) {
-        return fail("out of memory", 1);
+        return fail("out of memory; choose some processes with --process, or use `summary --statistics-only`", 1);
     } catch (const std::exception& error) {
         return fail(error.what(), 1);
     }

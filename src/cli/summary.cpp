@@ -1,7 +1,10 @@
+#include "cli/answer_cache.hpp"
 #include "cli/module_options.hpp"
 #include "cli/summarising.hpp"
 #include "export/json/measured_json.hpp"
 #include "export/text/measured_text.hpp"
+#include "import/native/reader.hpp"
+#include "launch/job.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -16,22 +19,32 @@ struct Arguments {
     bool all = false;
     bool thorough = false;
     bool rank_by_rank = false;
+    bool statistics_only = false;
 };
 
-void print_summary(const Summary& summary, const std::vector<modules::Report>& reports, const Arguments& arguments) {
+std::string as_text(const Summary& summary, const std::vector<modules::Report>& reports, const Arguments& arguments) {
     const auto grouping = arguments.by ? std::optional(group_tasks(summary.trace, *arguments.by)) : std::nullopt;
     if (arguments.json) {
-        return print(json_object([&](JsonWriter& json) {
+        return json_object([&](JsonWriter& json) {
             write_fields(json, summary);
             if (grouping) write_fields(json, *grouping);
             if (arguments.modules.any()) modules::write_fields(json, reports);
-        }));
+        });
     }
     Page page(Terminal::of(1));
     write_text(page, summary, arguments.all);
     if (grouping) write_text(page, *grouping, arguments.all);
     modules::write_text(page, reports);
-    print(page.text());
+    return page.text();
+}
+
+std::string from_totals(const Arguments& arguments, const Selection& selection, const SummaryOptions& options) {
+    if (selection.limits_time() || arguments.by || arguments.modules.any())
+        throw UsageError("--statistics-only keeps no task and no time, so it takes no window, --by or module");
+    Trace trace =
+        native::read_totals(arguments.trace ? *arguments.trace : native::newest_trace("."), selection.processes);
+    apply_selection(trace, selection);
+    return as_text(summarise(trace, options, selection.description()), {}, arguments);
 }
 
 int run(const Arguments& arguments) {
@@ -42,10 +55,19 @@ int run(const Arguments& arguments) {
         throw UsageError("--by and modules need the whole trace, and --rank-by-rank never holds it");
     Method method = arguments.rank_by_rank ? Method::RankByRank : Method::WithLauncher;
     if (whole) method = Method::Whole;
+    const Selection selection = arguments.selection.parsed();
+    // A module may answer differently each time, and the processes of a launcher must all take the same path.
+    const AnswerCache cache =
+        arguments.modules.any() || launch::launcher_job() ? AnswerCache() : AnswerCache(arguments.trace);
+    if (cache.print_known()) return 0;
+    if (arguments.statistics_only) {
+        cache.print_new(from_totals(arguments, selection, options));
+        return 0;
+    }
     std::vector<modules::Report> reports;
     with_summary(
-        arguments.trace, arguments.selection.parsed(), options, method,
-        [&](const Summary& summary) { print_summary(summary, reports, arguments); },
+        arguments.trace, selection, options, method,
+        [&](const Summary& summary) { cache.print_new(as_text(summary, reports, arguments)); },
         [&](Trace& trace) { reports = arguments.modules.run(trace); });
     return 0;
 }
@@ -65,6 +87,8 @@ Command summary_command() {
                 options.optional(
                     "--by", "FIELD", arguments->by,
                     "Split each kernel by a field of its tasks, or by size, iteration, sequence or priority");
+                options.flag("--statistics-only", arguments->statistics_only,
+                             "Only totals per kernel and worker, in little memory whatever the trace's size");
                 options.optional("--bins", "N", arguments->bins, "How many steps the figures over time have (60)");
                 arguments->modules.declare(options);
                 arguments->selection.declare(options);

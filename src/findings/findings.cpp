@@ -33,54 +33,46 @@ std::vector<Flaw> detect_flaws(const Observations& seen) {
     return flaws;
 }
 
-class GainSimulator {
+std::optional<Ns> simulate_with(const ReplayModel& model, const Change& change) {
+    Costs costs = model.observed;
+    change(costs);
+    return simulate(model, costs);
+}
+
+class Gains {
 public:
-    GainSimulator(const TrustedReplay& replay, bool all_policies)
-        : replay_(replay), baselines_(all_policies ? kAllSchedulings.size() : 1) {
-        baselines_.front() = replay.baseline.simulated_ns;
+    Gains(const ReplayModel& model, const Baseline& baseline, bool all_policies)
+        : model_(model), baselines_(all_policies ? kAllSchedulings.size() : 1) {
+        baselines_.front() = baseline.simulated_ns;
     }
 
-    std::optional<Ns> gain_ns(const Change& change) const {
-        Costs costs = replay_.model.observed;
-        change(costs);
-        return gain_under(0, costs);
+    std::optional<Ns> gain_ns(std::optional<Ns> changed_ns, std::size_t policy = 0) const {
+        const std::optional<Ns> baseline_ns = baselines_[policy];
+        if (!baseline_ns || !changed_ns) return std::nullopt;
+        return std::max<Ns>(0, scaled(model_.process.duration_ns, 1 - ratio(*changed_ns, *baseline_ns)));
     }
 
-    // Only a flaw that is worth something under the recorded policy is tried under the others.
-    std::optional<Gain> gain(const Flaw& flaw, Ns threshold_ns) {
-        Costs costs = replay_.model.observed;
+    Gain over_policies(const Flaw& flaw, Ns recorded_ns) {
+        Gain gain{recorded_ns, recorded_ns, recorded_ns};
+        if (baselines_.size() == 1) return gain;
+        Costs costs = model_.observed;
         flaw.change(costs);
-        const std::optional<Ns> recorded_ns = gain_under(0, costs);
-        if (!recorded_ns) return std::nullopt;
-        Gain gain{*recorded_ns, *recorded_ns, *recorded_ns};
-        if (*recorded_ns < threshold_ns || costs.scheduling != Scheduling::Recorded) return gain;
-        std::call_once(baselines_known_, [&] { simulate_baselines(); });
+        if (costs.scheduling != Scheduling::Recorded) return gain;
+        std::call_once(baselines_known_, [&] {
+            for (std::size_t policy = 1; policy < baselines_.size(); ++policy)
+                baselines_[policy] =
+                    simulate_with(model_, [&](Costs& unchanged) { unchanged.scheduling = kAllSchedulings[policy]; });
+        });
         for (std::size_t policy = 1; policy < baselines_.size(); ++policy) {
             costs.scheduling = kAllSchedulings[policy];
-            const Ns other_ns = gain_under(policy, costs).value_or(*recorded_ns);
-            gain = {gain.recorded_ns, std::min(gain.low_ns, other_ns), std::max(gain.high_ns, other_ns)};
+            const Ns other_ns = gain_ns(simulate(model_, costs), policy).value_or(recorded_ns);
+            gain = {recorded_ns, std::min(gain.low_ns, other_ns), std::max(gain.high_ns, other_ns)};
         }
         return gain;
     }
 
 private:
-    void simulate_baselines() {
-        if (baselines_.size() == 1) return;
-        Costs costs = replay_.model.observed;
-        for (std::size_t policy = 1; policy < baselines_.size(); ++policy) {
-            costs.scheduling = kAllSchedulings[policy];
-            baselines_[policy] = simulate(replay_.model, costs);
-        }
-    }
-
-    std::optional<Ns> gain_under(std::size_t policy, const Costs& costs) const {
-        const std::optional<Ns> baseline_ns = baselines_[policy];
-        const std::optional<Ns> changed_ns = baseline_ns ? simulate(replay_.model, costs) : std::nullopt;
-        if (!baseline_ns || !changed_ns) return std::nullopt;
-        return std::max<Ns>(0, scaled(replay_.model.process.duration_ns, 1 - ratio(*changed_ns, *baseline_ns)));
-    }
-
-    const TrustedReplay& replay_;
+    const ReplayModel& model_;
     std::vector<std::optional<Ns>> baselines_;
     std::once_flag baselines_known_;
 };
@@ -97,57 +89,101 @@ std::optional<LabelId> busiest_kernel(const Process& process) {
     return totals[kernel] > 0 ? std::optional(kernel) : std::nullopt;
 }
 
-void simulate_gains(const Observations& seen, const TrustedReplay& replay, bool thorough, Findings& findings) {
-    std::vector<Finding>& ranked = findings.ranked;
-    GainSimulator simulator(replay, thorough);
-    const auto threshold_ns = [&](const Flaw& flaw) {
-        return scaled(seen.process.duration_ns, std::max(flaw.min_gain, replay.baseline.error));
+class Ranking {
+public:
+    Ranking(const Observations& seen, bool thorough) : seen_(seen), flaws_(detect_flaws(seen)) {
+        const auto& kinds = seen.process.tasks.kind;
+        thorough_ = thorough || static_cast<std::size_t>(std::count(kinds.begin(), kinds.end(), TaskKind::Explicit)) <=
+                                    kThoroughTaskLimit;
+    }
+
+    // The what-ifs do not wait to learn whether the baseline can be trusted: it nearly always can.
+    Available<Baseline> simulate_all(const ReplayModel& model) {
+        for (const Flaw& flaw : flaws_) {
+            const bool promising = flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= flaw.min_gain;
+            if (thorough_ || (promising && trials_.size() < kCombined)) trials_.push_back({&flaw});
+        }
+        Available<Baseline> baseline = Unavailable{};
+        parallel_for(1 + std::max<std::size_t>(trials_.size(), 1), [&](std::size_t i) {
+            if (i == 0) {
+                baseline = replay_baseline(model);
+            } else if (trials_.empty()) {
+                simulate_faster_kernel(model);
+            } else {
+                trials_[i - 1].changed_ns = simulate_with(model, trials_[i - 1].flaw->change);
+            }
+        });
+        return baseline;
+    }
+
+    Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
+        Gains gains(model, baseline, thorough_);
+        Findings findings{std::vector<Finding>(trials_.size())};
+        std::vector<Finding>& ranked = findings.ranked;
+        parallel_for(trials_.size(), [&](std::size_t i) {
+            const auto& [flaw, changed_ns] = trials_[i];
+            const std::optional<Ns> gain_ns = gains.gain_ns(changed_ns);
+            ranked[i].flaw = *flaw;
+            // Only a flaw that is worth something under the recorded policy is tried under the others.
+            if (gain_ns && seen_.share_of_run(*gain_ns) >= std::max(flaw->min_gain, baseline.error))
+                ranked[i].gain = gains.over_policies(*flaw, *gain_ns);
+        });
+        std::erase_if(ranked, [](const Finding& finding) { return !finding.gain && !finding.flaw.distorts; });
+        const auto rank = [](const Finding& f) { return std::pair(f.flaw.distorts, f.gain ? f.gain->low_ns : 0); };
+        std::stable_sort(ranked.begin(), ranked.end(),
+                         [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
+        if (ranked.size() >= 2) {
+            findings.combined_gain_ns = gains.gain_ns(simulate_with(model, [&](Costs& costs) {
+                for (std::size_t i = 0; i < std::min(kCombined, ranked.size()); ++i) ranked[i].flaw.change(costs);
+            }));
+        }
+        if (ranked.empty() && !trials_.empty()) simulate_faster_kernel(model);
+        if (ranked.empty() && kernel_) findings.advice = {*kernel_, gains.gain_ns(with_faster_kernel_ns_)};
+        return findings;
+    }
+
+    Findings by_observed_time() const {
+        Findings findings;
+        for (const Flaw& flaw : flaws_) {
+            if (flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= kMinUnconfirmedShare)
+                findings.ranked.push_back({flaw});
+        }
+        if (const auto kernel = findings.ranked.empty() ? busiest_kernel(seen_.process) : std::nullopt)
+            findings.advice = {*kernel};
+        return findings;
+    }
+
+private:
+    struct Trial {
+        const Flaw* flaw;
+        std::optional<Ns> changed_ns;
     };
-    if (!thorough) {
-        std::erase_if(ranked,
-                      [&](const Finding& f) { return !f.flaw.distorts && f.flaw.observed_ns < threshold_ns(f.flaw); });
-        if (ranked.size() > kCombined) ranked.resize(kCombined);
+
+    void simulate_faster_kernel(const ReplayModel& model) {
+        kernel_ = busiest_kernel(seen_.process);
+        if (!kernel_) return;
+        with_faster_kernel_ns_ =
+            simulate_with(model, [&, kernel = *kernel_](Costs& costs) { speed_up_kernel(model, costs, kernel, 2); });
     }
-    parallel_for(ranked.size(),
-                 [&](std::size_t i) { ranked[i].gain = simulator.gain(ranked[i].flaw, threshold_ns(ranked[i].flaw)); });
-    for (Finding& finding : ranked) {
-        if (finding.gain && finding.gain->recorded_ns < threshold_ns(finding.flaw)) finding.gain.reset();
-    }
-    std::erase_if(ranked, [](const Finding& finding) { return !finding.gain && !finding.flaw.distorts; });
-    const auto rank = [](const Finding& f) { return std::pair(f.flaw.distorts, f.gain ? f.gain->low_ns : 0); };
-    std::stable_sort(ranked.begin(), ranked.end(),
-                     [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
-    if (ranked.size() < 2) return;
-    findings.combined_gain_ns = simulator.gain_ns([&](Costs& costs) {
-        for (std::size_t i = 0; i < std::min(kCombined, ranked.size()); ++i) ranked[i].flaw.change(costs);
-    });
-}
+
+    const Observations& seen_;
+    std::vector<Flaw> flaws_;
+    bool thorough_ = false;
+    std::vector<Trial> trials_;
+    std::optional<LabelId> kernel_;
+    std::optional<Ns> with_faster_kernel_ns_;
+};
 
 }  // namespace
 
-Findings rank_findings(const Observations& seen, const TrustedReplay* replay, bool thorough) {
-    Findings findings;
-    for (Flaw& flaw : detect_flaws(seen)) findings.ranked.push_back({std::move(flaw)});
-    if (replay != nullptr) {
-        const auto tasks = static_cast<std::size_t>(
-            std::count(seen.process.tasks.kind.begin(), seen.process.tasks.kind.end(), TaskKind::Explicit));
-        simulate_gains(seen, *replay, thorough || tasks <= kThoroughTaskLimit, findings);
-    } else {
-        std::erase_if(findings.ranked, [&](const Finding& f) {
-            return !f.flaw.distorts && seen.share_of_run(f.flaw.observed_ns) < kMinUnconfirmedShare;
-        });
-    }
+Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
+                       bool thorough) {
+    Ranking ranking(seen, thorough);
+    if (model != nullptr) baseline = ranking.simulate_all(*model);
+    Findings findings = model != nullptr && baseline && baseline->trusted() ? ranking.by_gain(*model, *baseline)
+                                                                            : ranking.by_observed_time();
     // They refer to `seen`, which the findings outlive.
     for (Finding& finding : findings.ranked) finding.flaw.change = nullptr;
-    const std::optional<LabelId> kernel = findings.ranked.empty() ? busiest_kernel(seen.process) : std::nullopt;
-    if (!kernel) return findings;
-    KernelAdvice advice{*kernel};
-    if (replay != nullptr) {
-        advice.gain_ns = GainSimulator(*replay, false).gain_ns([&](Costs& costs) {
-            speed_up_kernel(replay->model, costs, *kernel, 2);
-        });
-    }
-    findings.advice = advice;
     return findings;
 }
 

@@ -29,16 +29,13 @@ struct Findings {
     std::optional<KernelAdvice> advice;
 };
 
-struct TrustedReplay {
-    const ReplayModel& model;
-    Baseline baseline;
-};
-
 // Above this many tasks only the three most promising flaws are simulated, under the recorded policy, unless
 // `thorough`.
 inline constexpr std::size_t kThoroughTaskLimit = 100'000;
 
-// Without a replay, flaws are ranked by their observed time and state no gain.
-Findings rank_findings(const Observations& seen, const TrustedReplay* replay, bool thorough);
+// Sets `baseline` if there is a model. Without a replay to trust, flaws are ranked by their observed time and state no
+// gain.
+Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
+                       bool thorough);
 
 }  // namespace taskscope

@@ -76,8 +76,7 @@ void apply_selective_recording(Process& process, std::vector<MeasurementFacts::S
     Measurements& measurements = process.measurements;
     Health& health = process.health;
     if (!measurements.filtered_out.empty()) drop_filtered(process);
-    if (measurements.totals)
-        process.unobserved.edges = process.unobserved.submissions = "the trace keeps statistics only";
+    if (measurements.totals) process.unobserved.edges = process.unobserved.submissions = "statistics only were kept";
     if (switches.empty() && !measurements.capped_ns) return;
 
     const Ns whole_ns = process.duration_ns;

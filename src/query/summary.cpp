@@ -1,6 +1,7 @@
 #include "query/summary.hpp"
 
 #include "base/parallel.hpp"
+#include "base/progress.hpp"
 #include "base/text.hpp"
 #include "findings/job_flaws.hpp"
 #include "job/reduction.hpp"
@@ -96,7 +97,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
     const auto replay = [&] {
         if (!options.findings || process.communication.rank_is_worker) return;
         model.emplace(build_replay_model(process, *graph));
-        baseline = *model ? replay_baseline(**model) : Unavailable{model->because()};
+        if (!*model) baseline = Unavailable{model->because()};
     };
     in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.idle_stretches); },
                 replay, [&] { work = work_and_span(process, *graph); },
@@ -111,12 +112,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         return;
     }
     const Observations seen{process, phases, *graph, time, work, spread, workers};
-    if (baseline && baseline->trusted()) {
-        const TrustedReplay trusted{**model, *baseline};
-        findings = rank_findings(seen, &trusted, options.thorough);
-    } else {
-        findings = rank_findings(seen, nullptr, options.thorough);
-    }
+    findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
 }
 
 Ns ProcessAnalysis::bound_ns() const { return std::max(work.span_ns, area ? area->time_ns : 0); }
@@ -222,6 +218,7 @@ void conclude(Summary& summary, const SummaryOptions& options) {
 }
 
 Summary summarise(const Trace& trace, const SummaryOptions& options, std::string selection) {
+    const Progress progress("analysing " + trace.path);
     Summary summary{trace, std::move(selection)};
     const Process* main = &trace.main_process();
     // Where no process ran a task, a rank is a better choice than the shell that started it.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <queue>
 
 #include "model/tasks.hpp"
@@ -11,25 +12,34 @@ namespace taskscope {
 class ReadyQueue {
 public:
     enum class End : std::uint8_t { Oldest, Newest };
+    // Priorities take few values, and a list for each spares the cache misses of a large heap.
+    enum class Ranks : std::uint8_t { None, Few, Many };
 
-    explicit ReadyQueue(bool ranked) : ranked_(ranked) {}
+    explicit ReadyQueue(Ranks ranks) : ranks_(ranks) {}
 
     // The highest rank goes first; equals go in order of arrival.
     void push(StrandId strand, std::int64_t rank) {
-        if (ranked_) return heap_.push({rank, --arrivals_, strand});
-        list_.push_back(strand);
+        ++size_;
+        if (ranks_ == Ranks::Many) return heap_.push({rank, --arrivals_, strand});
+        if (ranks_ == Ranks::None) return list_.push_back(strand);
+        auto level = levels_.lower_bound(rank);
+        if (level == levels_.end() || level->first != rank) level = levels_.emplace_hint(level, rank, Level());
+        level->second.strands.push_back(strand);
     }
 
-    std::size_t size() const { return ranked_ ? heap_.size() : list_.size(); }
+    std::size_t size() const { return size_; }
 
     StrandId peek(End end) const {
-        if (ranked_) return heap_.top().strand;
+        if (ranks_ == Ranks::Many) return heap_.top().strand;
+        if (ranks_ == Ranks::Few) return levels_.begin()->second.strands[levels_.begin()->second.taken];
         return end == End::Oldest ? list_.front() : list_.back();
     }
 
     void pop(End end) {
-        if (ranked_) return heap_.pop();
-        end == End::Oldest ? list_.pop_front() : list_.pop_back();
+        --size_;
+        if (ranks_ == Ranks::Many) return heap_.pop();
+        if (ranks_ == Ranks::None) return end == End::Oldest ? list_.pop_front() : list_.pop_back();
+        if (Level& top = levels_.begin()->second; ++top.taken == top.strands.size()) levels_.erase(levels_.begin());
     }
 
 private:
@@ -42,10 +52,16 @@ private:
             return rank != other.rank ? rank < other.rank : seniority < other.seniority;
         }
     };
+    struct Level {
+        std::vector<StrandId> strands;
+        std::size_t taken;
+    };
 
-    bool ranked_;
+    Ranks ranks_;
+    std::size_t size_ = 0;
     std::uint32_t arrivals_ = 0;
     std::deque<StrandId> list_;
+    std::map<std::int64_t, Level, std::greater<>> levels_;
     std::priority_queue<Entry> heap_;
 };
 

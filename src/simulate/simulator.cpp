@@ -194,6 +194,7 @@ private:
             woken_.push_back(host_[strands_.task[strand]]);
         } else {
             __builtin_prefetch(&costs_.work_ns[strand]);
+            __builtin_prefetch(&costs_.runtime_ns[strand]);
             pool_.add(strand, releaser);
             if (model_.runtime.children_only) wake_parent_of(strand);
         }
@@ -284,7 +285,10 @@ private:
             length_ns += wakes ? std::max<Ns>(0, latency.wake_ns - spent_ns) : latency.dispatch_ns;
         }
         // They are needed when it completes, which is a few events away.
-        __builtin_prefetch(graph_.successors[node_of(strand)].data());
+        for (const NodeId successor : graph_.successors[node_of(strand)]) {
+            __builtin_prefetch(&missing_[successor]);
+            if (graph_.strand_of(successor)) __builtin_prefetch(&model_.plans[graph_.strand_of(successor)]);
+        }
         completions_.push({now_ns_ + length_ns, strand, worker});
     }
 

@@ -11,17 +11,19 @@ constexpr std::uint8_t kListed = 2;
 }  // namespace
 
 TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vector<std::size_t>& workers_by_kind)
-    : model_(model), tasks_(model.process.tasks), scheduling_(costs.scheduling) {
+    : model_(model), costs_(costs), tasks_(model.process.tasks), scheduling_(costs.scheduling) {
     const bool recorded = scheduling_ == Scheduling::Recorded;
     stealing_ = recorded && model.runtime.policy != Policy::Fifo;
     const bool newest_first = recorded ? model.runtime.policy == Policy::StealLifo : scheduling_ == Scheduling::Lifo;
     own_end_ = newest_first ? ReadyQueue::End::Newest : ReadyQueue::End::Oldest;
     const bool ranked =
         recorded ? model.runtime.priorities && tasks_.priority.used() : scheduling_ >= Scheduling::SubmissionOrder;
+    using enum ReadyQueue::Ranks;
+    const ReadyQueue::Ranks ranks = !ranked ? None : recorded ? Few : Many;
     if (scheduling_ == Scheduling::CriticalPath)
         remaining_path_ns_ = heaviest_paths_from(model.graph, costs.work_ns, costs.dropped_waits);
     for (const std::size_t workers : workers_by_kind)
-        kinds_.push_back({std::vector(stealing_ ? workers : 1, ReadyQueue(ranked))});
+        kinds_.push_back({std::vector(stealing_ ? workers : 1, ReadyQueue(ranks))});
     if (model.has_child_waits || model.runtime.children_only) {
         in_pool_.resize(model.plans.size());
         older_sibling_.resize(model.plans.size());
@@ -55,6 +57,14 @@ void TaskPool::add(StrandId strand, const Seat* releaser) {
     in_pool_[strand] = kWaiting | kListed;
 }
 
+// Strands leave a queue in no order of memory, and the next one is a few events away.
+void TaskPool::prefetch(StrandId strand) const {
+    __builtin_prefetch(&model_.plans[strand]);
+    __builtin_prefetch(&costs_.work_ns[strand]);
+    __builtin_prefetch(&costs_.runtime_ns[strand]);
+    __builtin_prefetch(model_.graph.successors[node_of(strand)].data());
+}
+
 StrandId TaskPool::claim(StrandId strand) {
     --kinds_[model_.plans[strand].kind].waiting;
     if (!in_pool_.empty()) in_pool_[strand] &= kListed;
@@ -72,6 +82,7 @@ StrandId TaskPool::take_from_queues(const Seat& seat, Allowed allowed) {
         if (queue.size() == 0 || !allowed(queue.peek(end))) continue;
         const StrandId strand = queue.peek(end);
         queue.pop(end);
+        if (queue.size() > 0) prefetch(queue.peek(end));
         return claim(strand);
     }
     return {};

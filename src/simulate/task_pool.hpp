@@ -40,10 +40,12 @@ private:
 
     template <typename Allowed>
     StrandId take_from_queues(const Seat& seat, Allowed allowed);
+    void prefetch(StrandId strand) const;
     StrandId claim(StrandId strand);
     std::int64_t rank_of(StrandId strand) const;
 
     const ReplayModel& model_;
+    const Costs& costs_;
     const TaskTable& tasks_;
     Scheduling scheduling_;
     bool stealing_;

@@ -1,11 +1,16 @@
 """Reading traces: stored ones, damaged ones, and things that are none."""
 
 import json
+import os
+import pty
 import random
+import re
+import shutil
+import signal
 import struct
 
 import pytest
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, TASKSCOPE, record
 
 ANNOTATED = BUILD / "tests/programs/annotated"
 STORED = ROOT / "tests/traces"
@@ -97,3 +102,47 @@ def test_names_stay_text(shell):
     run = shell.record(ANNOTATED, 'a"\\\n\033[31m\udcffé', 0, 0)
     assert run.summary["kernels"][0]["name"] == 'a"\\\n\033[31m\ufffdé'
     assert "\033" not in run.stderr and "\\x1b[31m" in run.stderr
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """Its summary takes long enough to be cached."""
+    trace = tmp_path_factory.mktemp("large") / "t"
+    record(trace, [BUILD / "bench/scale/shapes", "deep", 3_000_000], {"OMP_NUM_THREADS": 1})
+    return trace
+
+
+def test_a_slow_answer_is_cached_by_content(shell, large):
+    shutil.copytree(large, shell.directory / "t")
+    cache = {"XDG_CACHE_HOME": shell.directory / "cache"}
+    first = shell.taskscope("summary", "t", **cache).stdout
+    (entry,) = shell.directory.glob("cache/taskscope/*")
+    written_ns = entry.stat().st_mtime_ns
+    assert shell.taskscope("summary", "t", **cache).stdout == first and entry.stat().st_mtime_ns == written_ns
+    entry.write_bytes(entry.read_bytes()[:-9])
+    assert shell.taskscope("summary", "t", **cache).stdout == first
+    (file,) = shell.directory.glob("t/*")
+    data = bytearray(file.read_bytes())
+    data[len(data) // 2] ^= 1
+    file.write_bytes(data)
+    assert "(incomplete)" in shell.taskscope("summary", "t", **cache).stdout
+
+
+@pytest.mark.address_space
+def test_a_trace_too_large_for_memory_is_refused_with_what_fits(shell, large):
+    limited = ["bash", "-c", 'ulimit -v 500000; exec "$@"', "-", TASKSCOPE, "summary", large]
+    refused = shell.call(*limited)
+    assert refused.returncode == 1 and "needs about" in refused.stderr and "--statistics-only" in refused.stderr
+    summary = json.loads(shell.call(*limited, "--statistics-only", "--json").stdout)
+    assert summary["complete"] and summary["tasks"] == 3_000_000
+
+
+def test_long_work_shows_progress_and_ends_at_ctrl_c(shell, large):
+    pid, terminal = pty.fork()
+    if pid == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.execve(TASKSCOPE, [TASKSCOPE, "summary", "--thorough", large], {"TERM": "xterm"})
+    screen = os.read(terminal, 4096)
+    os.write(terminal, b"\x03")
+    assert re.search(rb"\d s (reading|analysing) ", screen)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGINT

@@ -82,9 +82,10 @@ void write_worker(JsonWriter& json, const Summary& summary, std::size_t process_
     json.field("executing_ns", time.by_cause[Cause::Executing]);
     json.field("sleeping_ns", time.sleeping_ns);
     json.field("memory_node", worker.memory_node);
-    const auto usage = std::find_if(process.usage.begin(), process.usage.end(),
-                                    [&](const ThreadUsage& u) { return u.system_id == thread.system_id; });
-    const ThreadUsage known = usage != process.usage.end() ? *usage : ThreadUsage();
+    const auto usage = std::partition_point(process.usage.begin(), process.usage.end(),
+                                            [&](const ThreadUsage& u) { return u.system_id < thread.system_id; });
+    const ThreadUsage known =
+        usage != process.usage.end() && usage->system_id == thread.system_id ? *usage : ThreadUsage();
     json.field_if(known.cpu_ns != kUnobserved && !process.whole_duration_ns, "cpu_ns", known.cpu_ns);
     json.field_if(!known.allowed_cpus.empty(), "affinity", known.allowed_cpus);
     json.key("time").object(

@@ -1,5 +1,6 @@
 #include "import/native/follower.hpp"
 
+#include <fmt/core.h>
 #include <csignal>
 #include <fstream>
 
@@ -86,6 +87,8 @@ const live::Statistics& Follower::update() {
         const wire::FrameHeader& header = frame->header;
         if (header.stream == wire::kLauncherStream) continue;
         const std::span<const wire::Word> words = decoder.read(*frame);
+        if (words.empty())
+            properties_["damage"] = fmt::format("{} fails its checksum near byte {}", path_, frame->payload_offset);
         if (header.stream == wire::kDefinitionStream) names_.add(words);
         tally_.add(header.stream, header.first_tick, header.first_task_sequence, words);
         latest = std::max(latest, header.last_tick);

@@ -25,43 +25,7 @@ PayloadLayout declare_class(wire::FieldReader fields, const Metadata& metadata, 
     return layout;
 }
 
-}  // namespace
-
-void MeasurementMetadata::note(const wire::Record& record) {
-    switch (record.type) {
-        case RecordType::TaskClass:
-            classes_[record.argument].assign(record.payload.begin(), record.payload.end());
-            break;
-        case RecordType::EventName:
-            if (record.argument < kMaxEvents) event_names_[record.argument] = record.payload[0];
-            break;
-        case RecordType::Selective: selective_ = true; break;
-        case RecordType::FilteredOut: filtered_out_.push_back(record.argument); break;
-        case RecordType::Capped: capped_at_ = record.wide(0); break;
-        case RecordType::TransferTotals: statistics_.emplace(); [[fallthrough]];
-        default:
-            if (statistics_) statistics_->decode(record);
-    }
-}
-
-void MeasurementMetadata::finish(Metadata& metadata, ProcessBuilder& builder) const {
-    Process& process = builder.process();
-    Measurements& measurements = process.measurements;
-    for (const auto& [id, words] : classes_)
-        metadata.layouts[id] = declare_class(wire::FieldReader(words), metadata, process.fields);
-    for (const auto& [event, name] : event_names_) {
-        measurements.events.resize(event + 1);
-        measurements.events[event] = metadata.text(name);
-    }
-    metadata.event_count = measurements.events.size();
-    metadata.selective = selective_ || capped_at_ || !filtered_out_.empty();
-    for (const wire::Word name : filtered_out_) measurements.filtered_out.push_back(metadata.label(name));
-    if (capped_at_) measurements.capped_ns = metadata.clock.time_ns(*capped_at_);
-    if (statistics_) add_totals(metadata, builder);
-}
-
-void MeasurementMetadata::add_totals(const Metadata& metadata, ProcessBuilder& builder) const {
-    const live::Statistics& statistics = statistics_.value();
+void add_totals(const live::Statistics& statistics, const Metadata& metadata, ProcessBuilder& builder) {
     Totals totals{.transfer_count = statistics.transfer_count, .transfer_bytes = statistics.transfer_bytes};
     for (const auto& [key, named] : statistics.names) {
         constexpr std::array kLists{&Totals::kernels, &Totals::parallel_regions, &Totals::regions};
@@ -84,6 +48,42 @@ void MeasurementMetadata::add_totals(const Metadata& metadata, ProcessBuilder& b
                                   std::min(worker.sleeping_ns, lifetime.duration_ns() - executing_ns)});
     }
     builder.process().measurements.totals = std::move(totals);
+}
+
+}  // namespace
+
+void MeasurementMetadata::note(const wire::Record& record) {
+    switch (record.type) {
+        case RecordType::TaskClass:
+            classes_[record.argument].assign(record.payload.begin(), record.payload.end());
+            break;
+        case RecordType::EventName:
+            if (record.argument < kMaxEvents) event_names_[record.argument] = record.payload[0];
+            break;
+        case RecordType::Selective: selective_ = true; break;
+        case RecordType::FilteredOut: filtered_out_.push_back(record.argument); break;
+        case RecordType::Capped: capped_at_ = record.wide(0); break;
+        case RecordType::TransferTotals: statistics_.emplace(); [[fallthrough]];
+        default:
+            if (statistics_) statistics_->decode(record);
+    }
+}
+
+void MeasurementMetadata::finish(Metadata& metadata, ProcessBuilder& builder, const live::Statistics* totals) const {
+    Process& process = builder.process();
+    Measurements& measurements = process.measurements;
+    for (const auto& [id, words] : classes_)
+        metadata.layouts[id] = declare_class(wire::FieldReader(words), metadata, process.fields);
+    for (const auto& [event, name] : event_names_) {
+        measurements.events.resize(event + 1);
+        measurements.events[event] = metadata.text(name);
+    }
+    metadata.event_count = measurements.events.size();
+    metadata.selective = selective_ || capped_at_ || !filtered_out_.empty();
+    for (const wire::Word name : filtered_out_) measurements.filtered_out.push_back(metadata.label(name));
+    if (capped_at_) measurements.capped_ns = metadata.clock.time_ns(*capped_at_);
+    if (totals == nullptr && statistics_) totals = &*statistics_;
+    if (totals != nullptr) add_totals(*totals, metadata, builder);
 }
 
 }  // namespace taskscope::native

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "import/native/metadata.hpp"
-#include "live/statistics.hpp"
 
 namespace taskscope::native {
 
@@ -11,11 +10,9 @@ public:
     // Keeps the record if it is one of these.
     void note(const wire::Record& record);
     // Once `metadata` has its clock, labels and texts.
-    void finish(Metadata& metadata, ProcessBuilder& builder) const;
+    void finish(Metadata& metadata, ProcessBuilder& builder, const live::Statistics* totals) const;
 
 private:
-    void add_totals(const Metadata& metadata, ProcessBuilder& builder) const;
-
     std::map<wire::Word, std::vector<wire::Word>> classes_;
     std::map<wire::Word, wire::Word> event_names_;
     std::vector<wire::Word> filtered_out_;

@@ -33,7 +33,7 @@ public:
     MetadataReader(const FrameFile& file, ProcessBuilder& builder)
         : file_(file), builder_(builder), process_(builder.process()) {}
 
-    Metadata read() {
+    Metadata read(const live::Statistics* totals) {
         read_stream(wire::kDefinitionStream);
         read_stream(wire::kLauncherStream);
         calibrate();
@@ -47,7 +47,7 @@ public:
             process_.health.warnings.push_back(fmt::format(
                 "the program used up all {} names; later ones show as (unnamed)", format_count(wire::kMaxNames)));
         }
-        measurements_.finish(result_, builder_);
+        measurements_.finish(result_, builder_, totals);
         return std::move(result_);
     }
 
@@ -182,6 +182,8 @@ private:
 
 }  // namespace
 
-Metadata read_metadata(const FrameFile& file, ProcessBuilder& builder) { return MetadataReader(file, builder).read(); }
+Metadata read_metadata(const FrameFile& file, ProcessBuilder& builder, const live::Statistics* totals) {
+    return MetadataReader(file, builder).read(totals);
+}
 
 }  // namespace taskscope::native

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/native/frame_file.hpp"
+#include "live/statistics.hpp"
 #include "model/process_builder.hpp"
 
 namespace taskscope::native {
@@ -44,6 +45,7 @@ struct Metadata {
 };
 
 // Also fills in the builder's labels and descriptive fields. Throws InputError if the clock cannot be calibrated.
-Metadata read_metadata(const FrameFile& file, ProcessBuilder& builder);
+// `totals`, or those that the file stores, take the place of the threads' records.
+Metadata read_metadata(const FrameFile& file, ProcessBuilder& builder, const live::Statistics* totals = nullptr);
 
 }  // namespace taskscope::native

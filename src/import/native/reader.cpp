@@ -1,15 +1,17 @@
 #include "import/native/reader.hpp"
 
-#include <unistd.h>
 #include <cstring>
 #include <filesystem>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 #include "base/number.hpp"
 #include "base/parallel.hpp"
+#include "base/progress.hpp"
 #include "base/text.hpp"
 #include "cluster/clock_survey.hpp"
+#include "import/native/follower.hpp"
 #include "import/native/thread_decoder.hpp"
 
 namespace taskscope::native {
@@ -77,6 +79,7 @@ std::vector<std::string> trace_files_in(const fs::path& directory, std::error_co
 struct ListedProcess {
     Process process;
     std::size_t record_bytes = 0;
+    std::size_t tasks = 0;
     std::string failure;
 };
 
@@ -91,6 +94,7 @@ ListedProcess list_process(const std::string& path) {
         for (const auto& [stream, frames] : file.streams()) {
             for (const Frame& frame : frames) listed.record_bytes += frame.header.raw_bytes;
         }
+        listed.tasks = TaskNumbering(file).task_count();
         return listed;
     } catch (const InputError& failure) {
         return {.failure = failure.what()};
@@ -120,14 +124,36 @@ void name_missing_ranks(Trace& trace) {
                     describe_ranks(missing), size));
 }
 
-void check_room(const std::string& path, std::size_t record_bytes) {
-    constexpr std::size_t kMemoryPerRecordByte = 8;
-    const auto memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    if (record_bytes <= memory_bytes / kMemoryPerRecordByte) return;
+void check_room(const Listing& listing, const std::vector<std::size_t>& chosen) {
+    // What a summary takes at its peak, by measurement.
+    constexpr std::size_t kBytesPerRecordByte = 4;
+    constexpr std::size_t kBytesPerTask = 220;
+    std::size_t needed = kBytesPerRecordByte * listing.record_bytes_of(chosen);
+    for (std::size_t i = 0; i < listing.tasks.size(); ++i)
+        needed += is_chosen(chosen, i) ? kBytesPerTask * listing.tasks[i] : 0;
+    constexpr std::size_t kAlwaysFits = std::size_t{32} << 20;
+    if (needed <= kAlwaysFits || needed <= usable_memory_bytes()) return;
+    const bool several = (chosen.empty() ? listing.tasks.size() : chosen.size()) > 1;
     throw InputError(
-        "{} needs about {} of memory as a whole, and this machine has {}; choose some ranks, as in --process 0-7. "
-        "`taskscope summary` reads a rank at a time",
-        path, format_bytes(record_bytes * kMemoryPerRecordByte), format_bytes(memory_bytes));
+        "{} needs about {} of memory, and {} can be had here; {}`taskscope summary --statistics-only` reads any size, "
+        "and `run` records less with --max-size, --skip or --paused",
+        listing.trace.path, format_bytes(needed), format_bytes(usable_memory_bytes()),
+        several ? "choose some ranks, as in --process 0-7, or `summary --rank-by-rank`; " : "");
+}
+
+Process read_totals_of(const std::string& path) {
+    Follower follower(path);
+    const live::Statistics& totals = follower.update();
+    const FrameFile file(path);
+    ProcessBuilder builder;
+    builder.process().file = path;
+    const Metadata metadata = read_metadata(file, builder, &totals);
+    Process process = builder.finish(metadata.ending ? metadata.ending->time_ns : 0);
+    for (const std::string& missing : {follower.warning(), why_tails_are_missing(file, metadata, {})}) {
+        if (!missing.empty()) process.health.note_gap(0, missing);
+    }
+    if (process.health.unfinished.empty()) process.health.unfinished = why_unfinished(metadata, process);
+    return process;
 }
 
 }  // namespace
@@ -183,10 +209,11 @@ Listing list_trace(const std::string& path) {
         return std::tie(a.process.rank, a.process.origin_ns) < std::tie(b.process.rank, b.process.origin_ns);
     });
     Listing listing{{path}};
-    for (auto& [process, record_bytes, failure] : listed) {
+    for (auto& [process, record_bytes, tasks, failure] : listed) {
         if (failure.empty()) {
             listing.trace.processes.push_back(std::move(process));
             listing.record_bytes.push_back(record_bytes);
+            listing.tasks.push_back(tasks);
         } else {
             listing.trace.unreadable_files.push_back(failure);
         }
@@ -198,7 +225,8 @@ Listing list_trace(const std::string& path) {
 
 Trace read_trace(const std::string& path, const std::vector<std::size_t>& chosen) {
     Listing listing = list_trace(path);
-    if (listing.trace.processes.size() > 1) check_room(path, listing.record_bytes_of(chosen));
+    check_room(listing, chosen);
+    const Progress progress("reading " + path);
     Trace trace = std::move(listing.trace);
     parallel_for(trace.processes.size(), [&](std::size_t i) {
         Process& process = trace.processes[i];
@@ -211,6 +239,15 @@ Trace read_trace(const std::string& path, const std::vector<std::size_t>& chosen
     });
     cluster::align_clocks(trace);
     match_messages(trace);
+    return trace;
+}
+
+Trace read_totals(const std::string& path, const std::vector<std::size_t>& chosen) {
+    Trace trace = list_trace(path).trace;
+    const Progress progress("reading " + path);
+    parallel_for(trace.processes.size(), [&](std::size_t i) {
+        if (is_chosen(chosen, i)) trace.processes[i] = read_totals_of(trace.processes[i].file);
+    });
     return trace;
 }
 

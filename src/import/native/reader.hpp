@@ -12,6 +12,7 @@ Process read_process(const std::string& path);
 struct Listing {
     Trace trace;
     std::vector<std::size_t> record_bytes;  // of each, uncompressed
+    std::vector<std::size_t> tasks;
 
     // `chosen` has indexes, or is empty for all.
     std::size_t record_bytes_of(const std::vector<std::size_t>& chosen) const;
@@ -21,6 +22,9 @@ struct Listing {
 Listing list_trace(const std::string& path);
 // Puts the ranks on one clock and matches their messages. If any processes are chosen, the others stay as listed.
 Trace read_trace(const std::string& path, const std::vector<std::size_t>& chosen = {});
+
+// As if it had been recorded with statistics only: it streams, so the trace may have any size.
+Trace read_totals(const std::string& path, const std::vector<std::size_t>& chosen = {});
 
 // 0 for what is no directory.
 std::size_t count_trace_files(const std::string& path);
