@@ -22,6 +22,7 @@ struct History {
     TaskId scope;
     Link current;
     Link previous;
+    TaskId current_join;
     TaskId previous_join;
     ReductionId follows_reduction;
 };
@@ -104,23 +105,29 @@ private:
     void add_access(TaskId task, DataId data, AccessMode mode, History& history) {
         if (mode == AccessMode::Combine) return add_combiner(task, data);
         const bool joins_current = history.current.task && mode == history.mode && mode != AccessMode::Write;
+        const bool probe = tasks_.kind[task] == TaskKind::Probe;
         if (joins_current && history.previous.older) {
             if (!history.previous_join) history.previous_join = join_of(history.previous);
             add_edge(history.previous_join, task);
+        } else if (!joins_current && history.current.older && (probe || history.current_join)) {
+            // A probe leaves the group as it is, so the next access depends on the same members.
+            if (!history.current_join) history.current_join = join_of(history.current);
+            add_edge(history.current_join, task);
         } else {
             for_each_member(joins_current ? history.previous : history.current,
                             [&](TaskId member) { add_edge(member, task); });
         }
-        if (tasks_.kind[task] == TaskKind::Probe) return;
+        if (probe) return;
 
         if (!joins_current) {
             const bool after_reduction = history.current.task && history.mode == AccessMode::Reduce;
             history.follows_reduction = after_reduction ? reductions_of_[data.value].back() : ReductionId();
             history.previous = std::exchange(history.current, {});
-            history.previous_join = {};
+            history.previous_join = history.current_join;
             history.mode = mode;
             if (mode == AccessMode::Reduce) reductions_of_[data.value].push_back(reductions_.add({}));
         }
+        history.current_join = {};
         history.current = {task, history.current.task ? links_.add(history.current) : LinkId()};
         if (mode == AccessMode::Reduce) reductions_[reductions_of_[data.value].back()].contributors = history.current;
         if (history.follows_reduction) reductions_[history.follows_reduction].consumers.push_back(task);

@@ -124,14 +124,19 @@ public:
     explicit DataNumbering(Column<DataId, Datum>& data) : data_(data) {}
 
     DataId operator()(std::uint64_t key) {
-        const auto [entry, added] = ids_.try_emplace(key, DataId(data_.size()));
-        if (added) data_.push_back({key, 0});
-        if (data_.size() > Access::kMaxData)
+        if (key < kSmallKeys && key >= small_ids_.size()) small_ids_.resize(2 * key + 1);
+        DataId& id = key < kSmallKeys ? small_ids_[key] : ids_[key];
+        if (id) return id;
+        if (data_.size() == Access::kMaxData)
             throw InputError("a process may use at most {} pieces of data", Access::kMaxData);
-        return entry->second;
+        return id = data_.add({key, 0});
     }
 
 private:
+    // Most runtimes number their data, and those keys need no hashing.
+    static constexpr std::uint64_t kSmallKeys = 1 << 20;
+
+    BigVector<DataId> small_ids_;
     Column<DataId, Datum>& data_;
     tsl::robin_map<std::uint64_t, DataId, MixedHash> ids_;
 };
