@@ -1,29 +1,142 @@
+#include <unistd.h>
+
+#include "base/text.hpp"
 #include "cli/common.hpp"
+#include "cli/export_target.hpp"
+#include "cli/module_options.hpp"
+#include "export/chrome/writer.hpp"
+#include "export/dot/writer.hpp"
+#include "export/otf2/writer.hpp"
+#include "export/paje/writer.hpp"
+#include "export/perfetto/writer.hpp"
+#include "export/rec/writer.hpp"
 #include "export/svg/figure.hpp"
+#include "export/tables/writers.hpp"
 
 namespace taskscope::cli {
 namespace {
 
+using namespace exporting;
+using Path = std::filesystem::path;
+using Shape = ExportTarget::Shape;
+
+constexpr std::string_view kFormats = "paje, otf2, perfetto, chrome, rec, dot, csv, sqlite or svg";
+
 struct Arguments {
     std::optional<std::string> trace;
     SelectionOptions selection;
+    ModuleOptions modules;
     std::optional<std::string> format;
     std::optional<std::string> output;
     std::optional<std::string> colour;
+    std::optional<std::string> table;
     bool safe_colours = false;
+    bool no_edges = false;
 };
 
-int run(const Arguments& arguments) {
-    if (arguments.format != "svg") throw UsageError("export needs --format svg, the only format that it writes");
+struct Exporter {
+    Shape shape;
+    std::function<void(const Job&, const Path&)> write;
+};
+
+template <typename Write>
+void write_stream(const Path& path, Write write) {
+    Output output(path);
+    write(output);
+    output.finish();
+}
+
+Exporter streaming(std::function<void(const Job&, Output&)> write) {
+    return {Shape::Stream, [write = std::move(write)](const Job& job, const Path& path) {
+                write_stream(path, [&](Output& output) { write(job, output); });
+            }};
+}
+
+Exporter csv_exporter(const Arguments& arguments, const std::string& output) {
+    const bool one_table = arguments.table || output == "-" || output.ends_with(".csv") ||
+                           output.starts_with("/dev/fd/") || output == "/dev/stdout" ||
+                           std::filesystem::is_regular_file(output);
+    if (!one_table) return {Shape::Directory, write_csv_directory};
+    std::vector<std::string_view> names;
+    for (const DataTable& table : data_tables()) {
+        if (table.name == arguments.table.value_or("tasks"))
+            return streaming([&table](const Job& job, Output& file) { write_csv(job, table, file); });
+        names.push_back(table.name);
+    }
+    throw UsageError("there is no table '{}'; there are: {}", arguments.table.value_or(""), fmt::join(names, ", "));
+}
+
+Exporter exporter_of(const Arguments& arguments, const std::string& format, const std::string& output) {
+    if (format == "paje") return streaming(write_paje);
+    if (format == "chrome") return streaming(write_chrome);
+    if (format == "rec") return streaming(write_rec);
+    if (format == "dot") return streaming(write_dot);
+    if (format == "csv") return csv_exporter(arguments, output);
+    if (format == "sqlite") return {Shape::File, write_sqlite};
+    if (format == "otf2") {
+        if (!can_write_otf2()) throw InputError("{}", kOtf2Missing);
+        return {Shape::Directory, write_otf2};
+    }
+    if (format != "perfetto") throw UsageError("--format takes {}, not '{}'", kFormats, format);
+    if (output == "-" && isatty(STDOUT_FILENO) != 0)
+        throw UsageError("--format perfetto is binary; name a file with -o");
+    return streaming(write_perfetto);
+}
+
+Mode colour_mode(const Arguments& arguments, const std::string& format) {
     const std::string colour = arguments.colour.value_or("kernel");
     const auto* const mode = std::find_if(kModes.begin(), kModes.end(), [&](Mode m) { return name_of(m) == colour; });
     if (mode == kModes.end())
         throw UsageError("--colour takes kernel, sequence, iteration, slack or outliers, not '{}'", colour);
+    const bool by_attribute = *mode == Mode::Sequence || *mode == Mode::Iteration;
+    if (*mode != Mode::Kernel && format != "svg" && !(by_attribute && format == "paje"))
+        throw UsageError("--colour {} needs --format {}", colour, by_attribute ? "svg or paje" : "svg");
+    return *mode;
+}
+
+void require_colouring(const Legend& legend, Mode mode, const Trace& trace) {
+    if (legend.of(mode).empty())
+        throw InputError("colouring by {} is unavailable, because {} does not tell it", name_of(mode), trace.path);
+}
+
+void warn(const std::string& text) { fmt::print(stderr, "taskscope: warning: {}\n", printable(text)); }
+
+void check_contents(const Summary& summary, const std::string& format) {
+    const Trace& trace = summary.trace;
+    if (summary.main->process.measurements.totals)
+        throw InputError("{} keeps statistics only, so it has no events to export; try `summary --json`", trace.path);
+    if (const std::string& why = summary.main->process.unobserved.times; !why.empty() && format != "dot")
+        throw InputError("--format {} needs times, and they are unavailable, because {}; dot needs none", format, why);
+    if (!trace.complete())
+        warn(fmt::format("{} is incomplete, and so is its export; see `taskscope check`", trace.path));
+    if (summary.profile.tasks == 0 && (format == "rec" || format == "dot"))
+        warn(fmt::format("--format {} holds only tasks, and there are none", format));
+}
+
+int run(const Arguments& arguments) {
+    if (!arguments.format) throw UsageError("export needs --format: {}", kFormats);
+    const std::string& format = *arguments.format;
+    const std::string output = arguments.output.value_or("-");
+    if (arguments.table && format != "csv") throw UsageError("--table needs --format csv");
+    const Exporter exporter = format == "svg" ? Exporter{Shape::Stream} : exporter_of(arguments, format, output);
+    const Mode mode = colour_mode(arguments, format);
     const Selection selection = arguments.selection.parsed();
-    const TraceView view(open_trace(arguments.trace, selection), selection.description());
-    if (view.legend.of(*mode).empty())
-        throw InputError("colouring by {} is unavailable, because {} does not tell it", colour, view.trace.path);
-    write_output(arguments.output.value_or("-"), timeline_svg(view, {*mode, arguments.safe_colours}));
+    const ExportTarget target(output, exporter.shape, format, arguments.trace);
+
+    Trace trace = open_trace(arguments.trace, selection);
+    arguments.modules.run(trace);
+    if (format == "svg") {
+        const TraceView view(std::move(trace), selection.description());
+        require_colouring(view.legend, mode, view.trace);
+        const std::string figure = timeline_svg(view, {mode, arguments.safe_colours});
+        target.write([&](const Path& path) { write_stream(path, [&](Output& file) { file.write(figure); }); });
+        return 0;
+    }
+    const Summary summary = summarise(trace, {.findings = false}, selection.description());
+    check_contents(summary, format);
+    require_colouring(Legend(summary), mode, trace);
+    const Job job(summary, {mode, arguments.safe_colours, !arguments.no_edges});
+    target.write([&](const Path& path) { exporter.write(job, path); });
     return 0;
 }
 
@@ -33,14 +146,18 @@ Command export_command() {
     return {"export", "Write a trace in another format", [](Options& options) {
                 auto arguments = std::make_shared<Arguments>();
                 declare_trace(options, arguments->trace);
-                options.optional("--format", "svg", arguments->format, "svg: the timeline as a figure");
-                options.optional("-o,--output", "FILE", arguments->output,
-                                 "Where to write it; by default standard output");
+                options.optional("--format", "F", arguments->format, std::string(kFormats));
+                options.optional("-o,--output", "OUT", arguments->output,
+                                 "A file, or a directory for otf2 and for all csv tables; by default standard output");
+                options.optional("--table", "NAME", arguments->table,
+                                 "csv: write this table alone (tasks, for OUT.csv)");
                 options.optional("--colour", "BY", arguments->colour,
-                                 "kernel (the default), sequence, iteration, slack or outliers");
+                                 "kernel (the default), sequence or iteration; for svg also slack or outliers");
                 options.flag("--safe-colours", arguments->safe_colours,
                              "Colour-blind-safe colours for all kernels, instead of PLASMA's");
+                options.flag("--no-edges", arguments->no_edges, "Leave out the dependencies between tasks");
                 arguments->selection.declare(options);
+                arguments->modules.declare(options);
                 return [arguments] { return run(*arguments); };
             }};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/common.hpp"
+#include "cli/module_options.hpp"
 #include "query/timeline/view.hpp"
 
 namespace taskscope::cli {
@@ -12,14 +13,19 @@ public:
         declare_trace(options, first_);
         options.optional("OTHER", "", second_, "A second trace, to show beside the first");
         selection_.declare(options);
+        modules_.declare(options);
     }
 
     std::vector<std::unique_ptr<TraceView>> open() const {
         const Selection selection = selection_.parsed();
         std::vector<std::unique_ptr<TraceView>> runs;
-        runs.push_back(std::make_unique<TraceView>(open_trace(first_, selection), selection.description()));
-        if (second_)
-            runs.push_back(std::make_unique<TraceView>(open_trace(second_, selection), selection.description()));
+        const auto add = [&](const std::optional<std::string>& path) {
+            Trace trace = open_trace(path, selection);
+            modules_.run(trace);
+            runs.push_back(std::make_unique<TraceView>(std::move(trace), selection.description()));
+        };
+        add(first_);
+        if (second_) add(second_);
         return runs;
     }
 
@@ -27,6 +33,7 @@ private:
     std::optional<std::string> first_;
     std::optional<std::string> second_;
     SelectionOptions selection_;
+    ModuleOptions modules_;
 };
 
 }  // namespace taskscope::cli
