@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from harness import ROOT, TASKSCOPE, Command, ask, interleaved, print_table, scratch
@@ -26,7 +27,9 @@ def paje_header(sample: str) -> str:
 
 def starpu_paje(chance: random.Random) -> Pieces:
     """As starpu_fxt_tool writes it: about 30 lines for each task."""
-    yield paje_header("starpu.paje") + "7 0 p P 0 program\n7 0 mn0 Mn p MEMNODE0\n7 0 sched Sc p scheduler\n", 0
+    details = "".join(f"% {name} string\n" for name in "Size Params Footprint Tag SubmitOrder X Y NumaNodes".split())
+    header = paje_header("starpu.paje").replace("% Iteration string\n", "% Iteration string\n" + details)
+    yield header + "7 0 p P 0 program\n7 0 mn0 Mn p MEMNODE0\n7 0 sched Sc p scheduler\n", 0
     for worker in range(WORKERS):
         yield f"7 0 t{worker} T mn0 T{worker}\n7 0 w{worker} W t{worker} CPU{worker}\n", 0
     now, job = 100.0, 0
@@ -36,7 +39,8 @@ def starpu_paje(chance: random.Random) -> Pieces:
         lines = [("10", f'{on}\t"{state}"') for state in ("P", "Sc", "B", "B", "Fi", "B", "B", "B")]
         lines += [("13", f"sched\t{name}\t{chance.randrange(200)}.000000") for name in ("nready", "nsubmitted") * 2]
         lines += [("9", f"{event}\tp\t{job}") for event in ("pu", "po")]
-        lines += [("20", f'{on}\t"{kernel}"\t{job}\t0.001769\t{job // 1000}')]
+        data = f'110592\t"M96x96x4_M96x96x4_M96x96x4"\t7fb79c97\t{job:016x}\t{job}\t0\t0\t"-1_-1_-1"'
+        lines += [("10", f'{on}\t"{kernel}"'), ("20", f'{on}\t"{kernel}"\t{job}\t0.001769\t{job // 1000}\t{data}')]
         lines += [("10", f'{on}\t"{state}"') for state in ("B", "Po", "B")]
         lines += [("11", f"{on}\tSc"), ("12", on)] * 3
         text = ""
@@ -96,11 +100,13 @@ def chrome_tasks(chance: random.Random) -> Pieces:
         yield text, 1
 
 
+# pj_dump prints all that it read, unless it is told to be quiet.
+PJ_DUMP = ["pj_dump", "pj_dump --quiet"]
 CASES: list[tuple[str, Callable[[random.Random], Pieces], str, list[str]]] = [
-    ("Paje, StarPU", starpu_paje, "", ["pj_dump", "--quiet"]),
-    ("Paje, SimGrid", simgrid_paje, "", ["pj_dump", "--quiet"]),
-    ("Chrome JSON, slices", chrome_slices, "]}", ["jq", "empty"]),
-    ("Chrome JSON, tasks and flows", chrome_tasks, "]}", ["jq", "empty"]),
+    ("Paje, StarPU", starpu_paje, "", PJ_DUMP),
+    ("Paje, SimGrid", simgrid_paje, "", PJ_DUMP),
+    ("Chrome JSON, slices", chrome_slices, "]}", ["jq empty"]),
+    ("Chrome JSON, tasks and flows", chrome_tasks, "]}", ["jq empty"]),
 ]
 
 
@@ -127,7 +133,7 @@ def measure(command: Command) -> list[float]:
 def main() -> None:
     rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 3
     rows = []
-    for name, make, ending, peer in CASES:
+    for name, make, ending, peers in CASES:
         with scratch() as directory:
             trace = directory / "trace"
             written = write_trace(trace, make(random.Random(1)), ending)
@@ -135,18 +141,18 @@ def main() -> None:
             read = summary["tasks"] + sum(region["count"] for region in summary["regions"])
             if read != written:
                 raise SystemExit(f"{name}: {written} intervals were written, and {read} read")
-            results = interleaved(
-                rounds,
-                {"ours": lambda: measure([TASKSCOPE, "summary", trace]), "peer": lambda: measure([*peer, trace])},
-            )
-            (wall, cpu, peak), (peer_wall, peer_cpu, peer_peak) = results["ours"], results["peer"]
+            contenders = {peer: partial(measure, [*peer.split(), trace]) for peer in peers}
+            results = interleaved(rounds, {"ours": partial(measure, [TASKSCOPE, "summary", trace]), **contenders})
+            wall, cpu, peak = results["ours"]
             size = trace.stat().st_size
-            rows.append(
-                [name, f"{size / 1e6:.0f}", f"{wall:.2f}", f"{cpu:.2f}", " ".join(peer)]
-                + [f"{peer_wall / wall:.1f}", f"{peer_cpu / cpu:.1f}", f"{peak / size:.2f}", f"{peer_peak / size:.1f}"]
-            )
+            for peer in peers:
+                peer_wall, peer_cpu, peer_peak = results[peer]
+                rows.append(
+                    [name, f"{size / 1e6:.0f}", f"{wall:.2f}", f"{cpu:.2f}", f"`{peer}`", f"{peer_wall / wall:.1f}"]
+                    + [f"{peer_cpu / cpu:.1f}", f"{peak / size:.2f}", f"{peer_peak / size:.1f}"]
+                )
     print_table(
-        "The whole summary of a foreign trace, against a peer's parse alone",
+        "The whole summary of a foreign trace, against a peer that only reads it",
         ["Trace", "MB", "Seconds", "CPU seconds", "Peer", "Times as fast", "In CPU time", "Memory / file", "Peer's"],
         rows,
     )

@@ -202,6 +202,8 @@ def test_otf2_messages_are_matched_by_world_rank(shell):
     assert "1.evt" in shell.ask("summary", anchor)["warnings"][0]
     (anchor.parent / "traces.def").unlink()
     assert "traces.def" in refusal(shell, anchor)
+    anchor.write_bytes(anchor.read_bytes()[:46] + bytes(3) + b"\xff" * 30)
+    assert "byte 49: the anchor claims 4294967295 properties" in refusal(shell, anchor)
 
 
 def zstd(content):

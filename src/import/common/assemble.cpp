@@ -294,14 +294,17 @@ void settle_submissions(Draft& draft) {
     draft.unobserved.submitters = "the trace does not say which thread submitted each task, or when it waited";
 }
 
-// The allocator keeps a released block and cuts the next ones from it. Otherwise each thread's regions would be rounded
-// up to whole huge pages.
-void make_room_for_regions(const Draft& draft) {
-    std::size_t regions = 0;
+// The allocator keeps a released block and cuts the next ones from it, so that no list is rounded up to whole huge
+// pages. What stays untouched costs nothing.
+void make_room_for_tables(const Draft& draft) {
+    constexpr std::size_t kBytesPerTask = 256;
+    constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
+    std::size_t bytes = draft.links.size() * sizeof(Message);
     for (const ProcessDraft& process : draft.processes) {
-        for (const Lane& lane : process.lanes) regions += lane.regions.size();
+        bytes += process.tasks.size() * kBytesPerTask + process.samples.size() * sizeof(CounterSample);
+        for (const Lane& lane : process.lanes) bytes += lane.regions.size() * sizeof(Region);
     }
-    BigVector<Region>().reserve(regions + regions / 32);
+    BigVector<char>().reserve(std::min(bytes + bytes / 16, kMaxBytes));
 }
 
 // Fills `trace.processes`, by rank.
@@ -320,7 +323,7 @@ void add_processes(Draft& draft, Trace& trace) {
     std::vector<std::uint32_t> order(draft.processes.size());
     std::iota(order.begin(), order.end(), 0);
     sort_by(order, [&](std::uint32_t index) { return draft.processes[index].description.rank; });
-    make_room_for_regions(draft);
+    make_room_for_tables(draft);
     LabelMap labels(draft);
     double total_ns = 0;
     trace.processes.reserve(order.size());

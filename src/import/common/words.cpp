@@ -25,6 +25,22 @@ std::string_view take_digits(std::string_view& text) {
     return digits;
 }
 
+// Nearly every time in a trace is a few digits, a point, and a few more.
+std::optional<Ns> parse_plain(std::string_view text, int scale) {
+    constexpr std::ptrdiff_t kSafeDigits = 18;
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    std::uint64_t value = 0;
+    for (; at != end && is_digit(*at); ++at) value = 10 * value + static_cast<unsigned>(*at - '0');
+    if (at == text.data() || at - text.data() + scale > kSafeDigits) return std::nullopt;
+    if (at != end && *at++ != '.') return std::nullopt;
+    for (; scale > 0 && at != end && is_digit(*at); --scale) value = 10 * value + static_cast<unsigned>(*at++ - '0');
+    while (at != end && *at == '0') ++at;
+    if (at != end) return std::nullopt;
+    for (; scale > 0; --scale) value *= 10;
+    return static_cast<Ns>(value);
+}
+
 }  // namespace
 
 std::string_view take_word(std::string_view& text) {
@@ -58,6 +74,7 @@ std::optional<double> parse_real(std::string_view text) {
 }
 
 std::optional<Ns> parse_scaled(std::string_view text, int scale) {
+    if (const auto plain = parse_plain(text, scale)) return *plain;
     const bool negative = take_sign(text);
     const std::string_view whole = take_digits(text);
     if (text.starts_with('.') || text.starts_with(',')) text.remove_prefix(1);

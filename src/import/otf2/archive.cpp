@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "import/common/input_file.hpp"
+#include "import/common/words.hpp"
 
 namespace taskscope::import::otf2 {
 namespace {
@@ -20,7 +22,26 @@ OTF2_ErrorCode keep_first_error(void* first, const char* /*file*/, std::uint64_t
     return code;
 }
 
+// The library allocates and walks as many properties as the anchor claims to have, which may be billions.
+void check_property_count(const std::string& anchor_path) {
+    constexpr std::size_t kVersionOffset = 7;
+    constexpr std::size_t kTextsOffset = 46;
+    const InputFile file(anchor_path);
+    const std::string_view anchor = file.head();
+    if (anchor.size() <= kTextsOffset || anchor[kVersionOffset] < 2) return;
+    std::string_view rest = anchor.substr(kTextsOffset);
+    for (int text = 0; text < 3; ++text) take_until(rest, '\0');  // machine, creator and description
+    std::uint32_t count = 0;
+    rest.copy(reinterpret_cast<char*>(&count), sizeof count);
+    if (anchor[1] != 'B') count = __builtin_bswap32(count);
+    if (count > rest.size()) {
+        throw InputError("{}, byte {}: the anchor claims {} properties, more than it has room for", anchor_path,
+                         anchor.size() - rest.size(), count);
+    }
+}
+
 std::string stem_of(const std::string& anchor_path) {
+    check_property_count(anchor_path);
     if (anchor_path.ends_with(kAnchorExtension))
         return anchor_path.substr(0, anchor_path.size() - kAnchorExtension.size());
     throw InputError(

@@ -168,7 +168,7 @@ private:
         draft_.count("task creations", counts.task_creations);
         draft_.count("task switches", counts.task_switches);
         draft_.messages_observed = !own() || counts.sends > 0;
-        if (!own()) draft_.unobserved.transfers = "transfers are not read from OTF2 traces";
+        if (!own()) draft_.unobserved.transfers = "they are not read from OTF2 traces";
     }
 
     std::string path_;

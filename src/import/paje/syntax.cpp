@@ -56,6 +56,16 @@ constexpr std::pair<const char*, Part> kPartNames[] = {{"Time", Time},
                                                        {"NewType", Name},
                                                        {"NewContainer", Name}};
 
+const char* skip_blanks(const char* at, const char* end) {
+    while (at != end && is_blank(*at)) ++at;
+    return at;
+}
+
+const char* skip_word(const char* at, const char* end) {
+    while (at != end && !is_blank(*at)) ++at;
+    return at;
+}
+
 bool same_word(const std::string& a, const char* b) { return strcasecmp(a.c_str(), b) == 0; }
 
 Verb verb_named(const std::string& name) {
@@ -141,20 +151,20 @@ void EventReader::end_definition() {
 
 bool EventReader::split(std::string_view line) {
     end_definition();
-    const std::string_view number = take_word(line);
+    const char* const end = line.data() + line.size();
+    const char* at = skip_word(line.data(), end);
+    const std::string_view number(line.data(), at);
     const auto found = definition_by_number_.find(number);
     if (found == definition_by_number_.end()) return reject("no %EventDef defines the event " + quoted(number));
     const EventDefinition& definition = *found->second;
     event_.definition_ = &definition;
     std::vector<std::string_view>& words = event_.words_;
     words.clear();
-    const char* at = line.data();
-    const char* const end = at + line.size();
     bool quote_open = false;
-    while ((at = std::find_if_not(at, end, is_blank)) != end && words.size() < definition.field_names.size()) {
+    while ((at = skip_blanks(at, end)) != end && words.size() < definition.field_names.size()) {
         const bool in_quotes = *at == '"';
         const char* const begin = in_quotes ? at + 1 : at;
-        at = in_quotes ? std::find(begin, end, '"') : std::find_if(begin, end, is_blank);
+        at = in_quotes ? std::find(begin, end, '"') : skip_word(begin, end);
         // There is no escape for a quote, so one that no blank follows is part of the text.
         while (in_quotes && end - at > 1 && !is_blank(at[1]) && at[1] != '#') at = std::find(at + 1, end, '"');
         words.emplace_back(begin, at);

@@ -94,7 +94,7 @@ private:
             if (key == "sched") runtime.scheduler = value;
             if (key != "HWLOC-XML") description.properties[key] = value;
         }
-        draft_.unobserved.transfers = "transfers are not read from PaRSEC's profiles";
+        draft_.unobserved.transfers = "they are not read from PaRSEC's profiles";
         draft_.messages_observed = true;
     }
 
@@ -189,7 +189,7 @@ private:
         const auto field = [&](std::string_view name) { return kind.layout.integer(payload, name).value_or(-1); };
         const std::int64_t peer = field(kind.role == Role::Send ? "dst" : "src");
         MessageEnd end{{interval.begin_ns, interval.end_ns}};
-        end.peer = peer >= 0 && peer < kMaxRanks ? static_cast<std::int32_t>(peer) : kNoRank;
+        end.peer = peer >= 0 && peer < std::int64_t{kMaxProcesses} ? static_cast<std::int32_t>(peer) : kNoRank;
         end.bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(0, field("msg_size")));
         // Payloads overtake each other, so each gets a channel of its own: that of the task that produced it.
         for (const std::string_view name : {"tid", "tpid", "tcid"})

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "model/communication.hpp"
+#include "import/common/limits.hpp"
 
 namespace taskscope::import::parsec {
 namespace {
@@ -119,7 +119,8 @@ ProfileFile::ProfileFile(InputFile& file)
     block_used_.resize((file_.size_bytes() + block_bytes_ - 1) / block_bytes_);
     program = text_at(header, 52, 128);
     rank = number_at<std::int32_t>(header, 208);
-    if (rank < 0 || rank >= kMaxRanks) throw InputError("{}: {} is no rank", place_of(208), rank);
+    if (rank < 0 || rank >= std::int64_t{kMaxProcesses})
+        throw InputError("{}: the rank {} is outside the limit of 100,000 processes", place_of(208), rank);
     read_keywords(number_at<std::int64_t>(header, 184), number_at<std::int32_t>(header, 180));
     read_streams(number_at<std::int64_t>(header, 216), number_at<std::int32_t>(header, 212));
     read_infos(number_at<std::int64_t>(header, 200), number_at<std::int32_t>(header, 192));
