@@ -1,7 +1,5 @@
 #include "job/footings.hpp"
 
-#include <ranges>
-
 #include "analysis/observed_path.hpp"
 
 namespace taskscope {
@@ -20,10 +18,9 @@ Footings::Footings(const Process& process, const StrandGraph& graph) : process_(
 
 StrandId Footings::first_from(ThreadId thread, Ns time_ns) const {
     const IdRange<StrandId> own = process_.threads[thread].strands;
-    const auto indexes = std::views::iota(own.first.value, own.last.value);
-    const auto found = std::ranges::partition_point(
-        indexes, [&](std::uint32_t i) { return process_.strands.begin_ns[StrandId(i)] < time_ns; });
-    return own.first + static_cast<std::size_t>(found - indexes.begin());
+    const Ns* begins_ns = process_.strands.begin_ns.data();
+    return StrandId(static_cast<std::size_t>(
+        std::lower_bound(begins_ns + own.first.value, begins_ns + own.last.value, time_ns) - begins_ns));
 }
 
 TaskId Footings::task_of(const Request& request) const {
