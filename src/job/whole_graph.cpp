@@ -160,7 +160,7 @@ private:
                           for (const auto& [consumer, producer] : task_edges_) emit(consumer, producer);
                       }};
         Column<Node, std::uint32_t> waiting;
-        Column<Node, const Rank*> rank_of;
+        std::vector<const Rank*> rank_of;
         for (const auto& rank : ranks_) {
             if (!rank) continue;
             waiting.insert(waiting.end(), rank->graph.predecessor_count.begin(), rank->graph.predecessor_count.end());
@@ -185,7 +185,7 @@ private:
                                 std::max(before[next].tasks_only_ns, through.tasks_only_ns)};
                 if (--waiting[next] == 0) free.push_back(next);
             };
-            if (const Rank* rank = rank_of[node]) {
+            if (const Rank* rank = rank_of[node.value]) {
                 const NodeId own(node.value - rank->first_node);
                 if (const StrandId strand = rank->graph.strand_of(own)) pass(*rank, strand, through);
                 for (const NodeId next : rank->graph.successors[own]) offer(rank->node(next));

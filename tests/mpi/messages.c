@@ -11,6 +11,7 @@
 #define WORLD MPI_COMM_WORLD
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), exit(3)))
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): it makes the symbol weak, and MPI 3 does not declare it */
 int MPI_Sendrecv_c(const void*, MPI_Count, MPI_Datatype, int, int, void*, MPI_Count, MPI_Datatype, int, int, MPI_Comm,
                    MPI_Status*) __attribute__((weak));
 
@@ -245,7 +246,7 @@ static void dies(void) {
     ring();
     MPI_Barrier(WORLD);
     pause_ms(400);
-    if (rank == 1) raise(SIGKILL);
+    if (rank == 1) (void)raise(SIGKILL);
     MPI_Barrier(WORLD);
 }
 
@@ -285,7 +286,7 @@ int main(int argc, char** argv) {
         if (strcmp(argv[1], modes[i].name) == 0) modes[i].run();
     }
     char line[64];
-    snprintf(line, sizeof line, "%d %ld %ld\n", rank, (long)messages, (long)bytes);
-    fputs(line, stdout);
+    (void)snprintf(line, sizeof line, "%d %ld %ld\n", rank, (long)messages, (long)bytes);
+    (void)fputs(line, stdout);
     return MPI_Finalize();
 }
