@@ -109,6 +109,11 @@ void check_contents(const Summary& summary, const std::string& format) {
         throw InputError("--format {} needs times, and they are unavailable, because {}; dot needs none", format, why);
     if (!trace.complete())
         warn(fmt::format("{} is incomplete, and so is its export; see `taskscope check`", trace.path));
+    const std::uint64_t sends = summary.messages().value_or(0);
+    if (sends > trace.messages.size() && format != "rec" && format != "dot") {
+        warn(fmt::format("{} of {} have no receive in the export, and are left out",
+                         format_count(sends - trace.messages.size()), count_of(sends, "message")));
+    }
     if (summary.profile.tasks == 0 && (format == "rec" || format == "dot"))
         warn(fmt::format("--format {} holds only tasks, and there are none", format));
 }

@@ -103,6 +103,26 @@ def test_foreign_traces_export_alike(shell, trace_of, name, format):
     assert_agrees(READERS[format](export(shell, trace_of(name), format)), shell.ask("summary", trace_of(name)))
 
 
+def test_a_graph_without_times_exports_as_a_graph(shell):
+    (shell.directory / "dag.dot").write_text(
+        'digraph G { "task_1"->"task_2"\n"task_1" [label="a"]\n"task_2" [label="b"] }'
+    )
+    assert tool("gc", "-n", "-e", export(shell, "dag.dot", "dot")).split()[:2] == ["2", "1"]
+    refused = shell.taskscope("export", "dag.dot", "--format", "csv")
+    assert refused.returncode == 1 and "needs times" in refused.stderr
+
+
+@FORMATS
+def test_a_trace_of_definitions_alone(shell, trace_of, format):
+    assert READERS[format](export(shell, trace_of("paje/starpu_starvz_stub.trace"), format)).tasks == {}
+
+
+def test_messages_that_are_left_out_are_counted(shell, trace_of):
+    done = shell.taskscope("export", trace_of("two ranks"), "--format", "csv", "--table", "messages", "--process", 0)
+    sends = shell.ask("summary", trace_of("two ranks"), "--process", 0)["messages"]
+    assert done.stdout.count("\n") == 1 and f"{sends} of {sends} messages have no receive" in done.stderr
+
+
 def kept_by(format, summary):
     kept = {"tasks": summary["tasks"], "edges": summary["edges"] if summary["tasks"] else None}
     if format == "dot":

@@ -52,16 +52,13 @@ char* parsec_task_snprintf(char* text, size_t size, const struct task* task) {
 
 int __parsec_execute(void* on, struct task* task) { return task->runs_left-- > 0 ? -1 : 0; }
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define DOES_NOTHING(function) \
-    void* function() { return &stream; }
-DOES_NOTHING(parsec_init)
-DOES_NOTHING(parsec_fini)
-DOES_NOTHING(__parsec_schedule)
-DOES_NOTHING(__parsec_complete_execution)
-DOES_NOTHING(parsec_release_dep_fct)
-DOES_NOTHING(parsec_dtd_set_params_of_task)
-DOES_NOTHING(parsec_dtd_schedule_task_if_ready)
+void* parsec_init() { return &stream; }
+void* parsec_fini() { return &stream; }
+void* __parsec_schedule() { return &stream; }
+void* __parsec_complete_execution() { return &stream; }
+void* parsec_release_dep_fct() { return &stream; }
+void* parsec_dtd_set_params_of_task() { return &stream; }
+void* parsec_dtd_schedule_task_if_ready() { return &stream; }
 
 static void schedule(struct task* task, const struct task_class* task_class, int index) {
     *task = (struct task){{NULL}, task, task, task_class, index, index == 1};

@@ -111,7 +111,7 @@ void Contents::add_names(const Process& process) {
     bool ran_tasks = false;
     for (const TaskId task : tasks.ids()) {
         const LabelId label = tasks.kernel[task];
-        if (!tasks.first_strand[task]) continue;
+        if (!tasks.first_strand[task] && !tasks.counted(task)) continue;
         if (tasks.counted(task)) {
             need(label, &LabelNames::kernel, SliceKind::Task);
         } else if (tasks.kind[task] == TaskKind::Member) {

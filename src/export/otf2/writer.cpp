@@ -268,7 +268,8 @@ private:
         constexpr OTF2_Type kType = OTF2_TYPE_DOUBLE;
         OTF2_LocationRef location = contents_.tracks.size();
         for (const ProcessContents& process : contents_.processes) {
-            events_ = nullptr;
+            // Readers refuse a process without a location.
+            events_ = process.track_of_thread.empty() ? archive_.open_location(location) : nullptr;
             for (const Event& sample : counters_.samples_of(process)) {
                 if (events_ == nullptr) events_ = archive_.open_location(location);
                 const OTF2_MetricValue value{.floating_point = sample.value};
