@@ -15,7 +15,7 @@ using wire::RecordType;
 
 // By then the launcher has written what a thread recorded.
 constexpr double kDelayNs = 400'000'000;
-constexpr std::size_t kFramesBetweenSettling = 256;
+constexpr std::size_t kWordsBetweenSettling = 1 << 17;
 
 }  // namespace
 
@@ -82,7 +82,7 @@ const live::Statistics& Follower::update() {
     }
     tally_.calibrate(ns_per_tick_);
     wire::Tick latest = 0;
-    std::size_t count = 0;
+    std::size_t unsettled_words = 0;
     for (const Frame* frame : frames) {
         const wire::FrameHeader& header = frame->header;
         if (header.stream == wire::kLauncherStream) continue;
@@ -92,7 +92,9 @@ const live::Statistics& Follower::update() {
         if (header.stream == wire::kDefinitionStream) names_.add(words);
         tally_.add(header.stream, header.first_tick, header.first_task_sequence, words);
         latest = std::max(latest, header.last_tick);
-        if (++count % kFramesBetweenSettling == 0) tally_.settle(latest);
+        unsettled_words += words.size();
+        if (unsettled_words >= kWordsBetweenSettling) tally_.settle(latest);
+        unsettled_words %= kWordsBetweenSettling;
         // Stored totals are written over, so the launcher's last frames are read again each time.
         offset_ = frame->payload_offset + header.stored_bytes;
     }
