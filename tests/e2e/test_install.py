@@ -96,6 +96,7 @@ def test_the_debian_package(shell):
     assert "libzstd1" in succeed(shell, "dpkg-deb", "--field", package, "Depends").stdout
     with tempfile.TemporaryDirectory(suffix=" x") as directory:
         succeed(shell, "dpkg-deb", "--extract", package, directory)
+        os.chmod(directory, 0o755)
         assert_does_the_main_job(shell, f"{directory}/usr/bin/taskscope")
 
 
