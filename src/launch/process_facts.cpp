@@ -5,6 +5,7 @@
 #include <array>
 #include <fstream>
 #include <map>
+#include <sstream>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -20,11 +21,14 @@ constexpr std::array<std::string_view, 8> kKeptPrefixes{"STARPU_",   "OMP_", "GO
 constexpr std::array<std::string_view, 4> kRankVariables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
                                                          "SLURM_PROCID"};
 
-std::vector<std::string> read_fields(const std::string& path, char separator) {
-    std::ifstream file(path);
+std::vector<std::string> fields_of(std::istream&& file, char separator) {
     std::vector<std::string> fields;
     for (std::string field; std::getline(file, field, separator);) fields.push_back(field);
     return fields;
+}
+
+std::vector<std::string> read_fields(const std::string& path, char separator) {
+    return fields_of(std::ifstream(path), separator);
 }
 
 std::string processor_model() {
@@ -65,8 +69,9 @@ void add_environment(TraceFile& file, const std::vector<std::string>& environmen
 
 }  // namespace
 
-void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command) {
-    const std::vector<std::string> arguments = read_fields(fmt::format("/proc/{}/cmdline", pid), '\0');
+void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command, const std::string& at_load) {
+    const std::vector<std::string> arguments = at_load.empty() ? read_fields(fmt::format("/proc/{}/cmdline", pid), '\0')
+                                                               : fields_of(std::istringstream(at_load), '\0');
     file.add_property("command", shell_words(arguments.empty() ? command : arguments));
     file.add_property("host", host_name());
     static const std::string domain = clock_domain();

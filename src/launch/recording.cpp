@@ -65,7 +65,8 @@ Recording::Recording(SharedMapping pool_mapping, int pid, const RunContext& run)
         {[](void* self, auto... frame) { return static_cast<Recording*>(self)->see_frame(frame...); }, this});
     if (settings_.max_bytes) file_.frames().limit_to(*settings_.max_bytes - kRoomForTheEndBytes);
     file_.add_begin(pid, pool().load_tick, pool().forked != 0);
-    add_process_facts(file_, pid, run.command);
+    add_process_facts(file_, pid, run.command,
+                      {pool().arguments, std::min<std::size_t>(pool().argument_bytes, wire::kMaxArgumentBytes)});
     file_.add_calibration(first_);
     file_.add_calibration(Calibration::now(clock_));
     file_.flush();

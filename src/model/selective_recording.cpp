@@ -77,6 +77,8 @@ void apply_selective_recording(Process& process, std::vector<MeasurementFacts::S
     Health& health = process.health;
     if (!measurements.filtered_out.empty()) drop_filtered(process);
     if (measurements.totals) process.unobserved.edges = process.unobserved.submissions = "statistics only were kept";
+    if (measurements.totals && process.rank)
+        health.warnings.emplace_back("statistics only were kept, and they have no MPI calls or messages");
     if (switches.empty() && !measurements.capped_ns) return;
 
     const Ns whole_ns = process.duration_ns;

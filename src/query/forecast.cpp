@@ -5,6 +5,7 @@
 #include "base/number.hpp"
 #include "base/text.hpp"
 #include "query/selection.hpp"
+#include "query/summary.hpp"
 
 namespace taskscope {
 namespace {
@@ -27,6 +28,36 @@ void add_notes(const ReplayModel& model, Forecast& result) {
             result.notes.emplace_back(
                 "only the number of CPU workers changes, and each task stays on its kind of worker");
     }
+}
+
+Forecast forecast(const Process& process, const Available<ReplayModel>& model, const Available<Baseline>& baseline,
+                  const ForecastRequest& request) {
+    if (!process.unobserved.times.empty())
+        throw InputError("a prediction is unavailable, because {}", process.unobserved.times);
+    Forecast result{process.duration_ns, process.worker_count()};
+    WhatIf what_if;
+    for (const auto& [name, factor] : request.speedups) {
+        const LabelId kernel = find_label(process, kernel_labels(process, true), name, "kernel");
+        what_if.speedups.emplace_back(kernel, factor);
+        result.speedups.emplace_back(process.labels[kernel].name, factor);
+    }
+    if (!baseline) {
+        result.unavailable = baseline.because();
+        return result;
+    }
+    result.observed_workers = model->observed.workers;
+    result.replay_error = baseline->error;
+    for (const std::size_t workers : request.workers.empty() ? std::vector{result.observed_workers} : request.workers) {
+        what_if.workers = workers;
+        result.predictions.push_back(predict(*model, *baseline, what_if));
+        if (!result.predictions.back().predicted_ns)
+            result.unavailable = fmt::format("the replay deadlocks on {}", count_of(workers, "worker"));
+    }
+    if (!baseline->trusted())
+        result.unavailable =
+            fmt::format("a replay of the run as it was misses its time by {}", format_percent(baseline->error));
+    add_notes(*model, result);
+    return result;
 }
 
 }  // namespace
@@ -61,34 +92,13 @@ std::pair<std::string, double> parse_speedup(const std::string& text) {
 }
 
 Forecast forecast(const Process& process, const Available<StrandGraph>& graph, const ForecastRequest& request) {
-    if (!process.unobserved.times.empty())
-        throw InputError("a prediction is unavailable, because {}", process.unobserved.times);
-    Forecast result{process.duration_ns, process.worker_count()};
-    WhatIf what_if;
-    for (const auto& [name, factor] : request.speedups) {
-        const LabelId kernel = find_label(process, kernel_labels(process, true), name, "kernel");
-        what_if.speedups.emplace_back(kernel, factor);
-        result.speedups.emplace_back(process.labels[kernel].name, factor);
-    }
     const Available<ReplayModel> model = graph ? build_replay_model(process, *graph) : Unavailable{graph.because()};
-    const Available<Baseline> baseline = model ? replay_baseline(*model) : Unavailable{model.because()};
-    if (!baseline) {
-        result.unavailable = baseline.because();
-        return result;
-    }
-    result.observed_workers = model->observed.workers;
-    result.replay_error = baseline->error;
-    for (const std::size_t workers : request.workers.empty() ? std::vector{result.observed_workers} : request.workers) {
-        what_if.workers = workers;
-        result.predictions.push_back(predict(*model, *baseline, what_if));
-        if (!result.predictions.back().predicted_ns)
-            result.unavailable = fmt::format("the replay deadlocks on {}", count_of(workers, "worker"));
-    }
-    if (!baseline->trusted())
-        result.unavailable =
-            fmt::format("a replay of the run as it was misses its time by {}", format_percent(baseline->error));
-    add_notes(*model, result);
-    return result;
+    return forecast(process, model, model ? replay_baseline(*model) : Unavailable{model.because()}, request);
+}
+
+Forecast forecast(const ProcessAnalysis& analysis, const ForecastRequest& request) {
+    if (analysis.model) return forecast(analysis.process, *analysis.model, analysis.baseline, request);
+    return forecast(analysis.process, analysis.graph, request);
 }
 
 }  // namespace taskscope

@@ -5,6 +5,8 @@
 
 namespace taskscope {
 
+struct ProcessAnalysis;
+
 struct ForecastRequest {
     std::vector<std::size_t> workers;                      // empty: as observed
     std::vector<std::pair<std::string, double>> speedups;  // by kernel name
@@ -27,5 +29,7 @@ struct Forecast {
 
 // Throws InputError for an unknown kernel.
 Forecast forecast(const Process& process, const Available<StrandGraph>& graph, const ForecastRequest& request);
+// Reuses the replay of a summary.
+Forecast forecast(const ProcessAnalysis& analysis, const ForecastRequest& request);
 
 }  // namespace taskscope

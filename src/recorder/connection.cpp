@@ -33,6 +33,8 @@ YieldingLock g_lock;
 sockaddr_un g_launcher_address;
 wire::Tick g_load_tick;
 bool g_forked;
+char g_arguments[wire::kMaxArgumentBytes];
+std::uint32_t g_argument_bytes;
 std::uint64_t g_retry_at_ns;  // 0 unless connecting has failed for a reason that may pass
 std::atomic<wire::PoolHeader*> g_pool;
 std::size_t g_chunk_count = wire::kMaxChunks;
@@ -96,6 +98,8 @@ void describe_process(wire::PoolHeader& pool) {
     pool.clock = g_clock;
     pool.forked = g_forked ? 1 : 0;
     pool.load_tick = g_load_tick;
+    pool.argument_bytes = g_argument_bytes;
+    std::memcpy(pool.arguments, g_arguments, g_argument_bytes);
 }
 
 wire::PoolHeader* share_pool(int fd, std::size_t bytes) {
@@ -225,6 +229,17 @@ wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& positi
 void seal_chunk(wire::Chunk& chunk, const wire::StreamPosition& end) {
     chunk.end = end;
     chunk.state.store(wire::ChunkState::Sealed, std::memory_order_release);
+}
+
+void note_arguments(int count, char** arguments) {
+    std::size_t used = 0;
+    for (int i = 0; i < count && arguments[i] != nullptr; ++i) {
+        const std::size_t bytes = std::strlen(arguments[i]) + 1;
+        if (bytes > sizeof g_arguments - used) return;
+        std::memcpy(g_arguments + used, arguments[i], bytes);
+        used += bytes;
+    }
+    g_argument_bytes = static_cast<std::uint32_t>(used);
 }
 
 void note_process_exit() {

@@ -26,6 +26,7 @@ enum class Patience { None, Bounded };
 wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& position, Patience patience);
 void seal_chunk(wire::Chunk& chunk, const wire::StreamPosition& end);
 
+void note_arguments(int count, char** arguments);
 void note_process_exit();
 void disconnect_after_fork();
 

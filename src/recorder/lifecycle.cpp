@@ -57,7 +57,11 @@ void after_fork_in_child() {
     observer::reset_after_fork();
 }
 
-__attribute__((constructor)) void on_load() { is_recording(); }
+// glibc gives a constructor the arguments of main.
+__attribute__((constructor)) void on_load(int count, char** arguments) {
+    if (is_recording()) note_arguments(count, arguments);
+}
+
 __attribute__((destructor)) void on_unload() {
     const HostStateGuard host;
     note_process_exit();

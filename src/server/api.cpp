@@ -81,7 +81,7 @@ void write_forecast(JsonWriter& json, const Query& query) {
     const ProcessAnalysis& analysis = query.run().main->analysis;
     ForecastRequest request{parse_worker_counts(query.text("workers"))};
     if (query.has("speedup")) request.speedups.push_back(parse_speedup(query.text("speedup")));
-    write_fields(json, forecast(analysis.process, analysis.graph, request));
+    write_fields(json, forecast(analysis, request));
 }
 
 void write_start(JsonWriter& json, Runs runs) {

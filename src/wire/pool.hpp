@@ -29,6 +29,7 @@ inline constexpr const char* kPoolSizeVariable = "TASKSCOPE_POOL_MIB";
 inline constexpr std::uint64_t kPoolMagic = 0x316c6f6f70736b74;  // "tkspool1"
 inline constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
 inline constexpr std::size_t kFilterableNames = 131072;
+inline constexpr std::size_t kMaxArgumentBytes = 4096;
 inline constexpr std::size_t kMinChunks = 8;
 inline constexpr std::size_t kMaxChunks = 16384;
 
@@ -72,6 +73,10 @@ struct alignas(64) PoolHeader {
 
     alignas(64) std::atomic<std::uint64_t> taken[kMaxChunks / 64];
     std::atomic<std::uint64_t> filtered_out[kFilterableNames / 64];  // the launcher sets a bit for each name
+
+    // As at load, each ended by a NUL, since some programs write over theirs; none if they do not fit.
+    std::uint32_t argument_bytes;
+    char arguments[kMaxArgumentBytes];
 };
 static_assert(sizeof(PoolHeader) <= kChunkBytes);
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);

@@ -165,6 +165,14 @@ def test_unusual_programs_are_recorded_whole(shell, case, count, tasks, processe
     assert (summary["complete"], summary["tasks"], len(summary["processes"])) == (True, tasks, processes)
 
 
+def test_a_program_that_writes_over_its_arguments_keeps_its_command(shell):
+    assert (
+        shell.record(HOST, "hides_its_arguments", 12)
+        .summary["processes"][0]["command"]
+        .endswith("hides_its_arguments 12")
+    )
+
+
 def test_a_daemon_outlives_the_recording(shell):
     assert shell.record(HOST, "becomes_a_daemon").summary["tasks"] == 100
     deadline = time.monotonic() + 30

@@ -254,8 +254,6 @@ def test_starpus_path_crosses_ranks_to_a_late_sender(shell, arguments):
 def test_a_time_namespace_is_recovered_within_the_stated_uncertainty(shell):
     program = traced(*messages("openmpi", "ring"))
     shifted = ["unshare", *([] if os.geteuid() == 0 else ["--map-current-user"]), "--time", "--fork", "--monotonic", 7]
-    if shell.call(*shifted, "true").returncode != 0:
-        pytest.skip("the kernel gives this user no time namespace; the generated skews below cover the fit")
     assert launch(shell, "openmpi", (1, *program), (1, *shifted, *program)).returncode == 0
     job = shell.ask("summary", "T")["communication"]
     [clock] = job["clocks"]

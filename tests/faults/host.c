@@ -16,6 +16,7 @@
 static long count = 100;
 static atomic_long finished;
 static const char* program;
+static char** arguments;
 
 static void run_tasks(long how_many) {
     const taskscope_name kernel = taskscope_intern("step");
@@ -40,6 +41,11 @@ static void endless(void) {
         *shared = finished;
         if (finished % 64 == 0) sleep_for(20);
     }
+}
+
+static void hides_its_arguments(void) {
+    memset(arguments[2], '*', strlen(arguments[2]));
+    run_tasks(count);
 }
 
 static void aborts(void) {
@@ -243,6 +249,7 @@ int main(int argc, char** argv) {
         void (*run)(void);
     } cases[] = {CASE(plain),
                  CASE(endless),
+                 CASE(hides_its_arguments),
                  CASE(aborts),
                  CASE(leaves_at_once),
                  CASE(in_halves),
@@ -258,6 +265,7 @@ int main(int argc, char** argv) {
                  CASE(threads_in_turn),
                  CASE(scribbles_on_the_pool)};
     program = argv[0];
+    arguments = argv;
     if (argc > 2) count = strtol(argv[2], NULL, 10);
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) != 0) continue;

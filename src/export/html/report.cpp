@@ -151,9 +151,8 @@ private:
             for (const double factor : {2.0, 4.0})
                 requests.push_back({requests.front().workers, {{kernel.name, factor}}});
         }
-        json_.objects("forecasts", requests, [&](const ForecastRequest& request) {
-            write_fields(json_, forecast(process_, analysis.graph, request));
-        });
+        json_.objects("forecasts", requests,
+                      [&](const ForecastRequest& request) { write_fields(json_, forecast(analysis, request)); });
     }
 
     JsonWriter& json_;
