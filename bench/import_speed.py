@@ -53,8 +53,8 @@ def starpu_paje(chance: random.Random) -> Pieces:
 def simgrid_paje(chance: random.Random) -> Pieces:
     """Ranks that compute and pass messages round a ring."""
     yield paje_header("simgrid.paje"), 0
-    for rank in range(WORKERS):
-        yield f'6 0 r{rank} 1 0 "rank-{rank}"\n', 0
+    for index in range(WORKERS):
+        yield f'6 0 r{index} 1 0 "rank-{index}"\n', 0
     now, key = 0.0, 0
     while True:
         key += 1

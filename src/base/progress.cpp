@@ -24,7 +24,9 @@ bool terminal_can_erase() {
 }
 
 // Wrapping is switched off meanwhile, because only the cursor's own row can be erased.
-void draw(const std::string& text) { std::fputs(("\r\033[K\033[?7l" + text + "\033[?7h").c_str(), stderr); }
+void draw(const std::string& text) {
+    static_cast<void>(std::fputs(("\r\033[K\033[?7l" + text + "\033[?7h").c_str(), stderr));
+}
 
 }  // namespace
 

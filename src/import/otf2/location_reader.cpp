@@ -397,7 +397,7 @@ void read_location(Reading& reading, ProcessReading& process, OTF2_LocationRef l
     read_within_limits([&] { reader.rethrow_failure(); }, [&] { return reader.place(); });
     reader.finish();
     draft.note(
-        AnomalyKind::Ignored, "events of kinds that are not read", [&] { return path; },
+        AnomalyKind::Ignored, "events of kinds that are not read", [&] { return std::string(path); },
         count - std::min(count, reader.heard));
     if (status != OTF2_SUCCESS)
         process.draft.description.health.unfinished = fmt::format("{}: {}", reader.place(), archive.take_error());
