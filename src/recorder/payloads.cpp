@@ -70,6 +70,7 @@ __attribute__((always_inline)) inline int write_payload(taskscope_class id, void
     }
     if (log.limit - log.cursor < static_cast<std::ptrdiff_t>(3 + words) && !make_room(3 + words)) return 0;
     Word* out = log.cursor;
+    prefetch_ahead(out);
     *out = wire::header_word(RecordType::Padding, 0);
     out += reinterpret_cast<std::uintptr_t>(out) / sizeof(Word) % 2;
     *out++ = wire::header_word(RecordType::Payload, static_cast<Word>(id) | flags);

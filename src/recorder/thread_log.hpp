@@ -51,6 +51,9 @@ std::uint64_t append_slowly(wire::RecordType type, wire::Word argument, std::spa
 bool make_room(std::size_t words);
 void write_switch(wire::Switch status);
 
+// Large records soon reach a cache line that the drainer read last. Past the chunk's end, this is harmless.
+inline void prefetch_ahead(const wire::Word* out) { __builtin_prefetch(reinterpret_cast<const char*>(out) + 512, 1); }
+
 inline void commit(ThreadLog& log, wire::Word* end) {
     log.cursor = end;
     log.chunk->committed_words.store(static_cast<std::uint32_t>(end - log.chunk->words), std::memory_order_release);
@@ -87,7 +90,10 @@ __attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, 
         return slowly();
     }
     *out++ = wire::header_word(Type, argument);
-    if constexpr (kCounted) *out++ = sizeof...(Words);
+    if constexpr (kCounted) {
+        prefetch_ahead(out);
+        *out++ = sizeof...(Words);
+    }
     ((*out++ = words), ...);
     commit(log, out);
     std::uint64_t result = 1;

@@ -16,6 +16,7 @@ public:
     enum class Ranks : std::uint8_t { None, Few, Many };
 
     explicit ReadyQueue(Ranks ranks) : ranks_(ranks) {}
+    ReadyQueue(ReadyQueue&&) = default;
 
     // The highest rank goes first; equals go in order of arrival.
     void push(StrandId strand, std::int64_t rank) {
@@ -23,7 +24,7 @@ public:
         if (ranks_ == Ranks::Many) return heap_.push({rank, --arrivals_, strand});
         if (ranks_ == Ranks::None) return list_.push_back(strand);
         auto level = levels_.lower_bound(rank);
-        if (level == levels_.end() || level->first != rank) level = levels_.emplace_hint(level, rank, Level());
+        if (level == levels_.end() || level->first != rank) level = add_level(level, rank);
         level->second.strands.push_back(strand);
     }
 
@@ -39,7 +40,11 @@ public:
         --size_;
         if (ranks_ == Ranks::Many) return heap_.pop();
         if (ranks_ == Ranks::None) return end == End::Oldest ? list_.pop_front() : list_.pop_back();
-        if (Level& top = levels_.begin()->second; ++top.taken == top.strands.size()) levels_.erase(levels_.begin());
+        Level& top = levels_.begin()->second;
+        if (++top.taken < top.strands.size()) return;
+        top.strands.clear();
+        top.taken = 0;
+        spare_levels_.push_back(levels_.extract(levels_.begin()));
     }
 
 private:
@@ -57,11 +62,22 @@ private:
         std::size_t taken;
     };
 
+    using Levels = std::map<std::int64_t, Level, std::greater<>>;
+
+    Levels::iterator add_level(Levels::iterator hint, std::int64_t rank) {
+        if (spare_levels_.empty()) return levels_.emplace_hint(hint, rank, Level());
+        spare_levels_.back().key() = rank;
+        const auto level = levels_.insert(hint, std::move(spare_levels_.back()));
+        spare_levels_.pop_back();
+        return level;
+    }
+
     Ranks ranks_;
     std::size_t size_ = 0;
     std::uint32_t arrivals_ = 0;
     std::deque<StrandId> list_;
-    std::map<std::int64_t, Level, std::greater<>> levels_;
+    Levels levels_;
+    std::vector<Levels::node_type> spare_levels_;  // emptied ones, which keep their memory
     std::priority_queue<Entry> heap_;
 };
 

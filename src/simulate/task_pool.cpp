@@ -22,8 +22,11 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
     const ReadyQueue::Ranks ranks = !ranked ? None : recorded ? Few : Many;
     if (scheduling_ == Scheduling::CriticalPath)
         remaining_path_ns_ = heaviest_paths_from(model.graph, costs.work_ns, costs.dropped_waits);
-    for (const std::size_t workers : workers_by_kind)
-        kinds_.push_back({std::vector(stealing_ ? workers : 1, ReadyQueue(ranks))});
+    kinds_.resize(workers_by_kind.size());
+    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
+        while (kinds_[kind].queues.size() < (stealing_ ? workers_by_kind[kind] : 1))
+            kinds_[kind].queues.emplace_back(ranks);
+    }
     if (model.has_child_waits || model.runtime.children_only) {
         in_pool_.resize(model.plans.size());
         older_sibling_.resize(model.plans.size());

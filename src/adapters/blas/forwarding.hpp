@@ -25,8 +25,9 @@ struct Real {
 #define EIGHT(type, p) type p##0, type p##1, type p##2, type p##3, type p##4, type p##5, type p##6, type p##7
 #define FOUR(type, p) type p##0, type p##1, type p##2, type p##3
 // NOLINTEND(bugprone-macro-parentheses)
-#define PARAMETERS EIGHT(Word, a), EIGHT(Word, b), EIGHT(Word, c), FOUR(double, x)
-#define ARGUMENTS EIGHT(, a), EIGHT(, b), EIGHT(, c), FOUR(, x)
+// No routine of BLAS or LAPACK in the table takes more than 15 words, string lengths included.
+#define PARAMETERS EIGHT(Word, a), EIGHT(Word, b), FOUR(double, x)
+#define ARGUMENTS EIGHT(, a), EIGHT(, b), FOUR(, x)
 
 // Each exported function only says which it is, and jumps to a forwarder of the same prototype.
 template <typename Entry>

@@ -37,26 +37,26 @@ Sequence* find_sequence(Word address) {
 }
 
 // It states no problem, so the BLAS calls inside it are the ones that count.
-__attribute__((noinline)) Word forward_kernel(PARAMETERS) {
+__attribute__((noinline)) Word forward_kernel(PARAMETERS, EIGHT(Word, c)) {
     const auto [kernel, caller] = t_kernel;
-    const auto real = reinterpret_cast<Word (*)(PARAMETERS)>(kernel->symbol.resolve(caller).function);
+    const auto real = reinterpret_cast<Word (*)(PARAMETERS, EIGHT(Word, c))>(kernel->symbol.resolve(caller).function);
     taskscope_region_begin_sized(intern_once(kernel->name, kernel->region), 0, 0, 0, 0, 0);
-    const Word result = real(ARGUMENTS);
+    const Word result = real(ARGUMENTS, EIGHT(, c));
     taskscope_region_end();
     return result;
 }
 
 // Algorithms take up to five matrix descriptors by value.
 #define MORE(type)                                                                                                  \
-    EIGHT(type, d), EIGHT(type, e), EIGHT(type, f), EIGHT(type, g), EIGHT(type, h), EIGHT(type, i), EIGHT(type, j), \
-        EIGHT(type, k)
+    EIGHT(type, c), EIGHT(type, d), EIGHT(type, e), EIGHT(type, f), EIGHT(type, g), EIGHT(type, h), EIGHT(type, i), \
+        EIGHT(type, j), EIGHT(type, k)
 
 // The sequence's place among the arguments differs by routine and by machine, but its address is known.
 __attribute__((noinline)) Word forward_algorithm(PARAMETERS, MORE(Word)) {
     const auto [symbol, caller] = t_algorithm;
     const auto real = reinterpret_cast<Word (*)(PARAMETERS, MORE(Word))>(symbol->resolve(caller).function);
     const Sequence* sequence = nullptr;
-    for (const Word word : {EIGHT(, a), EIGHT(, b), EIGHT(, c), MORE()}) {
+    for (const Word word : {EIGHT(, a), EIGHT(, b), MORE()}) {
         if (sequence == nullptr && !t_marked) sequence = find_sequence(word);
     }
     if (sequence == nullptr) return real(ARGUMENTS, MORE());
@@ -79,11 +79,11 @@ extern "C" TASKSCOPE_API int plasma_sequence_init(void* address) {
     return reinterpret_cast<int (*)(void*)>(symbol.resolve(__builtin_return_address(0)).function)(address);
 }
 
-#define REGION(symbol)                                                \
-    extern "C" TASKSCOPE_API Word symbol(PARAMETERS) {                \
-        static constinit Kernel kernel{NextSymbol(#symbol), #symbol}; \
-        t_kernel = {&kernel, __builtin_return_address(0)};            \
-        return forward_kernel(ARGUMENTS);                             \
+#define REGION(symbol)                                                 \
+    extern "C" TASKSCOPE_API Word symbol(PARAMETERS, EIGHT(Word, c)) { \
+        static constinit Kernel kernel{NextSymbol(#symbol), #symbol};  \
+        t_kernel = {&kernel, __builtin_return_address(0)};             \
+        return forward_kernel(ARGUMENTS, EIGHT(, c));                  \
     }
 #define SEQUENCED(name)                                          \
     extern "C" TASKSCOPE_API Word name(PARAMETERS, MORE(Word)) { \

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "adapters/blas/forwarding.hpp"
 #include "adapters/blas/problem.hpp"
@@ -16,10 +17,30 @@ namespace {
 
 enum class Interface : std::uint8_t { Fortran, CblasVector, CblasMatrix, Lapacke, LapackeWork };
 
+// Where the arguments that matter lie, worked out at compile time.
+struct Layout {
+    static constexpr std::size_t kMaxNumbers = 4;
+
+    std::uint8_t count = 0;
+    std::uint8_t places[kMaxNumbers] = {};
+    char letters[kMaxNumbers] = {};
+    std::int8_t side = -1;
+
+    consteval Layout(const char* arguments, Interface interface) {
+        for (int place = interface >= Interface::CblasMatrix ? 1 : 0; *arguments != '\0'; ++arguments, ++place) {
+            if (*arguments == 'S') side = static_cast<std::int8_t>(place);
+            if (*arguments == 'S' || *arguments == '.' || (*arguments == 'w' && interface == Interface::Lapacke))
+                continue;
+            places[count] = static_cast<std::uint8_t>(place);
+            letters[count++] = *arguments;
+        }
+    }
+};
+
 struct Routine {
     NextSymbol symbol;
     const char* region;
-    const char* arguments;
+    Layout layout;
     Interface interface;
     Precision precision;
     Problem problem;
@@ -30,6 +51,16 @@ struct Routine {
     std::atomic<bool> returns_by_argument{false};
 };
 
+// A loop mostly asks the same problem again.
+struct LastProblem {
+    const Routine* routine;
+    std::int64_t numbers[Layout::kMaxNumbers];
+    bool left;
+    std::uint32_t shown[3];
+    Cost cost;
+};
+
+thread_local LastProblem t_last;
 thread_local Call<Routine> t_call;
 // The stack frame of the outermost call. Unlike a flag, it does no harm if an error handler jumps out of that call.
 thread_local const void* t_outermost;
@@ -62,43 +93,48 @@ __attribute__((noinline)) bool inspect_library(Routine& routine, void* function)
     return wide;
 }
 
+__attribute__((noinline)) void work_out(const Routine& routine, LastProblem& problem) {
+    Sizes sizes{.left = problem.left};
+    std::fill_n(problem.shown, 3, 0);
+    std::uint32_t* shown = problem.shown;
+    for (std::size_t i = 0; i < routine.layout.count; ++i) {
+        const char letter = routine.layout.letters[i];
+        const auto size = static_cast<double>(problem.numbers[i]);
+        if (letter == 'l' || letter == 'u') (letter == 'l' ? sizes.lower : sizes.upper) = size;
+        if (letter != 'm' && letter != 'n' && letter != 'k') continue;
+        (letter == 'm' ? sizes.m : letter == 'n' ? sizes.n : sizes.k) = size;
+        *shown++ = static_cast<std::uint32_t>(std::min<std::int64_t>(problem.numbers[i], UINT32_MAX));
+    }
+    problem.cost = cost_of(routine.problem, routine.precision, sizes);
+    problem.routine = &routine;
+}
+
 // False for a call that computes nothing: a query for the workspace, or one that the library will refuse.
-bool begin_call(Routine& routine, void* function, const Word* words) {
+__attribute__((always_inline)) inline bool begin_call(Routine& routine, void* function, const Word* words) {
     bool wide = routine.wide.load(std::memory_order_acquire) == function;
     if (!wide && routine.narrow.load(std::memory_order_acquire) != function) wide = inspect_library(routine, function);
-    const bool by_address = routine.interface == Interface::Fortran;
-    if (routine.interface >= Interface::CblasMatrix || routine.returns_by_argument.load(std::memory_order_relaxed))
-        ++words;
-
-    constexpr int kCblasLeft = 141;
-    Sizes sizes;
-    std::uint32_t shown[3] = {};
-    std::size_t shown_count = 0;
-    for (const char* letter = routine.arguments; *letter != '\0'; ++letter, ++words) {
-        if (*letter == '.' || (*letter == 'w' && routine.interface == Interface::Lapacke)) continue;
-        const void* place = by_address ? reinterpret_cast<const void*>(*words) : words;
-        if (*letter == 'S') {
-            const auto side = *static_cast<const unsigned char*>(place);
-            sizes.left = side == 'L' || side == 'l' || side == kCblasLeft;
-            continue;
-        }
+    if (routine.returns_by_argument.load(std::memory_order_relaxed)) ++words;
+    const auto argument = [&](int place) -> const void* {
+        return routine.interface == Interface::Fortran ? reinterpret_cast<const void*>(words[place]) : words + place;
+    };
+    LastProblem& last = t_last;
+    for (std::size_t i = 0; i < routine.layout.count; ++i) {
         std::int32_t narrow_value = 0;
-        std::memcpy(&narrow_value, place, sizeof narrow_value);
+        std::memcpy(&narrow_value, argument(routine.layout.places[i]), sizeof narrow_value);
         std::int64_t value = narrow_value;
-        if (wide) std::memcpy(&value, place, sizeof value);
+        if (wide) std::memcpy(&value, argument(routine.layout.places[i]), sizeof value);
         if (value < 0) return false;
-        if (*letter == 'w') continue;
-        const auto size = static_cast<double>(value);
-        if (*letter == 'l' || *letter == 'u') {
-            (*letter == 'l' ? sizes.lower : sizes.upper) = size;
-        } else {
-            (*letter == 'm' ? sizes.m : *letter == 'n' ? sizes.n : sizes.k) = size;
-            shown[shown_count++] = static_cast<std::uint32_t>(std::min<std::int64_t>(value, UINT32_MAX));
-        }
+        if (std::exchange(last.numbers[i], value) != value) last.routine = nullptr;
     }
-    const Cost cost = cost_of(routine.problem, routine.precision, sizes);
-    taskscope_region_begin_sized(intern_once(routine.name, routine.region), shown[0], shown[1], shown[2], cost.flops,
-                                 cost.bytes);
+    if (routine.layout.side >= 0) {
+        constexpr int kCblasLeft = 141;
+        const auto side = *static_cast<const unsigned char*>(argument(routine.layout.side));
+        const bool left = side == 'L' || side == 'l' || side == kCblasLeft;
+        if (std::exchange(last.left, left) != left) last.routine = nullptr;
+    }
+    if (last.routine != &routine) work_out(routine, last);
+    taskscope_region_begin_sized(intern_once(routine.name, routine.region), last.shown[0], last.shown[1], last.shown[2],
+                                 last.cost.flops, last.cost.bytes);
     return true;
 }
 
@@ -120,12 +156,13 @@ __attribute__((noinline)) Result forward(PARAMETERS) {
 
 }  // namespace
 
-#define ENTRY(symbol, region, Result, interface, precision, problem, arguments)                                  \
-    extern "C" TASKSCOPE_API Result symbol(PARAMETERS) {                                                         \
-        static constinit Routine routine{NextSymbol(#symbol),  #region,         arguments, Interface::interface, \
-                                         Precision::precision, Problem::problem};                                \
-        t_call = {&routine, __builtin_return_address(0)};                                                        \
-        return forward<Result>(ARGUMENTS);                                                                       \
+#define ENTRY(symbol, region, Result, interface, precision, problem, arguments)                                   \
+    extern "C" TASKSCOPE_API Result symbol(PARAMETERS) {                                                          \
+        static constinit Routine routine{                                                                         \
+            NextSymbol(#symbol),  #region,         Layout(arguments, Interface::interface), Interface::interface, \
+            Precision::precision, Problem::problem};                                                              \
+        t_call = {&routine, __builtin_return_address(0)};                                                         \
+        return forward<Result>(ARGUMENTS);                                                                        \
     }
 
 #define VECTOR(name, ...) \
