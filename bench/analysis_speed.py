@@ -1,5 +1,6 @@
 """How large traces are, and how long their summaries take beside the runs that they describe."""
 
+import itertools
 import os
 import subprocess
 import time
@@ -27,17 +28,17 @@ def time_and_memory(trace: Path, settings: Mapping[str, str]) -> list[float]:
 
 def main() -> None:
     rows = []
-    for name, command in RUNS:
+    for (name, command), options in itertools.product(RUNS, ([], ["--no-blas"])):
         with scratch() as directory:
             trace = directory / "trace"
-            record(trace, command, {"OPENBLAS_NUM_THREADS": 1, "STARPU_NOPENCL": 0})
+            record(trace, command, {"OPENBLAS_NUM_THREADS": 1, "STARPU_NOPENCL": 0}, options)
             summary = ask("summary", trace)
             tasks = summary["tasks"]
             seconds, peak_bytes = interleaved(7, {"summary": lambda: time_and_memory(trace, {})})["summary"]
             disk_bytes = sum(file.stat().st_size for file in trace.iterdir())
             rows.append(
                 [
-                    name,
+                    " ".join([name, *options]),
                     f"{tasks:,}",
                     f"{disk_bytes / tasks:.1f}",
                     f"{summary['model_bytes'] / tasks:.0f}",

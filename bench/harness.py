@@ -37,8 +37,8 @@ def scratch() -> Iterator[Path]:
         shutil.rmtree(directory)
 
 
-def record(trace: Path, command: Command, settings: Settings | None = None) -> str:
-    return output_of([TASKSCOPE, "run", "-q", "-o", trace, "--", *command], settings)
+def record(trace: Path, command: Command, settings: Settings | None = None, options: Sequence[str] = ()) -> str:
+    return output_of([TASKSCOPE, "run", "-q", *options, "-o", trace, "--", *command], settings)
 
 
 def ask(*arguments: str | Path | int) -> Any:

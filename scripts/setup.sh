@@ -6,7 +6,7 @@ build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev 
 # shellcheck disable=SC2034  # these are used by the scripts that source this one
 {
     demo_packages=(libopenblas-dev liblapacke-dev libomp-dev libstarpu-dev libotf2-trace-dev)
-    test_packages=("${demo_packages[@]}" clang libclang-rt-14-dev gfortran libgtest-dev librapidcheck-dev python3-pytest
+    test_packages=("${demo_packages[@]}" clang libclang-rt-dev gfortran libgtest-dev librapidcheck-dev python3-pytest
         starpu-examples pocl-opencl-icd ocl-icd-opencl-dev libopenmpi-dev openmpi-bin libmpich-dev mpich libpapi-dev
         libopenblas64-dev libfxt-dev liblttng-ust-dev chromium fonts-dejavu-core
         pajeng otf2-tools recutils graphviz sqlite3 protobuf-compiler python3-otf2 python3-protobuf python3-pandas jq zstd

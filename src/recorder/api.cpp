@@ -33,6 +33,18 @@ bool is_whole(const taskscope_worker_info* info) {
 bool describes_a_kept_task() { return !observer::active() || observer::keeps_last_submitted(); }
 std::uint64_t recorded_or_0(taskscope_task task) { return recorder::is_recorded(task) ? task : 0; }
 
+template <typename Steps>
+__attribute__((noinline)) void out_of_line(Steps steps) {
+    steps();
+}
+
+// For the most frequent events: the observer's work leaves by a tail call.
+template <typename Plain, typename Observed>
+__attribute__((always_inline)) inline void unless_observed(Plain plain, Observed observed) {
+    if (observer::active()) return out_of_line(observed);
+    plain();
+}
+
 }  // namespace
 
 extern "C" {
@@ -46,7 +58,10 @@ taskscope_name taskscope_intern_code(const char* text, const void* function, con
 }
 
 void taskscope_region_begin(taskscope_name name) {
-    if (!observer::active() || observer::begin_region(name)) append<RegionBegin>(0, name);
+    unless_observed([=] { append<RegionBegin>(0, name); },
+                    [=] {
+                        if (observer::begin_region(name)) append<RegionBegin>(0, name);
+                    });
 }
 
 void taskscope_region_begin_sized(taskscope_name name, uint32_t m, uint32_t n, uint32_t k, uint64_t flops,
@@ -56,9 +71,11 @@ void taskscope_region_begin_sized(taskscope_name name, uint32_t m, uint32_t n, u
 }
 
 void taskscope_region_end(void) {
-    if (!observer::active()) return static_cast<void>(append<RegionEnd>(0));
-    if (observer::keeps_open_region()) append<RegionEnd>(0);
-    observer::end_region();
+    unless_observed([] { append<RegionEnd>(0); },
+                    [] {
+                        if (observer::keeps_open_region()) append<RegionEnd>(0);
+                        observer::end_region();
+                    });
 }
 
 void taskscope_mark_sequence(int64_t sequence) {
@@ -140,8 +157,11 @@ void taskscope_task_ready(taskscope_task task) {
 }
 
 void taskscope_task_begin(taskscope_task task) {
-    if (observer::active()) observer::begin_task(task);
-    append_wide<TaskBegin>(0, recorded_or_0(task));
+    unless_observed([=] { append_wide<TaskBegin>(0, task); },
+                    [=] {
+                        observer::begin_task(task);
+                        append_wide<TaskBegin>(0, recorded_or_0(task));
+                    });
 }
 
 taskscope_task taskscope_part_begin(taskscope_task whole) {
@@ -154,8 +174,11 @@ void taskscope_task_suspend(void) {
 }
 
 void taskscope_task_end(void) {
-    append<TaskEnd>(0);
-    if (observer::active()) observer::leave_task(true);
+    unless_observed([] { append<TaskEnd>(0); },
+                    [] {
+                        append<TaskEnd>(0);
+                        observer::leave_task(true);
+                    });
 }
 
 void taskscope_task_launch(taskscope_task task) {

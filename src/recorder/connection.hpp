@@ -7,7 +7,7 @@
 namespace taskscope::recorder {
 
 // Fixed before the first chunk is handed out, so the hot path reads it freely.
-extern wire::ClockKind g_clock;
+extern wire::ClockKind g_clock __attribute__((visibility("hidden")));
 
 // Whether the process has a launcher or an output directory that is, as far as we know, still there.
 // The first call reads the settings.

@@ -15,7 +15,7 @@ inline constexpr std::uint8_t kFilter = 16;
 inline constexpr std::uint8_t kCounters = 32;
 }  // namespace mode
 
-extern std::atomic<std::uint8_t> g_modes;
+extern std::atomic<std::uint8_t> g_modes __attribute__((visibility("hidden")));
 
 inline bool in_mode(std::uint8_t modes) { return (g_modes.load(std::memory_order_relaxed) & modes) != 0; }
 

@@ -59,37 +59,32 @@ inline void commit(ThreadLog& log, wire::Word* end) {
     log.chunk->committed_words.store(static_cast<std::uint32_t>(end - log.chunk->words), std::memory_order_release);
 }
 
-// Returns 0 if the record was dropped; otherwise non-zero, and for a record that creates a task, that task's id.
 template <wire::RecordType Type, typename... Words>
-__attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, Words... words) {
+__attribute__((noinline)) std::uint64_t append_out_of_line(wire::Word argument, Words... words) {
+    const std::array<wire::Word, sizeof...(Words)> payload{words...};
+    return append_slowly(Type, argument, payload);
+}
+
+// Every other case leaves by a tail call, so that the usual one needs no stack frame.
+template <wire::RecordType Type, wire::ClockKind Clock, typename... Words>
+__attribute__((always_inline)) inline std::uint64_t append_on(wire::Word argument, Words... words) {
     constexpr bool kCounted = wire::payload_field(Type) == wire::kCountedPayload;
     static_assert(kCounted || wire::payload_field(Type) == sizeof...(Words));
-    const auto slowly = [&] {
-        const std::array<wire::Word, sizeof...(Words)> payload{words...};
-        return append_slowly(Type, argument, payload);
-    };
     ThreadLog& log = t_log;
     if (log.busy || in_mode(mode::kOff)) [[unlikely]] {
-        return slowly();
+        return append_out_of_line<Type>(argument, words...);
     }
     log.busy = true;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     wire::Word* out = log.cursor;
-    bool fits = log.limit - out > static_cast<std::ptrdiff_t>(sizeof...(Words) + (kCounted ? 1 : 0));
-    if constexpr (wire::is_timed(Type)) {
-        if (fits) [[likely]] {
-            const wire::Tick now = wire::read_clock(g_clock);
-            const wire::Tick delta = now - log.last_tick;
-            fits = delta >> wire::kArgumentBits == 0;
-            if (fits) log.last_tick = now;
-            argument = static_cast<wire::Word>(delta);
-        }
-    }
-    if (!fits) [[unlikely]] {
+    const wire::Tick delta = wire::is_timed(Type) && out != nullptr ? wire::read_clock(Clock) - log.last_tick : 0;
+    if (log.limit - out <= static_cast<std::ptrdiff_t>(sizeof...(Words) + (kCounted ? 1 : 0)) ||
+        delta >> wire::kArgumentBits != 0) [[unlikely]] {
         log.busy = false;
-        return slowly();
+        return append_out_of_line<Type>(argument, words...);
     }
-    *out++ = wire::header_word(Type, argument);
+    if constexpr (wire::is_timed(Type)) log.last_tick += delta;
+    *out++ = wire::header_word(Type, wire::is_timed(Type) ? static_cast<wire::Word>(delta) : argument);
     if constexpr (kCounted) {
         prefetch_ahead(out);
         *out++ = sizeof...(Words);
@@ -101,6 +96,20 @@ __attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, 
     std::atomic_signal_fence(std::memory_order_seq_cst);
     log.busy = false;
     return result;
+}
+
+template <wire::RecordType Type, typename... Words>
+__attribute__((noinline)) std::uint64_t append_on_system_clock(wire::Word argument, Words... words) {
+    return append_on<Type, wire::ClockKind::Monotonic>(argument, words...);
+}
+
+// Returns 0 if the record was dropped; otherwise non-zero, and for a record that creates a task, that task's id.
+template <wire::RecordType Type, typename... Words>
+__attribute__((always_inline)) inline std::uint64_t append(wire::Word argument, Words... words) {
+    if (wire::is_timed(Type) && g_clock != wire::ClockKind::CycleCounter) [[unlikely]] {
+        return append_on_system_clock<Type>(argument, words...);
+    }
+    return append_on<Type, wire::ClockKind::CycleCounter>(argument, words...);
 }
 
 template <wire::RecordType Type>
