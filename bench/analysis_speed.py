@@ -14,6 +14,7 @@ RUNS: list[tuple[str, Command]] = [
     ("StarPU Cholesky, 181 tiles", [STARPU_EXAMPLES / "cholesky_implicit", "-size", 1448, "-nblocks", 181]),
     ("OpenMP Cholesky, 181 tiles", [BUILD / "examples/cholesky", 181, 24]),
 ]
+OPTIONS: list[list[str]] = [[], ["--no-blas"]]
 
 
 def time_and_memory(trace: Path, settings: Mapping[str, str]) -> list[float]:
@@ -28,7 +29,7 @@ def time_and_memory(trace: Path, settings: Mapping[str, str]) -> list[float]:
 
 def main() -> None:
     rows = []
-    for (name, command), options in itertools.product(RUNS, ([], ["--no-blas"])):
+    for (name, command), options in itertools.product(RUNS, OPTIONS):
         with scratch() as directory:
             trace = directory / "trace"
             record(trace, command, {"OPENBLAS_NUM_THREADS": 1, "STARPU_NOPENCL": 0}, options)

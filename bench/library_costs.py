@@ -1,9 +1,9 @@
 """What the library's features cost the thread that uses them."""
 
-from harness import BUILD, interleaved, print_table
+from harness import BUILD, Command, interleaved, print_table
 from overhead import traced, untraced
 
-COMMAND = [BUILD / "bench/library/costs", "2000000"]
+COMMAND: Command = [BUILD / "bench/library/costs", "2000000"]
 SETTINGS = {"OPENBLAS_NUM_THREADS": 1}
 
 

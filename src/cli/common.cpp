@@ -56,8 +56,11 @@ Trace open_trace_quietly(const std::optional<std::string>& path, const Selection
 Trace open_trace(const std::optional<std::string>& path, const Selection& selection) {
     Trace trace = open_trace_quietly(path, selection);
     std::vector<std::string> warnings = trace.source.warnings;
-    const auto gap = std::find_if(trace.processes.begin(), trace.processes.end(), [](const Process& p) { return !p.health.gap.empty(); });
-    warnings.push_back(gap != trace.processes.end() ? fmt::format("records are missing: {}; see `taskscope check`", gap->health.gap) : check_trace(trace).warning());
+    const auto gap = std::find_if(trace.processes.begin(), trace.processes.end(),
+                                  [](const Process& p) { return !p.health.gap.empty(); });
+    warnings.push_back(gap != trace.processes.end()
+                           ? fmt::format("records are missing: {}; see `taskscope check`", gap->health.gap)
+                           : check_trace(trace).warning());
     for (const std::string& warning : warnings) {
         if (!warning.empty())
             fmt::print(stderr, "taskscope: warning: {}: {}\n", printable(trace.path), printable(warning));

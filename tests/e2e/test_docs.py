@@ -10,7 +10,13 @@ from harness import BUILD, ROOT, TASKSCOPE, on_workers
 
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 COMMANDS = "run summary why predict diff gate view report export check top modules doctor".split()
-SHOWN = sorted({line.split("  ")[0] for text in PAGES.values() for line in re.findall(r"^    (taskscope \w.*)", text, re.MULTILINE)})
+SHOWN = sorted(
+    {
+        line.split("  ")[0]
+        for text in PAGES.values()
+        for line in re.findall(r"^    (taskscope \w.*)", text, re.MULTILINE)
+    }
+)
 # These are syntax, serve until they are stopped, or name a file of the reader's.
 NOT_TO_BE_TYPED = r"\[|\b[A-Z]+\d?\b|\bview\b|\.so\b|last-year|\.gz\b"
 
@@ -52,14 +58,18 @@ def test_each_help_has_an_example_that_works(workplace, command):
 
 def test_the_manual_and_the_program_know_the_same_options(shell):
     assert re.findall(r"^  (\w+) ", shell.taskscope("--help").stdout.split("Subcommands:")[1], re.MULTILINE) == COMMANDS
-    known = {command: set(re.findall(r"--[a-z][\w-]*", shell.taskscope(command, "--help").stdout)) for command in COMMANDS}
+    known = {
+        command: set(re.findall(r"--[a-z][\w-]*", shell.taskscope(command, "--help").stdout)) for command in COMMANDS
+    }
     for line in SHOWN:
         assert set(re.findall(r"--[a-z][\w-]*", line)) <= known[line.split()[1]], line
     documented = set(re.findall(r"--[a-z][\w-]*", "".join(PAGES.values())))
     assert set().union(*known.values()) - documented == {"--output"}
 
 
-@pytest.mark.parametrize("words, meant", [("sumary", "'summary'"), ("summary --jsno", "--json"), ("run --pause true", "--paused")])
+@pytest.mark.parametrize(
+    "words, meant", [("sumary", "'summary'"), ("summary --jsno", "--json"), ("run --pause true", "--paused")]
+)
 def test_a_slip_suggests_what_was_meant(shell, words, meant):
     done = shell.taskscope(*words.split())
     assert done.returncode == 2 and f"did you mean {meant}?" in done.stderr
@@ -88,4 +98,6 @@ def test_every_link_leads_somewhere():
             assert linked.exists(), f"{page.name}: {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", PAGES[linked], re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], f"{page.name}: {anchor}"
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+                ], f"{page.name}: {anchor}"

@@ -15,7 +15,9 @@ def folder_of(path):
     return "/".join(parts[:2]) if parts[0] in FAMILIES else parts[0]
 
 
-FILES = {path: folder_of(str(path.relative_to(SOURCES))) for path in SOURCES.rglob("*.[ch]*") if path.suffix != ".cmake"}
+FILES = {
+    path: folder_of(str(path.relative_to(SOURCES))) for path in SOURCES.rglob("*.[ch]*") if path.suffix != ".cmake"
+}
 FOLDERS = set(FILES.values())
 
 

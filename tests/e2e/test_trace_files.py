@@ -83,7 +83,11 @@ def test_what_is_no_trace_is_named(shell, content, cause):
 
 @pytest.mark.parametrize(
     "words, cause",
-    [(["absent"], "absent: No such file"), (["."], "holds no file of a known format"), ([], "no trace in the current directory")],
+    [
+        (["absent"], "absent: No such file"),
+        (["."], "holds no file of a known format"),
+        ([], "no trace in the current directory"),
+    ],
 )
 def test_a_missing_trace_is_named(shell, words, cause):
     done = shell.taskscope("summary", *words)
