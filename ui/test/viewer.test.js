@@ -9,6 +9,7 @@ const faster = record("faster", [`${build}/examples/suite/cholesky`, 6]);
 const flawed = record("flawed", [`${build}/examples/flaws/outliers`], 8);
 const named = record("named", [`${build}/tests/programs/annotated`, hostile, 1, 3]);
 const killed = record("killed", [`${build}/tests/programs/lifecycle`, "kill"]);
+const pool = record("pool", [`${build}/examples/library/thread_pool`, 4, 10]);
 const empty = record("empty", ["true"]);
 const dense = record("dense", [`${build}/bench/tasks/openmp`, 64000, 2], 2);
 
@@ -214,6 +215,14 @@ for (const [way, start] of Object.entries({ server: serve, report })) {
       await page.getByText("used no task runtime").waitFor();
       for (const tab of await page.getByRole("tab").all()) await tab.click();
       await page.mouse.click(...(await pointAt(page, 0.5)));
+    });
+
+    scenario("a runtime of one's own has its tasks' arguments", [pool], async (page) => {
+      await shows(page, "counts", "100 tasks · 180 edges");
+      await page.keyboard.press("/");
+      await page.keyboard.type("last");
+      await page.keyboard.press("Enter");
+      await shows(page, "task", /row\s*9\s*column\s*9\s*result\s*48620/);
     });
 
     scenario("many tasks come as shares of pixels, which add up", [dense], async (page) => {
