@@ -35,14 +35,14 @@ public:
 
     NamedDetail& operator[](LabelId label) {
         if (by_label_.empty()) by_label_.resize(process_.labels.size());
-        if (by_label_[label] == nullptr) by_label_[label] = &by_name_[process_.labels[label].name];
-        return *by_label_[label];
+        if (by_label_[label.value] == nullptr) by_label_[label.value] = &by_name_[process_.labels[label].name];
+        return *by_label_[label.value];
     }
 
 private:
     const Process& process_;
     std::map<std::string, NamedDetail>& by_name_;
-    Column<LabelId, NamedDetail*> by_label_;
+    std::vector<NamedDetail*> by_label_;
 };
 
 bool is_listed(const TaskTable& tasks, TaskId task) {

@@ -79,7 +79,7 @@ void Tally::apply(std::uint32_t id, Stream& stream, const wire::Record& record) 
         case RecordType::TaskComplete: return complete_task(stream, record.wide(0));
         case RecordType::TaskAttribute:
             if (record.argument == TASKSCOPE_ATTRIBUTE_FLOPS && stream.last_submitted != 0)
-                tasks_[stream.last_submitted].stated_flops = static_cast<double>(record.wide(0));
+                submitted_[stream.last_submitted].stated_flops = static_cast<double>(record.wide(0));
             return;
         case RecordType::RuntimeEnter: return stream.frames.push_back({Doing::Runtime});
         case RecordType::WaitBegin: return stream.frames.push_back({Doing::Waiting});
@@ -130,7 +130,7 @@ void Tally::submit(Stream& stream, wire::Word submission) {
     const wire::Word kind = kind_of(submission);
     const bool has_body = kind == TASKSCOPE_TASK_EXPLICIT || kind == TASKSCOPE_TASK_HELPER;
     stream.last_submitted = has_body ? task : 0;
-    if (has_body) tasks_[task].submission = submission;
+    if (has_body) submitted_[task] = {submission, 0};
     if (kind == TASKSCOPE_TASK_TEAM || kind == TASKSCOPE_TASK_BATCH) wholes_[task] = submission;
     if ((submission & TASKSCOPE_SUBMIT_ENTERS_RUNTIME) != 0) stream.frames.push_back({Doing::Runtime});
 }
@@ -189,23 +189,28 @@ void Tally::count(Subject subject, wire::Word name, const Work& work) {
     add_to(totals.bytes, work.bytes);
 }
 
-std::optional<wire::Word> Tally::submission_of(const Task& task) const {
+std::optional<wire::Word> Tally::submission_of(std::uint64_t id) const {
+    if (const auto submitted = submitted_.find(id); submitted != submitted_.end()) return submitted->second.submission;
+    const auto task = tasks_.find(id);
+    if (task == tasks_.end()) return std::nullopt;
     for (const Wholes* wholes : {&wholes_, &older_wholes_}) {
-        if (const auto whole = task.whole != 0 ? wholes->find(task.whole) : wholes->end(); whole != wholes->end())
-            return whole->second;
+        if (const auto whole = wholes->find(task->second.whole); whole != wholes->end()) return whole->second;
     }
-    return task.submission;
+    return std::nullopt;
 }
 
 void Tally::settle(wire::Tick until) {
     std::erase_if(ended_, [&](const Ended& ended) {
         const auto task = ended.tick < until ? tasks_.find(ended.task) : tasks_.end();
         if (task == tasks_.end()) return ended.tick < until;
-        const std::optional<wire::Word> submission = submission_of(task->second);
+        const std::optional<wire::Word> submission = submission_of(ended.task);
         if (!submission && span_ns(ended.tick, until) < kLongestWaitForSubmissionNs) return false;
         const wire::Word kind = kind_of(submission.value_or(TASKSCOPE_TASK_EXPLICIT));
         Work work = task->second.work;
-        if (task->second.stated_flops) work.flops = task->second.stated_flops;
+        if (const auto submitted = submitted_.find(ended.task); submitted != submitted_.end()) {
+            if (submitted->second.stated_flops > 0) work.flops = submitted->second.stated_flops;
+            submitted_.erase(submitted);
+        }
         tasks_.erase(task);
         if (kind == TASKSCOPE_TASK_HELPER) return true;
         count(kind == TASKSCOPE_TASK_TEAM ? Subject::ParallelRegion : Subject::Kernel,
@@ -225,9 +230,8 @@ const Statistics& Tally::as_of(wire::Tick now) {
         if (!stream.frames.empty()) looked_at.frames.push_back(stream.frames.back());
         advance(looked_at, now);
         const bool in_task = !stream.frames.empty() && stream.frames.back().doing == Doing::Task;
-        const auto task = in_task ? tasks_.find(stream.frames.back().task) : tasks_.end();
         stream.worker->running =
-            task != tasks_.end() ? submission_of(task->second).value_or(0) >> wire::kSubmitFlagBits : 0;
+            in_task ? submission_of(stream.frames.back().task).value_or(0) >> wire::kSubmitFlagBits : 0;
     }
     return statistics_;
 }

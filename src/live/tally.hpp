@@ -54,10 +54,13 @@ private:
         std::vector<OpenRegion> regions;
         std::map<std::uint64_t, wire::Tick> launched;
     };
+    // Small, because a program may submit millions of tasks before it runs one.
+    struct Submitted {
+        wire::Word submission;  // its kernel, kind and flags
+        double stated_flops;    // or 0
+    };
     struct Task {
-        std::optional<wire::Word> submission;  // its kernel, kind and flags
         std::uint64_t whole = 0;
-        std::optional<double> stated_flops;
         Work work;
     };
     struct Ended {
@@ -77,7 +80,7 @@ private:
     void become_worker(std::uint32_t id, Stream& stream);
     void end_region(Stream& stream);
     void count(Subject subject, wire::Word name, const Work& work);
-    std::optional<wire::Word> submission_of(const Task& task) const;
+    std::optional<wire::Word> submission_of(std::uint64_t id) const;
     Ns span_ns(wire::Tick from, wire::Tick to) const;
 
     double ns_per_tick_ = 1;
@@ -85,7 +88,8 @@ private:
     std::uint64_t lost_records_ = 0;
     Statistics statistics_;
     std::map<std::uint32_t, Stream> streams_;
-    Tasks tasks_;
+    tsl::robin_map<std::uint64_t, Submitted, MixedHash> submitted_;
+    Tasks tasks_;  // that have begun
     std::vector<Ended> ended_;
     // Nothing says when a team or a batch has had its last part, so old ones are forgotten by generations.
     Wholes wholes_;

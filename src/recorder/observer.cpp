@@ -352,10 +352,9 @@ namespace recorder = taskscope::recorder;
 taskscope_task taskscope_task_current(void) {
     recorder::start_live_figures();
     const auto frames = recorder::observer::t_observed.frames.all();
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-        if (frame->is_task) return frame->of_program ? frame->task : 0;
-    }
-    return 0;
+    const auto innermost =
+        std::find_if(frames.rbegin(), frames.rend(), [](const auto& frame) { return frame.is_task; });
+    return innermost != frames.rend() && innermost->of_program ? innermost->task : 0;
 }
 
 taskscope_task taskscope_task_last_submitted(void) {

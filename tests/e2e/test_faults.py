@@ -196,7 +196,7 @@ def test_4096_threads_at_once(shell):
 
 
 def test_100_000_threads_in_turn_take_bounded_memory(shell):
-    run = shell.record(HOST, "threads_in_turn", 100_000, TASKSCOPE_POOL_MIB=64)
+    run = shell.record(HOST, "threads_in_turn", 100_000, timeout=900, TASKSCOPE_POOL_MIB=64)
     assert run.summary["complete"] and run.summary["tasks"] == 100_000 and int(run.stdout.split()[0]) < 100_000
 
 

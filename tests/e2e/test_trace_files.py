@@ -112,7 +112,7 @@ def test_names_stay_text(shell):
 def large(tmp_path_factory):
     """Its summary takes long enough to be cached."""
     trace = tmp_path_factory.mktemp("large") / "t"
-    record(trace, [BUILD / "bench/scale/shapes", "deep", 3_000_000], {"OMP_NUM_THREADS": 1})
+    record(trace, [BUILD / "bench/scale/shapes", "flat", 3_000_000], {"OMP_NUM_THREADS": 1})
     return trace
 
 
