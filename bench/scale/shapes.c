@@ -32,7 +32,8 @@ static void submit(const char* shape, long count) {
     const int flat = strcmp(shape, "flat") == 0;
     const int deep = strcmp(shape, "deep") == 0;
     for (long i = 0; i < count; i++) {
-        if (flat) {  // NOLINT(bugprone-branch-clone)
+        // NOLINTBEGIN(bugprone-branch-clone): the clauses differ
+        if (flat) {
 #pragma omp task
             work();
         } else if (deep || i == 0 || i == count - 1) {
@@ -42,6 +43,7 @@ static void submit(const char* shape, long count) {
 #pragma omp task depend(in : datum)
             work();
         }
+        // NOLINTEND(bugprone-branch-clone)
     }
 }
 

@@ -241,6 +241,7 @@ void ProcessBuilder::add_device_slots(ThreadBuilder& device) {
 }
 
 Process ProcessBuilder::finish(Ns end_ns) {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (std::size_t i = 0, count = threads_.size(); i < count; ++i) add_device_slots(threads_[i]);
     for (const ThreadBuilder& thread : threads_) end_ns = std::max(end_ns, thread.now_ns());
     process_.duration_ns = end_ns;

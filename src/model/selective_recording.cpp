@@ -99,6 +99,7 @@ void show_monitors_as_regions(Thread& thread) {
     if (thread.monitor_runs.empty()) return;
     constexpr std::uint32_t kOfMonitor = UINT32_MAX;
     BigVector<Region>& regions = thread.regions;
+    // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the standard views
     for (auto run = thread.monitor_runs.rbegin(); run != thread.monitor_runs.rend(); ++run)
         regions.push_back({run->interval, run->name, kOfMonitor});
     std::stable_sort(regions.begin(), regions.end(), [](const Region& a, const Region& b) {

@@ -39,6 +39,7 @@ std::uint64_t g_retry_at_ns;  // 0 unless connecting has failed for a reason tha
 std::atomic<wire::PoolHeader*> g_pool;
 std::size_t g_chunk_count = wire::kMaxChunks;
 std::atomic<std::size_t> g_first_fresh_chunk;
+std::atomic<bool> g_waited_in_vain;  // and no chunk has come free since; or else each new thread would wait again
 
 bool has_launcher() { return g_launcher_address.sun_path[0] != '\0'; }
 
@@ -216,8 +217,12 @@ wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& positi
     wire::PoolHeader* pool = connected_pool();
     if (pool == nullptr) return nullptr;
     wire::Chunk* chunk = take_lowest_free(*pool);
-    if (chunk == nullptr && patience == Patience::Bounded) chunk = wait_for_free_chunk(*pool);
+    if (chunk == nullptr && patience == Patience::Bounded && !g_waited_in_vain.load(std::memory_order_relaxed)) {
+        chunk = wait_for_free_chunk(*pool);
+        if (chunk == nullptr) g_waited_in_vain.store(true, std::memory_order_relaxed);
+    }
     if (chunk == nullptr) return nullptr;
+    g_waited_in_vain.store(false, std::memory_order_relaxed);
     if (position.offset_words > 0) fault_in(*chunk, *pool);
     chunk->stream = stream;
     chunk->begin = position;
@@ -258,6 +263,7 @@ void disconnect_after_fork() {
     g_forked = true;
     g_retry_at_ns = 0;
     g_first_fresh_chunk.store(0);
+    g_waited_in_vain.store(false);
     g_load_tick = wire::read_clock(g_clock);
     if (g_state.load() == State::Connected) g_state.store(State::Unconnected);
 }

@@ -79,6 +79,16 @@ def test_a_long_stop_of_taskscope_loses_nothing_while_the_pool_has_room(shell):
     assert summary["complete"] and summary["tasks"] == 400_000
 
 
+def test_new_threads_do_not_each_wait_for_a_writer_that_is_gone(shell):
+    """A second's wait for each would take an hour."""
+    running = shell.start(
+        TASKSCOPE, "run", "-q", "-o", "t", "--", HOST, "threads_when_told", 4000, TASKSCOPE_POOL_MIB=1
+    )
+    running.stdout.readline()
+    running.kill()
+    assert running.communicate("x", timeout=120)[0].split()[-1] == "4001"
+
+
 def test_a_really_full_disk(shell):
     script = 'mkdir disk && mount -t tmpfs -o size=256k none disk && "$@"; status=$?; cp -r disk/t t; exit $status'
     done = shell.call(

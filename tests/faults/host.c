@@ -159,7 +159,8 @@ static void on_timer(int number) {
 }
 
 static void records_in_handlers(void) {
-    CHECK(taskscope_intern("handler") == 1 && signal(SIGALRM, on_timer) != SIG_ERR);
+    const struct sigaction action = {.sa_handler = on_timer, .sa_flags = SA_RESTART};
+    CHECK(taskscope_intern("handler") == 1 && sigaction(SIGALRM, &action, NULL) == 0);
     struct itimerval timer = {{0, 50}, {0, 50}};
     setitimer(ITIMER_REAL, &timer, NULL);
     while (handled < count) run_tasks(100);
@@ -227,6 +228,13 @@ static void threads_in_turn(void) {
     printf("%ld ", usage.ru_maxrss);
 }
 
+static void threads_when_told(void) {
+    run_tasks(1);
+    dprintf(1, "ready\n");
+    CHECK(getchar() != EOF);
+    threads_in_turn();
+}
+
 static void scribbles_on_the_pool(void) {
     run_tasks(count);
     FILE* maps = fopen("/proc/self/maps", "r");
@@ -263,6 +271,7 @@ int main(int argc, char** argv) {
                  CASE(records_at_exit),
                  CASE(many_threads),
                  CASE(threads_in_turn),
+                 CASE(threads_when_told),
                  CASE(scribbles_on_the_pool)};
     program = argv[0];
     arguments = argv;

@@ -1,5 +1,9 @@
 # scripts/fuzz configures a build of its own for these, with Clang and the sanitizers.
 if(NOT TASKSCOPE_FUZZ)
+    # Any other build only keeps their source compiling.
+    add_library(fuzz_importer OBJECT importer.cpp)
+    target_compile_definitions(fuzz_importer PRIVATE TASKSCOPE_FUZZ_FILES="trace")
+    target_link_libraries(fuzz_importer PRIVATE taskscope_import_dispatch)
     return()
 endif()
 

@@ -213,7 +213,8 @@ static void monitors(void) {
     touch_pages(1000);
     CHECK(taskscope_monitor_stop(pages) == 0);
     sleep_for(3000);
-    CHECK(taskscope_monitor_stop(pages) == 0 && taskscope_monitor_stop(pages) == -ENOENT);
+    CHECK(taskscope_monitor_stop(pages) == 0);
+    CHECK(taskscope_monitor_stop(pages) == -ENOENT);
     pthread_t thread;
     pthread_create(&thread, NULL, fault_500, &pages);
     pthread_join(thread, NULL);

@@ -63,7 +63,7 @@ std::optional<Trace> try_to_read(const std::string& path) {
     }
 }
 
-class Fuzz : public testing::Test {
+class Fuzz : public testing::Test {  // NOLINT(cert-msc32-c,cert-msc51-cpp)
 protected:
     // Each round has its own seed, so that a failure can be repeated alone.
     template <typename Round>
