@@ -1,7 +1,5 @@
 #include "analysis/measured.hpp"
 
-#include <set>
-
 #include "model/library_calls.hpp"
 
 namespace taskscope {
@@ -45,6 +43,23 @@ private:
     std::vector<NamedDetail*> by_label_;
 };
 
+// Likewise for the entry of a name and a size, which the caller knows by a number.
+class SizeEntries {
+public:
+    explicit SizeEntries(Details& details) : details_(details) {}
+
+    template <typename Text>
+    Rated& of(LabelId label, std::uint32_t size, Text text) {
+        Rated*& entry = entries_[std::uint64_t{label.value} << 32 | size];
+        if (entry == nullptr) entry = &entry_for(details_[label], text());
+        return *entry;
+    }
+
+private:
+    Details& details_;
+    tsl::robin_map<std::uint64_t, Rated*, MixedHash> entries_;
+};
+
 bool is_listed(const TaskTable& tasks, TaskId task) {
     return task && (tasks.counted(task) ||
                     (tasks.kind[task] == TaskKind::Member && !tasks.has(task, task_flag::kOutsideWindow)));
@@ -54,12 +69,14 @@ void add_tasks(const Process& process, Details& kernels) {
     const TaskTable& tasks = process.tasks;
     const Measurements& measurements = process.measurements;
     if (!measurements.bytes.used() && measurements.task_counts.empty()) return;
+    SizeEntries entries(kernels);
     for (const TaskId task : tasks.ids()) {
         if (!is_listed(tasks, task)) continue;
         const auto bytes = measurements.bytes[task];
         if (bytes) add_known(kernels[tasks.kernel[task]].bytes, bytes);
         if (const auto size = measurements.size[task]) {
-            entry_for(kernels[tasks.kernel[task]], measurements.sizes[static_cast<std::size_t>(*size)])
+            const auto index = static_cast<std::uint32_t>(*size);
+            entries.of(tasks.kernel[task], index, [&] { return measurements.sizes[index]; })
                 .add(process.own_ns(task), tasks.flops[task], bytes);
         }
         for (std::size_t event = 0; event < measurements.task_counts.size(); ++event) {
@@ -71,23 +88,23 @@ void add_tasks(const Process& process, Details& kernels) {
 }
 
 void add_calls(const Process& process, const Thread& thread, Details& kernels, Details& regions) {
+    if (thread.shapes.empty()) return;
     // A call on empty vectors counts, but not a region that never states a problem.
-    std::set<LabelId> sized;
-    for (const LibraryCall& call : thread.calls) {
-        if (thread.shapes[call.shape] != CallShape()) sized.insert(call.name);
-    }
-    std::map<std::pair<LabelId, ShapeId>, Rated*> entries;
-    for (const LibraryCall& call : thread.calls) {
+    Column<LabelId, std::uint8_t> sized(process.labels.size(), 0);
+    for (const Region& call : thread.regions)
+        sized[call.name] |= call.shape && thread.shapes[call.shape].states_a_problem() ? 1 : 0;
+    SizeEntries entries(regions);
+    for (const Region& call : thread.regions) {
+        if (!call.shape || sized[call.name] == 0) continue;
         const CallShape& shape = thread.shapes[call.shape];
-        if (!sized.contains(call.name)) continue;
-        Rated*& entry = entries[{call.name, call.shape}];
-        if (entry == nullptr) entry = &entry_for(regions[call.name], shape.size_text());
-        entry->add(call.interval.duration_ns(), shape.flops, shape.bytes);
+        entries.of(call.name, call.shape.value, [&] { return shape.size_text(); })
+            .add(call.interval.duration_ns(), shape.flops, shape.bytes);
         add_known(regions[call.name].bytes, std::optional(shape.bytes));
     }
-    for_each_outermost_call(thread, [&](const LibraryCall& call, const CallShape& /*shape*/) {
-        if (is_listed(process.tasks, call.task))
-            add_known(kernels[process.tasks.kernel[call.task]].library_ns, std::optional(call.interval.duration_ns()));
+    for_each_outermost_call(thread, [&](const Region& call, const CallShape& /*shape*/) {
+        if (is_listed(process.tasks, call.caller))
+            add_known(kernels[process.tasks.kernel[call.caller]].library_ns,
+                      std::optional(call.interval.duration_ns()));
     });
 }
 

@@ -57,8 +57,10 @@ Interval Submissions::awaited(TaskId task) const {
         tasks.creator[tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task];
     if (!creator && process_.unobserved.submitters.empty()) return {submit_ns, submit_ns};
     Ns from_ns = creator ? unblocked_ns_[creator] : 0;
-    for (const TaskId predecessor : tasks.predecessors[task])
+    for (const TaskId predecessor : tasks.predecessors[task]) {
         from_ns = std::max(from_ns, graph_.finish_ns(process_, graph_.done[predecessor]));
+        if (from_ns >= submit_ns) break;
+    }
     if (from_ns >= submit_ns) return {submit_ns, submit_ns};
     const Phase* phase = phases_.next_from(submit_ns - 1);
     return {std::min(submit_ns, phase != nullptr ? std::max(from_ns, phase->interval.begin_ns) : submit_ns), submit_ns};

@@ -3,11 +3,18 @@
 namespace taskscope {
 namespace {
 
+// The entries are large, and there may be a million: only their keys are moved about.
 void sort_by_total(std::vector<NamedTimes>& list) {
-    std::sort(list.begin(), list.end(), [](const NamedTimes& a, const NamedTimes& b) {
-        return a.durations.total_ns() != b.durations.total_ns() ? a.durations.total_ns() > b.durations.total_ns()
-                                                                : a.name < b.name;
+    std::vector<std::pair<Ns, NamedTimes*>> keys;
+    keys.reserve(list.size());
+    for (NamedTimes& times : list) keys.emplace_back(times.durations.total_ns(), &times);
+    std::stable_sort(keys.begin(), keys.end(), [](const auto& a, const auto& b) {
+        return a.first != b.first ? a.first > b.first : a.second->name < b.second->name;
     });
+    std::vector<NamedTimes> sorted;
+    sorted.reserve(list.size());
+    for (const auto& [total_ns, times] : keys) sorted.push_back(std::move(*times));
+    list = std::move(sorted);
 }
 
 class Tally {
@@ -34,9 +41,12 @@ public:
     }
 
 private:
+    static constexpr std::size_t kFewNames = 4096;
+
     NamedTimes& of(LabelId label) {
         Id<NamedTimes>& slot = slots_[label];
         if (!slot) {
+            if (list_.size() == kFewNames) list_.reserve(slots_.size());
             slot = Id<NamedTimes>(list_.size());
             const Label& named = process_.labels[label];
             list_.push_back({named.name, named.source.empty() ? named.site : named.source, {}, 0.0});
@@ -134,6 +144,10 @@ Profile profile_of(const Process& process) {
 
 void Profile::merge(const Profile& other) {
     for (const auto list : {&Profile::kernels, &Profile::regions, &Profile::parallel_regions}) {
+        if ((this->*list).empty()) {
+            this->*list = other.*list;
+            continue;
+        }
         merge_by_name(this->*list, other.*list, [](NamedTimes& ours, const NamedTimes& theirs) {
             ours.durations.merge(theirs.durations);
             ours.flops = ours.flops && theirs.flops ? std::optional(*ours.flops + *theirs.flops) : std::nullopt;

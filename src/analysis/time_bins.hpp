@@ -14,19 +14,9 @@ public:
         : range_(range), bins_per_ns_(ratio(count, range.duration_ns())), partial_(count + 1), steps_(count + 2) {}
 
     void add(const Interval& interval, double height = 1) {
-        const double from = position(interval.begin_ns);
-        const double to = position(interval.end_ns);
-        if (to <= from) return;
-        const auto first = static_cast<std::size_t>(from);
-        const auto last = static_cast<std::size_t>(to);
-        if (first == last) {
-            partial_[first] += height * (to - from);
-            return;
-        }
-        partial_[first] += height * (static_cast<double>(first + 1) - from);
-        partial_[last] += height * (to - static_cast<double>(last));
-        steps_[first + 1] += height;
-        steps_[last] -= height;
+        if (interval.begin_ns < recent_.begin_ns || interval.end_ns > recent_.end_ns)
+            return add_anywhere(interval, height);
+        partial_[recent_bin_] += height * bins_per_ns_ * static_cast<double>(std::max<Ns>(0, interval.duration_ns()));
     }
 
     std::vector<double> means() const {
@@ -38,6 +28,30 @@ public:
     }
 
 private:
+    void add_anywhere(const Interval& interval, double height) {
+        const double from = position(interval.begin_ns);
+        const double to = position(interval.end_ns);
+        if (to <= from) return;
+        const auto first = static_cast<std::size_t>(from);
+        const auto last = static_cast<std::size_t>(to);
+        remember(last);
+        if (first == last) {
+            partial_[first] += height * (to - from);
+            return;
+        }
+        partial_[first] += height * (static_cast<double>(first + 1) - from);
+        partial_[last] += height * (to - static_cast<double>(last));
+        steps_[first + 1] += height;
+        steps_[last] -= height;
+    }
+
+    void remember(std::size_t bin) {
+        const auto edge_ns = [&](std::size_t index) { return static_cast<double>(index) / bins_per_ns_; };
+        recent_bin_ = bin;
+        recent_ = {range_.begin_ns + static_cast<Ns>(std::ceil(edge_ns(bin))),
+                   std::min(range_.end_ns, range_.begin_ns + static_cast<Ns>(edge_ns(bin + 1)))};
+    }
+
     double position(Ns time_ns) const {
         return static_cast<double>(std::clamp(time_ns, range_.begin_ns, range_.end_ns) - range_.begin_ns) *
                bins_per_ns_;
@@ -45,6 +59,8 @@ private:
 
     Interval range_;
     double bins_per_ns_ = 0;
+    Interval recent_{kNever, -1};  // lies within the bin where the last interval ended, and the next one usually does
+    std::size_t recent_bin_ = 0;
     std::vector<double> partial_;
     std::vector<double> steps_;
 };

@@ -18,8 +18,10 @@ struct PageAllocator {
     template <typename U>
     explicit PageAllocator(const PageAllocator<U>& /*other*/) {}
 
+    // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer
     T* allocate(std::size_t count) { return static_cast<T*>(allocate_pages(count * sizeof(T))); }
     void deallocate(T* memory, std::size_t count) noexcept { release_pages(memory, count * sizeof(T)); }
+    // NOLINTEND(bugprone-sizeof-expression)
     bool operator==(const PageAllocator&) const = default;
 };
 

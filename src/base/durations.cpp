@@ -16,24 +16,31 @@ std::uint32_t bucket_of(Ns duration_ns) {
 
 }  // namespace
 
+void Durations::add_to_bucket(const Bucket& more) {
+    Bucket& bucket = buckets_[bucket_of(more.max_ns)];
+    bucket = {bucket.count + more.count, std::max(bucket.max_ns, more.max_ns)};
+}
+
+void Durations::spell_out() {
+    if (count_ == 1 && buckets_.empty()) add_to_bucket({1, max_ns_});
+}
+
 void Durations::add(Ns duration_ns) {
-    ++count_;
+    spell_out();
+    if (++count_ > 1) add_to_bucket({1, duration_ns});
     total_ns_ += duration_ns;
     min_ns_ = std::min(min_ns_, duration_ns);
     max_ns_ = std::max(max_ns_, duration_ns);
-    Bucket& bucket = buckets_[bucket_of(duration_ns)];
-    bucket = {bucket.count + 1, std::max(bucket.max_ns, duration_ns)};
 }
 
 void Durations::merge(const Durations& other) {
+    if (other.count_ == 1 && other.buckets_.empty()) return add(other.max_ns_);
+    spell_out();
     count_ += other.count_;
     total_ns_ += other.total_ns_;
     min_ns_ = std::min(min_ns_, other.min_ns_);
     max_ns_ = std::max(max_ns_, other.max_ns_);
-    for (const auto& [index, theirs] : other.buckets_) {
-        Bucket& ours = buckets_[index];
-        ours = {ours.count + theirs.count, std::max(ours.max_ns, theirs.max_ns)};
-    }
+    for (const auto& [index, theirs] : other.buckets_) add_to_bucket(theirs);
 }
 
 Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns) {
@@ -49,6 +56,7 @@ Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns
 }
 
 std::vector<Durations::Bucket> Durations::buckets() const {
+    if (count_ == 1 && buckets_.empty()) return {{1, max_ns_}};
     std::vector<Bucket> sorted;
     sorted.reserve(buckets_.size());
     for (const auto& [index, bucket] : buckets_) sorted.push_back(bucket);

@@ -35,11 +35,14 @@ public:
     }
 
 private:
+    void add_to_bucket(const Bucket& more);
+    void spell_out();
+
     std::uint64_t count_ = 0;
     Ns total_ns_ = 0;
     Ns min_ns_ = kNever;
     Ns max_ns_ = 0;
-    tsl::robin_map<std::uint32_t, Bucket> buckets_;
+    tsl::robin_map<std::uint32_t, Bucket> buckets_;  // may be empty for one duration: many names are used once
 };
 
 }  // namespace taskscope

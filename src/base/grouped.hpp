@@ -33,6 +33,7 @@ public:
         return {values_.data() + offsets_[key.value], values_.data() + offsets_[key.value + 1]};
     }
 
+    std::span<const Value> values() const { return values_; }
     std::size_t value_count() const { return values_.size(); }
     std::size_t bytes() const { return offsets_.size() * sizeof(std::uint32_t) + values_.size() * sizeof(Value); }
 

@@ -15,7 +15,7 @@ struct TaskPath {
 
 TaskPath path_once_mended(const Observations& seen, std::span<const Flaw> others) {
     const Process& process = seen.process;
-    Costs costs{.work_ns = observed_weights(process), .runtime_ns = Weights(process.strands.size(), 0)};
+    Costs costs{.work_ns = observed_weights(process)};
     for (const Flaw& other : others) other.change(costs);
     Ns work_ns = 0;
     for (const StrandId strand : process.strands.ids()) {

@@ -27,7 +27,7 @@ std::optional<Flaw> find_exposed_transfers(const Observations& seen) {
         .action = "Keep data on one device across tasks, prefetch it, or use a scheduler that accounts for transfers.",
         .observed_ns = worst.by_cause[Cause::Transfer],
         .min_gain = 0.02,
-        .change = [](Costs& costs) { costs.fetch_ns = {}; },
+        .change = [](Costs& costs) { costs.fetches = false; },
         .intervals = stalls.take(),
     };
 }

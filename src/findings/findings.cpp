@@ -91,29 +91,23 @@ std::optional<LabelId> busiest_kernel(const Process& process) {
 
 class Ranking {
 public:
-    Ranking(const Observations& seen, bool thorough) : seen_(seen), flaws_(detect_flaws(seen)) {
+    Ranking(const Observations& seen, bool thorough) : seen_(seen) {
         const auto& kinds = seen.process.tasks.kind;
         thorough_ = thorough || static_cast<std::size_t>(std::count(kinds.begin(), kinds.end(), TaskKind::Explicit)) <=
                                     kThoroughTaskLimit;
     }
 
     // The what-ifs do not wait to learn whether the baseline can be trusted: it nearly always can.
-    Available<Baseline> simulate_all(const ReplayModel& model) {
+    void detect_and_try(const ReplayModel* model) {
+        flaws_ = detect_flaws(seen_);
+        if (model == nullptr) return;
         for (const Flaw& flaw : flaws_) {
             const bool promising = flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= flaw.min_gain;
             if (thorough_ || (promising && trials_.size() < kCombined)) trials_.push_back({&flaw});
         }
-        Available<Baseline> baseline = Unavailable{};
-        parallel_for(1 + std::max<std::size_t>(trials_.size(), 1), [&](std::size_t i) {
-            if (i == 0) {
-                baseline = replay_baseline(model);
-            } else if (trials_.empty()) {
-                simulate_faster_kernel(model);
-            } else {
-                trials_[i - 1].changed_ns = simulate_with(model, trials_[i - 1].flaw->change);
-            }
-        });
-        return baseline;
+        if (trials_.empty()) simulate_faster_kernel(*model);
+        parallel_for(trials_.size(),
+                     [&](std::size_t i) { trials_[i].changed_ns = simulate_with(*model, trials_[i].flaw->change); });
     }
 
     Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
@@ -179,7 +173,10 @@ private:
 Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
                        bool thorough) {
     Ranking ranking(seen, thorough);
-    if (model != nullptr) baseline = ranking.simulate_all(*model);
+    in_parallel([&] { ranking.detect_and_try(model); },
+                [&] {
+                    if (model != nullptr) baseline = replay_baseline(*model);
+                });
     Findings findings = model != nullptr && baseline && baseline->trusted() ? ranking.by_gain(*model, *baseline)
                                                                             : ranking.by_observed_time();
     // They refer to `seen`, which the findings outlive.

@@ -32,7 +32,9 @@ std::vector<Stage> stages_of(const Observations& seen, TaskId waiter,
     for (StrandId strand = tasks.first_strand[waiter]; strand; strand = seen.process.strands.next[strand]) {
         if (const TaskId child = seen.graph.spawned[strand]) {
             Stage& stage = stages.back();
-            if (!stage.first_task) stage.first_task = child;
+            const bool of_runtime = tasks.kind[child] == TaskKind::Control || tasks.kind[child] == TaskKind::Probe ||
+                                    tasks.kind[child] == TaskKind::Helper;
+            if (!stage.first_task && !of_runtime) stage.first_task = child;
             stage.ordered_by_data = stage.ordered_by_data && declares_its_data(tasks, child);
         }
         while (wait != waits.end() && wait->first < strand) ++wait;

@@ -68,10 +68,7 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
         .observed_ns = std::min(total_ns, process.duration_ns),
         .change =
             [&seen](Costs& costs) {
-                costs.latencies = false;
-                for (const StrandId strand : costs.runtime_ns.ids()) {
-                    if (seen.graph.spawned[strand]) costs.runtime_ns[strand] = 0;
-                }
+                costs.latencies = costs.task_creation = false;
                 for_each_creation_strand(seen, [&](StrandId strand, Ns creation_ns) {
                     costs.work_ns[strand] -= std::min(creation_ns, costs.work_ns[strand]);
                 });

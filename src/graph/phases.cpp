@@ -92,12 +92,6 @@ Phases::Phases(const Process& process) {
     }
 }
 
-const Phase* Phases::next_from(Ns time_ns) const {
-    const auto found = std::partition_point(phases_.begin(), phases_.end(),
-                                            [&](const Phase& p) { return p.interval.end_ns <= time_ns; });
-    return found != phases_.end() ? &*found : nullptr;
-}
-
 Ns Phases::inside_ns(const Interval& interval) const {
     Ns total_ns = 0;
     const Phase* const end = phases_.data() + phases_.size();

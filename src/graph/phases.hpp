@@ -19,7 +19,11 @@ public:
 
     const std::vector<Phase>& all() const { return phases_; }
     // The first that ends after `time_ns`, or null.
-    const Phase* next_from(Ns time_ns) const;
+    const Phase* next_from(Ns time_ns) const {
+        const auto found = std::partition_point(phases_.begin(), phases_.end(),
+                                                [&](const Phase& p) { return p.interval.end_ns <= time_ns; });
+        return found != phases_.end() ? &*found : nullptr;
+    }
     // How much of `interval` lies inside phases.
     Ns inside_ns(const Interval& interval) const;
 

@@ -36,10 +36,11 @@ struct Reduction {
 
 class DataEdgeDeriver {
 public:
-    DataEdgeDeriver(Process& process, BigVector<TaskEdge>& edges)
+    DataEdgeDeriver(const Process& process, DataEdges& result)
         : process_(process),
           tasks_(process.tasks),
-          edges_(edges),
+          edges_(result.edges),
+          joins_(result.joins),
           histories_(process.data.size()),
           last_visit_(process.data.size(), 0) {
         links_.reserve(tasks_.accesses.value_count());
@@ -149,14 +150,15 @@ private:
     }
 
     TaskId join_of(Link members) {
-        const TaskId join = tasks_.add(1, TaskKind::Join);
+        const TaskId join(tasks_.size() + joins_++);
         for_each_member(members, [&](TaskId member) { edges_.push_back({member, join}); });
         return join;
     }
 
-    Process& process_;
-    TaskTable& tasks_;
+    const Process& process_;
+    const TaskTable& tasks_;
     BigVector<TaskEdge>& edges_;
+    std::size_t& joins_;
     Column<DataId, History> histories_;  // of the first scope that used each datum
     tsl::robin_map<std::uint64_t, History, MixedHash> other_scopes_;
     Column<LinkId, Link> links_;
@@ -169,9 +171,9 @@ private:
 
 }  // namespace
 
-void derive_data_edges(Process& process, BigVector<TaskEdge>& edges) {
+DataEdges derive_data_edges(const Process& process) {
     const TaskTable& tasks = process.tasks;
-    if (tasks.accesses.value_count() == 0) return;
+    if (tasks.accesses.value_count() == 0) return {};
     BigVector<TaskId> order;
     order.reserve(tasks.size());
     for (const TaskId task : tasks.ids()) {
@@ -180,9 +182,11 @@ void derive_data_edges(Process& process, BigVector<TaskEdge>& edges) {
     const auto earlier = [&](TaskId a, TaskId b) { return tasks.submit_ns[a] < tasks.submit_ns[b]; };
     if (!std::is_sorted(order.begin(), order.end(), earlier)) std::stable_sort(order.begin(), order.end(), earlier);
 
-    DataEdgeDeriver deriver(process, edges);
+    DataEdges result;
+    DataEdgeDeriver deriver(process, result);
     for (const TaskId task : order) deriver.add_task(task);
     deriver.connect_combiners();
+    return result;
 }
 
 }  // namespace taskscope

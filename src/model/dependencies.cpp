@@ -55,10 +55,10 @@ private:
 
 }  // namespace
 
-void derive_dependencies(std::span<ThreadFacts* const> threads, Process& process) {
-    BigVector<TaskEdge> start_edges;
+void store_dependencies(DataEdges of_data, std::span<ThreadFacts* const> threads, Process& process) {
+    BigVector<TaskEdge>& start_edges = of_data.edges;
     BigVector<TaskEdge> end_edges;
-    derive_data_edges(process, start_edges);
+    process.tasks.add(of_data.joins, TaskKind::Join);
     derive_declared_edges(threads, process, start_edges, end_edges);
     process.tasks.predecessors = by_successor(start_edges, process.tasks.size());
     process.tasks.end_predecessors = by_successor(end_edges, process.tasks.size());

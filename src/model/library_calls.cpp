@@ -1,63 +1,84 @@
 #include "model/library_calls.hpp"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace taskscope {
 namespace {
 
-struct Credit {
-    double flops = 0;
-    double bytes = 0;
-    Ns longest_ns = -1;
-    const CallShape* longest = nullptr;
-};
-
-std::int64_t whole(double figure) { return static_cast<std::int64_t>(std::min(figure, 9e18)); }
-
 bool has_own_kernel(const TaskTable& tasks, TaskId task) {
     return task && (tasks.kind[task] == TaskKind::Explicit || tasks.kind[task] == TaskKind::Member);
+}
+
+// A task's calls as one: the sums of their figures, and the sizes of the longest.
+struct Credit {
+    CallShape shape;
+    Ns longest_ns = -1;
+
+    void add(const Region& call, const CallShape& more) {
+        const auto sum = [](std::int64_t a, std::int64_t b) { return b > INT64_MAX - a ? INT64_MAX : a + b; };
+        const bool longest = call.interval.duration_ns() > longest_ns;
+        shape = {longest ? more.sizes : shape.sizes, sum(shape.flops, more.flops), sum(shape.bytes, more.bytes)};
+        longest_ns = std::max(longest_ns, call.interval.duration_ns());
+    }
+};
+
+// Calls `visit(task, shape)` once for each task that made calls.
+template <typename Visit>
+void for_each_caller(const Process& process, Visit visit) {
+    const TaskTable& tasks = process.tasks;
+    // Nearly every task makes all its calls in a row, and needs no entry here.
+    tsl::robin_map<std::uint64_t, Credit, MixedHash> interrupted;
+    for (const Thread& thread : process.threads) {
+        TaskId caller;
+        Credit credit;
+        for_each_outermost_call(thread, [&](const Region& call, const CallShape& shape) {
+            if (!has_own_kernel(tasks, call.caller)) return;
+            if (tasks.first_strand[call.caller] != tasks.last_strand[call.caller])
+                return interrupted[call.caller.value].add(call, shape);
+            if (caller && caller != call.caller) visit(caller, std::exchange(credit, {}).shape);
+            caller = call.caller;
+            credit.add(call, shape);
+        });
+        if (caller) visit(caller, credit.shape);
+    }
+    for (const auto& [task, credit] : interrupted) visit(TaskId(task), credit.shape);
 }
 
 }  // namespace
 
 void credit_calls_to_tasks(Process& process) {
     TaskTable& tasks = process.tasks;
-    Column<TaskId, Credit> credits;
-    Column<LabelId, std::uint8_t> calls_libraries(process.labels.size(), 0);
-    for (const Thread& thread : process.threads) {
-        for_each_outermost_call(thread, [&](const LibraryCall& call, const CallShape& shape) {
-            if (!has_own_kernel(tasks, call.task)) return;
-            if (credits.empty()) credits.resize(tasks.size());
-            calls_libraries[tasks.kernel[call.task]] = 1;
-            Credit& credit = credits[call.task];
-            credit.flops += static_cast<double>(shape.flops);
-            credit.bytes += static_cast<double>(shape.bytes);
-            if (call.interval.duration_ns() <= credit.longest_ns) return;
-            credit.longest_ns = call.interval.duration_ns();
-            credit.longest = &shape;
-        });
-    }
     Measurements& measurements = process.measurements;
-    std::map<std::array<std::uint32_t, 3>, std::int64_t> size_numbers;
-    for (const TaskId task : credits.ids()) {
-        if (!has_own_kernel(tasks, task) || calls_libraries[tasks.kernel[task]] == 0) continue;
-        const Credit& credit = credits[task];
-        if (!tasks.flops[task]) tasks.flops.set(task, whole(credit.flops), tasks.size());
-        measurements.bytes.set(task, whole(credit.bytes), tasks.size());
-        if (credit.longest == nullptr) continue;
-        const auto [size, added] = size_numbers.try_emplace(credit.longest->sizes, measurements.sizes.size());
-        if (added) measurements.sizes.push_back(credit.longest->size_text());
+    Column<LabelId, std::uint8_t> calls_libraries(process.labels.size(), 0);
+    const auto credit = [&](TaskId task, const CallShape& shape) {
+        if (!tasks.flops[task]) tasks.flops.set(task, shape.flops, tasks.size());
+        measurements.bytes.set(task, shape.bytes, tasks.size());
+    };
+    std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::int64_t> size_numbers;
+    for_each_caller(process, [&](TaskId task, const CallShape& shape) {
+        calls_libraries[tasks.kernel[task]] = 1;
+        credit(task, shape);
+        const auto [size, added] = size_numbers.try_emplace(std::tuple_cat(shape.sizes), measurements.sizes.size());
+        if (added) measurements.sizes.push_back(shape.size_text());
         measurements.size.set(task, size->second, tasks.size());
+    });
+    if (!measurements.size.used()) return;
+    for (const TaskId task : tasks.ids()) {
+        if (has_own_kernel(tasks, task) && calls_libraries[tasks.kernel[task]] != 0 && !measurements.size[task])
+            credit(task, {});
     }
 }
 
 void name_inline_tasks(Process& process) {
+    const auto is_plasmas = [](const Label& label) { return label.name.starts_with("plasma_"); };
+    if (std::none_of(process.labels.begin(), process.labels.end(), is_plasmas)) return;
     std::map<LabelId, std::map<LabelId, Ns>> time_in_calls;
     for (const Thread& thread : process.threads) {
-        for (const LibraryCall& call : thread.calls) {
-            if (!call.task || process.tasks.kind[call.task] != TaskKind::Explicit) continue;
-            if (process.kernel_of(call.task).name.starts_with("plasma_"))
-                time_in_calls[process.tasks.kernel[call.task]][call.name] += call.interval.duration_ns();
+        for (const Region& call : thread.regions) {
+            if (!call.caller || process.tasks.kind[call.caller] != TaskKind::Explicit) continue;
+            if (is_plasmas(process.kernel_of(call.caller)))
+                time_in_calls[process.tasks.kernel[call.caller]][call.name] += call.interval.duration_ns();
         }
     }
     for (const auto& [kernel, calls] : time_in_calls) {

@@ -5,16 +5,19 @@
 
 namespace taskscope {
 
-// Calls `visit` for each call that states a problem and lies in no other such call of its task; last first.
+// Calls `visit` for each call that states a problem and lies in no other such call of its task.
 template <typename Visit>
 void for_each_outermost_call(const Thread& thread, Visit visit) {
-    const LibraryCall* outer = nullptr;
-    for (auto call = thread.calls.rbegin(); call != thread.calls.rend(); ++call) {
-        const bool inside =
-            outer != nullptr && outer->task == call->task && outer->interval.begin_ns < call->interval.end_ns;
-        if (inside || thread.shapes[call->shape] == CallShape()) continue;
-        outer = &*call;
-        visit(*call, thread.shapes[call->shape]);
+    if (thread.shapes.empty()) return;
+    std::vector<const Region*> open;  // a task may run inside another's call
+    for (const Region& call : thread.regions) {
+        if (!call.shape || !thread.shapes[call.shape].states_a_problem()) continue;
+        while (!open.empty() &&
+               (open.back()->depth >= call.depth || open.back()->interval.end_ns < call.interval.end_ns))
+            open.pop_back();
+        if (!open.empty() && open.back()->caller == call.caller) continue;
+        open.push_back(&call);
+        visit(call, thread.shapes[call.shape]);
     }
 }
 

@@ -100,7 +100,6 @@ void merge_measurements(std::span<ThreadFacts* const> threads, Process& process)
                                           " over the limit of 16 KiB were refused; their tasks have no fields");
     if (marked) inherit(process.tasks.sequence, process.tasks);
     if (marked) inherit(process.tasks.iteration, process.tasks);
-    credit_calls_to_tasks(process);
     name_inline_tasks(process);
     apply_selective_recording(process, std::move(switches));
     for (Thread& thread : process.threads) show_monitors_as_regions(thread);

@@ -20,6 +20,7 @@ struct CallShape {
     std::int64_t bytes = 0;  // of its operands, each counted once if read and once if written
 
     std::string size_text() const;  // "96x96x96"
+    bool states_a_problem() const { return (sizes[0] | sizes[1] | sizes[2]) != 0 || flops != 0 || bytes != 0; }
     auto operator<=>(const CallShape&) const = default;
 };
 
@@ -114,7 +115,7 @@ struct MeasurementFacts {
     bool marked = false;             // a sequence or an iteration, which children inherit
 };
 
-// Fills in the measurements, and cuts out the time when profiling was off. The tables must be complete.
+// Fills in the rest of the measurements, and cuts out the time when profiling was off. The tables must be complete.
 void merge_measurements(std::span<ThreadFacts* const> threads, Process& process);
 
 }  // namespace taskscope

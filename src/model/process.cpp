@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 
 namespace taskscope {
 namespace {
@@ -19,6 +20,10 @@ std::size_t bytes_of(const Columns&... columns) {
 
 void TaskAttribute::set(TaskId task, std::int64_t value, std::size_t task_count) {
     if (codes_.size() < task_count) codes_.resize(task_count, kAbsent);
+    if (task.value > 0 && (*this)[task - 1] == value && codes_[task - 1] != kSpelledOut) {
+        codes_[task] = codes_[task - 1];
+        return;
+    }
     auto known = code_of_.find(static_cast<std::uint64_t>(value));
     if (known == code_of_.end() && dictionary_.size() < kSpelledOut) {
         known = code_of_.emplace(value, static_cast<std::uint16_t>(dictionary_.size())).first;
@@ -39,15 +44,26 @@ TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
         if (column.capacity() < total) column.reserve(total + total / 8 + 4096);
         column.resize(total, value);
     };
-    grow(kind, of_kind);
-    grow(flags, std::uint8_t{0});
-    grow(kernel, LabelId(0));
-    grow(parent, TaskId());
-    grow(creator, StrandId());
-    grow(first_strand, StrandId());
-    grow(last_strand, StrandId());
-    grow(submit_ns, Ns{0});
-    grow(ready_ns, kUnobserved);
+    const auto grow_numbers = [&] {
+        grow(kind, of_kind);
+        grow(kernel, LabelId(0));
+        grow(parent, TaskId());
+        grow(creator, StrandId());
+        grow(first_strand, StrandId());
+    };
+    const auto grow_rest = [&] {
+        grow(flags, std::uint8_t{0});
+        grow(last_strand, StrandId());
+        grow(submit_ns, Ns{0});
+        grow(ready_ns, kUnobserved);
+    };
+    constexpr std::size_t kWorthTwoCores = 50'000;
+    if (count < kWorthTwoCores) {
+        grow_numbers();
+        grow_rest();
+    } else {
+        in_parallel(grow_numbers, grow_rest);
+    }
     return first;
 }
 
@@ -99,24 +115,6 @@ std::size_t Process::worker_count() const {
     return static_cast<std::size_t>(most);
 }
 
-Ns Process::begin_ns(TaskId task) const {
-    if (const StrandId first = tasks.first_strand[task]) return strands.begin_ns[first];
-    const bool bodiless = tasks.kind[task] == TaskKind::Control || tasks.kind[task] == TaskKind::Probe;
-    return bodiless ? std::max(tasks.ready_ns[task], tasks.submit_ns[task]) : kUnobserved;
-}
-
-Ns Process::end_ns(TaskId task) const {
-    const StrandId last = tasks.last_strand[task];
-    return last ? strands.end_ns[last] : begin_ns(task);
-}
-
-Ns Process::own_ns(TaskId task) const {
-    Ns total_ns = 0;
-    for (StrandId strand = tasks.first_strand[task]; strand; strand = strands.next[strand])
-        total_ns += strands.weight_ns(strand);
-    return total_ns;
-}
-
 std::size_t Process::table_bytes() const {
     const TaskTable& t = tasks;
     std::size_t total = bytes_of(t.kind, t.flags, t.kernel, t.parent, t.creator, t.first_strand, t.last_strand,
@@ -126,8 +124,7 @@ std::size_t Process::table_bytes() const {
     total += fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
     for (const Thread& thread : threads)
-        total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls, thread.monitor_runs,
-                          thread.monitor_counts);
+        total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.monitor_runs, thread.monitor_counts);
     return total;
 }
 

@@ -64,16 +64,9 @@ struct Region {
     Interval interval;
     LabelId name;
     std::uint32_t depth = 0;
-};
-
-// A call to a numerical library. It is a region too; the rest is kept apart because most traces have millions of
-// regions and no such call.
-struct LibraryCall {
-    Interval interval;
-    LabelId name;
-    std::uint32_t depth = 0;
+    // Both are set only for a finished call to a numerical library.
     ShapeId shape;
-    TaskId task;  // that made the call
+    TaskId caller;
 };
 
 struct Thread {
@@ -86,8 +79,7 @@ struct Thread {
     std::optional<Worker> worker;
     BigVector<State> states;  // all but sleep; in order, and overlapping neither each other nor a strand
     BigVector<Sleep> sleeps;
-    BigVector<Region> regions;     // by begin
-    BigVector<LibraryCall> calls;  // by end
+    BigVector<Region> regions;  // by begin
     Column<ShapeId, CallShape> shapes;
     BigVector<MonitorRun> monitor_runs;  // by end
     BigVector<EventCount> monitor_counts;
@@ -191,10 +183,24 @@ struct Process {
     std::size_t worker_count() const;
 
     // When a task began and ended; for one without a body, when it became ready. kUnobserved if it never did.
-    Ns begin_ns(TaskId task) const;
-    Ns end_ns(TaskId task) const;
+    Ns begin_ns(TaskId task) const {
+        if (const StrandId first = tasks.first_strand[task]) return strands.begin_ns[first];
+        const bool bodiless = tasks.kind[task] == TaskKind::Control || tasks.kind[task] == TaskKind::Probe;
+        return bodiless ? std::max(tasks.ready_ns[task], tasks.submit_ns[task]) : kUnobserved;
+    }
+    Ns end_ns(TaskId task) const {
+        const StrandId last = tasks.last_strand[task];
+        return last ? strands.end_ns[last] : begin_ns(task);
+    }
     // The sum of its strands: time in its children and in waits is not its own.
-    Ns own_ns(TaskId task) const;
+    Ns own_ns(TaskId task) const {
+        Ns total_ns = 0;
+        for (StrandId strand = tasks.first_strand[task]; strand; strand = strands.next[strand]) {
+            total_ns += strands.weight_ns(strand);
+            if (strand == tasks.last_strand[task]) break;  // spares a cache miss
+        }
+        return total_ns;
+    }
     const Label& kernel_of(TaskId task) const { return labels[tasks.kernel[task]]; }
 
     std::size_t table_bytes() const;

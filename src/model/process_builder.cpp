@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "model/dependencies.hpp"
+#include "model/library_calls.hpp"
 
 namespace taskscope {
 namespace {
@@ -99,7 +100,6 @@ void settle_kinds(Process& process) {
             tasks.kind[task] = tasks.kind[whole] == TaskKind::Team ? TaskKind::Member : TaskKind::Explicit;
             tasks.kernel[task] = tasks.kernel[whole];
             tasks.submit_ns[task] = tasks.submit_ns[whole];
-            if (const auto priority = tasks.priority[whole]) tasks.priority.set(task, *priority, tasks.size());
         } else if (tasks.kind[task] == TaskKind::Missing && tasks.first_strand[task]) {
             process.health.note_gap(process.begin_ns(task), "a task ran whose submission is not in the trace");
             tasks.submit_ns[task] = process.begin_ns(task);
@@ -111,12 +111,21 @@ void settle_kinds(Process& process) {
     }
 }
 
-void apply_attributes(ThreadFacts& facts, TaskTable& tasks) {
+void apply_ready_times(ThreadFacts& facts, TaskTable& tasks) {
     for (const auto& [time_ns, task] : facts.readied) tasks.ready_ns[task] = std::max(tasks.ready_ns[task], time_ns);
-    for (const auto& [value, task, attribute] : facts.attributes)
-        attribute_column(tasks, attribute).set(task, value, tasks.size());
     facts.readied = decltype(facts.readied)();
-    facts.attributes = decltype(facts.attributes)();
+}
+
+void apply_attributes(std::span<ThreadFacts* const> threads, TaskTable& tasks) {
+    for (ThreadFacts* facts : threads) {
+        for (const auto& [value, task, attribute] : facts->attributes)
+            attribute_column(tasks, attribute).set(task, value, tasks.size());
+        facts->attributes = decltype(facts->attributes)();
+    }
+    for (const TaskId task : tasks.priority.used() ? tasks.ids() : IdRange<TaskId>()) {
+        if (!tasks.has(task, task_flag::kPart) || !tasks.parent[task]) continue;
+        if (const auto priority = tasks.priority[tasks.parent[task]]) tasks.priority.set(task, *priority, tasks.size());
+    }
 }
 
 class DataNumbering {
@@ -203,13 +212,17 @@ void keep_latest_usage(std::vector<ThreadUsage>& usage) {
 ProcessBuilder::ProcessBuilder() { add_label({"(unnamed)"}); }
 
 LabelId ProcessBuilder::add_label(Label label) {
-    const auto [entry, added] = label_ids_.try_emplace(label.name, LabelId(process_.labels.size()));
-    if (added) return process_.labels.add(std::move(label));
-    Label& known = process_.labels[entry->second];
-    if (known.source.empty()) known.source = std::move(label.source);
-    if (known.colour.empty()) known.colour = std::move(label.colour);
-    if (known.site.empty()) known.site = std::move(label.site);
-    return entry->second;
+    // Two names with one hash are so rare that the second can simply try the next number.
+    for (std::uint64_t key = std::hash<std::string>()(label.name);; ++key) {
+        const auto [entry, added] = label_ids_.try_emplace(key, LabelId(process_.labels.size()));
+        if (added) return process_.labels.add(std::move(label));
+        Label& known = process_.labels[entry->second];
+        if (known.name != label.name) continue;
+        if (known.source.empty()) known.source = std::move(label.source);
+        if (known.colour.empty()) known.colour = std::move(label.colour);
+        if (known.site.empty()) known.site = std::move(label.site);
+        return entry->second;
+    }
 }
 
 ThreadBuilder& ProcessBuilder::add_thread() {
@@ -255,12 +268,18 @@ Process ProcessBuilder::finish(Ns end_ns) {
         [&] {
             merge_strands(threads, process_);
             link_tasks_to_strands(process_);
-            for (ThreadFacts* facts : threads) apply_attributes(*facts, process_.tasks);
+            for (ThreadFacts* facts : threads) apply_ready_times(*facts, process_.tasks);
         },
         [&] { merge_data(threads, task_count, process_); });
     settle_kinds(process_);
     for (ThreadFacts* facts : threads) merge_lists(*facts, process_);
-    derive_dependencies(threads, process_);
+    DataEdges data_edges;
+    in_parallel([&] { data_edges = derive_data_edges(process_); },
+                [&] {
+                    apply_attributes(threads, process_.tasks);
+                    credit_calls_to_tasks(process_);
+                });
+    store_dependencies(std::move(data_edges), threads, process_);
 
     const auto by_strand = [](const Wait& a, const Wait& b) { return a.before < b.before; };
     if (!std::is_sorted(process_.waits.begin(), process_.waits.end(), by_strand)) {

@@ -28,7 +28,7 @@ private:
 
     Process process_;
     std::deque<ThreadBuilder> threads_;
-    tsl::robin_map<std::string, LabelId> label_ids_;
+    tsl::robin_map<std::uint64_t, LabelId> label_ids_;  // by the hash of the name
 };
 
 }  // namespace taskscope

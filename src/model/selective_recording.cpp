@@ -35,7 +35,6 @@ void drop_filtered(Process& process) {
     bool unrecorded_tasks = false;
     for (Thread& thread : process.threads) {
         std::erase_if(thread.regions, is_filtered);
-        std::erase_if(thread.calls, is_filtered);
         set_depths(thread.regions);
         unrecorded_tasks =
             unrecorded_tasks || std::any_of(thread.states.begin(), thread.states.end(),

@@ -65,6 +65,7 @@ public:
     }
     void set(TaskId task, std::int64_t value, std::size_t task_count);
     bool used() const { return !codes_.empty(); }
+    bool takes_at_most(std::uint16_t values) const { return dictionary_.size() <= values && spelled_out_.empty(); }
     std::size_t bytes() const { return 2 * codes_.size() + 8 * (dictionary_.size() + spelled_out_.size()); }
 
 private:

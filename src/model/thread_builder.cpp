@@ -324,10 +324,14 @@ void ThreadBuilder::begin_region(LabelId name) {
 
 void ThreadBuilder::begin_call(LabelId name, const CallShape& shape) {
     begin_region(name);
-    const auto [known, added] = shape_ids_.try_emplace(shape, ShapeId(facts_.thread.shapes.size()));
-    if (added) facts_.thread.shapes.push_back(shape);
-    const Region& region = facts_.thread.regions.back();
-    open_calls_.push_back({region.interval, name, region.depth, known->second, current_task()});
+    Thread& thread = facts_.thread;
+    if (!last_shape_ || thread.shapes[last_shape_] != shape) {
+        const auto [known, added] = shape_ids_.try_emplace(shape, ShapeId(thread.shapes.size()));
+        if (added) thread.shapes.push_back(shape);
+        last_shape_ = known->second;
+    }
+    thread.regions.back().shape = last_shape_;
+    thread.regions.back().caller = current_task();
 }
 
 void ThreadBuilder::end_region() {
@@ -337,10 +341,6 @@ void ThreadBuilder::end_region() {
     }
     facts_.thread.regions[open_regions_.back()].interval.end_ns = now_ns_;
     open_regions_.pop_back();
-    if (open_calls_.empty() || open_calls_.back().depth != open_regions_.size()) return;
-    open_calls_.back().interval.end_ns = now_ns_;
-    facts_.thread.calls.push_back(open_calls_.back());
-    open_calls_.pop_back();
 }
 
 void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
@@ -355,7 +355,6 @@ void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
                       regions.end());
     }
     open_regions_.clear();
-    open_calls_.clear();
     if (until_ns > now_ns_) facts_.thread.states.push_back({{now_ns_, until_ns}, StateKind::Unknown});
     now_ns_ = std::max(now_ns_, until_ns);
     frames_.resize(1);
@@ -379,9 +378,10 @@ void ThreadBuilder::finish(Ns process_end_ns) {
     if (const StrandId last = frames_.front().last_strand; last && frames_.size() == 1) {
         facts_.strands.flags[last] |= strand_flag::kEndsTask;
     }
-    open_calls_.clear();
     while (!open_regions_.empty()) {
         note(AnomalyKind::NeverEnded, "regions that never end; they last until the end of their thread");
+        Region& region = facts_.thread.regions[open_regions_.back()];
+        region = {region.interval, region.name, region.depth};
         end_region();
     }
     end_worker();

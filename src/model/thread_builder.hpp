@@ -195,7 +195,6 @@ private:
     ThreadFacts facts_;
     std::vector<Frame> frames_{{FrameKind::Task, 0}};
     std::vector<std::size_t> open_regions_;
-    std::vector<LibraryCall> open_calls_;
     Ns now_ns_ = 0;
     Ns paused_ns_ = 0;           // when the top frame last changed
     bool running_ = false;       // the top frame has been on top since then
@@ -210,6 +209,7 @@ private:
     std::optional<std::int64_t> marked_iteration_;
     std::optional<std::int64_t> marked_sequence_;
     std::map<CallShape, ShapeId> shape_ids_;
+    ShapeId last_shape_;
     std::map<TaskId, std::size_t> in_flight_;  // rows of ThreadFacts::overlapping
 };
 

@@ -84,7 +84,6 @@ void map_times(Process& process, const TimeMap& map) {
         keep_and_map(thread.sleeps, map, touches);
         const auto holds = [&](const Interval& interval) { return map.holds(interval); };
         keep_and_map(thread.regions, map, holds);
-        keep_and_map(thread.calls, map, holds);
         keep_and_map(thread.monitor_runs, map, holds);
     }
     keep_and_map(process.transfers, map, touches);

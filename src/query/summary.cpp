@@ -100,19 +100,20 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         if (!*model) baseline = Unavailable{model->because()};
     };
     in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.idle_stretches); },
-                replay, [&] { work = work_and_span(process, *graph); },
-                [&] { path = observed_path(process, phases, *graph); },
-                [&] {
-                    counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
-                });
-    if (!options.findings) return;
-    // The rules for one process are all about its tasks.
-    if (process.communication.rank_is_worker) {
-        findings = Findings();
-        return;
-    }
-    const Observations seen{process, phases, *graph, time, work, spread, workers};
-    findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
+                replay, [&] { work = work_and_span(process, *graph); });
+    const auto find = [&] {
+        if (!options.findings) return;
+        const Observations seen{process, phases, *graph, time, work, spread, workers};
+        // The rules for one process are all about its tasks.
+        findings = process.communication.rank_is_worker
+                       ? Findings()
+                       : rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
+    };
+    in_parallel(
+        find, [&] { path = observed_path(process, phases, *graph); },
+        [&] {
+            counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
+        });
 }
 
 Ns ProcessAnalysis::bound_ns() const { return std::max(work.span_ns, area ? area->time_ns : 0); }

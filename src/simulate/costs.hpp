@@ -13,8 +13,9 @@ struct Costs {
     std::size_t workers = 0;  // of the kind that can be varied: CPUs, if there are any
     Scheduling scheduling = Scheduling::Recorded;
     Weights work_ns;
-    Weights runtime_ns;  // spent in the runtime right after each strand
-    Weights fetch_ns;    // before each strand; empty if there was none
+    // Whether each of these takes time.
+    bool task_creation = true;
+    bool fetches = true;
     bool latencies = true;
     // An idle worker claims a task only this long after it became ready; the rest of its wake-up comes after the claim.
     // It decides whether a task that is about to wait gets to run its own child.

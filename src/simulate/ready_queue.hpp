@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <queue>
 
 #include "model/tasks.hpp"
@@ -23,16 +22,17 @@ public:
         ++size_;
         if (ranks_ == Ranks::Many) return heap_.push({rank, --arrivals_, strand});
         if (ranks_ == Ranks::None) return list_.push_back(strand);
-        auto level = levels_.lower_bound(rank);
-        if (level == levels_.end() || level->first != rank) level = add_level(level, rank);
-        level->second.strands.push_back(strand);
+        auto level =
+            std::partition_point(levels_.begin(), levels_.end(), [&](const Level& l) { return l.rank < rank; });
+        if (level == levels_.end() || level->rank != rank) level = levels_.insert(level, {rank, spare_line()});
+        level->line->strands.push_back(strand);
     }
 
     std::size_t size() const { return size_; }
 
     StrandId peek(End end) const {
         if (ranks_ == Ranks::Many) return heap_.top().strand;
-        if (ranks_ == Ranks::Few) return levels_.begin()->second.strands[levels_.begin()->second.taken];
+        if (ranks_ == Ranks::Few) return levels_.back().line->strands[levels_.back().line->taken];
         return end == End::Oldest ? list_.front() : list_.back();
     }
 
@@ -40,11 +40,12 @@ public:
         --size_;
         if (ranks_ == Ranks::Many) return heap_.pop();
         if (ranks_ == Ranks::None) return end == End::Oldest ? list_.pop_front() : list_.pop_back();
-        Level& top = levels_.begin()->second;
+        Line& top = *levels_.back().line;
         if (++top.taken < top.strands.size()) return;
         top.strands.clear();
         top.taken = 0;
-        spare_levels_.push_back(levels_.extract(levels_.begin()));
+        spare_lines_.push_back(&top);
+        levels_.pop_back();
     }
 
 private:
@@ -57,27 +58,29 @@ private:
             return rank != other.rank ? rank < other.rank : seniority < other.seniority;
         }
     };
-    struct Level {
+    struct Line {
         std::vector<StrandId> strands;
         std::size_t taken;
     };
+    struct Level {
+        std::int64_t rank;
+        Line* line;
+    };
 
-    using Levels = std::map<std::int64_t, Level, std::greater<>>;
-
-    Levels::iterator add_level(Levels::iterator hint, std::int64_t rank) {
-        if (spare_levels_.empty()) return levels_.emplace_hint(hint, rank, Level());
-        spare_levels_.back().key() = rank;
-        const auto level = levels_.insert(hint, std::move(spare_levels_.back()));
-        spare_levels_.pop_back();
-        return level;
+    Line* spare_line() {
+        if (spare_lines_.empty()) return &lines_.emplace_back();
+        Line* const line = spare_lines_.back();
+        spare_lines_.pop_back();
+        return line;
     }
 
     Ranks ranks_;
     std::size_t size_ = 0;
     std::uint32_t arrivals_ = 0;
     std::deque<StrandId> list_;
-    Levels levels_;
-    std::vector<Levels::node_type> spare_levels_;  // emptied ones, which keep their memory
+    std::vector<Level> levels_;  // by rank; none is empty
+    std::deque<Line> lines_;
+    std::vector<Line*> spare_lines_;  // emptied ones, which keep their memory
     std::priority_queue<Entry> heap_;
 };
 

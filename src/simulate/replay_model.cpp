@@ -40,10 +40,12 @@ public:
             model_.replayed = {*std::min_element(strands_.begin_ns.begin(), strands_.begin_ns.end()),
                                *std::max_element(strands_.end_ns.begin(), strands_.end_ns.end())};
         }
+        const std::span<const Access> accesses = tasks_.accesses.values();
+        model_.has_commuting_tasks =
+            std::any_of(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Commute; });
         rank_workers();
         model_.plans.resize(strands_.size());
         model_.observed.work_ns.resize(strands_.size());
-        model_.observed.runtime_ns.resize(strands_.size());
         plan_continuations();
         for (const ThreadId id : process_.threads.ids()) {
             for (const StrandId strand : process_.threads[id].strands) plan(id, strand);
@@ -118,17 +120,17 @@ private:
             plan = {};
             return;
         }
+        model_.observed.work_ns[strand] = strands_.weight_ns(strand);
         // Time inside MPI is kept as it was observed.
-        model_.observed.work_ns[strand] = strands_.weight_ns(strand) + blocked_after_ns(process_, thread, strand);
-        model_.observed.runtime_ns[strand] = runtime_after(strand);
+        if (process_.communication.observed)
+            model_.observed.work_ns[strand] += blocked_after_ns(process_, thread, strand);
+        plan.runtime_ns = static_cast<float>(runtime_after(strand));
         if (plan.role == StrandRole::Instant) {
             const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||
                                 tasks_.pinned_worker[task];
             plan.role = pinned ? StrandRole::Pinned : StrandRole::Queued;
             const bool real_start = tasks_.first_strand[task] == strand && tasks_.kind[task] != TaskKind::Thread;
             plan.latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNone;
-            for (const Access access : tasks_.accesses[task])
-                model_.has_commuting_tasks |= access.mode() == AccessMode::Commute;
         }
         plan.kind = seats_[id].kind;
         plan.home = seats_[id].rank;
@@ -150,8 +152,8 @@ private:
     void sample_latency(const Thread& thread, StrandId strand, LatencySamples& samples) {
         const Ns fetch_ns = thread.states.empty() ? 0 : fetch_before_ns(process_, thread, strand);
         if (fetch_ns > 0) {
-            model_.observed.fetch_ns.resize(strands_.size());
-            model_.observed.fetch_ns[strand] = fetch_ns;
+            model_.fetch_ns.resize(strands_.size());
+            model_.fetch_ns[strand] = fetch_ns;
         }
         const Ns free_ns = strand == thread.strands.first ? -1 : strands_.end_ns[strand - 1];
         Ns ready_ns = model_.graph.ready_ns[node_of(strand)];
@@ -171,10 +173,9 @@ private:
             const StrandId next = strands_.next[strand];
             plan.keeps_worker = next && model_.plans[next].role >= StrandRole::Continues;
             plan.spawns = static_cast<bool>(child);
+            plan.spawns_undeferred = child && tasks_.has(child, task_flag::kUndeferred);
             plan.ends_task = !next && tasks_.kind[task] == TaskKind::Explicit;
             if (plan.role != StrandRole::Queued) continue;
-            plan.may_run_inline = tasks_.first_strand[task] == strand &&
-                                  (model_.runtime.inline_limit > 0 || tasks_.has(task, task_flag::kUndeferred));
             plan.priority = static_cast<std::int32_t>(
                 std::clamp<std::int64_t>(tasks_.priority[task].value_or(0), INT32_MIN, INT32_MAX));
         }

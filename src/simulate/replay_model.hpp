@@ -25,8 +25,9 @@ struct StrandPlan {
     bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
     bool spawns : 1 = false;
     bool ends_task : 1 = false;  // an explicit one
-    bool may_run_inline : 1 = false;
+    bool spawns_undeferred : 1 = false;
     std::int32_t priority = 0;
+    float runtime_ns = 0;  // spent in the runtime right after it
 };
 
 struct Latency {
@@ -46,6 +47,7 @@ struct ReplayModel {
     Runtime runtime;
     std::vector<std::size_t> workers_by_kind;  // the first is the one that can be varied
     Column<StrandId, StrandPlan> plans;
+    Weights fetch_ns;                 // before each strand; empty if there was none
     std::vector<Latency> latencies;   // class 0 has none
     std::vector<Throttle> throttles;  // by count
     bool has_child_waits = false;

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "base/agenda.hpp"
 #include "simulate/task_pool.hpp"
 
 namespace taskscope {
@@ -24,16 +25,6 @@ struct SimulatedWorker {
     Ns woken_at_ns = -1;
     std::vector<Suspended> stack;
     std::deque<StrandId> pinned;
-};
-
-struct Completion {
-    Ns time_ns;
-    StrandId strand;  // none: the worker has woken up
-    WorkerId worker;
-
-    bool operator<(const Completion& other) const {
-        return time_ns != other.time_ns ? time_ns > other.time_ns : strand > other.strand;
-    }
 };
 
 std::vector<std::size_t> worker_counts(const ReplayModel& model, const Costs& costs) {
@@ -77,23 +68,24 @@ public:
             // Nothing recorded says what started a thread, so it starts when it did.
             if (strand && tasks_.kind[strands_.task[strand]] == TaskKind::Thread && strands_.begin_ns[strand] > 0 &&
                 model_.plans[strand].role != StrandRole::Instant) {
-                completions_.push({strands_.begin_ns[strand], strand, kThreadStart});
+                expect(strands_.begin_ns[strand], strand, kThreadStart);
             } else {
                 newly_ready_.push_back(node);
             }
         }
         settle({});
-        while (!completions_.empty()) {
-            const Completion completion = completions_.top();
-            completions_.pop();
-            now_ns_ = completion.time_ns;
-            if (completion.worker == kThreadStart) {
-                newly_ready_.push_back(node_of(completion.strand));
+        while (!agenda_.empty()) {
+            const auto [time_ns, who] = agenda_.take();
+            const StrandId strand(who >> 32);
+            const WorkerId worker(who);
+            now_ns_ = static_cast<Ns>(time_ns);
+            if (worker == kThreadStart) {
+                newly_ready_.push_back(node_of(strand));
                 settle({});
-            } else if (!completion.strand) {
-                finish_waking(completion.worker);
+            } else if (!strand) {
+                finish_waking(worker);
             } else {
-                complete(completion);
+                complete(strand, worker);
             }
         }
         return finished_nodes_ == graph_.size() ? std::optional(end_ns_) : std::nullopt;
@@ -101,51 +93,65 @@ public:
 
 private:
     static constexpr WorkerId kThreadStart{WorkerId::kNone - 1};
+    static constexpr std::uint32_t kRunsInline = 1U << 31;  // in `missing_`: its creator's worker is waiting to run it
 
-    void complete(const Completion& completion) {
-        const auto [time_ns, strand, id] = completion;
-        if (id) {
+    // Without a strand, the worker wakes up then.
+    void expect(Ns time_ns, StrandId strand, WorkerId worker) {
+        agenda_.add({static_cast<std::uint64_t>(time_ns), std::uint64_t{strand.value} << 32 | worker.value});
+    }
+
+    void complete(StrandId strand, WorkerId id) {
+        const StrandPlan& plan = model_.plans[strand];
+        const StrandId next = !id || plan.keeps_worker ? strands_.next[strand] : StrandId();
+        const StrandId child = id && next && plan.spawns ? child_to_run_inline(strand, workers_[id].seat) : StrandId();
+        const StrandRole straight_on = id ? StrandRole::Continues : StrandRole::OffWorker;
+        if (next && !child && model_.plans[next].role == straight_on && missing_[node_of(next)] == 1) {
+            ++missing_[node_of(next)];  // so that it is not offered as well
+            schedule(next, id, false);
+        } else if (id) {
             SimulatedWorker& worker = workers_[id];
             worker.busy = false;
             worker.free_since_ns = now_ns_;
-            if (const StrandPlan& plan = model_.plans[strand]; plan.keeps_worker) {
-                host_[strands_.task[strand]] = id;
-                worker.stack.push_back(
-                    {strands_.next[strand], plan.spawns ? child_to_run_inline(strand, worker.seat) : StrandId()});
-                if (const StrandId child = worker.stack.back().inline_child) host_[strands_.task[child]] = id;
-            }
+            if (next) suspend(id, {next, child});
             woken_.push_back(id);
         }
         finish(node_of(strand));
         settle(id);
     }
 
+    void suspend(WorkerId id, const Suspended& task) {
+        host_[strands_.task[task.resume]] = id;
+        workers_[id].stack.push_back(task);
+        if (!task.inline_child) return;
+        host_[strands_.task[task.inline_child]] = id;
+        missing_[node_of(task.inline_child)] |= kRunsInline;
+    }
+
     StrandId child_to_run_inline(StrandId creator, const Seat& seat) const {
-        const TaskId child = graph_.spawned[creator];
-        const StrandId first = child ? tasks_.first_strand[child] : StrandId();
-        if (!first || model_.plans[first].role != StrandRole::Queued) return {};
-        if (tasks_.has(child, task_flag::kUndeferred)) return first;
+        const bool undeferred = model_.plans[creator].spawns_undeferred;
         const std::size_t limit = model_.runtime.inline_limit;
-        if (limit == 0) return {};
-        const bool full = model_.runtime.limit_per_worker
-                              ? pool_.local_size(seat) >= limit && missing_[node_of(first)] == 1
-                              : pool_.size(seat.kind) + costs_.workers > limit * costs_.workers;
-        return full ? first : StrandId();
+        const bool per_worker = model_.runtime.limit_per_worker;
+        const bool full = limit > 0 && (per_worker ? pool_.local_size(seat) >= limit
+                                                   : pool_.size(seat.kind) + costs_.workers > limit * costs_.workers);
+        if (!undeferred && !full) return {};
+        const StrandId first = tasks_.first_strand[graph_.spawned[creator]];
+        if (!first || model_.plans[first].role != StrandRole::Queued) return {};
+        return undeferred || !per_worker || missing_[node_of(first)] == 1 ? first : StrandId();
     }
 
     void finish(NodeId node) {
         ++finished_nodes_;
         end_ns_ = now_ns_;
-        if (const StrandId strand = graph_.strand_of(node)) {
-            if (model_.plans[strand].ends_task) finish_task(strand);
-        }
+        const StrandId strand = graph_.strand_of(node);
+        if (strand && model_.plans[strand].ends_task) finish_task(strand);
         for (const NodeId successor : graph_.successors[node]) {
-            if (!is_dropped(graph_, costs_.dropped_waits, node, successor)) satisfy(successor);
+            if (strand || !is_dropped(graph_, costs_.dropped_waits, node, successor)) satisfy(successor);
         }
     }
 
     void satisfy(NodeId node) {
-        if (--missing_[node] == 0) newly_ready_.push_back(node);
+        --missing_[node];
+        if (is_ready(node)) newly_ready_.push_back(node);
     }
 
     void finish_task(StrandId last) {
@@ -181,8 +187,8 @@ private:
 
     void offer(NodeId node, const Seat* releaser) {
         const StrandId strand = graph_.strand_of(node);
-        const StrandPlan plan = strand ? model_.plans[strand] : StrandPlan();
-        if (plan.role == StrandRole::Instant) return finish(node);
+        if (!strand || model_.plans[strand].role == StrandRole::Instant) return finish(node);
+        const StrandPlan& plan = model_.plans[strand];
         if (plan.role == StrandRole::OffWorker) {
             // If a worker released it, its thread had gone to sleep.
             schedule(strand, {}, releaser != nullptr);
@@ -190,11 +196,10 @@ private:
             const WorkerId home = first_worker_[plan.kind] + plan.home % counts_[plan.kind];
             workers_[home].pinned.push_back(strand);
             woken_.push_back(home);
-        } else if (plan.role != StrandRole::Queued || (plan.may_run_inline && host_[strands_.task[strand]])) {
+        } else if (plan.role != StrandRole::Queued || missing_[node] == kRunsInline) {
             woken_.push_back(host_[strands_.task[strand]]);
         } else {
             __builtin_prefetch(&costs_.work_ns[strand]);
-            __builtin_prefetch(&costs_.runtime_ns[strand]);
             pool_.add(strand, releaser);
             if (model_.runtime.children_only) wake_parent_of(strand);
         }
@@ -215,7 +220,7 @@ private:
         if (claim_delay_ns() == 0 || waiter_on(worker)) return find_work(id);
         worker.busy = true;
         ++waking_[worker.seat.kind];
-        completions_.push({now_ns_ + claim_delay_ns(), {}, id});
+        expect(now_ns_ + claim_delay_ns(), {}, id);
         return true;
     }
 
@@ -243,14 +248,15 @@ private:
         if (!std::exchange(workers_[id].listed_idle, true)) idle_[workers_[id].seat.kind].push_back(id);
     }
 
-    bool is_ready(StrandId strand) const { return missing_[node_of(strand)] == 0; }
+    bool is_ready(NodeId node) const { return (missing_[node] & ~kRunsInline) == 0; }
 
     bool find_work(WorkerId id) {
         SimulatedWorker& worker = workers_[id];
         if (!worker.stack.empty()) {
             Suspended& top = worker.stack.back();
-            if (top.inline_child && is_ready(top.inline_child)) return start(std::exchange(top.inline_child, {}), id);
-            if (!top.inline_child && is_ready(top.resume)) {
+            if (top.inline_child && is_ready(node_of(top.inline_child)))
+                return start(std::exchange(top.inline_child, {}), id);
+            if (!top.inline_child && is_ready(node_of(top.resume))) {
                 const StrandId resumed = top.resume;
                 worker.stack.pop_back();
                 return start(resumed, id);
@@ -277,10 +283,12 @@ private:
     }
 
     void schedule(StrandId strand, WorkerId worker, bool wakes) {
-        Ns length_ns = costs_.work_ns[strand] + costs_.runtime_ns[strand];
-        if (!costs_.fetch_ns.empty()) length_ns += costs_.fetch_ns[strand];
+        const StrandPlan& plan = model_.plans[strand];
+        Ns length_ns = costs_.work_ns[strand];
+        if (costs_.task_creation || !plan.spawns) length_ns += static_cast<Ns>(plan.runtime_ns);
+        if (costs_.fetches && !model_.fetch_ns.empty()) length_ns += model_.fetch_ns[strand];
         if (costs_.latencies) {
-            const Latency& latency = model_.latencies[model_.plans[strand].latency_class];
+            const Latency& latency = model_.latencies[plan.latency_class];
             const Ns spent_ns = worker && workers_[worker].woken_at_ns == now_ns_ ? claim_delay_ns() : 0;
             length_ns += wakes ? std::max<Ns>(0, latency.wake_ns - spent_ns) : latency.dispatch_ns;
         }
@@ -289,7 +297,7 @@ private:
             __builtin_prefetch(&missing_[successor]);
             if (graph_.strand_of(successor)) __builtin_prefetch(&model_.plans[graph_.strand_of(successor)]);
         }
-        completions_.push({now_ns_ + length_ns, strand, worker});
+        expect(now_ns_ + length_ns, strand, worker);
     }
 
     bool acquire_commuted_data(StrandId strand) {
@@ -339,7 +347,7 @@ private:
     std::vector<std::size_t> waking_;          // by kind
     std::vector<WorkerId> woken_;
     std::vector<NodeId> newly_ready_;
-    std::priority_queue<Completion> completions_;
+    Agenda agenda_;
     Column<DataId, TaskId> held_;
     std::map<DataId, std::deque<StrandId>> parked_;
     std::vector<Throttle>::const_iterator next_throttle_;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::uint8_t kWaiting = 1;
 constexpr std::uint8_t kListed = 2;
+constexpr std::uint16_t kFewRanks = 4096;
 
 }  // namespace
 
@@ -19,7 +20,7 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
     const bool ranked =
         recorded ? model.runtime.priorities && tasks_.priority.used() : scheduling_ >= Scheduling::SubmissionOrder;
     using enum ReadyQueue::Ranks;
-    const ReadyQueue::Ranks ranks = !ranked ? None : recorded ? Few : Many;
+    const ReadyQueue::Ranks ranks = !ranked ? None : recorded && tasks_.priority.takes_at_most(kFewRanks) ? Few : Many;
     if (scheduling_ == Scheduling::CriticalPath)
         remaining_path_ns_ = heaviest_paths_from(model.graph, costs.work_ns, costs.dropped_waits);
     kinds_.resize(workers_by_kind.size());
@@ -64,7 +65,6 @@ void TaskPool::add(StrandId strand, const Seat* releaser) {
 void TaskPool::prefetch(StrandId strand) const {
     __builtin_prefetch(&model_.plans[strand]);
     __builtin_prefetch(&costs_.work_ns[strand]);
-    __builtin_prefetch(&costs_.runtime_ns[strand]);
     __builtin_prefetch(model_.graph.successors[node_of(strand)].data());
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "import/native/measurement_decoder.hpp"
 #include "import/native/message_decoder.hpp"
@@ -49,18 +50,19 @@ public:
     DecodedThread decode() {
         const std::vector<Frame>& frames = source_.file.streams().at(stream_);
         reserve_for(frames);
-        FrameDecoder decoder(source_.file);
-        std::uint64_t offset_words = 0;
-        for (const Frame& frame : frames) {
-            const wire::FrameHeader& header = frame.header;
-            if (header.offset_words < offset_words) continue;
-            if (header.offset_words > offset_words) lose(header.first_tick, "lacks a frame before the one", frame);
-            offset_words = header.offset_words + header.raw_bytes / sizeof(wire::Word);
-            const std::span<const wire::Word> words = decoder.read(frame);
-            if (words.empty()) {
-                lose(header.last_tick, "fails its checksum in the frame", frame);
-            } else if (!decode_frame(header, words)) {
-                lose(header.last_tick, "has a torn record in the frame", frame);
+        std::array decoders{FrameDecoder(source_.file), FrameDecoder(source_.file)};
+        std::span<const wire::Word> words = decoders[0].read(frames.front());
+        for (std::size_t i = 0; i < frames.size(); ++i) {
+            // A free core unpacks the next frame meanwhile: often one thread has made most of the records.
+            constexpr std::uint32_t kWorthACoreBytes = 64 << 10;
+            const auto apply = [&, current = words] { apply_frame(frames[i], current); };
+            const auto unpack = [&] { words = decoders[(i + 1) % 2].read(frames[i + 1]); };
+            const bool last = i + 1 == frames.size();
+            if (!last && frames[i + 1].header.raw_bytes >= kWorthACoreBytes) {
+                in_parallel(apply, unpack);
+            } else {
+                apply();
+                if (!last) unpack();
             }
         }
         return result_;
@@ -75,6 +77,20 @@ private:
         facts_.strands.reserve(words / 2);
         facts_.accesses.reserve(words / 2);
         facts_.readied.reserve(words / 3);
+        facts_.attributes.reserve(words / 3);
+        facts_.thread.regions.reserve(words / 8);
+    }
+
+    void apply_frame(const Frame& frame, std::span<const wire::Word> words) {
+        const wire::FrameHeader& header = frame.header;
+        if (header.offset_words < offset_words_) return;
+        if (header.offset_words > offset_words_) lose(header.first_tick, "lacks a frame before the one", frame);
+        offset_words_ = header.offset_words + header.raw_bytes / sizeof(wire::Word);
+        if (words.empty()) {
+            lose(header.last_tick, "fails its checksum in the frame", frame);
+        } else if (!decode_frame(header, words)) {
+            lose(header.last_tick, "has a torn record in the frame", frame);
+        }
     }
 
     void lose(wire::Tick until, std::string_view what, const Frame& frame) {
@@ -222,6 +238,7 @@ private:
     ThreadFacts& facts_;
     MeasurementDecoder measurements_;
     IdRange<TaskId> new_tasks_;
+    std::uint64_t offset_words_ = 0;
     std::uint64_t next_id_ = 0;
     std::uint64_t timed_records_ = 0;
     DecodedThread result_;

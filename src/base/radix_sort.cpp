@@ -1,0 +1,30 @@
+#include "base/radix_sort.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace taskscope {
+
+void radix_sort(BigVector<std::uint64_t>& keys, unsigned ignored_bits) {
+    constexpr unsigned kMaxDigitBits = 12;
+    if (keys.size() < (1U << kMaxDigitBits)) return std::sort(keys.begin(), keys.end());
+    std::uint64_t any = 0;
+    for (const std::uint64_t key : keys) any |= key >> ignored_bits;
+    const auto bits = static_cast<unsigned>(std::bit_width(any));
+    const unsigned passes = (bits + kMaxDigitBits - 1) / kMaxDigitBits;
+    if (passes == 0) return;
+    const unsigned digit_bits = (bits + passes - 1) / passes;
+    const std::size_t mask = (std::size_t{1} << digit_bits) - 1;
+    BigVector<std::uint64_t> sorted(keys.size());
+    std::vector<std::size_t> places;
+    for (unsigned shift = ignored_bits; shift < ignored_bits + bits; shift += digit_bits) {
+        places.assign(mask + 1, 0);
+        for (const std::uint64_t key : keys) ++places[key >> shift & mask];
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+        for (const std::uint64_t key : keys) sorted[places[key >> shift & mask]++] = key;
+        keys.swap(sorted);
+    }
+}
+
+}  // namespace taskscope
