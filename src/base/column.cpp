@@ -33,6 +33,17 @@ public:
         return block;
     }
 
+    // Blocks that were too small to use make way for a new one, so that keeping them does not raise the peak.
+    void give_up(std::size_t size) {
+        const std::lock_guard lock(mutex_);
+        while (size > 0 && !blocks_.empty() && blocks_.rbegin()->first >= kHugePageBytes) {
+            const auto largest = blocks_.extract(std::prev(blocks_.end()));
+            munmap(largest.mapped(), largest.key());
+            total_ -= largest.key();
+            size -= std::min(size, largest.key());
+        }
+    }
+
     bool keep(char* block, std::size_t size) {
         const std::lock_guard lock(mutex_);
         if (total_ + size > kLimitBytes) return false;
@@ -54,6 +65,18 @@ SpareBlocks& spare_blocks() {
     return blocks;
 }
 
+// A vector fills from its start, and often leaves most of its room untouched.
+std::size_t touched_bytes(char* block, std::size_t size) {
+    std::size_t touched = 1;
+    for (std::size_t untouched = size / kHugePageBytes + 1; touched + 1 < untouched;) {
+        const std::size_t middle = (touched + untouched) / 2;
+        unsigned char resident = 1;
+        mincore(block + middle * kHugePageBytes - kGrainBytes, 1, &resident);
+        ((resident & 1) != 0 ? touched : untouched) = middle;
+    }
+    return std::min(size, (touched + 1) * kHugePageBytes);
+}
+
 }  // namespace
 
 void* allocate_pages(std::size_t bytes) {
@@ -61,6 +84,7 @@ void* allocate_pages(std::size_t bytes) {
     const std::size_t block_size = rounded_up(bytes, kGrainBytes);
     if (void* spare = spare_blocks().take(block_size)) return spare;
     const std::size_t size = rounded_up(bytes, kHugePageBytes);
+    spare_blocks().give_up(size);
     // Reserved but untouched room is free, and must not count against the kernel's overcommit guess.
     void* mapping = mmap(nullptr, size + kHugePageBytes, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -75,11 +99,12 @@ void* allocate_pages(std::size_t bytes) {
 }
 
 void release_pages(void* memory, std::size_t bytes) noexcept {
-    if (bytes < kGrainBytes) {
-        ::operator delete(memory);
-    } else if (!spare_blocks().keep(static_cast<char*>(memory), rounded_up(bytes, kGrainBytes))) {
-        munmap(memory, rounded_up(bytes, kGrainBytes));
-    }
+    if (bytes < kGrainBytes) return ::operator delete(memory);
+    char* const block = static_cast<char*>(memory);
+    const std::size_t size = rounded_up(bytes, kGrainBytes);
+    std::size_t kept = touched_bytes(block, size);
+    if (!spare_blocks().keep(block, kept)) kept = 0;
+    if (kept < size) munmap(block + kept, size - kept);
 }
 
 }  // namespace taskscope

@@ -1,6 +1,7 @@
 // Large arrays. Page faults dominate the time to load a trace, so these ask for huge pages.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/id.hpp"
@@ -45,13 +46,20 @@ public:
     using Base::insert;
     using Base::push_back;
     using Base::reserve;
-    using Base::resize;
     using Base::size;
     using typename Base::value_type;
 
     T& operator[](IdType id) { return Base::operator[](id.value); }
     const T& operator[](IdType id) const { return Base::operator[](id.value); }
     IdRange<IdType> ids() const { return {IdType(0), IdType(size())}; }
+
+    void resize(std::size_t count) { Base::resize(count); }
+    // GCC 12 compiles the vector's own to a loop that stalls at each id.
+    void resize(std::size_t count, T value) {
+        const std::size_t kept = std::min(size(), count);
+        Base::resize(count);
+        std::fill(data() + kept, data() + count, value);
+    }
 
     IdType add(T value) {
         push_back(std::move(value));

@@ -33,6 +33,12 @@ public:
         return {values_.data() + offsets_[key.value], values_.data() + offsets_[key.value + 1]};
     }
 
+    // In two steps, with other work between them, a group is fetched without waiting for memory.
+    void prefetch_place(Key key) const {
+        if (key.value < offsets_.size()) __builtin_prefetch(offsets_.data() + key.value);
+    }
+    void prefetch_values(Key key) const { __builtin_prefetch((*this)[key].data()); }
+
     std::span<const Value> values() const { return values_; }
     std::size_t value_count() const { return values_.size(); }
     std::size_t bytes() const { return offsets_.size() * sizeof(std::uint32_t) + values_.size() * sizeof(Value); }

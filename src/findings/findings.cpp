@@ -8,6 +8,8 @@ namespace taskscope {
 namespace {
 
 constexpr std::size_t kCombined = 3;
+// Of the first flaw's gain. A flaw that touches less time can wait until that one is mended.
+constexpr double kMinorShare = 0.25;
 // Without a simulation to confirm it, a flaw has to be plain to see.
 constexpr double kMinUnconfirmedShare = 0.05;
 
@@ -97,25 +99,29 @@ public:
                                     kThoroughTaskLimit;
     }
 
-    // The what-ifs do not wait to learn whether the baseline can be trusted: it nearly always can.
-    void detect_and_try(const ReplayModel* model) {
+    // The first what-if does not wait to learn whether the baseline can be trusted: it nearly always can.
+    void detect_and_try_first(const ReplayModel* model) {
         flaws_ = detect_flaws(seen_);
         if (model == nullptr) return;
         for (const Flaw& flaw : flaws_) {
             const bool promising = flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= flaw.min_gain;
             if (thorough_ || (promising && trials_.size() < kCombined)) trials_.push_back({&flaw});
         }
-        if (trials_.empty()) simulate_faster_kernel(*model);
-        parallel_for(trials_.size(),
-                     [&](std::size_t i) { trials_[i].changed_ns = simulate_with(*model, trials_[i].flaw->change); });
+        if (trials_.empty()) return simulate_faster_kernel(*model);
+        trials_.front().changed_ns = simulate_with(*model, trials_.front().flaw->change);
     }
 
     Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
         Gains gains(model, baseline, thorough_);
+        if (!thorough_ && !trials_.empty()) {
+            const Ns minor_ns = scaled(gains.gain_ns(trials_.front().changed_ns).value_or(0), kMinorShare);
+            while (trials_.size() > 1 && trials_.back().flaw->observed_ns < minor_ns) trials_.pop_back();
+        }
         Findings findings{std::vector<Finding>(trials_.size())};
         std::vector<Finding>& ranked = findings.ranked;
         parallel_for(trials_.size(), [&](std::size_t i) {
-            const auto& [flaw, changed_ns] = trials_[i];
+            auto& [flaw, changed_ns] = trials_[i];
+            if (i > 0) changed_ns = simulate_with(model, flaw->change);
             const std::optional<Ns> gain_ns = gains.gain_ns(changed_ns);
             ranked[i].flaw = *flaw;
             // Only a flaw that is worth something under the recorded policy is tried under the others.
@@ -173,7 +179,7 @@ private:
 Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
                        bool thorough) {
     Ranking ranking(seen, thorough);
-    in_parallel([&] { ranking.detect_and_try(model); },
+    in_parallel([&] { ranking.detect_and_try_first(model); },
                 [&] {
                     if (model != nullptr) baseline = replay_baseline(*model);
                 });

@@ -92,14 +92,4 @@ Phases::Phases(const Process& process) {
     }
 }
 
-Ns Phases::inside_ns(const Interval& interval) const {
-    Ns total_ns = 0;
-    const Phase* const end = phases_.data() + phases_.size();
-    for (const Phase* phase = next_from(interval.begin_ns);
-         phase != nullptr && phase != end && phase->interval.begin_ns < interval.end_ns; ++phase) {
-        total_ns += phase->interval.overlap_ns(interval);
-    }
-    return total_ns;
-}
-
 }  // namespace taskscope

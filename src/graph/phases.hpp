@@ -25,7 +25,15 @@ public:
         return found != phases_.end() ? &*found : nullptr;
     }
     // How much of `interval` lies inside phases.
-    Ns inside_ns(const Interval& interval) const;
+    Ns inside_ns(const Interval& interval) const {
+        Ns total_ns = 0;
+        const Phase* const end = phases_.data() + phases_.size();
+        for (const Phase* phase = next_from(interval.begin_ns);
+             phase != nullptr && phase != end && phase->interval.begin_ns < interval.end_ns; ++phase) {
+            total_ns += phase->interval.overlap_ns(interval);
+        }
+        return total_ns;
+    }
 
     // The times at which some submitted task or region was unfinished, united.
     const std::vector<Interval>& pending() const { return pending_; }

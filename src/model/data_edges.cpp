@@ -1,4 +1,5 @@
 #include <tsl/robin_map.h>
+#include <array>
 #include <utility>
 
 #include "base/hash.hpp"
@@ -7,21 +8,29 @@
 namespace taskscope {
 namespace {
 
-using LinkId = Id<struct LinkTag>;
+using BlockId = Id<struct BlockTag>;
 using ReductionId = Id<struct ReductionTag>;
 
-// The members of a group, newest first. A history holds the newest itself: most groups have no other.
-struct Link {
-    TaskId task;
-    LinkId older;
+// A group holds its newest member itself, since most have no other. The rest lie in a list of blocks, newest first.
+struct Group {
+    TaskId newest;
+    std::uint32_t older = 0;
+    BlockId block;
+};
+
+struct Block {
+    static constexpr std::uint32_t kSize = 7;
+
+    std::array<TaskId, kSize> members;
+    BlockId next;
 };
 
 struct History {
     bool used = false;
     AccessMode mode = AccessMode::Write;
     TaskId scope;
-    Link current;
-    Link previous;
+    Group current;
+    Group previous;
     TaskId current_join;
     TaskId previous_join;
     ReductionId follows_reduction;
@@ -29,7 +38,7 @@ struct History {
 
 // The runtime submits the tasks that combine a reduction only after it has seen the accesses that need the result.
 struct Reduction {
-    Link contributors;
+    Group contributors;
     std::vector<TaskId> consumers;
     std::vector<TaskId> combiners;
 };
@@ -43,7 +52,6 @@ public:
           joins_(result.joins),
           histories_(process.data.size()),
           last_visit_(process.data.size(), 0) {
-        links_.reserve(tasks_.accesses.value_count());
         edges_.reserve(2 * tasks_.accesses.value_count());
     }
 
@@ -98,19 +106,23 @@ private:
     }
 
     History& history_of(TaskId scope, DataId data) {
-        History& first = histories_[data];
-        if (!first.used) first = {.used = true, .scope = scope};
-        return first.scope == scope ? first : other_scopes_[std::uint64_t{scope.value} << 32 | data.value];
+        History& latest = histories_[data];
+        if (latest.used && latest.scope == scope) return latest;
+        const auto key_of = [&](TaskId of_scope) { return std::uint64_t{of_scope.value} << 32 | data.value; };
+        if (!latest.used) return latest = {.used = true, .scope = scope};
+        other_scopes_[key_of(latest.scope)] = latest;
+        const auto earlier = other_scopes_.find(key_of(scope));
+        return latest = earlier != other_scopes_.end() ? earlier->second : History{.used = true, .scope = scope};
     }
 
     void add_access(TaskId task, DataId data, AccessMode mode, History& history) {
         if (mode == AccessMode::Combine) return add_combiner(task, data);
-        const bool joins_current = history.current.task && mode == history.mode && mode != AccessMode::Write;
+        const bool joins_current = history.current.newest && mode == history.mode && mode != AccessMode::Write;
         const bool probe = tasks_.kind[task] == TaskKind::Probe;
-        if (joins_current && history.previous.older) {
+        if (joins_current && history.previous.older > 0) {
             if (!history.previous_join) history.previous_join = join_of(history.previous);
             add_edge(history.previous_join, task);
-        } else if (!joins_current && history.current.older && (probe || history.current_join)) {
+        } else if (!joins_current && history.current.older > 0 && (probe || history.current_join)) {
             // A probe leaves the group as it is, so the next access depends on the same members.
             if (!history.current_join) history.current_join = join_of(history.current);
             add_edge(history.current_join, task);
@@ -121,7 +133,7 @@ private:
         if (probe) return;
 
         if (!joins_current) {
-            const bool after_reduction = history.current.task && history.mode == AccessMode::Reduce;
+            const bool after_reduction = history.current.newest && history.mode == AccessMode::Reduce;
             history.follows_reduction = after_reduction ? reductions_of_[data.value].back() : ReductionId();
             history.previous = std::exchange(history.current, {});
             history.previous_join = history.current_join;
@@ -129,7 +141,7 @@ private:
             if (mode == AccessMode::Reduce) reductions_of_[data.value].push_back(reductions_.add({}));
         }
         history.current_join = {};
-        history.current = {task, history.current.task ? links_.add(history.current) : LinkId()};
+        add_member(history.current, task);
         if (mode == AccessMode::Reduce) reductions_[reductions_of_[data.value].back()].contributors = history.current;
         if (history.follows_reduction) reductions_[history.follows_reduction].consumers.push_back(task);
     }
@@ -138,18 +150,29 @@ private:
     void add_combiner(TaskId task, DataId data) {
         const std::vector<ReductionId>& candidates = reductions_of_[data.value];
         const auto later = std::partition_point(candidates.begin(), candidates.end(), [&](ReductionId id) {
-            const Ns ended_ns = process_.end_ns(reductions_[id].contributors.task);
+            const Ns ended_ns = process_.end_ns(reductions_[id].contributors.newest);
             return ended_ns != kUnobserved && ended_ns <= tasks_.submit_ns[task];
         });
         if (later != candidates.begin()) reductions_[*(later - 1)].combiners.push_back(task);
     }
 
-    template <typename Visit>
-    void for_each_member(Link group, Visit visit) const {
-        for (; group.task; group = group.older ? links_[group.older] : Link()) visit(group.task);
+    void add_member(Group& group, TaskId task) {
+        const TaskId displaced = std::exchange(group.newest, task);
+        if (!displaced) return;
+        if (group.older % Block::kSize == 0) group.block = blocks_.add({.next = group.block});
+        blocks_[group.block].members[group.older++ % Block::kSize] = displaced;
     }
 
-    TaskId join_of(Link members) {
+    template <typename Visit>
+    void for_each_member(Group group, Visit visit) const {
+        if (group.newest) visit(group.newest);
+        while (group.older-- > 0) {
+            visit(blocks_[group.block].members[group.older % Block::kSize]);
+            if (group.older % Block::kSize == 0) group.block = blocks_[group.block].next;
+        }
+    }
+
+    TaskId join_of(const Group& members) {
         const TaskId join(tasks_.size() + joins_++);
         for_each_member(members, [&](TaskId member) { edges_.push_back({member, join}); });
         return join;
@@ -159,9 +182,9 @@ private:
     const TaskTable& tasks_;
     BigVector<TaskEdge>& edges_;
     std::size_t& joins_;
-    Column<DataId, History> histories_;  // of the first scope that used each datum
+    Column<DataId, History> histories_;  // of the scope that used each datum last
     tsl::robin_map<std::uint64_t, History, MixedHash> other_scopes_;
-    Column<LinkId, Link> links_;
+    Column<BlockId, Block> blocks_;
     Column<ReductionId, Reduction> reductions_;
     tsl::robin_map<std::uint64_t, std::vector<ReductionId>, MixedHash> reductions_of_;
     std::vector<Access> merged_;

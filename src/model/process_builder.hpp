@@ -15,6 +15,10 @@ public:
     // For the descriptive fields and the health; the tables are filled by `finish`.
     Process& process() { return process_; }
 
+    void reserve_labels(std::size_t count) {
+        process_.labels.reserve(count);
+        label_ids_.reserve(count);
+    }
     // None of these three may run while a thread builder is at work. Labels with one name are one label.
     LabelId add_label(Label label);
     TaskId add_tasks(std::size_t count) { return process_.tasks.add(count, TaskKind::Missing); }

@@ -176,18 +176,6 @@ void ThreadBuilder::submit(TaskId task, LabelId kernel, TaskKind kind, std::uint
     resume();
 }
 
-void ThreadBuilder::access(std::uint64_t key, AccessMode mode) {
-    if (last_submitted_) facts_.accesses.push_back({key, last_submitted_, mode});
-}
-
-void ThreadBuilder::set(Attribute attribute, std::int64_t value) {
-    if (last_submitted_) facts_.attributes.push_back({value, last_submitted_, attribute});
-}
-
-void ThreadBuilder::ready(TaskId task) {
-    if (task) facts_.readied.push_back({now_ns_, task});
-}
-
 void ThreadBuilder::mark(Attribute attribute, std::optional<std::int64_t> value) {
     (attribute == Attribute::Iteration ? marked_iteration_ : marked_sequence_) = value;
     facts_.measurements.marked = true;

@@ -119,9 +119,15 @@ public:
     void end_worker();
 
     void submit(TaskId task, LabelId kernel, TaskKind kind, std::uint8_t flags);
-    void access(std::uint64_t key, AccessMode mode);
-    void set(Attribute attribute, std::int64_t value);
-    void ready(TaskId task);
+    void access(std::uint64_t key, AccessMode mode) {
+        if (last_submitted_) facts_.accesses.push_back({key, last_submitted_, mode});
+    }
+    void set(Attribute attribute, std::int64_t value) {
+        if (last_submitted_) facts_.attributes.push_back({value, last_submitted_, attribute});
+    }
+    void ready(TaskId task) {
+        if (task) facts_.readied.push_back({now_ns_, task});
+    }
     void begin_task(TaskId task);  // none: a task that the trace knows nothing of
     void begin_part(TaskId task, TaskId whole);
     void suspend_task() { leave_task(false); }

@@ -100,20 +100,19 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         if (!*model) baseline = Unavailable{model->because()};
     };
     in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.idle_stretches); },
-                replay, [&] { work = work_and_span(process, *graph); });
-    const auto find = [&] {
-        if (!options.findings) return;
-        const Observations seen{process, phases, *graph, time, work, spread, workers};
-        // The rules for one process are all about its tasks.
-        findings = process.communication.rank_is_worker
-                       ? Findings()
-                       : rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
-    };
-    in_parallel(
-        find, [&] { path = observed_path(process, phases, *graph); },
-        [&] {
-            counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
-        });
+                replay, [&] { work = work_and_span(process, *graph); },
+                [&] { path = observed_path(process, phases, *graph); },
+                [&] {
+                    counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
+                });
+    if (!options.findings) return;
+    // The rules for one process are all about its tasks.
+    if (process.communication.rank_is_worker) {
+        findings = Findings();
+        return;
+    }
+    const Observations seen{process, phases, *graph, time, work, spread, workers};
+    findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
 }
 
 Ns ProcessAnalysis::bound_ns() const { return std::max(work.span_ns, area ? area->time_ns : 0); }
@@ -198,12 +197,13 @@ void conclude(Summary& summary, const SummaryOptions& options) {
     ProcessAnalysis& main = *summary.main;
     merge_graphs(summary);
     join_ranks(summary);
+    summary.path_ns_by_name.reserve(std::min(main.path.kernel_ns.size(), main.path.strands.size()));
     for (const LabelId label : main.path.kernel_ns.ids()) {
         if (main.path.kernel_ns[label] > 0)
             summary.path_ns_by_name[main.process.labels[label].name] = main.path.kernel_ns[label];
     }
     if (summary.job && summary.spans_ranks() && summary.job->path)
-        summary.path_ns_by_name = summary.job->path->kernel_ns;
+        summary.path_ns_by_name = {summary.job->path->kernel_ns.begin(), summary.job->path->kernel_ns.end()};
     if (summary.job && options.findings) {
         Findings findings = main.findings ? *main.findings : Findings();
         add_job_findings(*summary.job, main.process, findings);

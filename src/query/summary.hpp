@@ -73,7 +73,7 @@ struct Summary {
     Available<WorkAndSpan> work = Unavailable{};
     Ns bound_ns = 0;
     std::vector<std::string> warnings;
-    std::map<std::string, Ns> path_ns_by_name;
+    tsl::robin_map<std::string, Ns> path_ns_by_name;
 
     // One sentence: what to do, or that there is nothing to mend, or why we cannot tell.
     std::string verdict() const;

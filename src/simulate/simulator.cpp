@@ -199,7 +199,7 @@ private:
         } else if (plan.role != StrandRole::Queued || missing_[node] == kRunsInline) {
             woken_.push_back(host_[strands_.task[strand]]);
         } else {
-            __builtin_prefetch(&costs_.work_ns[strand]);
+            graph_.successors.prefetch_values(node);
             pool_.add(strand, releaser);
             if (model_.runtime.children_only) wake_parent_of(strand);
         }
@@ -295,7 +295,11 @@ private:
         // They are needed when it completes, which is a few events away.
         for (const NodeId successor : graph_.successors[node_of(strand)]) {
             __builtin_prefetch(&missing_[successor]);
-            if (graph_.strand_of(successor)) __builtin_prefetch(&model_.plans[graph_.strand_of(successor)]);
+            const StrandId following = graph_.strand_of(successor);
+            if (!following) continue;
+            __builtin_prefetch(&model_.plans[following]);
+            __builtin_prefetch(&costs_.work_ns[following]);
+            graph_.successors.prefetch_place(successor);
         }
         expect(now_ns_ + length_ns, strand, worker);
     }

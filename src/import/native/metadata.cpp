@@ -33,20 +33,28 @@ public:
     MetadataReader(const FrameFile& file, ProcessBuilder& builder)
         : file_(file), builder_(builder), process_(builder.process()) {}
 
-    Metadata read(const live::Statistics* totals) {
+    void describe() {
         read_stream(wire::kDefinitionStream);
         read_stream(wire::kLauncherStream);
         calibrate();
-        for (const NameDescription& name : names_) {
+    }
+
+    Metadata read(const live::Statistics* totals) {
+        describe();
+        builder_.reserve_labels(names_.size());
+        result_.labels.reserve(names_.size());
+        for (wire::Word id = 0; id < names_.size(); ++id) {
+            NameDescription name = code_.contains(id) ? std::move(code_[id]) : NameDescription();
+            name.text = names_[id];
             auto [text, source, site] = symbols::name_kernel(name);
             result_.labels.push_back(
                 text.empty() ? LabelId(0) : builder_.add_label({std::move(text), std::move(source), std::move(site)}));
-            result_.texts.push_back(name.text);
         }
         if (names_.size() > wire::kMaxNames) {
             process_.health.warnings.push_back(fmt::format(
                 "the program used up all {} names; later ones show as (unnamed)", format_count(wire::kMaxNames)));
         }
+        result_.texts = std::move(names_);
         measurements_.finish(result_, builder_, totals);
         return std::move(result_);
     }
@@ -104,22 +112,25 @@ private:
             }
             case RecordType::Symbol:
                 if (record.argument >= names_.size()) break;
-                names_[record.argument].function.place = read_place(fields);
-                names_[record.argument].site.place = read_place(fields);
+                code_[record.argument].function.place = read_place(fields);
+                code_[record.argument].site.place = read_place(fields);
                 break;
             default: measurements_.note(record);
         }
     }
 
-    std::string text(wire::Word name) const { return name < names_.size() ? names_[name].text : ""; }
+    std::string text(wire::Word name) const { return name < names_.size() ? names_[name] : ""; }
 
     void define_name(const wire::Record& record) {
         if (record.argument > wire::kMaxNames) return;
         const auto name = wire::NameDefinition::from(record);
         names_.resize(std::max<std::size_t>(names_.size(), record.argument + 1));
-        names_[record.argument] = {std::string(name.text),
-                                   {modules_[name.function.module], name.function.offset},
-                                   {modules_[name.site.module], name.site.offset}};
+        names_[record.argument] = name.text;
+        if (modules_[name.function.module].empty() && modules_[name.site.module].empty() && name.function.offset == 0 &&
+            name.site.offset == 0)
+            return;
+        code_[record.argument] = {
+            "", {modules_[name.function.module], name.function.offset}, {modules_[name.site.module], name.site.offset}};
     }
 
     void describe_runtime(std::span<const wire::Word> fields) {
@@ -175,7 +186,8 @@ private:
     Metadata result_;
     MeasurementMetadata measurements_;
     std::map<wire::Word, std::string> modules_;
-    std::vector<NameDescription> names_{1};
+    std::vector<std::string> names_{1};
+    std::map<wire::Word, NameDescription> code_;  // of the names that have an address
     std::vector<Pair> pairs_;
     wire::Tick end_tick_ = 0;
 };
@@ -184,6 +196,13 @@ private:
 
 Metadata read_metadata(const FrameFile& file, ProcessBuilder& builder, const live::Statistics* totals) {
     return MetadataReader(file, builder).read(totals);
+}
+
+Process describe_process(const FrameFile& file, const std::string& path) {
+    ProcessBuilder builder;
+    builder.process().file = path;
+    MetadataReader(file, builder).describe();
+    return std::move(builder.process());
 }
 
 }  // namespace taskscope::native

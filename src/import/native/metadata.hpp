@@ -48,4 +48,7 @@ struct Metadata {
 // `totals`, or those that the file stores, take the place of the threads' records.
 Metadata read_metadata(const FrameFile& file, ProcessBuilder& builder, const live::Statistics* totals = nullptr);
 
+// The descriptive fields alone.
+Process describe_process(const FrameFile& file, const std::string& path);
+
 }  // namespace taskscope::native

@@ -86,11 +86,7 @@ struct ListedProcess {
 ListedProcess list_process(const std::string& path) {
     try {
         const FrameFile file(path);
-        ProcessBuilder builder;
-        builder.process().file = path;
-        read_metadata(file, builder);
-        ListedProcess listed{std::move(builder.process())};
-        listed.process.labels = {Label{"(unnamed)"}};
+        ListedProcess listed{describe_process(file, path)};
         for (const auto& [stream, frames] : file.streams()) {
             for (const Frame& frame : frames) listed.record_bytes += frame.header.raw_bytes;
         }
