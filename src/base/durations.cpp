@@ -11,13 +11,18 @@ constexpr int kSignificantBits = 9;
 std::uint32_t bucket_of(Ns duration_ns) {
     const auto value = static_cast<std::uint64_t>(duration_ns);
     const int shift = std::max(0, static_cast<int>(std::bit_width(value)) - kSignificantBits);
-    return static_cast<std::uint32_t>((static_cast<std::uint64_t>(shift) << (kSignificantBits - 1)) + (value >> shift));
+    const auto index =
+        static_cast<std::uint32_t>((static_cast<std::uint64_t>(shift) << (kSignificantBits - 1)) + (value >> shift));
+    // Neighbouring keys would form long runs in the table.
+    return index * 0x9E3779B1U;
 }
 
 }  // namespace
 
 void Durations::add_to_bucket(const Bucket& more) {
-    Bucket& bucket = buckets_[bucket_of(more.max_ns)];
+    const std::uint32_t key = bucket_of(more.max_ns);
+    auto known = buckets_.find(key);
+    Bucket& bucket = known != buckets_.end() ? known.value() : buckets_[key];
     bucket = {bucket.count + more.count, std::max(bucket.max_ns, more.max_ns)};
 }
 

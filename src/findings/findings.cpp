@@ -119,7 +119,7 @@ public:
         }
         Findings findings{std::vector<Finding>(trials_.size())};
         std::vector<Finding>& ranked = findings.ranked;
-        parallel_for(trials_.size(), [&](std::size_t i) {
+        const auto judge = [&](std::size_t i) {
             auto& [flaw, changed_ns] = trials_[i];
             if (i > 0) changed_ns = simulate_with(model, flaw->change);
             const std::optional<Ns> gain_ns = gains.gain_ns(changed_ns);
@@ -127,16 +127,26 @@ public:
             // Only a flaw that is worth something under the recorded policy is tried under the others.
             if (gain_ns && seen_.share_of_run(*gain_ns) >= std::max(flaw->min_gain, baseline.error))
                 ranked[i].gain = gains.over_policies(*flaw, *gain_ns);
-        });
+        };
+        const auto gain_of = [&](const std::vector<const Flaw*>& together) {
+            return gains.gain_ns(simulate_with(model, [&](Costs& costs) {
+                for (const Flaw* flaw : together) flaw->change(costs);
+            }));
+        };
+        // Of two flaws, only the second is left to simulate. Meanwhile the other core can try both together.
+        const bool guesses = !thorough_ && trials_.size() == 2;
+        std::optional<Ns> guessed_gain_ns;
+        in_parallel([&] { parallel_for(trials_.size(), judge); },
+                    [&] {
+                        if (guesses) guessed_gain_ns = gain_of({trials_[0].flaw, trials_[1].flaw});
+                    });
         std::erase_if(ranked, [](const Finding& finding) { return !finding.gain && !finding.flaw.distorts; });
         const auto rank = [](const Finding& f) { return std::pair(f.flaw.distorts, f.gain ? f.gain->low_ns : 0); };
         std::stable_sort(ranked.begin(), ranked.end(),
                          [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
-        if (ranked.size() >= 2) {
-            findings.combined_gain_ns = gains.gain_ns(simulate_with(model, [&](Costs& costs) {
-                for (std::size_t i = 0; i < std::min(kCombined, ranked.size()); ++i) ranked[i].flaw.change(costs);
-            }));
-        }
+        std::vector<const Flaw*> first_ones;
+        for (std::size_t i = 0; i < std::min(kCombined, ranked.size()); ++i) first_ones.push_back(&ranked[i].flaw);
+        if (ranked.size() >= 2) findings.combined_gain_ns = guesses ? guessed_gain_ns : gain_of(first_ones);
         if (ranked.empty() && !trials_.empty()) simulate_faster_kernel(model);
         if (ranked.empty() && kernel_) findings.advice = {*kernel_, gains.gain_ns(with_faster_kernel_ns_)};
         return findings;

@@ -29,7 +29,7 @@ struct Findings {
     std::optional<KernelAdvice> advice;
 };
 
-// Above this many tasks only the three most promising flaws are simulated, under the recorded policy, unless
+// Above this many tasks at most the three most promising flaws are simulated, under the recorded policy, unless
 // `thorough`.
 inline constexpr std::size_t kThoroughTaskLimit = 100'000;
 
