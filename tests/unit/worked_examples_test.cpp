@@ -194,5 +194,28 @@ TEST(Honesty, AGapLeavesNoNumberThatNeedsTheGraph) {
     EXPECT_EQ(analysis.time.total[Cause::Unknown], 6);
 }
 
+// Two tasks on different data, with a wait for all between them.
+bool has_needless_wait_before(TaskKind second_kind) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    scenario.worker();
+    Scenario::run(worker, scenario.submit(main, 0, "A"), 0, 10);
+    main.access(1, AccessMode::Write);
+    Scenario::wait(main, WaitKind::All, 0, 10);
+    const TaskId second = scenario.submit(main, 10, "B", second_kind);
+    main.access(2, AccessMode::Write);
+    if (second_kind == TaskKind::Explicit) Scenario::run(worker, second, 10, 20);
+    Scenario::wait(main, WaitKind::All, 10, 20);
+    const Process process = scenario.finish(20);
+    const ProcessAnalysis run(process, {});
+    return find_needless_waits({process, run.phases, *run.graph, run.time, run.work, run.spread, 2}).has_value();
+}
+
+TEST(NeedlessWaits, AreBetweenTheProgramsTasksAndNotBeforeTheRuntimesCleanUp) {
+    EXPECT_TRUE(has_needless_wait_before(TaskKind::Explicit));
+    EXPECT_FALSE(has_needless_wait_before(TaskKind::Control));
+}
+
 }  // namespace
 }  // namespace taskscope

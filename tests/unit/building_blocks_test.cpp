@@ -1,0 +1,97 @@
+// The fast structures of the analysis, each against the obvious one.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+#include <atomic>
+#include <random>
+#include <set>
+
+#include "analysis/time_bins.hpp"
+#include "base/agenda.hpp"
+#include "base/durations.hpp"
+#include "base/parallel.hpp"
+#include "base/radix_sort.hpp"
+
+namespace taskscope {
+namespace {
+
+template <typename T>
+T between(T low, T high) {
+    return *rc::gen::resize(100, rc::gen::inRange<T>(low, high));
+}
+
+TEST(RadixSort, OrdersKeysOfEveryWidthAndLosesNone) {
+    std::mt19937_64 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded, to be repeatable
+    for (unsigned bits = 1; bits <= 64; ++bits) {
+        BigVector<std::uint64_t> keys(5000);
+        for (std::uint64_t& key : keys) key = engine() >> (64 - bits);
+        BigVector<std::uint64_t> expected = keys;
+        std::stable_sort(expected.begin(), expected.end(), [](auto a, auto b) { return a >> 4 < b >> 4; });
+        radix_sort(keys, 4);
+        EXPECT_TRUE(keys == expected) << bits;
+    }
+}
+
+RC_GTEST_PROP(Agenda, GivesEventsInOrderHoweverTheyAreAddedAndTaken, ()) {
+    Agenda agenda;
+    std::multiset<std::pair<std::uint64_t, std::uint64_t>> expected;
+    for (int step = 0; step < 100; ++step) {
+        RC_ASSERT(agenda.empty() == expected.empty());
+        if (expected.empty() || between(0, 5) < 3) {
+            const auto [time, detail] = *expected.emplace(between(0, 20), between(0, 3));
+            agenda.add({time, detail});
+        } else {
+            const auto [time, detail] = agenda.take();
+            RC_ASSERT(std::pair(time, detail) == expected.extract(expected.begin()).value());
+        }
+    }
+}
+
+RC_GTEST_PROP(TimeBins, HoldTheOverlapOfEachIntervalWithEachBin, ()) {
+    constexpr std::size_t kBins = 7;
+    const Interval range{10, between<Ns>(11, 200)};
+    TimeBins bins(range, kBins);
+    std::vector<double> expected(kBins);
+    for (Ns begin_ns = 0; begin_ns < 220; begin_ns += between<Ns>(1, 20)) {
+        const Ns end_ns = begin_ns + between<Ns>(-2, 30);
+        bins.add({begin_ns, end_ns}, 2);
+        for (std::size_t i = 0; i < kBins; ++i) {
+            const auto in_bin = [&](Ns time_ns) {
+                return std::clamp(ratio(time_ns - range.begin_ns, range.duration_ns()) * kBins - i, 0.0, 1.0);
+            };
+            expected[i] += 2 * std::max(0.0, in_bin(end_ns) - in_bin(begin_ns));
+        }
+    }
+    for (std::size_t i = 0; i < kBins; ++i) RC_ASSERT(std::abs(bins.means()[i] - expected[i]) < 1e-9);
+}
+
+TEST(Durations, SetsOfOneMergeLikeAnyOther) {
+    Durations all;
+    for (const Ns duration_ns : {30, 10, 20}) {
+        Durations one;
+        one.add(duration_ns);
+        EXPECT_EQ(one.quantile_ns(0.5), duration_ns);
+        all.merge(duration_ns == 10 ? Durations::restore(one.buckets(), one.total_ns(), one.min_ns()) : one);
+    }
+    EXPECT_EQ(all.buckets().size(), 3U);
+    EXPECT_EQ(all.quantile_ns(0.5), 20);
+    EXPECT_EQ(all.total_ns(), 60);
+}
+
+TEST(Parallel, NestedLoopsRunEachJobOnce) {
+    std::vector<std::atomic<int>> runs(1000);
+    parallel_for(10, [&](std::size_t i) {
+        parallel_for(10,
+                     [&](std::size_t j) { parallel_for(10, [&](std::size_t k) { ++runs[100 * i + 10 * j + k]; }); });
+    });
+    EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), 1000);
+}
+
+TEST(Parallel, AFailureInANestedLoopReachesTheOutermostCaller) {
+    const auto fail_once = [](std::size_t i) {
+        if (i == 37) throw std::length_error("37");
+    };
+    EXPECT_THROW(in_parallel([] {}, [&] { parallel_for(100, fail_once); }), std::length_error);
+}
+
+}  // namespace
+}  // namespace taskscope
