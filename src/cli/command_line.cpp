@@ -9,6 +9,12 @@
 namespace taskscope::cli {
 namespace {
 
+class UsageWithProgram : public CLI::Formatter {
+    std::string make_usage(const CLI::App* /*app*/, std::string name) const override {
+        return fmt::format("Usage: {} [OPTIONS] -- PROGRAM [ARGUMENTS...]\n", name);
+    }
+};
+
 int fail(std::string_view message, int exit_code) {
     fmt::print(stderr, "taskscope: {}\n", printable(message));
     return exit_code;
@@ -131,6 +137,7 @@ void Options::list(const std::string& name, const std::string& placeholder, std:
 
 void Options::command(std::vector<std::string>& words, const std::string& help) {
     app_.prefix_command();
+    app_.formatter(std::make_shared<UsageWithProgram>());
     app_.footer(help);
     command_ = &words;
 }

@@ -9,8 +9,6 @@ namespace taskscope {
 
 class PathWalk {
 public:
-    static constexpr std::uint64_t kTables = 3;
-
     struct Start {
         std::int32_t rank = kNoRank;
         StrandId strand;

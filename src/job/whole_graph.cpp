@@ -103,6 +103,9 @@ private:
         if (!sent_by || !received_by) return;
         for_each_neighbour(sender->process.tasks, sender->process.tasks.predecessors, sent_by, [&](TaskId producer) {
             for_each_neighbour(receiver->process.tasks, receiver->successors, received_by, [&](TaskId consumer) {
+                // The edge above is missing where a send was posted before its task was seen to be ready.
+                edges_.emplace_back(sender->node(sender->graph.done[producer]),
+                                    receiver->node(receiver->graph.start[consumer]));
                 task_edges_.emplace_back(receiver->task(consumer), sender->task(producer));
                 result_.message_edges.push_back({message.from.process, producer, message.to.process, consumer});
             });

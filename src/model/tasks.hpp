@@ -31,7 +31,6 @@ enum class TaskKind : std::uint8_t {
 
 namespace task_flag {
 inline constexpr std::uint8_t kUndeferred = 1;
-inline constexpr std::uint8_t kDetached = 2;
 inline constexpr std::uint8_t kSiblingData = 4;
 inline constexpr std::uint8_t kFinished = 8;
 inline constexpr std::uint8_t kPart = 16;           // of a team or a batch, which is its parent

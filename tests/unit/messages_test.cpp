@@ -75,6 +75,32 @@ TEST(Messages, WorkedExample) {
     EXPECT_EQ(job.path->crossings, 2);
 }
 
+// One task of 10 ns, and the control task that holds its datum for a message.
+Process rank_with_task(std::int32_t rank, bool sends, Ns begin_ns) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    CommunicationFacts& lists = main.facts().communication;
+    lists.rank = rank;
+    lists.ranks = 2;
+    const TaskId writer = scenario.submit(main, 0, "writer", sends ? TaskKind::Explicit : TaskKind::Control);
+    main.access(1, AccessMode::Write);
+    const TaskId reader = scenario.submit(main, 0, "reader", sends ? TaskKind::Control : TaskKind::Explicit);
+    main.access(1, AccessMode::Read);
+    Scenario::wait(main, WaitKind::All, 0, 40);
+    Scenario::run(scenario.worker(), sends ? writer : reader, begin_ns, begin_ns + 10);
+    const Request request{.posted_ns = 5, .completed_ns = 25, .task = sends ? reader : writer};
+    (sends ? lists.sends : lists.receives).push_back({request, 1, 0, 8, 1 - rank});
+    return scenario.finish(40);
+}
+
+TEST(Messages, ASendPostedBeforeItsDataWasReadyStillJoinsTheTasks) {
+    const Trace trace = job_of(rank_with_task(0, true, 10), rank_with_task(1, false, 30));
+    const Summary summary = summarise(trace, {});
+    EXPECT_EQ(summary.edges, 1U);
+    EXPECT_EQ(summary.work->depth, 2U);
+    EXPECT_EQ(summary.work->task_span_ns, 20);
+}
+
 TEST(Messages, TagsOvertakeButEqualsDoNot) {
     Rank first(0);
     first.send({1, 2}, 1, 7);

@@ -43,7 +43,7 @@ TEST(Span, ADetachedTaskIsDoneAtItsEvent) {
     Scenario scenario;
     ThreadBuilder& main = scenario.main_thread();
     ThreadBuilder& worker = scenario.worker();
-    const TaskId detached = scenario.submit(main, 0, "detached", TaskKind::Explicit, task_flag::kDetached);
+    const TaskId detached = scenario.submit(main, 0, "detached");
     const TaskId fulfiller = scenario.submit(main, 0, "fulfiller");
     const TaskId successor = scenario.submit(main, 0, "successor");
     Scenario::depends(main, successor, detached);

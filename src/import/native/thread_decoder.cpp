@@ -123,7 +123,6 @@ private:
         const auto has = [&](wire::Word flag) { return (packed & flag) != 0; };
         std::uint8_t flags = 0;
         if (has(TASKSCOPE_SUBMIT_UNDEFERRED)) flags |= task_flag::kUndeferred;
-        if (has(TASKSCOPE_SUBMIT_DETACHED)) flags |= task_flag::kDetached;
         if (has(TASKSCOPE_SUBMIT_SIBLING_DATA)) flags |= task_flag::kSiblingData;
         if (has(TASKSCOPE_SUBMIT_ENTERS_RUNTIME)) builder_.enter_runtime();
         builder_.submit(take_new_task(), metadata_.label(packed >> wire::kSubmitFlagBits), kSubmittedKinds[packed % 8],
