@@ -36,7 +36,7 @@ public:
     // Blocks that were too small to use make way for a new one, so that keeping them does not raise the peak.
     void give_up(std::size_t size) {
         const std::lock_guard lock(mutex_);
-        while (size > 0 && !blocks_.empty() && blocks_.rbegin()->first >= kHugePageBytes) {
+        while (size > 0 && total_ > kAlwaysKeptBytes && blocks_.rbegin()->first >= kHugePageBytes) {
             const auto largest = blocks_.extract(std::prev(blocks_.end()));
             munmap(largest.mapped(), largest.key());
             total_ -= largest.key();
@@ -53,6 +53,7 @@ public:
     }
 
 private:
+    static constexpr std::size_t kAlwaysKeptBytes = std::size_t{16} << 20;
     static constexpr std::size_t kLimitBytes = std::size_t{512} << 20;
 
     std::mutex mutex_;

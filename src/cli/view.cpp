@@ -1,4 +1,5 @@
 #include "cli/view_options.hpp"
+#include "launch/installation.hpp"
 #include "launch/trace_file.hpp"
 #include "server/server.hpp"
 
@@ -12,7 +13,7 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
     const auto port = static_cast<int>(parse_count("--port", arguments.port.value_or("0"), 0, 65535));
-    server::serve(arguments.traces.open(), port, [](int bound, const std::string& url) {
+    server::serve(arguments.traces.open(), port, launch::library_directory(), [](int bound, const std::string& url) {
         print(fmt::format(
             "Open {0}\nFrom another machine, first:  ssh -N -L {1}:127.0.0.1:{1} {2}\nCtrl-C stops the viewer.\n", url,
             bound, launch::host_name()));

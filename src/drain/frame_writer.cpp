@@ -13,11 +13,11 @@ void FrameWriter::attach(int fd) {
 }
 
 void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
-                        std::span<const wire::Word> words, Packing packing) {
+                        std::span<const wire::Word> words, wire::Codec codec) {
     if ((tap_.keep != nullptr && !tap_.keep(tap_.context, stream, begin, words)) || size_bytes_ == 0) return;
     const std::span<const std::byte> raw = std::as_bytes(words);
     const std::span<const std::byte> packed =
-        compress_ != nullptr && packing == Packing::Compressed ? compress_(raw) : std::span<const std::byte>();
+        compress_ != nullptr ? compress_(raw, codec) : std::span<const std::byte>();
     const bool use_packed = !packed.empty() && packed.size() < raw.size();
     const std::span<const std::byte> stored = use_packed ? packed : raw;
     if (wire::is_thread_stream(stream)) {
@@ -26,7 +26,7 @@ void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin,
     }
     wire::FrameHeader header{
         .stream = stream,
-        .codec = use_packed ? wire::Codec::Zstd : wire::Codec::Raw,
+        .codec = use_packed ? codec : wire::Codec::Raw,
         .stored_bytes = static_cast<std::uint32_t>(stored.size()),
         .raw_bytes = static_cast<std::uint32_t>(raw.size()),
         .payload_crc = wire::crc32c(stored.data(), stored.size()),

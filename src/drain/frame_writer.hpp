@@ -9,10 +9,8 @@
 
 namespace taskscope::drain {
 
-// Returns the zstd form of `raw`, valid until the next call; or nothing, to store it as it is.
-using Compress = std::span<const std::byte> (*)(std::span<const std::byte> raw);
-
-enum class Packing { Compressed, Raw };
+// Returns `raw` in that codec, valid until the next call; or nothing, to store it as it is.
+using Compress = std::span<const std::byte> (*)(std::span<const std::byte> raw, wire::Codec codec);
 
 // Sees each frame before it is written, and says whether to write it.
 struct FrameTap {
@@ -33,7 +31,7 @@ public:
     void limit_to(std::size_t bytes) { limit_bytes_ = bytes; }
 
     void write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
-               std::span<const wire::Word> words, Packing packing = Packing::Compressed);
+               std::span<const wire::Word> words, wire::Codec codec = wire::Codec::Zstd);
     // The frames past this size stay in the file until the next is written.
     void rewind(std::size_t size_bytes);
 

@@ -10,7 +10,7 @@
 namespace taskscope::drain {
 namespace {
 
-// Compressing more than this would take a good part of a core from the program.
+// On more than this, zstd would take a good part of a core from the program.
 constexpr std::uint64_t kMaxCompressedBytesPerUs = 100;
 constexpr std::size_t kMinChunksToJudgeRate = 4;
 
@@ -38,7 +38,7 @@ std::size_t PoolDrainer::drain(Depth depth) {
     const std::uint64_t elapsed_us = (now_ns - std::exchange(last_round_ns_, now_ns)) / 1000;
     const bool flooded =
         sealed >= kMinChunksToJudgeRate && sealed * wire::kChunkBytes > kMaxCompressedBytesPerUs * elapsed_us;
-    packing_ = flooded ? Packing::Raw : Packing::Compressed;
+    codec_ = flooded ? wire::Codec::ZerosPacked : wire::Codec::Zstd;
     for (const Piece& piece : pieces_) {
         take(piece);
         if (piece.sealed) release(piece.chunk);
@@ -122,7 +122,7 @@ void PoolDrainer::release(std::size_t chunk) {
 
 void PoolDrainer::flush() {
     if (word_count_ == 0) return;
-    writer_.write(stream_, begin_, end_, {words_.data(), word_count_}, packing_);
+    writer_.write(stream_, begin_, end_, {words_.data(), word_count_}, codec_);
     word_count_ = 0;
     pool_.heartbeat.fetch_add(1);
 }

@@ -48,7 +48,7 @@ private:
     FrameWriter& writer_;
     std::size_t known_chunks_ = 0;
     std::span<Piece> pieces_;
-    Packing packing_ = Packing::Compressed;
+    wire::Codec codec_ = wire::Codec::Zstd;
     std::uint64_t last_round_ns_ = wire::monotonic_ns();
 
     // The frame being gathered.

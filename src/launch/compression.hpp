@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <span>
 
+#include "wire/frame.hpp"
+
 namespace taskscope::launch {
 
-// A drain::Compress, at zstd's fastest regular level: the launcher shares its cores with the program.
-std::span<const std::byte> compress_frame(std::span<const std::byte> raw);
+// A drain::Compress, at a fast level: the launcher shares its cores with the program.
+std::span<const std::byte> compress_frame(std::span<const std::byte> raw, wire::Codec codec);
 
 }  // namespace taskscope::launch

@@ -2,6 +2,7 @@
 // point its own name at 127.0.0.1, so the Host header must name this machine.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 
 #include "server/api.hpp"
@@ -9,6 +10,7 @@
 namespace taskscope::server {
 
 // Port 0 takes any free one. Calls `announce` once it listens, then serves until the process ends. Throws InputError.
-void serve(Runs runs, int port, const std::function<void(int port, const std::string& url)>& announce);
+void serve(Runs runs, int port, const std::filesystem::path& library_directory,
+           const std::function<void(int port, const std::string& url)>& announce);
 
 }  // namespace taskscope::server

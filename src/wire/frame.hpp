@@ -24,7 +24,7 @@ struct FileHeader {
 };
 static_assert(sizeof(FileHeader) == 16);
 
-enum class Codec : std::uint32_t { Raw, Zstd };
+enum class Codec : std::uint32_t { Raw, Zstd, ZerosPacked };
 
 struct FrameHeader {
     std::uint32_t magic = kFrameMagic;

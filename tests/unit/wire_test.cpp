@@ -4,13 +4,46 @@
 #include "wire/crc32c.hpp"
 #include "wire/record_cursor.hpp"
 #include "wire/record_writer.hpp"
+#include "wire/zero_packing.hpp"
 
 namespace taskscope::wire {
 namespace {
 
+std::string zeros_packed(const std::string& raw) {
+    std::string packed(zero_mask_bytes(raw.size()) + raw.size(), '?');
+    packed.resize(pack_zeros(std::as_bytes(std::span(raw)), reinterpret_cast<std::byte*>(packed.data())));
+    return packed;
+}
+
+TEST(ZeroPacking, IsAsTheFormatSays) {
+    using namespace std::string_literals;
+    EXPECT_EQ(zeros_packed("a\0\0\0\0\0\0b\0c\0\0\0\0\0\0\0\0d\0"s), "\x81\x02\x04"s + "abcd");
+}
+
+RC_GTEST_PROP(ZeroPacking, ComesBackWholeOrNotAtAll, (const std::string& part)) {
+    std::string raw = part + part + part;
+    std::replace_if(
+        raw.begin(), raw.end(), [](char byte) { return byte % 2 == 0; }, '\0');
+    const std::string packed = zeros_packed(raw);
+    std::string back(raw.size(), '?');
+    const auto unpacks = [&](const std::string& bytes) {
+        return unpack_zeros(std::as_bytes(std::span(bytes)), std::as_writable_bytes(std::span(back)));
+    };
+    RC_ASSERT(unpacks(packed) && back == raw);
+    RC_ASSERT(!unpacks(packed + "x"));
+    RC_ASSERT(raw.empty() || !unpacks(packed.substr(0, packed.size() - 1)));
+}
+
 TEST(Crc32c, GivesTheStandardCheckValue) {
     EXPECT_EQ(crc32c("123456789", 9), 0xE3069283);
     EXPECT_EQ(crc32c_portable("123456789", 9), 0xE3069283);
+}
+
+TEST(Crc32c, HardwareAndTableAgreeOnLongInputs) {
+    std::string bytes;
+    for (unsigned i = 0; i < 100'000; ++i) bytes += static_cast<char>(i * i >> 7);
+    for (const std::size_t size : {24'575, 24'576, 24'577, 49'152, 99'999})
+        EXPECT_EQ(crc32c(bytes.data() + 1, size), crc32c_portable(bytes.data() + 1, size)) << size;
 }
 
 RC_GTEST_PROP(Crc32c, HardwareAndTableAgree, (const std::string& bytes)) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "wire/zero_packing.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -77,9 +78,14 @@ std::span<const wire::Word> FrameDecoder::read(const Frame& frame) {
         return {};
     }
     if (header.codec == wire::Codec::Raw && header.stored_bytes == header.raw_bytes) return {stored_.data(), words};
+    if (raw_.size() < words) raw_.resize(words);
+    if (header.codec == wire::Codec::ZerosPacked) {
+        const std::span<wire::Word> raw(raw_.data(), words);
+        const auto packed = std::as_bytes(std::span(stored_)).first(header.stored_bytes);
+        return wire::unpack_zeros(packed, std::as_writable_bytes(raw)) ? raw : raw.first(0);
+    }
     if (header.codec != wire::Codec::Zstd) return {};
     if (!context_) context_.reset(ZSTD_createDCtx());
-    if (raw_.size() < words) raw_.resize(words);
     const std::size_t size =
         ZSTD_decompressDCtx(context_.get(), raw_.data(), header.raw_bytes, stored_.data(), header.stored_bytes);
     return {raw_.data(), size == header.raw_bytes ? words : 0};
