@@ -2,9 +2,6 @@
 
 #include <utility>
 
-#include "base/agenda.hpp"
-#include "base/radix_sort.hpp"
-
 namespace taskscope {
 namespace {
 
@@ -34,18 +31,15 @@ void round_shares(const PerCause<double>& shares, WorkerTime& worker) {
 }  // namespace
 
 void IdleSweep::begin_worker(std::size_t row) {
-    unmatched_ = idle_changes_.size();
-    workers_.push_back({row, unmatched_});
+    idle_changes_.begin_run();
+    workers_.push_back({row});
 }
 
 // A task usually stops being ready when its worker stops being idle. One change then serves both, and needs no sorting.
 void IdleSweep::add_ready(const Interval& interval) {
     if (interval.end_ns <= interval.begin_ns) return;
-    const std::uint64_t idle_end = change_at(interval.end_ns, 0);
-    while (unmatched_ < idle_changes_.size() && idle_changes_[unmatched_] < idle_end) ++unmatched_;
-    if (unmatched_ == idle_changes_.size() || idle_changes_[unmatched_] != idle_end) return add(kReady, interval);
-    idle_changes_[unmatched_++] |= kTakesTask;
-    changes_.push_back(change_at(interval.begin_ns, std::uint64_t{kReady} << 1 | kBegins));
+    if (!idle_changes_.recode(interval.end_ns, 0, kTakesTask)) return add(kReady, interval);
+    changes_.add(interval.begin_ns, std::uint32_t{kReady} << 1 | kBegins);
 }
 
 // Each pending task explains at most one idle worker.
@@ -75,28 +69,17 @@ inline void IdleSweep::advance(Ns until_ns, TimeAccount& account, BigVector<Idle
 }
 
 void IdleSweep::sweep(TimeAccount& account, BigVector<IdleStretch>* kept) {
-    radix_sort(changes_, kCodeBits);
-    Agenda agenda;
-    const auto add_next_change = [&](std::size_t i) {
-        if (workers_[i].next < workers_[i].end) agenda.add({idle_changes_[workers_[i].next++], i});
-    };
-    for (std::size_t i = 0; i < workers_.size(); ++i) {
-        workers_[i].end = i + 1 < workers_.size() ? workers_[i + 1].next : idle_changes_.size();
-        add_next_change(i);
-    }
-    auto change = changes_.begin();
-    while (!agenda.empty()) {
-        const auto [idle_change, worker] = agenda.take();
-        add_next_change(worker);
-        for (; change != changes_.end() && time_of(*change) < time_of(idle_change); ++change) {
-            advance(time_of(*change), account, kept);
-            counts_[*change >> 1 & 7] += (*change & kBegins) != 0 ? 1 : -1;
+    Moments::Reader change(changes_);
+    for (Moments::Reader idle(idle_changes_); idle.time_ns() != kNever; idle.next()) {
+        for (; change.time_ns() < idle.time_ns(); change.next()) {
+            advance(change.time_ns(), account, kept);
+            counts_[change.code() >> 1] += (change.code() & kBegins) != 0 ? 1 : -1;
         }
-        advance(time_of(idle_change), account, kept);
-        const std::int32_t step = (idle_change & kBegins) != 0 ? 1 : -1;
+        advance(idle.time_ns(), account, kept);
+        const std::int32_t step = (idle.code() & kBegins) != 0 ? 1 : -1;
         idle_ += step;
-        counts_[kReady] -= (idle_change & kTakesTask) != 0 ? 1 : 0;
-        for (const Cause cause : kIdleCauses) workers_[worker].shares[cause] -= step * per_idle_worker_[cause];
+        counts_[kReady] -= (idle.code() & kTakesTask) != 0 ? 1 : 0;
+        for (const Cause cause : kIdleCauses) workers_[idle.run()].shares[cause] -= step * per_idle_worker_[cause];
     }
     for (const IdleWorker& worker : workers_) round_shares(worker.shares, account.workers[worker.row]);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/causes.hpp"
+#include "base/moments.hpp"
 
 namespace taskscope {
 
@@ -14,22 +15,22 @@ public:
     void doubt_readiness() { undispatched_ = Cause::Unknown; }
 
     void reserve(std::size_t strands) {
-        changes_.reserve(3 * strands);
-        idle_changes_.reserve(2 * strands);
+        changes_.reserve(4 * strands);
+        idle_changes_.reserve(3 * strands);
     }
 
     // One more task is in that state during the interval.
     void add(Count count, const Interval& interval) {
         if (interval.end_ns <= interval.begin_ns) return;
-        changes_.push_back(change_at(interval.begin_ns, std::uint64_t{count} << 1 | kBegins));
-        changes_.push_back(change_at(interval.end_ns, std::uint64_t{count} << 1));
+        changes_.add(interval.begin_ns, std::uint32_t{count} << 1 | kBegins);
+        changes_.add(interval.end_ns, std::uint32_t{count} << 1);
     }
 
     // For each worker in turn: this, then its idle times in order, then the ready times of its strands in order.
     void begin_worker(std::size_t row);
     void add_idle(const Interval& interval) {
-        idle_changes_.push_back(change_at(interval.begin_ns, kBegins));
-        idle_changes_.push_back(change_at(interval.end_ns, 0));
+        idle_changes_.append(interval.begin_ns, kBegins);
+        idle_changes_.append(interval.end_ns, 0);
     }
     void add_ready(const Interval& interval);
 
@@ -37,27 +38,18 @@ public:
     void sweep(TimeAccount& account, BigVector<IdleStretch>* kept);
 
 private:
-    static constexpr unsigned kCodeBits = 4;
-    static constexpr std::uint64_t kBegins = 1;
-    static constexpr std::uint64_t kTakesTask = 2;  // on the end of an idle time: one task fewer is ready
+    static constexpr std::uint32_t kBegins = 1;
+    static constexpr std::uint32_t kTakesTask = 2;  // on the end of an idle time: one task fewer is ready
 
     struct IdleWorker {
-        std::size_t row;   // in the account
-        std::size_t next;  // its changes are [next, end) of `idle_changes_`
-        std::size_t end = 0;
+        std::size_t row;  // in the account
         PerCause<double> shares;
     };
 
-    static std::uint64_t change_at(Ns time_ns, std::uint64_t code) {
-        return static_cast<std::uint64_t>(time_ns) << kCodeBits | code;
-    }
-    static Ns time_of(std::uint64_t change) { return static_cast<Ns>(change >> kCodeBits); }
-
     void advance(Ns until_ns, TimeAccount& account, BigVector<IdleStretch>* kept);
 
-    BigVector<std::uint64_t> changes_;  // of the counts, in no order
-    BigVector<std::uint64_t> idle_changes_;
-    std::size_t unmatched_ = 0;  // the first idle change that a ready time may still end at
+    Moments changes_;       // of the counts
+    Moments idle_changes_;  // a run for each worker
     std::vector<IdleWorker> workers_;
     std::array<std::int32_t, kCountKinds> counts_{};
     Cause undispatched_ = Cause::Runtime;

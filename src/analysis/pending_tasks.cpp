@@ -5,24 +5,22 @@
 namespace taskscope {
 
 Submissions::Submissions(const Process& process, const Phases& phases, const StrandGraph& graph)
-    : process_(process), phases_(phases), graph_(graph), unblocked_ns_(process.strands.size(), kUnobserved) {
+    : process_(process), phases_(phases), graph_(graph), unblocked_(process.strands.size()) {
     const StrandTable& strands = process.strands;
     // A throttle is the runtime holding submission back, and no wait that the program asked for.
     for (const Wait& wait : process.waits) {
         const StrandId after = strands.next[wait.before];
-        if (after && wait.kind != WaitKind::GroupBegin && wait.kind != WaitKind::Throttle)
-            unblocked_ns_[after] = strands.begin_ns[after];
+        if (after && wait.kind != WaitKind::GroupBegin && wait.kind != WaitKind::Throttle) unblocked_[after] = after;
     }
     for (const TaskId task : process.tasks.ids()) {
         const StrandId creator = process.tasks.creator[task];
         if (!creator || !process.tasks.has(task, task_flag::kUndeferred) || !strands.next[creator]) continue;
-        unblocked_ns_[strands.next[creator]] = strands.begin_ns[strands.next[creator]];
+        unblocked_[strands.next[creator]] = strands.next[creator];
     }
     for (const TaskId task : process.tasks.ids()) {
-        Ns since_ns = process.begin_ns(task);
-        for (StrandId strand = process.tasks.first_strand[task]; strand; strand = strands.next[strand]) {
-            since_ns = unblocked_ns_[strand] = std::max(since_ns, unblocked_ns_[strand]);
-        }
+        StrandId since = process.tasks.first_strand[task];
+        for (StrandId strand = since; strand; strand = strands.next[strand])
+            since = unblocked_[strand] = unblocked_[strand] ? strand : since;
     }
 }
 
@@ -56,7 +54,7 @@ Interval Submissions::awaited(TaskId task) const {
     const StrandId creator =
         tasks.creator[tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task];
     if (!creator && process_.unobserved.submitters.empty()) return {submit_ns, submit_ns};
-    Ns from_ns = creator ? unblocked_ns_[creator] : 0;
+    Ns from_ns = creator && unblocked_[creator] ? process_.strands.begin_ns[unblocked_[creator]] : 0;
     for (const TaskId predecessor : tasks.predecessors[task]) {
         from_ns = std::max(from_ns, graph_.finish_ns(process_, graph_.done[predecessor]));
         if (from_ns >= submit_ns) break;

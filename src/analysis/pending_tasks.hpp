@@ -35,7 +35,7 @@ private:
     const Process& process_;
     const Phases& phases_;
     const StrandGraph& graph_;
-    Column<StrandId, Ns> unblocked_ns_;  // when the strand's task last started or came out of a wait
+    Column<StrandId, StrandId> unblocked_;  // where the strand's task last started or came out of a wait
 };
 
 // Mean numbers of tasks.

@@ -1,19 +1,31 @@
 #include "analysis/profile.hpp"
 
+#include <cstring>
+
 namespace taskscope {
 namespace {
 
 // The entries are large, and there may be a million: only their keys are moved about.
 void sort_by_total(std::vector<NamedTimes>& list) {
-    std::vector<std::pair<Ns, NamedTimes*>> keys;
+    struct Key {
+        Ns total_ns;
+        std::array<char, 16> name_start;  // settles most ties without a look at the entry
+        NamedTimes* times;
+    };
+    BigVector<Key> keys;
     keys.reserve(list.size());
-    for (NamedTimes& times : list) keys.emplace_back(times.durations.total_ns(), &times);
-    std::stable_sort(keys.begin(), keys.end(), [](const auto& a, const auto& b) {
-        return a.first != b.first ? a.first > b.first : a.second->name < b.second->name;
+    for (NamedTimes& times : list) {
+        Key& key = keys.emplace_back(Key{times.durations.total_ns(), {}, &times});
+        times.name.copy(key.name_start.data(), key.name_start.size());
+    }
+    std::sort(keys.begin(), keys.end(), [](const Key& a, const Key& b) {
+        if (a.total_ns != b.total_ns) return a.total_ns > b.total_ns;
+        const int order = std::memcmp(a.name_start.data(), b.name_start.data(), a.name_start.size());
+        return order != 0 ? order < 0 : a.times->name < b.times->name;
     });
     std::vector<NamedTimes> sorted;
     sorted.reserve(list.size());
-    for (const auto& [total_ns, times] : keys) sorted.push_back(std::move(*times));
+    for (const Key& key : keys) sorted.push_back(std::move(*key.times));
     list = std::move(sorted);
 }
 
@@ -142,10 +154,10 @@ Profile profile_of(const Process& process) {
     return profile;
 }
 
-void Profile::merge(const Profile& other) {
+void Profile::merge(Profile other) {
     for (const auto list : {&Profile::kernels, &Profile::regions, &Profile::parallel_regions}) {
         if ((this->*list).empty()) {
-            this->*list = other.*list;
+            this->*list = std::move(other.*list);
             continue;
         }
         merge_by_name(this->*list, other.*list, [](NamedTimes& ours, const NamedTimes& theirs) {

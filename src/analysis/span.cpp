@@ -26,12 +26,14 @@ std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
         }
         return deepest;
     };
+    const bool independent = tasks.predecessors.value_count() + tasks.end_predecessors.value_count() == 0;
     std::uint32_t longest = 0;
     for (const NodeId node : graph.order) {
         const StrandId strand = graph.strand_of(node);
         if (!strand || !process.strands.has(strand, strand_flag::kStartsRun)) continue;
         const TaskId task = process.strands.task[strand];
         if (tasks.counted(task)) longest = std::max(longest, depth[task] = deepest_before(task) + 1);
+        if (longest == 1 && independent) return longest;
     }
     for (const TaskId task : tasks.end_predecessors.value_count() > 0 ? tasks.ids() : IdRange<TaskId>()) {
         for (const TaskId predecessor : tasks.end_predecessors[task]) {
@@ -44,9 +46,8 @@ std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
 }  // namespace
 
 Weights observed_weights(const Process& process) {
-    Weights weights;
-    weights.reserve(process.strands.size());
-    for (const StrandId strand : process.strands.ids()) weights.push_back(observed_weight(process, strand));
+    Weights weights(process.strands.size());
+    for (const StrandId strand : process.strands.ids()) weights.set(strand, observed_weight(process, strand));
     return weights;
 }
 

@@ -1,11 +1,10 @@
 // Work and span: what bounds any schedule of these tasks with these durations.
 #pragma once
 
+#include "analysis/weights.hpp"
 #include "graph/strand_graph.hpp"
 
 namespace taskscope {
-
-using Weights = Column<StrandId, Ns>;
 
 // Each strand's wall time; nothing for the runtime's own helper tasks.
 Weights observed_weights(const Process& process);

@@ -2,11 +2,13 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace taskscope {
 namespace {
 
 constexpr int kSignificantBits = 9;
+constexpr std::uint64_t kMaxListed = 32;
 
 std::uint32_t bucket_of(Ns duration_ns) {
     const auto value = static_cast<std::uint64_t>(duration_ns);
@@ -19,52 +21,64 @@ std::uint32_t bucket_of(Ns duration_ns) {
 
 }  // namespace
 
-void Durations::add_to_bucket(const Bucket& more) {
+void Durations::add_to(Buckets& buckets, const Bucket& more) {
     const std::uint32_t key = bucket_of(more.max_ns);
-    auto known = buckets_.find(key);
-    Bucket& bucket = known != buckets_.end() ? known.value() : buckets_[key];
+    auto known = buckets.find(key);
+    Bucket& bucket = known != buckets.end() ? known.value() : buckets[key];
     bucket = {bucket.count + more.count, std::max(bucket.max_ns, more.max_ns)};
 }
 
-void Durations::spell_out() {
-    if (count_ == 1 && buckets_.empty()) add_to_bucket({1, max_ns_});
+Durations::Buckets& Durations::in_buckets() {
+    if (buckets_) return *buckets_;
+    buckets_ = std::make_unique<Buckets>();
+    for (const Ns duration_ns : std::exchange(shorter_ns_, {})) add_to(*buckets_, {1, duration_ns});
+    if (count_ > 0) add_to(*buckets_, {1, max_ns_});
+    return *buckets_;
 }
 
 void Durations::add(Ns duration_ns) {
-    spell_out();
-    if (++count_ > 1) add_to_bucket({1, duration_ns});
+    if (buckets_ || count_ == kMaxListed) {
+        add_to(in_buckets(), {1, duration_ns});
+    } else if (count_ > 0) {
+        shorter_ns_.push_back(std::min(duration_ns, max_ns_));
+    }
+    ++count_;
     total_ns_ += duration_ns;
     min_ns_ = std::min(min_ns_, duration_ns);
     max_ns_ = std::max(max_ns_, duration_ns);
 }
 
 void Durations::merge(const Durations& other) {
-    if (other.count_ == 1 && other.buckets_.empty()) return add(other.max_ns_);
-    spell_out();
+    if (!other.buckets_) {
+        for (const Ns duration_ns : other.shorter_ns_) add(duration_ns);
+        if (other.count_ > 0) add(other.max_ns_);
+        return;
+    }
+    Buckets& ours = in_buckets();
+    for (const auto& [index, theirs] : *other.buckets_) add_to(ours, theirs);
     count_ += other.count_;
     total_ns_ += other.total_ns_;
     min_ns_ = std::min(min_ns_, other.min_ns_);
     max_ns_ = std::max(max_ns_, other.max_ns_);
-    for (const auto& [index, theirs] : other.buckets_) add_to_bucket(theirs);
 }
 
 Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns) {
     Durations durations;
-    durations.total_ns_ = total_ns;
-    durations.min_ns_ = min_ns;
     for (const Bucket& bucket : buckets) {
+        add_to(durations.in_buckets(), bucket);
         durations.count_ += bucket.count;
         durations.max_ns_ = std::max(durations.max_ns_, bucket.max_ns);
-        durations.buckets_[bucket_of(bucket.max_ns)] = bucket;
     }
+    durations.total_ns_ = total_ns;
+    durations.min_ns_ = durations.count_ > 0 ? min_ns : kNever;
     return durations;
 }
 
 std::vector<Durations::Bucket> Durations::buckets() const {
-    if (count_ == 1 && buckets_.empty()) return {{1, max_ns_}};
+    if (count_ == 1) return {{1, max_ns_}};
+    Durations listed = buckets_ ? Durations() : *this;
     std::vector<Bucket> sorted;
-    sorted.reserve(buckets_.size());
-    for (const auto& [index, bucket] : buckets_) sorted.push_back(bucket);
+    for (const auto& [index, bucket] : buckets_ ? *buckets_ : listed.in_buckets()) sorted.push_back(bucket);
     std::sort(sorted.begin(), sorted.end(), [](const Bucket& a, const Bucket& b) { return a.max_ns < b.max_ns; });
     return sorted;
 }

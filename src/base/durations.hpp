@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tsl/robin_map.h>
+#include <memory>
 #include <vector>
 
 #include "base/time.hpp"
@@ -14,6 +15,13 @@ public:
         std::uint64_t count = 0;
         Ns max_ns = 0;
     };
+
+    Durations() = default;
+    Durations(const Durations& other) { merge(other); }
+    Durations(Durations&&) = default;
+    Durations& operator=(const Durations& other) { return *this = Durations(other); }
+    Durations& operator=(Durations&&) = default;
+    ~Durations() = default;
 
     void add(Ns duration_ns);
     void merge(const Durations& other);
@@ -29,20 +37,19 @@ public:
     Ns quantile_ns(double fraction) const;
     std::vector<Bucket> buckets() const;  // shortest first
 
-    template <typename Archive>
-    void serialize(Archive& archive) {
-        archive(count_, total_ns_, min_ns_, max_ns_, buckets_);
-    }
-
 private:
-    void add_to_bucket(const Bucket& more);
-    void spell_out();
+    using Buckets = tsl::robin_map<std::uint32_t, Bucket>;
+
+    static void add_to(Buckets& buckets, const Bucket& more);
+    Buckets& in_buckets();
 
     std::uint64_t count_ = 0;
     Ns total_ns_ = 0;
     Ns min_ns_ = kNever;
     Ns max_ns_ = 0;
-    tsl::robin_map<std::uint32_t, Bucket> buckets_;  // may be empty for one duration: many names are used once
+    // There may be a million names, most of them rarely used. Until there are buckets, all but the longest are listed.
+    std::vector<Ns> shorter_ns_;
+    std::unique_ptr<Buckets> buckets_;
 };
 
 }  // namespace taskscope

@@ -9,9 +9,10 @@ namespace taskscope {
 void radix_sort(BigVector<std::uint64_t>& keys, unsigned ignored_bits) {
     constexpr unsigned kMaxDigitBits = 12;
     if (keys.size() < (1U << kMaxDigitBits)) return std::sort(keys.begin(), keys.end());
-    std::uint64_t any = 0;
-    for (const std::uint64_t key : keys) any |= key >> ignored_bits;
-    const auto bits = static_cast<unsigned>(std::bit_width(any));
+    if (std::is_sorted(keys.begin(), keys.end())) return;
+    std::uint64_t differing = 0;
+    for (const std::uint64_t key : keys) differing |= key ^ keys.front();
+    const auto bits = static_cast<unsigned>(std::bit_width(differing >> ignored_bits));
     const unsigned passes = (bits + kMaxDigitBits - 1) / kMaxDigitBits;
     if (passes == 0) return;
     const unsigned digit_bits = (bits + passes - 1) / passes;

@@ -4,7 +4,7 @@
 
 namespace taskscope {
 
-// Sorts by all but the lowest `ignored_bits`, in linear time: on millions of keys, several times as fast as comparing.
+// Sorts by all but the lowest `ignored_bits`, in linear time: on thousands of keys, several times as fast as comparing.
 void radix_sort(BigVector<std::uint64_t>& keys, unsigned ignored_bits);
 
 }  // namespace taskscope

@@ -19,7 +19,7 @@ TaskPath path_once_mended(const Observations& seen, std::span<const Flaw> others
     for (const Flaw& other : others) other.change(costs);
     Ns work_ns = 0;
     for (const StrandId strand : process.strands.ids()) {
-        if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Explicit) costs.work_ns[strand] = 0;
+        if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Explicit) costs.work_ns.set(strand, 0);
         work_ns += costs.work_ns[strand];
     }
     return {heaviest_path(seen.graph, costs.work_ns, costs.dropped_waits), work_ns};
@@ -67,7 +67,7 @@ std::optional<Flaw> find_dominant_critical_path(const Observations& seen, std::s
                     const TaskId task = run.strands.task[strand];
                     const bool near_critical = slack[task] <= scaled(seen.work.task_span_ns, kNearCriticalSlack);
                     if (near_critical && run.tasks.kind[task] == TaskKind::Explicit && run.tasks.kernel[task] == kernel)
-                        costs.work_ns[strand] /= 2;
+                        costs.work_ns.set(strand, costs.work_ns[strand] / 2);
                 }
             },
         .tasks = longest.take(),

@@ -43,8 +43,7 @@ std::optional<Flaw> find_outliers(const Observations& seen) {
                 for (const Outlier& outlier : outliers) {
                     for (StrandId strand = process.tasks.first_strand[outlier.task]; strand;
                          strand = process.strands.next[strand]) {
-                        costs.work_ns[strand] =
-                            scaled(costs.work_ns[strand], ratio(outlier.typical_ns, outlier.duration_ns));
+                        costs.work_ns.scale(strand, ratio(outlier.typical_ns, outlier.duration_ns));
                     }
                 }
             },

@@ -131,7 +131,7 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
                 for (const auto& [thread, starved] : shares) {
                     for (const StrandId strand : process.threads[thread].strands) {
                         if (process.strands.task[strand] == process.threads[thread].own_task) continue;
-                        costs.work_ns[strand] = scaled(costs.work_ns[strand], std::min(1.0, (1 - starved) * crowding));
+                        costs.work_ns.scale(strand, std::min(1.0, (1 - starved) * crowding));
                     }
                 }
             },

@@ -76,7 +76,7 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
         .change =
             [&seen, remaining](Costs& costs) {
                 for_each_serial_strand(seen, [&](StrandId strand, Ns time_ns) {
-                    costs.work_ns[strand] -= std::min(scaled(time_ns, 1 - remaining), costs.work_ns[strand]);
+                    costs.work_ns.shorten(strand, scaled(time_ns, 1 - remaining));
                 });
             },
         .intervals = intervals,

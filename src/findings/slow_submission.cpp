@@ -32,7 +32,7 @@ std::optional<Flaw> find_slow_submission(const Observations& seen) {
         .change =
             [&seen](Costs& costs) {
                 for_each_submitting_strand(seen, [&](StrandId strand, TaskId /*task*/, Ns time_ns) {
-                    costs.work_ns[strand] -= std::min(time_ns, costs.work_ns[strand]);
+                    costs.work_ns.shorten(strand, time_ns);
                 });
             },
         .intervals = stretches.take(),

@@ -39,7 +39,7 @@ std::optional<Flaw> find_slow_worker(const Observations& seen) {
                 for (const SlowWorker& worker : slow) {
                     for (const StrandId strand : process.threads[worker.thread].strands) {
                         if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Explicit) continue;
-                        costs.work_ns[strand] = scaled(costs.work_ns[strand], 1 / worker.slowdown);
+                        costs.work_ns.scale(strand, 1 / worker.slowdown);
                     }
                 }
             },

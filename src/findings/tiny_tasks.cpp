@@ -69,9 +69,8 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
         .change =
             [&seen](Costs& costs) {
                 costs.latencies = costs.task_creation = false;
-                for_each_creation_strand(seen, [&](StrandId strand, Ns creation_ns) {
-                    costs.work_ns[strand] -= std::min(creation_ns, costs.work_ns[strand]);
-                });
+                for_each_creation_strand(
+                    seen, [&](StrandId strand, Ns creation_ns) { costs.work_ns.shorten(strand, creation_ns); });
             },
     };
 }

@@ -73,7 +73,7 @@ std::optional<Flaw> find_unbalanced_loop(const Observations& seen) {
                     if (!is_loop(segment) || lost_ns[seen.process.tasks.kernel[segment.team]] == 0) continue;
                     const Ns even_ns =
                         balance_of(segment, [&](StrandId strand) { return costs.work_ns[strand]; }).mean_ns;
-                    for (const StrandId share : segment.shares) costs.work_ns[share] = even_ns;
+                    for (const StrandId share : segment.shares) costs.work_ns.set(share, even_ns);
                 }
             },
         .intervals = std::move(intervals),

@@ -55,7 +55,6 @@ TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
         grow(flags, std::uint8_t{0});
         grow(last_strand, StrandId());
         grow(submit_ns, Ns{0});
-        grow(ready_ns, kUnobserved);
     };
     constexpr std::size_t kWorthTwoCores = 50'000;
     if (count < kWorthTwoCores) {
@@ -118,10 +117,10 @@ std::size_t Process::worker_count() const {
 std::size_t Process::table_bytes() const {
     const TaskTable& t = tasks;
     std::size_t total = bytes_of(t.kind, t.flags, t.kernel, t.parent, t.creator, t.first_strand, t.last_strand,
-                                 t.submit_ns, t.ready_ns, strands.begin_ns, strands.end_ns, strands.task, strands.next,
+                                 t.submit_ns, strands.begin_ns, strands.end_ns, strands.task, strands.next,
                                  strands.flags, waits, releases, data, transfers, counters);
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
-    total += fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
+    total += t.ready_ns.bytes() + fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
     for (const Thread& thread : threads)
         total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.monitor_runs, thread.monitor_counts);

@@ -112,7 +112,8 @@ void settle_kinds(Process& process) {
 }
 
 void apply_ready_times(ThreadFacts& facts, TaskTable& tasks) {
-    for (const auto& [time_ns, task] : facts.readied) tasks.ready_ns[task] = std::max(tasks.ready_ns[task], time_ns);
+    for (const auto& [time_ns, task] : facts.readied)
+        tasks.ready_ns.set(task, std::max(tasks.ready_ns[task], time_ns), tasks.size());
     facts.readied = decltype(facts.readied)();
 }
 

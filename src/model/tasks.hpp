@@ -77,6 +77,20 @@ private:
     Column<TaskId, std::int64_t> spelled_out_;  // once the dictionary is full
 };
 
+// Times that only some runtimes report. Until one is set, they take no memory.
+class ReportedTimes {
+public:
+    Ns operator[](TaskId task) const { return task.value < times_.size() ? times_[task] : kUnobserved; }
+    void set(TaskId task, Ns time_ns, std::size_t task_count) {
+        if (times_.size() < task_count) times_.resize(task_count, kUnobserved);
+        times_[task] = time_ns;
+    }
+    std::size_t bytes() const { return times_.size() * sizeof(Ns); }
+
+private:
+    Column<TaskId, Ns> times_;
+};
+
 struct TaskTable {
     Column<TaskId, TaskKind> kind;
     Column<TaskId, std::uint8_t> flags;
@@ -86,7 +100,7 @@ struct TaskTable {
     Column<TaskId, StrandId> first_strand;
     Column<TaskId, StrandId> last_strand;
     Column<TaskId, Ns> submit_ns;
-    Column<TaskId, Ns> ready_ns;  // as the runtime reported it, or kUnobserved
+    ReportedTimes ready_ns;
 
     TaskAttribute priority;
     TaskAttribute pinned_worker;

@@ -52,7 +52,7 @@ void cut_tasks(Process& process, const TimeMap& map) {
         if (!map.holds({begin_ns, std::max(begin_ns, process.end_ns(task))}))
             tasks.flags[task] |= task_flag::kOutsideWindow;
         tasks.submit_ns[task] = map(tasks.submit_ns[task]);
-        tasks.ready_ns[task] = map(tasks.ready_ns[task]);
+        if (tasks.ready_ns[task] != kUnobserved) tasks.ready_ns.set(task, map(tasks.ready_ns[task]), tasks.size());
     }
     for (const StrandId strand : strands.ids()) {
         if (!map.touches(strands.interval(strand))) strands.flags[strand] |= strand_flag::kOutsideWindow;

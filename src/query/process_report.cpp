@@ -2,30 +2,6 @@
 
 #include "cluster/packing.hpp"
 
-namespace cereal {
-
-// The map's own `serialize` speaks another protocol.
-template <typename Archive, typename Key, typename Value>
-struct specialize<Archive, tsl::robin_map<Key, Value>, specialization::non_member_serialize> {};
-
-template <typename Archive, typename Key, typename Value>
-void serialize(Archive& archive, tsl::robin_map<Key, Value>& map) {
-    std::size_t count = map.size();
-    archive(count);
-    if constexpr (Archive::is_loading::value) {
-        for (map.reserve(count); count > 0; --count) {
-            Key key{};
-            Value value{};
-            archive(key, value);
-            map.emplace(key, value);
-        }
-    } else {
-        for (const auto& [key, value] : map) archive(key, value);
-    }
-}
-
-}  // namespace cereal
-
 namespace taskscope {
 
 template <typename Archive>
@@ -71,6 +47,15 @@ void serialize(Archive& archive, Process& process) {
     archive(threads);
     if constexpr (Archive::is_loading::value) process.threads.resize(threads);
     for (Thread& thread : process.threads) archive(thread);
+}
+
+template <typename Archive>
+void serialize(Archive& archive, Durations& durations) {
+    std::vector<Durations::Bucket> buckets = durations.buckets();
+    Ns total_ns = durations.total_ns();
+    Ns min_ns = durations.min_ns();
+    archive(buckets, total_ns, min_ns);
+    if constexpr (Archive::is_loading::value) durations = Durations::restore(buckets, total_ns, min_ns);
 }
 
 template <typename Archive>

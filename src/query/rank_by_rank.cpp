@@ -111,8 +111,6 @@ private:
                 std::unique_ptr<ProcessAnalysis> analysis =
                     unpack_report(std::move(report), trace_.processes[summary.processes.size()]);
                 add_to_totals(summary, *analysis);
-                analysis->profile = {.tasks = analysis->profile.tasks,
-                                     .unfinished_tasks = analysis->profile.unfinished_tasks};
                 summary.processes.push_back(std::move(analysis));
                 progress.add(1);
             }

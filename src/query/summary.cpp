@@ -1,5 +1,7 @@
 #include "query/summary.hpp"
 
+#include <utility>
+
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "base/text.hpp"
@@ -100,7 +102,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         if (!*model) baseline = Unavailable{model->because()};
     };
     in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.idle_stretches); },
-                replay, [&] { work = work_and_span(process, *graph); },
+                [&] { work = work_and_span(process, *graph); }, replay,
                 [&] { path = observed_path(process, phases, *graph); },
                 [&] {
                     counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
@@ -180,14 +182,27 @@ std::optional<std::uint64_t> Summary::messages() const {
     return observed ? std::optional(trace.messages.size()) : std::nullopt;
 }
 
-std::optional<double> Summary::path_share(const std::string& kernel) const {
-    if (path() == nullptr) return std::nullopt;
-    const auto found = path_ns_by_name.find(kernel);
-    return found != path_ns_by_name.end() ? ratio(found->second, path_length_ns()) : 0;
+std::vector<std::optional<double>> Summary::path_shares(std::span<const NamedTimes> kernels) const {
+    if (path() == nullptr) return std::vector<std::optional<double>>(kernels.size());
+    std::vector<std::optional<double>> shares(kernels.size(), 0.0);
+    tsl::robin_map<std::string_view, std::size_t> rows;
+    for (const NamedTimes& kernel : kernels) rows.emplace(kernel.name, rows.size());
+    const auto note = [&](std::string_view name, Ns time_ns) {
+        if (const auto row = rows.find(name); row != rows.end()) shares[row->second] = ratio(time_ns, path_length_ns());
+    };
+    if (job && spans_ranks() && job->path) {
+        for (const auto& [name, time_ns] : job->path->kernel_ns) note(name, time_ns);
+    } else {
+        for (const LabelId label : main->path.kernel_ns.ids()) {
+            if (main->path.kernel_ns[label] > 0) note(main->process.labels[label].name, main->path.kernel_ns[label]);
+        }
+    }
+    return shares;
 }
 
-void add_to_totals(Summary& summary, const ProcessAnalysis& analysis) {
-    summary.profile.merge(analysis.profile);
+void add_to_totals(Summary& summary, ProcessAnalysis& analysis) {
+    Profile counts{.tasks = analysis.profile.tasks, .unfinished_tasks = analysis.profile.unfinished_tasks};
+    summary.profile.merge(std::exchange(analysis.profile, std::move(counts)));
     summary.edges += analysis.edges;
     summary.workers += analysis.workers;
     for (const Cause cause : kCauses) summary.time[cause] += analysis.time.total[cause];
@@ -197,13 +212,6 @@ void conclude(Summary& summary, const SummaryOptions& options) {
     ProcessAnalysis& main = *summary.main;
     merge_graphs(summary);
     join_ranks(summary);
-    summary.path_ns_by_name.reserve(std::min(main.path.kernel_ns.size(), main.path.strands.size()));
-    for (const LabelId label : main.path.kernel_ns.ids()) {
-        if (main.path.kernel_ns[label] > 0)
-            summary.path_ns_by_name[main.process.labels[label].name] = main.path.kernel_ns[label];
-    }
-    if (summary.job && summary.spans_ranks() && summary.job->path)
-        summary.path_ns_by_name = {summary.job->path->kernel_ns.begin(), summary.job->path->kernel_ns.end()};
     if (summary.job && options.findings) {
         Findings findings = main.findings ? *main.findings : Findings();
         add_job_findings(*summary.job, main.process, findings);

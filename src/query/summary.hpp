@@ -33,7 +33,7 @@ struct ProcessAnalysis {
     std::size_t workers = 0;
     std::size_t model_bytes = 0;
     Ns task_work_ns = 0;  // the process with the most is the main one
-    Profile profile;
+    Profile profile;      // once in a summary, only its counts of tasks: the rest has moved there
     std::uint64_t edges = 0;
     std::vector<IterationSpan> iterations;
     Phases phases;
@@ -73,7 +73,6 @@ struct Summary {
     Available<WorkAndSpan> work = Unavailable{};
     Ns bound_ns = 0;
     std::vector<std::string> warnings;
-    tsl::robin_map<std::string, Ns> path_ns_by_name;
 
     // One sentence: what to do, or that there is nothing to mend, or why we cannot tell.
     std::string verdict() const;
@@ -87,14 +86,14 @@ struct Summary {
     bool lacks(std::string Unobserved::*what) const;
     bool knows_edges() const;
     std::optional<std::uint64_t> messages() const;
-    // A kernel's share of the path; nothing if there is none.
-    std::optional<double> path_share(const std::string& kernel) const;
+    // Each kernel's share of the path; nothing if there is no path.
+    std::vector<std::optional<double>> path_shares(std::span<const NamedTimes> kernels) const;
 };
 
 Summary summarise(const Trace& trace, const SummaryOptions& options, std::string selection = "");
 
 // The two halves of `summarise`, for a caller that analyses the processes itself.
-void add_to_totals(Summary& summary, const ProcessAnalysis& analysis);
+void add_to_totals(Summary& summary, ProcessAnalysis& analysis);
 void conclude(Summary& summary, const SummaryOptions& options);
 
 // "Submission is too slow: at most 0.49 s faster"

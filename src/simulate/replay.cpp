@@ -13,9 +13,8 @@ Ns lower_bound_ns(const ReplayModel& model, const Costs& costs) {
     Weights weights = costs.work_ns;
     std::vector<Ns> work_by_kind(model.workers_by_kind.size());
     for (const StrandId strand : weights.ids()) {
-        if (process.tasks.kind[process.strands.task[strand]] == TaskKind::Helper) weights[strand] = 0;
-        if (model.plans[strand].role != StrandRole::OffWorker)
-            work_by_kind[model.plans[strand].kind] += weights[strand];
+        if (process.tasks.kind[process.strands.task[strand]] == TaskKind::Helper) weights.set(strand, 0);
+        if (model.plans[strand].role != StrandRole::OffWorker) work_by_kind[model.kind_of(strand)] += weights[strand];
     }
     const Column<NodeId, Ns> paths = heaviest_paths_from(model.graph, weights);
     Ns bound_ns = paths.empty() ? 0 : *std::max_element(paths.begin(), paths.end());
@@ -56,7 +55,7 @@ bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers)
         if (observed > 1 && ratio(longest_ns, total_ns) > kLoneWorkShare) continue;
         // Members that the run did not have are not simulated: they would do just what these do.
         for (const StrandId share : segment.shares)
-            costs.work_ns[share] = model.plans[share].home < workers ? total_ns / static_cast<Ns>(workers) : 0;
+            costs.work_ns.set(share, model.seat_of(share).rank < workers ? total_ns / static_cast<Ns>(workers) : 0);
         divided_ns += total_ns;
     }
     return ratio(divided_ns, model.process.duration_ns) > 0.01;
@@ -68,8 +67,7 @@ void speed_up_kernel(const ReplayModel& model, Costs& costs, LabelId kernel, dou
         const TaskId task = process.strands.task[strand];
         const bool named =
             process.tasks.kind[task] == TaskKind::Explicit || process.tasks.kind[task] == TaskKind::Member;
-        if (named && process.tasks.kernel[task] == kernel)
-            costs.work_ns[strand] = scaled(costs.work_ns[strand], 1 / factor);
+        if (named && process.tasks.kernel[task] == kernel) costs.work_ns.scale(strand, 1 / factor);
     }
 }
 

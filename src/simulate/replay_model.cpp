@@ -45,10 +45,11 @@ public:
             std::any_of(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Commute; });
         rank_workers();
         model_.plans.resize(strands_.size());
-        model_.observed.work_ns.resize(strands_.size());
+        model_.observed.work_ns = Weights(strands_.size());
+        if (tasks_.priority.used()) model_.priorities.resize(strands_.size());
         plan_continuations();
-        for (const ThreadId id : process_.threads.ids()) {
-            for (const StrandId strand : process_.threads[id].strands) plan(id, strand);
+        for (const Thread& thread : process_.threads) {
+            for (const StrandId strand : thread.strands) plan(thread, strand);
         }
         plan_throttles();
         note_task_facts();
@@ -57,11 +58,6 @@ public:
     }
 
 private:
-    struct Seat {
-        std::uint8_t kind = 0;
-        std::uint16_t rank = 0;
-    };
-
     void rank_workers() {
         std::vector<ThreadId> workers;
         for (const ThreadId id : process_.threads.ids()) {
@@ -72,15 +68,14 @@ private:
             return std::tuple(worker(id).kind != "cpu", worker(id).kind, worker(id).id);
         };
         std::sort(workers.begin(), workers.end(), [&](ThreadId a, ThreadId b) { return key(a) < key(b); });
-        seats_.resize(process_.threads.size());
+        model_.seats.resize(process_.threads.size());
         std::vector<std::size_t>& counts = model_.workers_by_kind;
         for (std::size_t i = 0; i < workers.size(); ++i) {
             const bool new_kind = i == 0 || worker(workers[i]).kind != worker(workers[i - 1]).kind;
             if (new_kind && counts.size() < kMaxWorkerKinds) counts.push_back(0);
             // A runtime that is started again gives its new threads the old ids.
             if (new_kind || worker(workers[i]).id != worker(workers[i - 1]).id) ++counts.back();
-            seats_[workers[i]] = {static_cast<std::uint8_t>(counts.size() - 1),
-                                  static_cast<std::uint16_t>(counts.back() - 1)};
+            model_.seats[workers[i]] = {counts.size() - 1, counts.back() - 1};
         }
         if (counts.size() == 1) counts.front() = process_.worker_count();
         model_.observed.workers = counts.front();
@@ -101,29 +96,27 @@ private:
             if (!after || wait.kind == WaitKind::GroupBegin || instant(wait.before)) continue;
             StrandPlan& plan = model_.plans[after];
             if (wait.kind == WaitKind::Barrier || wait.kind == WaitKind::Team) {
-                plan = {StrandRole::Pinned, 0, 0, kBarrierExit};
+                plan = StrandPlan{StrandRole::Pinned, kBarrierExit};
             } else if (wait.kind == WaitKind::Throttle) {
-                plan = {StrandRole::AfterWait, 0, 0, kThrottleExit};
+                plan = StrandPlan{StrandRole::AfterWait, kThrottleExit};
             } else if (plan.role != StrandRole::Pinned) {
-                plan = {wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait, 0, 0,
-                        kResume};
+                plan = StrandPlan{wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait,
+                                  kResume};
                 model_.has_child_waits |= wait.kind == WaitKind::Children;
             }
         }
     }
 
-    void plan(ThreadId id, StrandId strand) {
-        const Thread& thread = process_.threads[id];
+    void plan(const Thread& thread, StrandId strand) {
         const TaskId task = strands_.task[strand];
         StrandPlan& plan = model_.plans[strand];
         if (instant(strand)) {
-            plan = {};
+            plan = StrandPlan{};
             return;
         }
-        model_.observed.work_ns[strand] = strands_.weight_ns(strand);
         // Time inside MPI is kept as it was observed.
-        if (process_.communication.observed)
-            model_.observed.work_ns[strand] += blocked_after_ns(process_, thread, strand);
+        const Ns blocked_ns = process_.communication.observed ? blocked_after_ns(process_, thread, strand) : 0;
+        model_.observed.work_ns.set(strand, strands_.weight_ns(strand) + blocked_ns);
         plan.runtime_ns = static_cast<float>(runtime_after(strand));
         if (plan.role == StrandRole::Instant) {
             const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||
@@ -132,8 +125,6 @@ private:
             const bool real_start = tasks_.first_strand[task] == strand && tasks_.kind[task] != TaskKind::Thread;
             plan.latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNone;
         }
-        plan.kind = seats_[id].kind;
-        plan.home = seats_[id].rank;
         if (!thread.worker) plan.role = StrandRole::OffWorker;
         if (plan.latency_class == kNone || plan.latency_class == kThrottleExit) return;
         sample_latency(thread, strand, samples_[plan.latency_class]);
@@ -152,8 +143,8 @@ private:
     void sample_latency(const Thread& thread, StrandId strand, LatencySamples& samples) {
         const Ns fetch_ns = thread.states.empty() ? 0 : fetch_before_ns(process_, thread, strand);
         if (fetch_ns > 0) {
-            model_.fetch_ns.resize(strands_.size());
-            model_.fetch_ns[strand] = fetch_ns;
+            if (model_.fetch_ns.empty()) model_.fetch_ns = Weights(strands_.size());
+            model_.fetch_ns.set(strand, fetch_ns);
         }
         const Ns free_ns = strand == thread.strands.first ? -1 : strands_.end_ns[strand - 1];
         Ns ready_ns = model_.graph.ready_ns[node_of(strand)];
@@ -175,8 +166,8 @@ private:
             plan.spawns = static_cast<bool>(child);
             plan.spawns_undeferred = child && tasks_.has(child, task_flag::kUndeferred);
             plan.ends_task = !next && tasks_.kind[task] == TaskKind::Explicit;
-            if (plan.role != StrandRole::Queued) continue;
-            plan.priority = static_cast<std::int32_t>(
+            if (plan.role != StrandRole::Queued || model_.priorities.empty()) continue;
+            model_.priorities[strand] = static_cast<std::int32_t>(
                 std::clamp<std::int64_t>(tasks_.priority[task].value_or(0), INT32_MIN, INT32_MAX));
         }
     }
@@ -226,7 +217,6 @@ private:
     const Process& process_;
     const TaskTable& tasks_;
     const StrandTable& strands_;
-    Column<ThreadId, Seat> seats_;
     std::vector<LatencySamples> samples_;
     std::optional<Turns> turns_;
 };

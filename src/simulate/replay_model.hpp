@@ -18,16 +18,19 @@ enum class StrandRole : std::uint8_t {
 
 // The simulator visits strands in no order, so what it needs of each lies together.
 struct StrandPlan {
-    StrandRole role = StrandRole::Instant;
-    std::uint8_t kind = 0;   // of worker
-    std::uint16_t home = 0;  // for Pinned: the worker's rank within its kind
-    std::uint32_t latency_class : 26 = 0;
+    StrandRole role : 3 = StrandRole::Instant;
+    std::uint32_t latency_class : 25 = 0;
     bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
     bool spawns : 1 = false;
     bool ends_task : 1 = false;  // an explicit one
     bool spawns_undeferred : 1 = false;
-    std::int32_t priority = 0;
     float runtime_ns = 0;  // spent in the runtime right after it
+};
+
+// A worker: its kind, and its rank within that kind.
+struct Seat {
+    std::size_t kind = 0;
+    std::size_t rank = 0;
 };
 
 struct Latency {
@@ -46,16 +49,22 @@ struct ReplayModel {
     const StrandGraph& graph;
     Runtime runtime;
     std::vector<std::size_t> workers_by_kind;  // the first is the one that can be varied
+    Column<ThreadId, Seat> seats;
     Column<StrandId, StrandPlan> plans;
-    Weights fetch_ns;                 // before each strand; empty if there was none
-    std::vector<Latency> latencies;   // class 0 has none
-    std::vector<Throttle> throttles;  // by count
+    Column<StrandId, std::int32_t> priorities;  // empty if no task has one
+    Weights fetch_ns;                           // before each strand; empty if there was none
+    std::vector<Latency> latencies;             // class 0 has none
+    std::vector<Throttle> throttles;            // by count
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
     Costs observed;
     // Where no thread that submits was observed: from the first task's start to the last one's end. Only that is
     // replayed.
     std::optional<Interval> replayed;
+
+    // Where it ran.
+    const Seat& seat_of(StrandId strand) const { return seats[process.thread_of(strand)]; }
+    std::size_t kind_of(StrandId strand) const { return workers_by_kind.size() == 1 ? 0 : seat_of(strand).kind; }
 };
 
 Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph);

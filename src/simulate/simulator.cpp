@@ -193,7 +193,8 @@ private:
             // If a worker released it, its thread had gone to sleep.
             schedule(strand, {}, releaser != nullptr);
         } else if (plan.role == StrandRole::Pinned) {
-            const WorkerId home = first_worker_[plan.kind] + plan.home % counts_[plan.kind];
+            const auto [kind, rank] = model_.seat_of(strand);
+            const WorkerId home = first_worker_[kind] + rank % counts_[kind];
             workers_[home].pinned.push_back(strand);
             woken_.push_back(home);
         } else if (plan.role != StrandRole::Queued || missing_[node] == kRunsInline) {
@@ -298,7 +299,8 @@ private:
             const StrandId following = graph_.strand_of(successor);
             if (!following) continue;
             __builtin_prefetch(&model_.plans[following]);
-            __builtin_prefetch(&costs_.work_ns[following]);
+            costs_.work_ns.prefetch(following);
+            if (!model_.priorities.empty()) __builtin_prefetch(&model_.priorities[following]);
             graph_.successors.prefetch_place(successor);
         }
         expect(now_ns_ + length_ns, strand, worker);

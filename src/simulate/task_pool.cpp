@@ -37,8 +37,8 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
 
 std::int64_t TaskPool::rank_of(StrandId strand) const {
     if (scheduling_ == Scheduling::CriticalPath) return remaining_path_ns_[node_of(strand)];
-    return scheduling_ == Scheduling::SubmissionOrder ? -tasks_.submit_ns[model_.process.strands.task[strand]]
-                                                      : model_.plans[strand].priority;
+    if (scheduling_ == Scheduling::SubmissionOrder) return -tasks_.submit_ns[model_.process.strands.task[strand]];
+    return model_.priorities.empty() ? 0 : model_.priorities[strand];
 }
 
 TaskId TaskPool::creator_task(TaskId task) const {
@@ -47,7 +47,7 @@ TaskId TaskPool::creator_task(TaskId task) const {
 }
 
 void TaskPool::add(StrandId strand, const Seat* releaser) {
-    const std::size_t kind = model_.plans[strand].kind;
+    const std::size_t kind = model_.kind_of(strand);
     KindPool& pool = kinds_[kind];
     std::size_t queue = 0;
     if (stealing_)
@@ -64,12 +64,12 @@ void TaskPool::add(StrandId strand, const Seat* releaser) {
 // Strands leave a queue in no order of memory, and the next one is a few events away.
 void TaskPool::prefetch(StrandId strand) const {
     __builtin_prefetch(&model_.plans[strand]);
-    __builtin_prefetch(&costs_.work_ns[strand]);
+    costs_.work_ns.prefetch(strand);
     __builtin_prefetch(model_.graph.successors[node_of(strand)].data());
 }
 
 StrandId TaskPool::claim(StrandId strand) {
-    --kinds_[model_.plans[strand].kind].waiting;
+    --kinds_[model_.kind_of(strand)].waiting;
     if (!in_pool_.empty()) in_pool_[strand] &= kListed;
     return strand;
 }

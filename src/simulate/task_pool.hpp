@@ -6,12 +6,6 @@
 
 namespace taskscope {
 
-// A simulated worker: its kind, and its rank within that kind.
-struct Seat {
-    std::size_t kind = 0;
-    std::size_t rank = 0;
-};
-
 class TaskPool {
 public:
     TaskPool(const ReplayModel& model, const Costs& costs, const std::vector<std::size_t>& workers_by_kind);

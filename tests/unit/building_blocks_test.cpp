@@ -6,8 +6,10 @@
 #include <set>
 
 #include "analysis/time_bins.hpp"
+#include "analysis/weights.hpp"
 #include "base/agenda.hpp"
 #include "base/durations.hpp"
+#include "base/moments.hpp"
 #include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
 
@@ -29,6 +31,56 @@ TEST(RadixSort, OrdersKeysOfEveryWidthAndLosesNone) {
         radix_sort(keys, 4);
         EXPECT_TRUE(keys == expected) << bits;
     }
+}
+
+using Moment = std::pair<Ns, std::uint32_t>;
+
+std::vector<Moment> read_all(Moments& moments) {
+    std::vector<Moment> all;
+    for (Moments::Reader reader(moments); reader.time_ns() != kNever; reader.next())
+        all.emplace_back(reader.time_ns(), reader.code());
+    return all;
+}
+
+TEST(Moments, ComeBackInOrderHoweverFarApart) {
+    std::mt19937_64 engine(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded, to be repeatable
+    for (const unsigned bits : {8U, 30U, 43U, 56U}) {
+        Moments moments;
+        std::vector<Moment> expected(100'000);
+        for (auto& [time_ns, code] : expected) {
+            time_ns = static_cast<Ns>(engine() >> (64 - bits));
+            moments.add(time_ns, code = engine() % 16);
+        }
+        std::vector<Moment> found = read_all(moments);
+        EXPECT_TRUE(std::is_sorted(found.begin(), found.end(), [](auto a, auto b) { return a.first < b.first; }));
+        std::sort(found.begin(), found.end());
+        std::sort(expected.begin(), expected.end());
+        EXPECT_TRUE(found == expected) << bits;
+    }
+}
+
+TEST(Moments, EachOfTheLastRunIsRecodedAtMostOnce) {
+    constexpr Ns kWeekNs = 604'800'000'000'000;
+    Moments moments;
+    moments.begin_run();
+    moments.append(5, 0);
+    moments.begin_run();
+    for (const auto& [time_ns, code] : {Moment{5, 1}, {7, 0}, {kWeekNs, 0}}) moments.append(time_ns, code);
+    EXPECT_FALSE(moments.recode(5, 0, 2));
+    EXPECT_TRUE(moments.recode(7, 0, 2));
+    EXPECT_FALSE(moments.recode(7, 0, 2));
+    EXPECT_TRUE(moments.recode(kWeekNs, 0, 2));
+    EXPECT_EQ(read_all(moments), (std::vector<Moment>{{5, 0}, {5, 1}, {7, 2}, {kWeekNs, 2}}));
+}
+
+TEST(Weights, HoldLongDurationsExactly) {
+    Weights weights(1);
+    for (const Ns weight_ns : {Ns{UINT32_MAX} - 1, Ns{UINT32_MAX}, Ns{1} << 50, Ns{3}, Ns{1} << 32}) {
+        weights.set(StrandId(0), weight_ns);
+        EXPECT_EQ(weights[StrandId(0)], weight_ns);
+    }
+    weights.shorten(StrandId(0), 2);
+    EXPECT_EQ(weights[StrandId(0)], (Ns{1} << 32) - 2);
 }
 
 RC_GTEST_PROP(Agenda, GivesEventsInOrderHoweverTheyAreAddedAndTaken, ()) {
@@ -75,6 +127,23 @@ TEST(Durations, SetsOfOneMergeLikeAnyOther) {
     EXPECT_EQ(all.buckets().size(), 3U);
     EXPECT_EQ(all.quantile_ns(0.5), 20);
     EXPECT_EQ(all.total_ns(), 60);
+}
+
+RC_GTEST_PROP(Durations, GiveTheSameQuantilesHoweverTheyWereSplit, ()) {
+    Durations whole;
+    std::array<Durations, 2> parts;
+    std::vector<Ns> sorted(between<std::size_t>(1, 100));
+    for (Ns& duration_ns : sorted) {
+        whole.add(duration_ns = between<Ns>(100'000, 110'000));
+        parts[between(0, 3) / 2].add(duration_ns);
+    }
+    std::sort(sorted.begin(), sorted.end());
+    Durations merged = parts[1];
+    merged.merge(parts[0]);
+    const Ns median_ns = sorted[(sorted.size() - 1) / 2];
+    RC_ASSERT(merged.quantile_ns(0.5) == whole.quantile_ns(0.5));
+    RC_ASSERT(whole.quantile_ns(0.5) >= median_ns && whole.quantile_ns(0.5) <= scaled(median_ns, 1.004));
+    RC_ASSERT(merged.count() == sorted.size() && merged.min_ns() == sorted.front() && merged.max_ns() == sorted.back());
 }
 
 TEST(Parallel, NestedLoopsRunEachJobOnce) {

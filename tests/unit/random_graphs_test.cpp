@@ -127,8 +127,9 @@ RC_GTEST_PROP(FlatGraphs, SimulationStaysWithinGrahamsBounds, ()) {
     costs.latencies = false;
     costs.workers = *rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, 9));
     costs.scheduling = *rc::gen::elementOf(kAllSchedulings);
-    for (const StrandId strand : run.process.threads[ThreadId(0)].strands) costs.work_ns[strand] = 0;
-    const Ns work_ns = std::accumulate(costs.work_ns.begin(), costs.work_ns.end(), Ns{0});
+    for (const StrandId strand : run.process.threads[ThreadId(0)].strands) costs.work_ns.set(strand, 0);
+    Ns work_ns = 0;
+    for (const StrandId strand : costs.work_ns.ids()) work_ns += costs.work_ns[strand];
     const Ns span_ns = heaviest_path(*graph, costs.work_ns).weight_ns;
     const auto workers = static_cast<Ns>(costs.workers);
     const Ns time_ns = simulate(*model, costs).value();

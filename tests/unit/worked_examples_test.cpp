@@ -85,7 +85,7 @@ protected:
     }
 
     Change remove(TaskId task) const {
-        return [this, task](Costs& costs) { costs.work_ns[process.tasks.first_strand[task]] = 0; };
+        return [this, task](Costs& costs) { costs.work_ns.set(process.tasks.first_strand[task], 0); };
     }
 };
 

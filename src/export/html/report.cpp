@@ -144,10 +144,9 @@ private:
         if (task_count_ <= kThoroughTaskLimit) counts.insert({1, 2, 4, 8, 16, 32, 64, 128});
         std::erase_if(counts, [](std::size_t count) { return count > kMaxSimulatedWorkers; });
         std::vector<ForecastRequest> requests{{{counts.begin(), counts.end()}}};
-        const std::vector<NamedTimes>& kernels =
-            analysis.profile.kernels.empty() ? analysis.profile.parallel_regions : analysis.profile.kernels;
-        for (const NamedTimes& kernel : std::span(kernels).first(
-                 task_count_ <= kThoroughTaskLimit ? std::min<std::size_t>(kernels.size(), 4) : 0)) {
+        const Profile own = task_count_ <= kThoroughTaskLimit ? profile_of(analysis.process) : Profile();
+        const std::vector<NamedTimes>& kernels = own.kernels.empty() ? own.parallel_regions : own.kernels;
+        for (const NamedTimes& kernel : std::span(kernels).first(std::min<std::size_t>(kernels.size(), 4))) {
             for (const double factor : {2.0, 4.0})
                 requests.push_back({requests.front().workers, {{kernel.name, factor}}});
         }

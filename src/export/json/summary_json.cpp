@@ -221,10 +221,12 @@ void write_fields(JsonWriter& json, const Summary& summary) {
         json.field_if(known, "count", profile.transfer_count);
         json.field_if(known, "bytes", profile.transfer_bytes);
     });
+    const std::vector<std::optional<double>> path_shares = summary.path_shares(profile.kernels);
+    auto path_share = path_shares.begin();
     json.objects("kernels", profile.kernels, [&](const NamedTimes& kernel) {
         write_times(json, kernel, timed);
         write_kernel_detail(json, profile, kernel);
-        json.field("critical_path_share", summary.path_share(kernel.name));
+        json.field("critical_path_share", *path_share++);
     });
     json.objects("regions", profile.regions, [&](const NamedTimes& region) {
         write_times(json, region, timed);

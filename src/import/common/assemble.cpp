@@ -99,7 +99,7 @@ private:
             tasks.kernel[id] = label(task.kernel);
             tasks.submit_ns[id] = (task.submit_ns != kNoTime ? task.submit_ns : first_ns) - origin_ns_;
             if (task.ready_ns != kNoTime)
-                tasks.ready_ns[id] = std::min(task.ready_ns, task.extent.begin_ns) - origin_ns_;
+                tasks.ready_ns.set(id, std::min(task.ready_ns, task.extent.begin_ns) - origin_ns_, tasks.size());
             if (task.finished && !task.ran()) tasks.flags[id] = task_flag::kFinished;
             if (task.creator && task.submit_ns != kNoTime) spawns_.push_back({task.creator, task.submit_ns, id});
         }

@@ -121,12 +121,13 @@ void name_missing_ranks(Trace& trace) {
 }
 
 void check_room(const Listing& listing, const std::vector<std::size_t>& chosen) {
-    // What a summary takes at its peak, by measurement.
-    constexpr std::size_t kBytesPerRecordByte = 4;
-    constexpr std::size_t kBytesPerTask = 220;
-    std::size_t needed = kBytesPerRecordByte * listing.record_bytes_of(chosen);
-    for (std::size_t i = 0; i < listing.tasks.size(); ++i)
-        needed += is_chosen(chosen, i) ? kBytesPerTask * listing.tasks[i] : 0;
+    // What a summary takes at its peak, by measurement: of a trace that is mostly regions, and of one that is tasks.
+    constexpr std::size_t kBytesPerRecordByte = 3;
+    constexpr std::size_t kBytesPerTask = 240;
+    const std::size_t record_bytes = listing.record_bytes_of(chosen);
+    std::size_t tasks = 0;
+    for (std::size_t i = 0; i < listing.tasks.size(); ++i) tasks += is_chosen(chosen, i) ? listing.tasks[i] : 0;
+    const std::size_t needed = std::max(kBytesPerRecordByte * record_bytes, record_bytes + kBytesPerTask * tasks);
     constexpr std::size_t kAlwaysFits = std::size_t{32} << 20;
     if (needed <= kAlwaysFits || needed <= usable_memory_bytes()) return;
     const bool several = (chosen.empty() ? listing.tasks.size() : chosen.size()) > 1;
