@@ -154,7 +154,7 @@ Profile profile_of(const Process& process) {
     return profile;
 }
 
-void Profile::merge(Profile other) {
+void Profile::merge(Profile&& other) {
     for (const auto list : {&Profile::kernels, &Profile::regions, &Profile::parallel_regions}) {
         if ((this->*list).empty()) {
             this->*list = std::move(other.*list);

@@ -40,7 +40,7 @@ struct Profile {
     std::uint64_t transfer_count = 0;
     std::uint64_t transfer_bytes = 0;
 
-    void merge(Profile other);
+    void merge(Profile&& other);
 };
 
 Profile profile_of(const Process& process);
