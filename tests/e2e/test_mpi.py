@@ -25,6 +25,11 @@ def launch(shell, family, *parts, **settings):
     return shell.call(*LAUNCHERS[family], *words[1:], **settings)
 
 
+def launch_team(shell, family, size, *arguments):
+    """Both MPIs leak in plug-ins that they unload, where a sanitized build cannot tell their leaks from ours."""
+    return launch(shell, family, (size, TASKSCOPE, "summary", *arguments), LSAN_OPTIONS="detect_leaks=0")
+
+
 def traced(*command, options=("-o", "T")):
     return [TASKSCOPE, "run", *options, "--", *command]
 
@@ -296,8 +301,8 @@ def test_any_team_gives_the_same_summary(shell, family, hosts, selection):
     generate(shell, 9, 30_000, hosts)
     alone = shell.ask("summary", "T", "--rank-by-rank", *selection)
     for size in (1, 2, 4):
-        done = launch(shell, family, (size, TASKSCOPE, "summary", "T", "--json", *selection))
-        assert json.loads(done.stdout) == alone, done.stderr
+        done = launch_team(shell, family, size, "T", "--json", *selection)
+        assert done.returncode == 0 and json.loads(done.stdout) == alone, done.stderr
     assert "it needs the whole graph" in alone["graph"]["unavailable"]
     whole = shell.ask("summary", "T", *selection)
     assert whole["graph"]["span_ns"] > 0
@@ -311,7 +316,7 @@ def test_rank_by_rank_agrees_on_a_real_run(shell):
 
 
 def test_a_team_reports_bad_input_once_and_ends(shell):
-    done = launch(shell, "openmpi", (2, TASKSCOPE, "summary", "absent"))
+    done = launch_team(shell, "openmpi", 2, "absent")
     assert done.returncode == 1 and done.stderr.count("cannot read absent") == 1
 
 

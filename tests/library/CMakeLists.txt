@@ -13,13 +13,11 @@ taskscope_program(tile_user tile_user.c tile_library OpenMP::OpenMP_C)
 
 # The recorder and its drainer in one address space, where ThreadSanitizer sees both sides of the pool.
 file(GLOB recorder_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/recorder/*.cpp" "${PROJECT_SOURCE_DIR}/src/drain/*.cpp")
-if(NOT TASKSCOPE_SANITIZE)
-    add_library(recorder_under_tsan SHARED ${recorder_sources})
-    target_compile_options(recorder_under_tsan PUBLIC -fsanitize=thread -O1 PRIVATE -fno-exceptions)
-    target_link_options(recorder_under_tsan PUBLIC -fsanitize=thread)
-    target_link_libraries(recorder_under_tsan PUBLIC taskscope_api PRIVATE taskscope_wire)
-    set_target_properties(recorder_under_tsan PROPERTIES
-        OUTPUT_NAME taskscope LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/tsan" EXPORT_COMPILE_COMMANDS OFF)
-    taskscope_program(tsan/api api.c recorder_under_tsan)
-    taskscope_program(tsan/thread_pool "${PROJECT_SOURCE_DIR}/examples/library/thread_pool.cpp" recorder_under_tsan)
-endif()
+add_library(recorder_under_tsan SHARED ${recorder_sources})
+target_compile_options(recorder_under_tsan PUBLIC -fsanitize=thread -O1 PRIVATE -fno-exceptions)
+target_link_options(recorder_under_tsan PUBLIC -fsanitize=thread)
+target_link_libraries(recorder_under_tsan PUBLIC taskscope_api PRIVATE taskscope_wire)
+set_target_properties(recorder_under_tsan PROPERTIES
+    OUTPUT_NAME taskscope LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/tsan" EXPORT_COMPILE_COMMANDS OFF)
+taskscope_program(tsan/api api.c recorder_under_tsan)
+taskscope_program(tsan/thread_pool "${PROJECT_SOURCE_DIR}/examples/library/thread_pool.cpp" recorder_under_tsan)
