@@ -11,6 +11,7 @@ from harness import BUILD, Command, Settings, interleaved, output_of, print_tabl
 
 PAIRS = 4_000_000
 ROUNDS = 15
+TASK_ROUNDS = 75  # a runtime's own time varies by more than we add to it
 
 
 def numbers(text: str) -> list[float]:
@@ -97,11 +98,11 @@ def task_costs(clock_pair_ns: float) -> None:
             command: Command = [BUILD / "bench/tasks" / program, tasks, microseconds]
             settings = {"OMP_NUM_THREADS": workers, "STARPU_NCPU": workers, "STARPU_NOPENCL": 0}
             times = interleaved(
-                ROUNDS, {run.__name__: functools.partial(run, command, settings) for run in (untraced, traced)}
+                TASK_ROUNDS, {run.__name__: functools.partial(run, command, settings) for run in (untraced, traced)}
             )
             return times["untraced"][0], times["traced"][0]
 
-        before, after = compare(200_000 if runtime == "StarPU" else 1_000_000, 0, 1)
+        before, after = compare(100_000 if runtime == "StarPU" else 1_000_000, 0, 1)
         empty_rows.append(
             [
                 runtime,

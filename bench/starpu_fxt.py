@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from harness import BUILD, Command, Settings, interleaved, output_of, print_table, record, scratch
 
-ROUNDS = 15
+ROUNDS = 45
 TASKS = 100_000
 COMMAND: Command = [BUILD / "bench/tasks/starpu", TASKS, 0]
 SETTINGS: Settings = {"STARPU_NCPU": 1, "STARPU_NOPENCL": 0}

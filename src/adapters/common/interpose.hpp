@@ -51,6 +51,17 @@ inline Register forward(void* function, const Registers& words) {
         [&](auto... word) { return reinterpret_cast<Register (*)(decltype(word)...)>(function)(word...); }, words);
 }
 
+template <typename Result, typename Real, typename... Arguments>
+constexpr bool fits_six_words(Result (* /*hook*/)(Real, Arguments...)) {
+    return sizeof...(Arguments) <= 6;
+}
+
+__attribute__((noinline)) Register call_with_all_words(auto hook, NextSymbol& next, const void* caller,
+                                                       const Registers& words) {
+    const auto [function, observed] = next.resolve(caller);
+    return observed ? call_hook(hook, function, words) : forward(function, words);
+}
+
 }  // namespace taskscope::adapters
 
 // The last six words are variadic because they may lie in the caller's own frame. Named, they would be ours to
@@ -59,12 +70,13 @@ inline Register forward(void* function, const Registers& words) {
     extern "C" TASKSCOPE_API Register entry_of##symbol(Register, Register, Register, Register, Register, Register, \
                                                        ...) __asm__(#symbol);                                      \
     Register entry_of##symbol(Register a, Register b, Register c, Register d, Register e, Register f, ...) {       \
+        static NextSymbol next(#symbol);                                                                           \
+        if (void* function = next.observed(); function != nullptr && fits_six_words(hook)) [[likely]]              \
+            return call_hook(hook, function, {a, b, c, d, e, f});                                                  \
         va_list rest;                                                                                              \
         va_start(rest, f);                                                                                         \
         Registers words{a, b, c, d, e, f};                                                                         \
         for (std::size_t i = 6; i < words.size(); ++i) words[i] = va_arg(rest, Register);                          \
         va_end(rest);                                                                                              \
-        static NextSymbol next(#symbol);                                                                           \
-        const auto [function, observed] = next.resolve(__builtin_return_address(0));                               \
-        return observed ? call_hook(hook, function, words) : forward(function, words);                             \
+        return call_with_all_words(hook, next, __builtin_return_address(0), words);                                \
     }

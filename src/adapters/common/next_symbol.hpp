@@ -18,9 +18,12 @@ public:
 
     explicit constexpr NextSymbol(const char* name) : name_(name) {}
 
+    // The function, once it is known to be one that the adapter understands.
+    void* observed() const { return observed_.load(std::memory_order_acquire); }
+
     // `caller` is any address in the calling module; it decides between private copies of the runtime.
     Target resolve(const void* caller) {
-        if (void* function = observed_.load(std::memory_order_acquire)) [[likely]] {
+        if (void* function = observed()) [[likely]] {
             return {function, true};
         }
         return resolve_slowly(caller);

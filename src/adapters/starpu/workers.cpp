@@ -29,7 +29,6 @@ struct WorkerState {
 
 thread_local WorkerState t_worker;
 std::atomic<bool> g_described;
-std::atomic<bool> g_several_memory_nodes;
 
 void report(int state) {
     WorkerState& worker = t_worker;
@@ -154,8 +153,6 @@ void note_initialised() {
 
 void note_terminated() { g_described = false; }
 
-bool has_several_memory_nodes() { return g_several_memory_nodes.load(std::memory_order_relaxed); }
-
 bool sees_job_hooks() { return t_worker.sees_job_hooks; }
 
 void begin_driver(int worker) {
@@ -209,7 +206,8 @@ bool is_asynchronous(starpu_task* task) {
 
 void begin_job(starpu_task* task, int rank) {
     WorkerState& worker = t_worker;
-    const bool launches = is_asynchronous(task) || worker.launched > 0;
+    const bool on_known_cpu = worker.declared && !worker.on_device;
+    const bool launches = (!on_known_cpu && is_asynchronous(task)) || worker.launched > 0;
     // StarPU 1.4 has no hook for the end of either state.
     if constexpr (STARPU_MINOR_VERSION >= 4) worker.fetching = worker.sleeping = false;
     report(rank == 0 ? kNoState : TASKSCOPE_STATE_ASSISTING);

@@ -9,7 +9,9 @@ namespace taskscope::adapters::starpu {
 void note_initialising();
 void note_initialised();
 void note_terminated();
-bool has_several_memory_nodes();
+
+inline std::atomic<bool> g_several_memory_nodes;
+inline bool has_several_memory_nodes() { return g_several_memory_nodes.load(std::memory_order_relaxed); }
 
 void begin_driver(int worker);
 void declare_worker();

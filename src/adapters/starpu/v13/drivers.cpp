@@ -30,7 +30,7 @@ int on_fetch_input(int (*real)(starpu_task*, Job*, int), starpu_task* task, Job*
 }
 
 void on_input_fetched(void (*real)(starpu_task*, Job*, void*), starpu_task* task, Job* job, void* worker) {
-    set_fetching(false);
+    if (has_several_memory_nodes()) set_fetching(false);
     real(task, job, worker);
 }
 

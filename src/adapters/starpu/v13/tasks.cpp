@@ -50,7 +50,6 @@ Job* on_job_create(Job* (*real)(starpu_task*), starpu_task* task) {
 
 int on_task_submit(int (*real)(starpu_task*), starpu_task* task) {
     starpu_task* outer = std::exchange(t_in_task_submit, task);
-
     const bool bracketed = outer == nullptr;
     if (bracketed) taskscope_runtime_enter();
     const int result = real(task);
