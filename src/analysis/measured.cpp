@@ -91,20 +91,22 @@ void add_calls(const Process& process, const Thread& thread, Details& kernels, D
     if (thread.shapes.empty()) return;
     // A call on empty vectors counts, but not a region that never states a problem.
     Column<LabelId, std::uint8_t> sized(process.labels.size(), 0);
-    for (const Region& call : thread.regions)
-        sized[call.name] |= call.shape && thread.shapes[call.shape].states_a_problem() ? 1 : 0;
+    for (const Region& call : thread.regions) {
+        const ShapeId id = thread.call_of(call).shape;
+        sized[call.name] |= id && thread.shapes[id].states_a_problem() ? 1 : 0;
+    }
     SizeEntries entries(regions);
     for (const Region& call : thread.regions) {
-        if (!call.shape || sized[call.name] == 0) continue;
-        const CallShape& shape = thread.shapes[call.shape];
-        entries.of(call.name, call.shape.value, [&] { return shape.size_text(); })
+        const ShapeId id = thread.call_of(call).shape;
+        if (!id || sized[call.name] == 0) continue;
+        const CallShape& shape = thread.shapes[id];
+        entries.of(call.name, id.value, [&] { return shape.size_text(); })
             .add(call.interval.duration_ns(), shape.flops, shape.bytes);
         add_known(regions[call.name].bytes, std::optional(shape.bytes));
     }
-    for_each_outermost_call(thread, [&](const Region& call, const CallShape& /*shape*/) {
-        if (is_listed(process.tasks, call.caller))
-            add_known(kernels[process.tasks.kernel[call.caller]].library_ns,
-                      std::optional(call.interval.duration_ns()));
+    for_each_outermost_call(thread, [&](const Region& call, TaskId caller, const CallShape& /*shape*/) {
+        if (is_listed(process.tasks, caller))
+            add_known(kernels[process.tasks.kernel[caller]].library_ns, std::optional(call.interval.duration_ns()));
     });
 }
 

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <new>
 
+#include "base/pages.hpp"
+
 namespace taskscope {
 namespace {
 
@@ -97,6 +99,13 @@ void* allocate_pages(std::size_t bytes) {
     madvise(aligned, size, MADV_HUGEPAGE);
     if (size > block_size) release_pages(aligned + block_size, size - block_size);
     return aligned;
+}
+
+void set_pages_aside(std::size_t bytes) {
+    if (bytes < std::max(kGrainBytes, kHugePageBytes)) return;
+    const std::size_t size = rounded_up(bytes, kHugePageBytes);
+    char* const block = static_cast<char*>(allocate_pages(size));
+    if (!spare_blocks().keep(block, size)) munmap(block, size);
 }
 
 void release_pages(void* memory, std::size_t bytes) noexcept {

@@ -32,12 +32,11 @@ void for_each_caller(const Process& process, Visit visit) {
     for (const Thread& thread : process.threads) {
         TaskId caller;
         Credit credit;
-        for_each_outermost_call(thread, [&](const Region& call, const CallShape& shape) {
-            if (!has_own_kernel(tasks, call.caller)) return;
-            if (tasks.first_strand[call.caller] != tasks.last_strand[call.caller])
-                return interrupted[call.caller.value].add(call, shape);
-            if (caller && caller != call.caller) visit(caller, std::exchange(credit, {}).shape);
-            caller = call.caller;
+        for_each_outermost_call(thread, [&](const Region& call, TaskId task, const CallShape& shape) {
+            if (!has_own_kernel(tasks, task)) return;
+            if (tasks.first_strand[task] != tasks.last_strand[task]) return interrupted[task.value].add(call, shape);
+            if (caller && caller != task) visit(caller, std::exchange(credit, {}).shape);
+            caller = task;
             credit.add(call, shape);
         });
         if (caller) visit(caller, credit.shape);
@@ -76,9 +75,10 @@ void name_inline_tasks(Process& process) {
     std::map<LabelId, std::map<LabelId, Ns>> time_in_calls;
     for (const Thread& thread : process.threads) {
         for (const Region& call : thread.regions) {
-            if (!call.caller || process.tasks.kind[call.caller] != TaskKind::Explicit) continue;
-            if (is_plasmas(process.kernel_of(call.caller)))
-                time_in_calls[process.tasks.kernel[call.caller]][call.name] += call.interval.duration_ns();
+            const TaskId caller = thread.call_of(call).caller;
+            if (!caller || process.tasks.kind[caller] != TaskKind::Explicit) continue;
+            if (is_plasmas(process.kernel_of(caller)))
+                time_in_calls[process.tasks.kernel[caller]][call.name] += call.interval.duration_ns();
         }
     }
     for (const auto& [kernel, calls] : time_in_calls) {

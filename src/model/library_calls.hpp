@@ -5,19 +5,20 @@
 
 namespace taskscope {
 
-// Calls `visit` for each call that states a problem and lies in no other such call of its task.
+// Calls `visit(region, caller, shape)` for each call that states a problem and lies in no other such call of its task.
 template <typename Visit>
 void for_each_outermost_call(const Thread& thread, Visit visit) {
     if (thread.shapes.empty()) return;
     std::vector<const Region*> open;  // a task may run inside another's call
     for (const Region& call : thread.regions) {
-        if (!call.shape || !thread.shapes[call.shape].states_a_problem()) continue;
+        const auto [shape, caller] = thread.call_of(call);
+        if (!shape || !thread.shapes[shape].states_a_problem()) continue;
         while (!open.empty() &&
                (open.back()->depth >= call.depth || open.back()->interval.end_ns < call.interval.end_ns))
             open.pop_back();
-        if (!open.empty() && open.back()->caller == call.caller) continue;
+        if (!open.empty() && thread.call_of(*open.back()).caller == caller) continue;
         open.push_back(&call);
-        visit(call, thread.shapes[call.shape]);
+        visit(call, caller, thread.shapes[shape]);
     }
 }
 

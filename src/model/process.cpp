@@ -82,6 +82,18 @@ void StrandTable::resize(std::size_t count) {
     flags.resize(count);
 }
 
+void Thread::drop_nameless_regions(std::size_t from) {
+    std::size_t kept = from;
+    std::size_t kept_calls = std::min(from, calls.size());
+    for (std::size_t i = from; i < regions.size(); ++i) {
+        if (!regions[i].name) continue;
+        regions[kept++] = regions[i];
+        if (i < calls.size()) calls[kept_calls++] = calls[i];
+    }
+    regions.resize(kept);
+    calls.resize(kept_calls);
+}
+
 void Health::note_gap(Ns from_ns, const std::string& why) {
     if (from_ns >= intact_until_ns) return;
     intact_until_ns = from_ns;
@@ -123,7 +135,8 @@ std::size_t Process::table_bytes() const {
     total += t.ready_ns.bytes() + fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
     for (const Thread& thread : threads)
-        total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.monitor_runs, thread.monitor_counts);
+        total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls, thread.monitor_runs,
+                          thread.monitor_counts);
     return total;
 }
 

@@ -64,7 +64,10 @@ struct Region {
     Interval interval;
     LabelId name;
     std::uint32_t depth = 0;
-    // Both are set only for a finished call to a numerical library.
+};
+
+// Both are set only for a region that is a finished call to a numerical library.
+struct Call {
     ShapeId shape;
     TaskId caller;
 };
@@ -80,9 +83,18 @@ struct Thread {
     BigVector<State> states;  // all but sleep; in order, and overlapping neither each other nor a strand
     BigVector<Sleep> sleeps;
     BigVector<Region> regions;  // by begin
+    BigVector<Call> calls;      // for each region, as far as the last call
     Column<ShapeId, CallShape> shapes;
     BigVector<MonitorRun> monitor_runs;  // by end
     BigVector<EventCount> monitor_counts;
+
+    // `region` must be an element of `regions`.
+    Call call_of(const Region& region) const {
+        const auto index = static_cast<std::size_t>(&region - regions.data());
+        return index < calls.size() ? calls[index] : Call();
+    }
+    // Removes the regions, from that index on, whose name has been cleared.
+    void drop_nameless_regions(std::size_t from = 0);
 };
 
 // The kernel's account of a thread over its whole life, recorded or not.

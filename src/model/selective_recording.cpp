@@ -10,6 +10,21 @@ namespace {
 
 constexpr std::size_t kMaxNamedKernels = 5;
 
+void sort_outermost_first(Thread& thread) {
+    BigVector<std::pair<Region, Call>> rows;
+    rows.reserve(thread.regions.size());
+    for (const Region& region : thread.regions) rows.emplace_back(region, thread.call_of(region));
+    std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
+        return std::pair(a.first.interval.begin_ns, b.first.interval.end_ns) <
+               std::pair(b.first.interval.begin_ns, a.first.interval.end_ns);
+    });
+    if (!thread.calls.empty()) thread.calls.resize(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        thread.regions[i] = rows[i].first;
+        if (!thread.calls.empty()) thread.calls[i] = rows[i].second;
+    }
+}
+
 void set_depths(BigVector<Region>& regions) {
     std::vector<const Region*> open;
     for (Region& region : regions) {
@@ -34,7 +49,8 @@ void drop_filtered(Process& process) {
     }
     bool unrecorded_tasks = false;
     for (Thread& thread : process.threads) {
-        std::erase_if(thread.regions, is_filtered);
+        for (Region& region : thread.regions) region.name = is_filtered(region) ? LabelId() : region.name;
+        thread.drop_nameless_regions();
         set_depths(thread.regions);
         unrecorded_tasks =
             unrecorded_tasks || std::any_of(thread.states.begin(), thread.states.end(),
@@ -101,9 +117,7 @@ void show_monitors_as_regions(Thread& thread) {
     // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the standard views
     for (auto run = thread.monitor_runs.rbegin(); run != thread.monitor_runs.rend(); ++run)
         regions.push_back({run->interval, run->name, kOfMonitor});
-    std::stable_sort(regions.begin(), regions.end(), [](const Region& a, const Region& b) {
-        return std::pair(a.interval.begin_ns, b.interval.end_ns) < std::pair(b.interval.begin_ns, a.interval.end_ns);
-    });
+    sort_outermost_first(thread);
     std::vector<Region*> open;
     for (Region& region : regions) {
         while (region.name && !open.empty() && open.back()->interval.end_ns < region.interval.end_ns) {
@@ -113,7 +127,7 @@ void show_monitors_as_regions(Thread& thread) {
         }
         if (region.name) open.push_back(&region);
     }
-    std::erase_if(regions, [](const Region& region) { return !region.name; });
+    thread.drop_nameless_regions();
     set_depths(regions);
 }
 

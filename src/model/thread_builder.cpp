@@ -318,8 +318,9 @@ void ThreadBuilder::begin_call(LabelId name, const CallShape& shape) {
         if (added) thread.shapes.push_back(shape);
         last_shape_ = known->second;
     }
-    thread.regions.back().shape = last_shape_;
-    thread.regions.back().caller = current_task();
+    if (thread.calls.empty()) thread.calls.reserve(thread.regions.capacity());
+    while (thread.calls.size() + 1 < thread.regions.size()) thread.calls.emplace_back();
+    thread.calls.push_back({last_shape_, current_task()});
 }
 
 void ThreadBuilder::end_region() {
@@ -335,13 +336,8 @@ void ThreadBuilder::lose_until(Ns until_ns, const std::string& why) {
     facts_.health.note_gap(now_ns_, why);
     pause();
     // Their ends may be among what was lost, so their lengths are unknown.
-    BigVector<Region>& regions = facts_.thread.regions;
-    for (const std::size_t open : open_regions_) regions[open].name = {};
-    if (!open_regions_.empty()) {
-        const auto first = regions.begin() + static_cast<std::ptrdiff_t>(open_regions_.front());
-        regions.erase(std::remove_if(first, regions.end(), [](const Region& region) { return !region.name; }),
-                      regions.end());
-    }
+    for (const std::size_t open : open_regions_) facts_.thread.regions[open].name = {};
+    if (!open_regions_.empty()) facts_.thread.drop_nameless_regions(open_regions_.front());
     open_regions_.clear();
     if (until_ns > now_ns_) facts_.thread.states.push_back({{now_ns_, until_ns}, StateKind::Unknown});
     now_ns_ = std::max(now_ns_, until_ns);
@@ -368,8 +364,7 @@ void ThreadBuilder::finish(Ns process_end_ns) {
     }
     while (!open_regions_.empty()) {
         note(AnomalyKind::NeverEnded, "regions that never end; they last until the end of their thread");
-        Region& region = facts_.thread.regions[open_regions_.back()];
-        region = {region.interval, region.name, region.depth};
+        if (open_regions_.back() < facts_.thread.calls.size()) facts_.thread.calls[open_regions_.back()] = {};
         end_region();
     }
     end_worker();

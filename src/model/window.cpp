@@ -83,7 +83,9 @@ void map_times(Process& process, const TimeMap& map) {
                 scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));
         keep_and_map(thread.sleeps, map, touches);
         const auto holds = [&](const Interval& interval) { return map.holds(interval); };
-        keep_and_map(thread.regions, map, holds);
+        for (Region& region : thread.regions)
+            region = {map(region.interval), holds(region.interval) ? region.name : LabelId(), region.depth};
+        thread.drop_nameless_regions();
         keep_and_map(thread.monitor_runs, map, holds);
     }
     keep_and_map(process.transfers, map, touches);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/pages.hpp"
 #include "base/text.hpp"
 #include "import/common/lane_layout.hpp"
 #include "import/common/links.hpp"
@@ -294,8 +295,6 @@ void settle_submissions(Draft& draft) {
     draft.unobserved.submitters = "the trace does not say which thread submitted each task, or when it waited";
 }
 
-// The allocator keeps a released block and cuts the next ones from it, so that no list is rounded up to whole huge
-// pages. What stays untouched costs nothing.
 void make_room_for_tables(const Draft& draft) {
     constexpr std::size_t kBytesPerTask = 256;
     constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
@@ -304,7 +303,7 @@ void make_room_for_tables(const Draft& draft) {
         bytes += process.tasks.size() * kBytesPerTask + process.samples.size() * sizeof(CounterSample);
         for (const Lane& lane : process.lanes) bytes += lane.regions.size() * sizeof(Region);
     }
-    BigVector<char>().reserve(std::min(bytes + bytes / 16, kMaxBytes));
+    set_pages_aside(std::min(bytes + bytes / 16, kMaxBytes));
 }
 
 // Fills `trace.processes`, by rank.
