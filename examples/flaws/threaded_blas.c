@@ -8,11 +8,13 @@
 
 #include "work.h"
 
-enum { kSize = 600, kTasks = 40 };
+/* OpenBLAS's threads spin for their first tenth of a second even in the mended run, which must be much longer. */
+enum { kSize = 600, kTasks = 40, kRepeats = 3 };
 
 static void multiply(const double* a, double* c) {
 #pragma omp task
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, kSize, kSize, kSize, 1, a, kSize, a, kSize, 0, c, kSize);
+    for (int i = 0; i < kRepeats; i++)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, kSize, kSize, kSize, 1, a, kSize, a, kSize, 0, c, kSize);
 }
 
 /* OMP_PROC_BIND would bind the main thread before OpenBLAS has counted the cores. */
