@@ -142,9 +142,9 @@ void* run_drainer(void* /*unused*/) {
     if (!g_trace->created) g_trace->pool.abandoned.store(1);
     const bool exiting = g_trace->exiting;
     sem_post(&g_trace->stopped);
+    if (!exiting) return nullptr;
     // If the main thread has left, libc would take this one for the last, and run the rest of `exit` on it.
-    for (; exiting;) pause();  // NOLINT(bugprone-infinite-loop)
-    return nullptr;
+    while (true) pause();
 }
 
 void start_thread(OwnTrace& trace) {
