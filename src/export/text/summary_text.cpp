@@ -182,7 +182,8 @@ private:
         if (on_path && summary_.path() != nullptr) table.header.emplace_back("on path");
         table.alignment.resize(table.header.size(), 'r');
         const std::size_t count = shown(list.size(), 6);
-        const std::vector<std::optional<double>> shares = summary_.path_shares(std::span(list).first(count));
+        std::vector<std::optional<double>> shares(count);
+        if (on_path) shares = summary_.path_shares(std::span(list).first(count));
         for (std::size_t i = 0; i < count; ++i) {
             const auto& [name, source, durations, flops] = list[i];
             auto& row = table.rows.emplace_back(std::vector{name, format_count(durations.count())});
@@ -190,7 +191,7 @@ private:
                                      durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()}) {
                 row.push_back(format_duration(time_ns));
             }
-            if (const auto share = shares[i]; share && on_path) row.push_back(format_percent(*share));
+            if (const auto share = shares[i]) row.push_back(format_percent(*share));
         }
         add_rate_columns(table, summary_.profile, std::span(list).first(count));
         if (summary_.lacks(&Unobserved::times)) {
