@@ -16,18 +16,27 @@ struct KernelLoad {
 
 }  // namespace
 
-Available<AreaBound> area_bound(const Process& process) {
+Available<AreaBound> area_bound(const Process& process, Ns worker_work_ns) {
     std::vector<std::string> kinds;
     std::array<double, 2> workers{};
+    const auto kind_of = [&](const Worker& worker) {
+        return static_cast<std::size_t>(std::find(kinds.begin(), kinds.end(), worker.kind) - kinds.begin());
+    };
+    for (const Thread& thread : process.threads) {
+        if (!thread.worker) continue;
+        const std::size_t kind = kind_of(*thread.worker);
+        if (kind == 2) return Unavailable{"there are more than two kinds of worker"};
+        if (kind == kinds.size()) kinds.push_back(thread.worker->kind);
+        ++workers[kind];
+    }
+    if (kinds.empty()) return Unavailable{"no worker was observed"};
+    if (kinds.size() == 1) return AreaBound{static_cast<Ns>(ratio(worker_work_ns, process.worker_count()))};
+
     std::array<double, 2> load_ns{};
     Column<LabelId, KernelLoad> loads(process.labels.size());
     for (const Thread& thread : process.threads) {
         if (!thread.worker) continue;
-        const auto kind =
-            static_cast<std::size_t>(std::find(kinds.begin(), kinds.end(), thread.worker->kind) - kinds.begin());
-        if (kind == 2) return Unavailable{"there are more than two kinds of worker"};
-        if (kind == kinds.size()) kinds.push_back(thread.worker->kind);
-        ++workers[kind];
+        const std::size_t kind = kind_of(*thread.worker);
         for (const StrandId strand : thread.strands) {
             const TaskId task = process.strands.task[strand];
             const auto weight_ns = static_cast<double>(process.strands.weight_ns(strand));
@@ -39,8 +48,6 @@ Available<AreaBound> area_bound(const Process& process) {
             }
         }
     }
-    if (kinds.empty()) return Unavailable{"no worker was observed"};
-    if (kinds.size() == 1) workers[0] = static_cast<double>(process.worker_count());
 
     // Start with every movable kernel on the first kind; move over those that gain most until the two finish together.
     std::vector<LabelId> movable;
@@ -53,8 +60,7 @@ Available<AreaBound> area_bound(const Process& process) {
         } else {
             for (const std::size_t kind : {0U, 1U}) {
                 load_ns[kind] += load.time_ns[kind];
-                if (kinds.size() == 2 && load.tasks[kind] > 0)
-                    bound.ideal_split.push_back({process.labels[kernel].name, kinds[kind], 1});
+                if (load.tasks[kind] > 0) bound.ideal_split.push_back({process.labels[kernel].name, kinds[kind], 1});
             }
         }
     }

@@ -18,6 +18,7 @@ struct AreaBound {
 };
 
 // A kernel is taken to run only on the kinds of worker on which it was seen, at its mean duration there.
-Available<AreaBound> area_bound(const Process& process);
+// `worker_work_ns` is that of analysis/span.hpp, which settles it if there is one kind.
+Available<AreaBound> area_bound(const Process& process, Ns worker_work_ns);
 
 }  // namespace taskscope

@@ -34,6 +34,10 @@ struct PerCause {
 
     T& operator[](Cause cause) { return values[static_cast<std::size_t>(cause)]; }
     const T& operator[](Cause cause) const { return values[static_cast<std::size_t>(cause)]; }
+    PerCause& operator+=(const PerCause& other) {
+        for (std::size_t i = 0; i < values.size(); ++i) values[i] += other.values[i];
+        return *this;
+    }
     T sum() const {
         T total{};
         for (const T& value : values) total += value;

@@ -2,19 +2,133 @@
 
 #include <utility>
 
+#include "base/radix_sort.hpp"
+
 namespace taskscope {
 namespace {
 
-void keep(const Interval& interval, const PerCause<std::int32_t>& explained, BigVector<IdleStretch>& kept) {
+// Something for each reason for which a worker can be idle.
+template <typename T>
+struct PerReason {
+    T undispatched{};
+    T message{};
+    T submission{};
+    T dependencies{};
+    T serial{};
+
+    template <typename Visit>
+    void for_each(Cause of_undispatched, Visit visit) const {
+        visit(of_undispatched, undispatched);
+        visit(Cause::Communication, message);
+        visit(Cause::Submission, submission);
+        visit(Cause::Dependencies, dependencies);
+        visit(Cause::Serial, serial);
+    }
+    void add(const PerReason<std::int32_t>& workers, T each) {
+        undispatched += workers.undispatched * each;
+        message += workers.message * each;
+        submission += workers.submission * each;
+        dependencies += workers.dependencies * each;
+        serial += workers.serial * each;
+    }
+};
+
+// Each pending task explains at most one idle worker.
+template <bool kDetailed>
+PerReason<std::int32_t> explain(std::int32_t idle, const Backlog::Counts& counts) {
+    const auto take = [&](std::int32_t pending) {
+        const std::int32_t workers = std::min(std::max(pending, 0), idle);
+        idle -= workers;
+        return workers;
+    };
+    const std::int32_t undispatched = take(counts[Backlog::kReady] - counts[Backlog::kFetching]);
+    const std::int32_t message = kDetailed ? take(counts[Backlog::kLackingMessage]) : 0;
+    const std::int32_t submission = take(counts[Backlog::kUnsubmitted]);
+    const std::int32_t dependencies = counts[Backlog::kUnfinished] > 0 ? idle : 0;
+    return {undispatched, message, submission, dependencies, idle - dependencies};
+}
+
+IdleStretch stretch_of(const Interval& interval, const PerReason<std::int32_t>& workers, Cause undispatched) {
+    PerCause<std::int32_t> explained;
+    workers.for_each(undispatched, [&](Cause cause, std::int32_t count) { explained[cause] = count; });
     IdleStretch stretch{interval};
     for (std::size_t i = 0; i < kIdleCauses.size(); ++i)
         stretch.workers[i] = static_cast<std::uint16_t>(std::min(explained[kIdleCauses[i]], UINT16_MAX));
-    if (kept.empty() || kept.back().interval.end_ns != interval.begin_ns || kept.back().workers != stretch.workers)
-        return kept.push_back(stretch);
-    kept.back().interval.end_ns = interval.end_ns;
+    return stretch;
 }
 
-// To whole nanoseconds that add up to the worker's idle time exactly.
+}  // namespace
+
+IdleSweep::IdleSweep(TimeAccount& account, IdleShares& shares, BigVector<IdleStretch>* kept, Cause undispatched)
+    : account_(account), shares_(shares), kept_(kept), undispatched_(undispatched), reciprocals_(1, 0.0) {}
+
+// Whether workers are idle, and why, changes in no pattern, so the loop decides it without a branch.
+template <bool kDetailed>
+void IdleSweep::sweep_sorted(std::span<const Change> changes, const Interval& slice, Backlog::Counts counts) {
+    const TimeBins& bins = account_.over_time[Cause::Serial];
+    Interval in_one_bin{slice.begin_ns, std::min(slice.end_ns, bins.end_of_bin_ns(slice.begin_ns))};
+    PerReason<Ns> in_bin_ns;
+    PerReason<double> per_idle_worker;  // what a worker would have been charged, had it been idle all along
+    std::int32_t idle = 0;
+    Ns now_ns = slice.begin_ns;
+    for (auto change = changes.begin(); now_ns < slice.end_ns || change != changes.end();) {
+        const bool changes_in_bin = change != changes.end() && change->time_ns <= in_one_bin.end_ns;
+        const Ns until_ns = changes_in_bin ? change->time_ns : in_one_bin.end_ns;
+        const Interval stretch{std::exchange(now_ns, until_ns), until_ns};
+        const PerReason<std::int32_t> workers = explain<kDetailed>(idle, counts);
+        in_bin_ns.add(workers, stretch.duration_ns());
+        per_idle_worker.add(workers,
+                            static_cast<double>(stretch.duration_ns()) * reciprocals_[static_cast<std::size_t>(idle)]);
+        if (kDetailed && idle > 0 && stretch.duration_ns() > 0) {
+            if (workers.message > 0) account_.starved.push_back(stretch);
+            if (kept_ != nullptr) keep_stretch(stretch_of(stretch, workers, undispatched_), *kept_);
+        }
+        if (changes_in_bin) {
+            counts[change->count] += change->step;
+            idle += change->idle_step;
+            PerCause<double>& shares = shares_[change->row];
+            const double sign = change->idle_step;
+            per_idle_worker.for_each(undispatched_, [&](Cause cause, double time_ns) {
+                if (kDetailed || cause != Cause::Communication) shares[cause] -= sign * time_ns;
+            });
+            ++change;
+            if (now_ns < slice.end_ns) continue;
+        }
+        std::exchange(in_bin_ns, {}).for_each(undispatched_, [&](Cause cause, Ns time_ns) {
+            account_.total[cause] += time_ns;
+            if (time_ns > 0) account_.over_time[cause].add(in_one_bin, ratio(time_ns, in_one_bin.duration_ns()));
+        });
+        in_one_bin = {now_ns, std::min(slice.end_ns, bins.end_of_bin_ns(now_ns))};
+    }
+}
+
+void IdleSweep::sweep(const Interval& slice, Backlog::Counts counts) {
+    bool detailed = kept_ != nullptr || counts[Backlog::kLackingMessage] > 0;
+    std::size_t idle_changes = 0;
+    for (const Change& change : changes_) {
+        detailed |= change.count == Backlog::kLackingMessage;
+        idle_changes += change.idle_step != 0 ? 1 : 0;
+    }
+    if (idle_changes == 0) return changes_.clear();
+    while (reciprocals_.size() <= std::min(idle_changes, shares_.size()))
+        reciprocals_.push_back(ratio(1, reciprocals_.size()));
+    if (spare_.size() < changes_.size()) spare_.resize(changes_.size());
+    const std::span<const Change> sorted = radix_sorted(
+        std::span(changes_), std::span(spare_).first(changes_.size()), static_cast<std::uint64_t>(slice.duration_ns()),
+        [begin_ns = slice.begin_ns](const Change& change) {
+            return static_cast<std::uint64_t>(change.time_ns - begin_ns);
+        });
+    detailed ? sweep_sorted<true>(sorted, slice, counts) : sweep_sorted<false>(sorted, slice, counts);
+    changes_.clear();
+}
+
+void keep_stretch(const IdleStretch& stretch, BigVector<IdleStretch>& kept) {
+    if (kept.empty() || kept.back().interval.end_ns != stretch.interval.begin_ns ||
+        kept.back().workers != stretch.workers)
+        return kept.push_back(stretch);
+    kept.back().interval.end_ns = stretch.interval.end_ns;
+}
+
 void round_shares(const PerCause<double>& shares, WorkerTime& worker) {
     if (shares.sum() < 0.5) return;
     Ns left_ns = worker.idle_ns;
@@ -26,62 +140,6 @@ void round_shares(const PerCause<double>& shares, WorkerTime& worker) {
         if (shares[cause] > shares[largest]) largest = cause;
     }
     worker.by_cause[largest] += left_ns;
-}
-
-}  // namespace
-
-void IdleSweep::begin_worker(std::size_t row) {
-    idle_changes_.begin_run();
-    workers_.push_back({row});
-}
-
-// A task usually stops being ready when its worker stops being idle. One change then serves both, and needs no sorting.
-void IdleSweep::add_ready(const Interval& interval) {
-    if (interval.end_ns <= interval.begin_ns) return;
-    if (!idle_changes_.recode(interval.end_ns, 0, kTakesTask)) return add(kReady, interval);
-    changes_.add(interval.begin_ns, std::uint32_t{kReady} << 1 | kBegins);
-}
-
-// Each pending task explains at most one idle worker.
-inline void IdleSweep::advance(Ns until_ns, TimeAccount& account, BigVector<IdleStretch>* kept) {
-    const Interval stretch{std::exchange(now_ns_, until_ns), until_ns};
-    if (idle_ == 0 || stretch.duration_ns() == 0) return;
-    const double each_ns = ratio(stretch.duration_ns(), idle_);
-    std::int32_t left = idle_;
-    PerCause<std::int32_t> explained;
-    const auto explain = [&](Cause cause, std::int32_t pending) {
-        const std::int32_t workers = explained[cause] = std::clamp(pending, 0, left);
-        left -= workers;
-        account.total[cause] += workers * stretch.duration_ns();
-        account.over_time[cause].add(stretch, workers);
-        per_idle_worker_[cause] += workers * each_ns;
-    };
-    explain(undispatched_, counts_[kReady] - counts_[kFetching]);
-    if (counts_[kLackingMessage] > 0 && left > 0) {
-        explain(Cause::Communication, counts_[kLackingMessage]);
-        account.starved.push_back(stretch);
-    }
-    if (left > 0) {
-        explain(Cause::Submission, counts_[kUnsubmitted]);
-        explain(counts_[kUnfinished] > 0 ? Cause::Dependencies : Cause::Serial, left);
-    }
-    if (kept != nullptr) keep(stretch, explained, *kept);
-}
-
-void IdleSweep::sweep(TimeAccount& account, BigVector<IdleStretch>* kept) {
-    Moments::Reader change(changes_);
-    for (Moments::Reader idle(idle_changes_); idle.time_ns() != kNever; idle.next()) {
-        for (; change.time_ns() < idle.time_ns(); change.next()) {
-            advance(change.time_ns(), account, kept);
-            counts_[change.code() >> 1] += (change.code() & kBegins) != 0 ? 1 : -1;
-        }
-        advance(idle.time_ns(), account, kept);
-        const std::int32_t step = (idle.code() & kBegins) != 0 ? 1 : -1;
-        idle_ += step;
-        counts_[kReady] -= (idle.code() & kTakesTask) != 0 ? 1 : 0;
-        for (const Cause cause : kIdleCauses) workers_[idle.run()].shares[cause] -= step * per_idle_worker_[cause];
-    }
-    for (const IdleWorker& worker : workers_) round_shares(worker.shares, account.workers[worker.row]);
 }
 
 }  // namespace taskscope

@@ -1,61 +1,73 @@
-// Explains the idle time of the workers of one kind, by how many of the tasks that they could run were pending, and
-// why.
+// Explains the idle time of the workers of one kind, slice by slice, by how many of the tasks that they could run were
+// pending, and why.
 #pragma once
 
+#include "analysis/backlog.hpp"
 #include "analysis/causes.hpp"
-#include "base/moments.hpp"
 
 namespace taskscope {
 
+// Each worker's idle time by cause, in the order of the account's workers.
+using IdleShares = std::vector<PerCause<double>>;
+
 class IdleSweep {
 public:
-    enum Count : std::uint8_t { kReady, kFetching, kLackingMessage, kUnsubmitted, kUnfinished, kCountKinds };
+    // Adds to `account`, to `shares`, and to `kept` unless that is null. `undispatched` is the cause of a worker being
+    // idle while a task is ready.
+    IdleSweep(TimeAccount& account, IdleShares& shares, BigVector<IdleStretch>* kept, Cause undispatched);
 
-    // Where submissions were not observed, a task that seems ready may not even have existed yet.
-    void doubt_readiness() { undispatched_ = Cause::Unknown; }
-
-    void reserve(std::size_t strands) {
-        changes_.reserve(4 * strands);
-        idle_changes_.reserve(3 * strands);
-    }
-
-    // One more task is in that state during the interval.
-    void add(Count count, const Interval& interval) {
+    // These add to the slice that is swept next, and must lie within it.
+    void add(Backlog::Count count, const Interval& interval) {
         if (interval.end_ns <= interval.begin_ns) return;
-        changes_.add(interval.begin_ns, std::uint32_t{count} << 1 | kBegins);
-        changes_.add(interval.end_ns, std::uint32_t{count} << 1);
+        add_change(interval.begin_ns, count, 1);
+        add_change(interval.end_ns, count, -1);
+    }
+    void add_change(Ns time_ns, Backlog::Count count, std::int16_t step) {
+        changes_.push_back({time_ns, 0, step, count, 0});
+    }
+    void add_idle(std::uint32_t row, const Interval& interval) {
+        changes_.push_back({interval.begin_ns, row, 0, Backlog::kReady, 1});
+        changes_.push_back({interval.end_ns, row, 0, Backlog::kReady, -1});
+    }
+    // A task usually stops being ready when its worker stops being idle, and one change then serves both.
+    void add_ready(const Interval& interval) {
+        if (interval.end_ns <= interval.begin_ns) return;
+        const std::size_t size = changes_.size();
+        if (size < 2 || changes_.back().idle_step >= 0 || changes_.back().step != 0 ||
+            changes_.back().time_ns != interval.end_ns)
+            return add(Backlog::kReady, interval);
+        changes_.back().step = -1;
+        if (changes_[size - 2].time_ns != interval.begin_ns) return add_change(interval.begin_ns, Backlog::kReady, 1);
+        changes_[size - 2].step = 1;
     }
 
-    // For each worker in turn: this, then its idle times in order, then the ready times of its strands in order.
-    void begin_worker(std::size_t row);
-    void add_idle(const Interval& interval) {
-        idle_changes_.append(interval.begin_ns, kBegins);
-        idle_changes_.append(interval.end_ns, 0);
-    }
-    void add_ready(const Interval& interval);
-
-    // `kept` may be null.
-    void sweep(TimeAccount& account, BigVector<IdleStretch>* kept);
+    void sweep(const Interval& slice, Backlog::Counts counts);
 
 private:
-    static constexpr std::uint32_t kBegins = 1;
-    static constexpr std::uint32_t kTakesTask = 2;  // on the end of an idle time: one task fewer is ready
-
-    struct IdleWorker {
-        std::size_t row;  // in the account
-        PerCause<double> shares;
+    struct Change {
+        Ns time_ns;
+        std::uint32_t row;  // of the worker that begins or stops being idle
+        std::int16_t step;  // of the count
+        Backlog::Count count;
+        std::int8_t idle_step;
     };
 
-    void advance(Ns until_ns, TimeAccount& account, BigVector<IdleStretch>* kept);
+    template <bool kDetailed>
+    void sweep_sorted(std::span<const Change> changes, const Interval& slice, Backlog::Counts counts);
 
-    Moments changes_;       // of the counts
-    Moments idle_changes_;  // a run for each worker
-    std::vector<IdleWorker> workers_;
-    std::array<std::int32_t, kCountKinds> counts_{};
-    Cause undispatched_ = Cause::Runtime;
-    std::int32_t idle_ = 0;
-    Ns now_ns_ = 0;
-    PerCause<double> per_idle_worker_;  // what a worker would have been charged, had it been idle all along
+    TimeAccount& account_;
+    IdleShares& shares_;
+    BigVector<IdleStretch>* kept_;
+    Cause undispatched_;
+    BigVector<Change> changes_;
+    BigVector<Change> spare_;
+    std::vector<double> reciprocals_;
 };
+
+// Adds the stretch, or prolongs the last one if they are alike.
+void keep_stretch(const IdleStretch& stretch, BigVector<IdleStretch>& kept);
+
+// To whole nanoseconds that add up to the worker's idle time exactly.
+void round_shares(const PerCause<double>& shares, WorkerTime& worker);
 
 }  // namespace taskscope

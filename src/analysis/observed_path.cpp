@@ -40,11 +40,8 @@ void charge(const Process& process, const Phases& phases, StrandId strand, const
     }
 }
 
-}  // namespace
-
-Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId strand) {
+Holdup holdup_on(const Process& process, const StrandGraph& graph, const Thread& thread, StrandId strand) {
     const StrandTable& strands = process.strands;
-    const Thread& thread = process.threads[process.thread_of(strand)];
     const bool first = strand == thread.strands.first;
     Holdup holdup{.ready_ns = graph.ready_ns[node_of(strand)], .free_ns = first ? 0 : strands.end_ns[strand - 1]};
     const TaskId task = strands.task[strand];
@@ -72,6 +69,12 @@ Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId stra
     return holdup;
 }
 
+}  // namespace
+
+Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId strand) {
+    return holdup_on(process, graph, process.threads[process.thread_of(strand)], strand);
+}
+
 PathTimes& PathTimes::operator+=(const PathTimes& other) {
     for (const auto part :
          {&PathTimes::tasks_ns, &PathTimes::program_ns, &PathTimes::submission_ns, &PathTimes::serial_ns,
@@ -81,11 +84,13 @@ PathTimes& PathTimes::operator+=(const PathTimes& other) {
     return *this;
 }
 
-ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph) {
+[[gnu::flatten]] ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph,
+                                            bool keep_strands) {
     const StrandTable& strands = process.strands;
     ObservedPath path;
     path.kernel_ns.assign(process.labels.size(), 0);
-    path.strands.reserve(strands.size());
+    const Thread* thread = nullptr;
+    std::size_t steps = 0;
     Ns now_ns = process.duration_ns;
     const auto step_back = [&](Ns length_ns, Ns& account) {
         length_ns = std::clamp<Ns>(length_ns, 0, now_ns);
@@ -93,13 +98,15 @@ ObservedPath observed_path(const Process& process, const Phases& phases, const S
         now_ns -= length_ns;
     };
     // The limit on steps matters only for a trace whose times contradict its edges.
-    for (StrandId strand = last_strand(process, graph); strand && now_ns > 0 && path.strands.size() < strands.size();) {
+    for (StrandId strand = last_strand(process, graph); strand && now_ns > 0 && steps++ < strands.size();) {
         step_back(now_ns - strands.end_ns[strand], path.runtime_ns);
         const Ns begin_ns = std::min(strands.begin_ns[strand], now_ns);
         charge(process, phases, strand, {begin_ns, now_ns}, path);
         now_ns = begin_ns;
-        path.strands.push_back(strand);
-        const Holdup holdup = holdup_of(process, graph, strand);
+        if (keep_strands) path.strands.push_back(strand);
+        if (thread == nullptr || !thread->strands.contains(strand))
+            thread = &process.threads[process.thread_of(strand)];
+        const Holdup holdup = holdup_on(process, graph, *thread, strand);
         step_back(holdup.transfer_ns, path.transfer_ns);
         step_back(holdup.communication_ns, path.communication_ns);
         step_back(holdup.joining_ns, path.serial_ns);

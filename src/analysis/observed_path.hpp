@@ -38,13 +38,14 @@ struct PathTimes {
 };
 
 struct ObservedPath : PathTimes {
-    BigVector<StrandId> strands;    // in order of time
+    BigVector<StrandId> strands;    // in order of time; only if asked for
     Column<LabelId, Ns> kernel_ns;  // adds up to `tasks_ns`
 };
 
 // Where the path starts; none if the process has no strand.
 StrandId last_strand(const Process& process, const StrandGraph& graph);
 
-ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph);
+ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph,
+                           bool keep_strands = false);
 
 }  // namespace taskscope

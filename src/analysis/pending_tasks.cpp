@@ -13,9 +13,9 @@ Submissions::Submissions(const Process& process, const Phases& phases, const Str
         if (after && wait.kind != WaitKind::GroupBegin && wait.kind != WaitKind::Throttle) unblocked_[after] = after;
     }
     for (const TaskId task : process.tasks.ids()) {
-        const StrandId creator = process.tasks.creator[task];
-        if (!creator || !process.tasks.has(task, task_flag::kUndeferred) || !strands.next[creator]) continue;
-        unblocked_[strands.next[creator]] = strands.next[creator];
+        const StrandId creator =
+            process.tasks.has(task, task_flag::kUndeferred) ? process.tasks.creator[task] : StrandId();
+        if (const StrandId after = creator ? strands.next[creator] : StrandId()) unblocked_[after] = after;
     }
     for (const TaskId task : process.tasks.ids()) {
         StrandId since = process.tasks.first_strand[task];
@@ -31,7 +31,7 @@ Turns::Turns(const Process& process, const StrandGraph& graph) : process_(proces
         if (turn_ns_.empty()) turn_ns_.assign(tasks.size(), 0);
         turn_ns_[task] = std::max(turn_ns_[task], std::min(until_ns, process_.begin_ns(task)));
     };
-    for (const TaskId task : tasks.ids()) {
+    for (const TaskId task : tasks.accesses.value_count() > 0 ? tasks.ids() : IdRange<TaskId>()) {
         for (const Access access : tasks.accesses[task]) {
             if (access.mode() == AccessMode::Read || access.mode() == AccessMode::Write || !tasks.first_strand[task])
                 continue;
@@ -54,7 +54,8 @@ Interval Submissions::awaited(TaskId task) const {
     const StrandId creator =
         tasks.creator[tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task];
     if (!creator && process_.unobserved.submitters.empty()) return {submit_ns, submit_ns};
-    Ns from_ns = creator && unblocked_[creator] ? process_.strands.begin_ns[unblocked_[creator]] : 0;
+    const StrandId since = creator ? unblocked_[creator] : StrandId();
+    Ns from_ns = since ? process_.strands.begin_ns[since] : 0;
     for (const TaskId predecessor : tasks.predecessors[task]) {
         from_ns = std::max(from_ns, graph_.finish_ns(process_, graph_.done[predecessor]));
         if (from_ns >= submit_ns) break;
@@ -77,7 +78,9 @@ TaskCounts count_tasks_over_time(const Process& process, const StrandGraph& grap
         TimeBins local = thread.worker ? TimeBins(range, bins) : TimeBins();
         for (const StrandId strand : thread.worker ? thread.strands : IdRange<StrandId>()) {
             const TaskId task = strands.task[strand];
-            if (tasks.first_strand[task] != strand || tasks.kind[task] != TaskKind::Explicit) continue;
+            if (!strands.has(strand, strand_flag::kStartsRun) || tasks.first_strand[task] != strand ||
+                tasks.kind[task] != TaskKind::Explicit)
+                continue;
             const Interval waiting{std::max(graph.ready_ns[node_of(strand)], tasks.ready_ns[task]),
                                    strands.begin_ns[strand]};
             counts.ready.add(waiting);

@@ -1,32 +1,44 @@
 #include "analysis/profile.hpp"
 
-#include <cstring>
+#include <utility>
 
 namespace taskscope {
 namespace {
 
 // The entries are large, and there may be a million: only their keys are moved about.
-void sort_by_total(std::vector<NamedTimes>& list) {
-    struct Key {
-        Ns total_ns;
-        std::array<char, 16> name_start;  // settles most ties without a look at the entry
-        NamedTimes* times;
-    };
-    BigVector<Key> keys;
-    keys.reserve(list.size());
-    for (NamedTimes& times : list) {
-        Key& key = keys.emplace_back(Key{times.durations.total_ns(), {}, &times});
-        times.name.copy(key.name_start.data(), key.name_start.size());
+struct SortKey {
+    Ns total_ns;
+    std::array<std::uint64_t, 2> name_start;  // settles most ties without a look at the name
+    const std::string* name;
+    std::size_t index;
+
+    SortKey(const Durations& durations, const std::string& whole_name, std::size_t of_entry)
+        : total_ns(durations.total_ns()), name_start{}, name(&whole_name), index(of_entry) {
+        for (std::size_t i = 0; i < std::min(whole_name.size(), sizeof name_start); ++i)
+            name_start[i / 8] |= std::uint64_t{static_cast<unsigned char>(whole_name[i])} << (56 - 8 * (i % 8));
     }
-    std::sort(keys.begin(), keys.end(), [](const Key& a, const Key& b) {
-        if (a.total_ns != b.total_ns) return a.total_ns > b.total_ns;
-        const int order = std::memcmp(a.name_start.data(), b.name_start.data(), a.name_start.size());
-        return order != 0 ? order < 0 : a.times->name < b.times->name;
-    });
-    std::vector<NamedTimes> sorted;
-    sorted.reserve(list.size());
-    for (const Key& key : keys) sorted.push_back(std::move(*key.times));
-    list = std::move(sorted);
+    bool operator<(const SortKey& other) const {
+        if (total_ns != other.total_ns) return total_ns > other.total_ns;
+        if (name_start[0] != other.name_start[0]) return name_start[0] < other.name_start[0];
+        return name_start[1] != other.name_start[1] ? name_start[1] < other.name_start[1] : *name < *other.name;
+    }
+};
+
+// In place, cycle by cycle.
+void sort_by_total(std::vector<NamedTimes>& list) {
+    BigVector<SortKey> keys;
+    keys.reserve(list.size());
+    for (const NamedTimes& times : list) keys.emplace_back(times.durations, times.name, keys.size());
+    std::sort(keys.begin(), keys.end());
+    for (std::size_t first = 0; first < keys.size(); ++first) {
+        if (keys[first].index == first) continue;
+        NamedTimes displaced = std::move(list[first]);
+        std::size_t hole = first;
+        for (; keys[hole].index != first; hole = std::exchange(keys[hole].index, hole))
+            list[hole] = std::move(list[keys[hole].index]);
+        keys[hole].index = hole;
+        list[hole] = std::move(displaced);
+    }
 }
 
 class Tally {

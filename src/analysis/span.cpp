@@ -8,7 +8,7 @@ Ns weight_of(const StrandGraph& graph, const Weights& weights, NodeId node) {
     return strand ? weights[strand] : 0;
 }
 
-Ns observed_weight(const Process& process, StrandId strand) {
+inline Ns observed_weight(const Process& process, StrandId strand) {
     return process.tasks.kind[process.strands.task[strand]] == TaskKind::Helper ? 0 : process.strands.weight_ns(strand);
 }
 
@@ -46,19 +46,18 @@ std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
 }  // namespace
 
 Weights observed_weights(const Process& process) {
-    Weights weights(process.strands.size());
-    for (const StrandId strand : process.strands.ids()) weights.set(strand, observed_weight(process, strand));
-    return weights;
+    return {process.strands.size(), [&](StrandId strand) { return observed_weight(process, strand); }};
 }
 
 Column<NodeId, Ns> heaviest_paths_from(const StrandGraph& graph, const Weights& weights, const DroppedWaits& dropped) {
     Column<NodeId, Ns> paths(graph.size(), 0);
-    for (auto node = graph.order.rbegin(); node != graph.order.rend(); ++node) {
+    for (std::size_t place = graph.order.size(); place-- > 0;) {
+        const NodeId node = graph.order[OrderId(place)];
         Ns rest_ns = 0;
-        for (const NodeId successor : graph.successors[*node]) {
-            if (!is_dropped(graph, dropped, *node, successor)) rest_ns = std::max(rest_ns, paths[successor]);
+        for (const NodeId successor : graph.successors[node]) {
+            if (!is_dropped(graph, dropped, node, successor)) rest_ns = std::max(rest_ns, paths[successor]);
         }
-        paths[*node] = weight_of(graph, weights, *node) + rest_ns;
+        paths[node] = weight_of(graph, weights, node) + rest_ns;
     }
     return paths;
 }
@@ -68,21 +67,26 @@ HeaviestPath heaviest_path(const StrandGraph& graph, const Weights& weights, con
     if (paths.empty()) return {};
     NodeId node(static_cast<std::size_t>(std::max_element(paths.begin(), paths.end()) - paths.begin()));
     HeaviestPath path{paths[node]};
+    PackedColumn<OrderId, StrandId>::Writer strands;
     while (paths[node] > 0) {
-        if (weight_of(graph, weights, node) > 0) path.strands.push_back(graph.strand_of(node));
-        const Ns rest_ns = paths[node] - weight_of(graph, weights, node);
+        const Ns weight_ns = weight_of(graph, weights, node);
+        if (weight_ns > 0) strands.add(graph.strand_of(node));
+        const Ns rest_ns = paths[node] - weight_ns;
         if (rest_ns == 0) break;
         const std::span<const NodeId> successors = graph.successors[node];
         node = *std::find_if(successors.begin(), successors.end(), [&](NodeId next) {
             return paths[next] == rest_ns && !is_dropped(graph, dropped, node, next);
         });
     }
+    path.strands = strands.finish();
     return path;
 }
 
 Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& graph, const Weights& weights) {
-    const Column<NodeId, Ns> after = heaviest_paths_from(graph, weights);
-    const Ns span_ns = after.empty() ? 0 : *std::max_element(after.begin(), after.end());
+    PackableColumn<NodeId, Ns> after;
+    after.plain() = heaviest_paths_from(graph, weights);
+    const Ns span_ns = after.size() == 0 ? 0 : *std::max_element(after.plain().begin(), after.plain().end());
+    after.pack();
     Column<NodeId, Ns> before(graph.size(), 0);
     Column<TaskId, Ns> slack(process.tasks.size(), span_ns);
     for (const NodeId node : graph.order) {
@@ -98,13 +102,7 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
 }
 
 WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
-    WorkAndSpan result;
-    for (const Thread& thread : process.threads) {
-        Ns work_ns = 0;
-        for (const StrandId strand : thread.strands) work_ns += observed_weight(process, strand);
-        result.work_ns += work_ns;
-        if (thread.worker) result.worker_work_ns += work_ns;
-    }
+    WorkAndSpan result{.depth = longest_chain(process, graph)};
     struct Paths {
         Ns any_ns = 0;
         Ns tasks_only_ns = 0;
@@ -114,6 +112,7 @@ WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
         Paths through = before[node];
         if (const StrandId strand = graph.strand_of(node)) {
             const Ns weight_ns = observed_weight(process, strand);
+            result.work_ns += weight_ns;
             through.any_ns += weight_ns;
             if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
                 through.tasks_only_ns += weight_ns;
@@ -125,7 +124,11 @@ WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
         result.span_ns = std::max(result.span_ns, through.any_ns);
         result.task_span_ns = std::max(result.task_span_ns, through.tasks_only_ns);
     }
-    result.depth = longest_chain(process, graph);
+    result.worker_work_ns = result.work_ns;
+    for (const Thread& thread : process.threads) {
+        if (thread.worker) continue;
+        for (const StrandId strand : thread.strands) result.worker_work_ns -= observed_weight(process, strand);
+    }
     return result;
 }
 

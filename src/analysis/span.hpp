@@ -22,7 +22,7 @@ Column<NodeId, Ns> heaviest_paths_from(const StrandGraph& graph, const Weights& 
 
 struct HeaviestPath {
     Ns weight_ns = 0;
-    std::vector<StrandId> strands;  // in order; weightless ones left out
+    PackedColumn<OrderId, StrandId> strands;  // in order; weightless ones left out
 };
 
 HeaviestPath heaviest_path(const StrandGraph& graph, const Weights& weights, const DroppedWaits& dropped = {});

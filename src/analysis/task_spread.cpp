@@ -32,14 +32,17 @@ struct Quartiles {
     double upper = 0;
 };
 
+// `values` is room to work in: there may be a million classes.
 template <typename Rows, typename Value>
-Quartiles quartiles_of(const Rows& rows, Value value_of) {
+Quartiles quartiles_of(const Rows& rows, std::vector<double>& values, Value value_of) {
     const std::size_t stride = (rows.size() / kMaxSample) | 1;
-    std::vector<double> values;
+    values.clear();
     for (std::size_t i = 0; i < rows.size(); i += stride) values.push_back(value_of(rows[i]));
+    constexpr std::size_t kFew = 32;
+    if (values.size() <= kFew) std::sort(values.begin(), values.end());
     const auto at = [&](std::size_t quarter) {
         const auto position = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * quarter / 4);
-        std::nth_element(values.begin(), position, values.end());
+        if (values.size() > kFew) std::nth_element(values.begin(), position, values.end());
         return *position;
     };
     return {at(1), at(2), at(3)};
@@ -55,6 +58,31 @@ std::uint64_t size_class(const Process& process, TaskId task) {
     return shift << 4 | (size >> shift & 15);
 }
 
+// Most kernels have one class, which is found without hashing.
+class Classes {
+public:
+    explicit Classes(std::size_t kernels) : first_(kernels) {}
+
+    ClassId of(LabelId kernel, std::uint32_t traits) {
+        First& first = first_[kernel];
+        if (!first.alike) first = {ClassId(size_++), traits};
+        if (first.traits == traits) return first.alike;
+        ClassId& alike = others_[std::uint64_t{kernel.value} << 32 | traits];
+        return alike ? alike : alike = ClassId(size_++);
+    }
+    std::size_t size() const { return size_; }
+
+private:
+    struct First {
+        ClassId alike;
+        std::uint32_t traits = 0;
+    };
+
+    Column<LabelId, First> first_;
+    tsl::robin_map<std::uint64_t, ClassId, MixedHash> others_;
+    std::size_t size_ = 0;
+};
+
 class SpreadFinder {
 public:
     explicit SpreadFinder(const Process& process)
@@ -65,7 +93,8 @@ public:
         by_class_ = {class_count_, [&](auto emit) {
                          for (std::uint32_t i = 0; i < samples_.size(); ++i) emit(samples_[i].alike, i);
                      }};
-        find_slow_workers();
+        if (samples_.empty()) return {};
+        if (samples_.front().thread != samples_.back().thread) find_slow_workers();
         find_outliers();
         return std::move(result_);
     }
@@ -89,7 +118,7 @@ private:
 
     void collect_samples() {
         std::map<std::string, std::uint64_t> kinds;
-        tsl::robin_map<std::uint64_t, ClassId, MixedHash> classes;
+        Classes classes(process_.labels.size());
         samples_.reserve(tasks_.size());
         for (const ThreadId id : process_.threads.ids()) {
             const Thread& thread = process_.threads[id];
@@ -98,12 +127,13 @@ private:
             const std::uint64_t kind = kinds.try_emplace(thread.worker->kind, kinds.size()).first->second;
             for (const StrandId strand : thread.strands) {
                 const TaskId task = process_.strands.task[strand];
-                if (tasks_.first_strand[task] != strand || !tasks_.counted(task)) continue;
+                if (!process_.strands.has(strand, strand_flag::kStartsRun) || tasks_.first_strand[task] != strand ||
+                    !tasks_.counted(task))
+                    continue;
                 const std::uint64_t is_leaf = tasks_.last_strand[task] == strand ? 1 : 0;
-                const std::uint64_t key = std::uint64_t{tasks_.kernel[task].value} << 32 |
-                                          size_class(process_, task) << 20 | std::uint64_t{depth_of(task)} << 12 |
-                                          (kind % 2048) << 1 | is_leaf;
-                const ClassId alike = classes.try_emplace(key, ClassId(classes.size())).first->second;
+                const std::uint64_t traits = size_class(process_, task) << 20 | std::uint64_t{depth_of(task)} << 12 |
+                                             (kind % 2048) << 1 | is_leaf;
+                const ClassId alike = classes.of(tasks_.kernel[task], static_cast<std::uint32_t>(traits));
                 samples_.push_back({task, id, alike, static_cast<float>(process_.own_ns(task))});
             }
         }
@@ -113,8 +143,8 @@ private:
 
     double adjusted_ns(const Sample& sample) const { return sample.duration_ns / slowdown_[sample.thread]; }
 
-    Quartiles quartiles_of_class(ClassId alike) const {
-        return quartiles_of(by_class_[alike], [&](std::uint32_t i) { return adjusted_ns(samples_[i]); });
+    Quartiles quartiles_of_class(ClassId alike) {
+        return quartiles_of(by_class_[alike], values_, [&](std::uint32_t i) { return adjusted_ns(samples_[i]); });
     }
 
     void find_slow_workers() {
@@ -126,8 +156,9 @@ private:
                                               samples_.data() + first_sample_[id.value + 1]);
             if (own.size() < kMinTasksPerWorker) continue;
             // The lower quartile: a slow worker is slow at nearly everything, an unlucky one at a few tasks.
-            const double pace =
-                quartiles_of(own, [&](const Sample& s) { return ratio(s.duration_ns, medians[s.alike]); }).lower;
+            const double pace = quartiles_of(own, values_, [&](const Sample& s) {
+                                    return ratio(s.duration_ns, medians[s.alike]);
+                                }).lower;
             paces[process_.threads[id].worker.value().kind].push_back({id, pace});
         }
         for (auto& [kind, workers] : paces) {
@@ -192,6 +223,7 @@ private:
     Grouped<ClassId, std::uint32_t> by_class_;
     Column<TaskId, std::uint8_t> depths_;
     Column<ThreadId, double> slowdown_;
+    std::vector<double> values_;
     TaskSpread result_;
 };
 

@@ -23,7 +23,7 @@ struct SlowWorker {
 };
 
 struct TaskSpread {
-    std::vector<Outlier> outliers;
+    BigVector<Outlier> outliers;
     std::vector<SlowWorker> slow_workers;
 };
 

@@ -19,6 +19,22 @@ public:
         partial_[recent_bin_] += height * bins_per_ns_ * static_cast<double>(std::max<Ns>(0, interval.duration_ns()));
     }
 
+    // Of the same range and count.
+    void merge(const TimeBins& other) {
+        for (std::size_t i = 0; i < partial_.size(); ++i) partial_[i] += other.partial_[i];
+        for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i] += other.steps_[i];
+    }
+
+    // Up to when, from `time_ns`, only the sum of what is added matters. A nanosecond that two bins share stands alone.
+    Ns end_of_bin_ns(Ns time_ns) const {
+        if (time_ns < range_.begin_ns) return range_.begin_ns;
+        if (time_ns >= range_.end_ns || bins_per_ns_ == 0) return kNever;
+        const auto edge_ns = static_cast<Ns>((std::floor(position(time_ns)) + 1) / bins_per_ns_);
+        // Beyond a hundred days, a double no longer holds every nanosecond.
+        const Ns least_ns = 1 + (range_.duration_ns() >> 50);
+        return std::min(range_.end_ns, std::max(range_.begin_ns + edge_ns, time_ns + least_ns));
+    }
+
     std::vector<double> means() const {
         std::vector<double> result;
         double level = 0;
@@ -28,7 +44,7 @@ public:
     }
 
 private:
-    void add_anywhere(const Interval& interval, double height) {
+    [[gnu::noinline]] void add_anywhere(const Interval& interval, double height) {
         const double from = position(interval.begin_ns);
         const double to = position(interval.end_ns);
         if (to <= from) return;

@@ -25,12 +25,15 @@ inline Activity activity_in(StateKind state) {
     }
 }
 
-// Calls `visit(interval, activity)` in order of time, for non-empty intervals only.
-template <typename Visit>
-void for_each_activity(const Process& process, const Phases& phases, const Thread& thread, Visit visit) {
+// Calls `visit(interval, activity)` in order of time, for non-empty intervals only, cut to `window`. Right before a
+// strand that begins within the window, it calls `at_strand(strand, begin_ns)`.
+template <typename Visit, typename AtStrand>
+[[gnu::flatten]] void for_each_activity(const Process& process, const Phases& phases, const Thread& thread,
+                                        const Interval& window, Visit visit, AtStrand at_strand) {
     if (!thread.worker) return;
     const StrandTable& strands = process.strands;
-    const Interval life = thread.worker->lifetime;
+    const Interval life{std::max(thread.worker->lifetime.begin_ns, window.begin_ns),
+                        std::min(thread.worker->lifetime.end_ns, window.end_ns)};
     Ns now_ns = life.begin_ns;
     const auto advance = [&](Ns until_ns, Activity activity) {
         until_ns = std::min(until_ns, life.end_ns);
@@ -38,17 +41,26 @@ void for_each_activity(const Process& process, const Phases& phases, const Threa
         visit(Interval{now_ns, until_ns}, activity);
         now_ns = until_ns;
     };
-    auto state = thread.states.begin();
-    const auto fill_gap = [&](Ns until_ns, Activity background) {
+    auto state = std::partition_point(thread.states.begin(), thread.states.end(),
+                                      [&](const State& s) { return s.interval.end_ns <= window.begin_ns; });
+    const auto pass_states = [&](Ns until_ns, Activity background) {
         for (; state != thread.states.end() && state->interval.begin_ns < until_ns; ++state) {
             advance(state->interval.begin_ns, background);
             advance(state->interval.end_ns, activity_in(state->kind));
         }
-        advance(until_ns, background);
     };
-    Activity gap = Activity::Idle;
-    for (const StrandId strand : thread.strands) {
-        fill_gap(strands.begin_ns[strand], gap);
+    const auto gap_after = [&](StrandId strand) {
+        return strands.has(strand, strand_flag::kRuntimeAfter) ? Activity::Runtime : Activity::Idle;
+    };
+    const StrandId first =
+        thread.strands.partition_point([&](StrandId strand) { return strands.end_ns[strand] < window.begin_ns; });
+    Activity gap = first == thread.strands.first ? Activity::Idle : gap_after(first - 1);
+    for (const StrandId strand : IdRange<StrandId>{first, thread.strands.last}) {
+        const Ns begin_ns = strands.begin_ns[strand];
+        if (begin_ns >= window.end_ns) break;
+        if (state != thread.states.end()) pass_states(begin_ns, gap);
+        advance(begin_ns, gap);
+        if (begin_ns >= window.begin_ns) at_strand(strand, begin_ns);
         const TaskKind kind = process.tasks.kind[strands.task[strand]];
         const Ns end_ns = std::min(strands.end_ns[strand], life.end_ns);
         while (kind == TaskKind::Thread && !process.communication.rank_is_worker && now_ns < end_ns) {
@@ -57,9 +69,10 @@ void for_each_activity(const Process& process, const Phases& phases, const Threa
             if (phase != nullptr) advance(std::min(phase->interval.end_ns, end_ns), Activity::Executing);
         }
         advance(end_ns, kind == TaskKind::Helper ? Activity::Runtime : Activity::Executing);
-        gap = strands.has(strand, strand_flag::kRuntimeAfter) ? Activity::Runtime : Activity::Idle;
+        gap = gap_after(strand);
     }
-    fill_gap(life.end_ns, Activity::Idle);
+    pass_states(life.end_ns, gap);
+    advance(life.end_ns, gap);
 }
 
 // How long the thread was in a state just before this strand, which must be one of its own.

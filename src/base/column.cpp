@@ -1,11 +1,11 @@
 #include "base/column.hpp"
 
 #include <sys/mman.h>
+#include <cerrno>
 #include <map>
 #include <mutex>
 #include <new>
-
-#include "base/pages.hpp"
+#include <set>
 
 namespace taskscope {
 namespace {
@@ -20,47 +20,80 @@ constexpr std::size_t kGrainBytes = std::size_t{64} << 10;
 
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+std::size_t bytes_to_huge_page(const char* place) { return -reinterpret_cast<std::uintptr_t>(place) % kHugePageBytes; }
+
 // The kernel clears every page that it hands out, which costs more than most passes over one. So released blocks are
-// kept for the next stage of the analysis, up to a limit.
+// kept for the next stage of the analysis, and it gets a new page only when none is spare: that also keeps the peak
+// low.
 class SpareBlocks {
 public:
-    void* take(std::size_t size) {
+    // From the smallest that fits; null if none does.
+    char* take(std::size_t size) {
         const std::lock_guard lock(mutex_);
-        const auto fitting = blocks_.lower_bound(size);
-        if (fitting == blocks_.end()) return nullptr;
+        const auto fitting = by_size_.lower_bound({size, nullptr});
+        if (fitting == by_size_.end()) return nullptr;
         const auto [block_size, block] = *fitting;
-        blocks_.erase(fitting);
-        if (block_size > size) blocks_.emplace(block_size - size, block + size);
-        total_ -= size;
+        remove(block, block_size);
+        add(block + size, block_size - size);
         return block;
     }
 
-    // Blocks that were too small to use make way for a new one, so that keeping them does not raise the peak.
-    void give_up(std::size_t size) {
+    // Moves whole pages, which copies nothing, to the start of a new block that no spare one was large enough for.
+    void move_into(char* target, std::size_t size) {
         const std::lock_guard lock(mutex_);
-        while (size > 0 && total_ > kAlwaysKeptBytes && blocks_.rbegin()->first >= kHugePageBytes) {
-            const auto largest = blocks_.extract(std::prev(blocks_.end()));
-            munmap(largest.mapped(), largest.key());
-            total_ -= largest.key();
-            size -= std::min(size, largest.key());
+        for (auto candidate = by_size_.lower_bound({kHugePageBytes, nullptr});
+             size > 0 && candidate != by_size_.end();) {
+            const auto [block_size, block] = *candidate++;
+            const std::size_t head = bytes_to_huge_page(block);
+            const std::size_t moved = std::min(size, (block_size - head) / kHugePageBytes * kHugePageBytes);
+            if (moved == 0) continue;
+            remove(block, block_size);
+            // One by one, since a single call cannot span mappings.
+            for (char* page = block + head; page < block + head + moved; page += kHugePageBytes) {
+                if (mremap(page, kHugePageBytes, kHugePageBytes, MREMAP_MAYMOVE | MREMAP_FIXED, target) == MAP_FAILED)
+                    munmap(page, kHugePageBytes);
+                target += kHugePageBytes;
+            }
+            size -= moved;
+            add(block, head);
+            add(block + head + moved, block_size - head - moved);
         }
     }
 
-    bool keep(char* block, std::size_t size) {
+    void keep(char* block, std::size_t size) {
         const std::lock_guard lock(mutex_);
-        if (total_ + size > kLimitBytes) return false;
-        blocks_.emplace(size, block);
-        total_ += size;
-        return true;
+        if (const auto after = by_place_.find(block + size); after != by_place_.end())
+            size += remove(after->first, after->second);
+        if (auto before = by_place_.lower_bound(block);
+            before != by_place_.begin() && (--before, before->first + before->second == block)) {
+            block = before->first;
+            size += remove(block, before->second);
+        }
+        add(block, size);
+    }
+
+    void give_up_all() {
+        const std::lock_guard lock(mutex_);
+        for (const auto& [block, size] : by_place_) munmap(block, size);
+        by_place_.clear();
+        by_size_.clear();
     }
 
 private:
-    static constexpr std::size_t kAlwaysKeptBytes = std::size_t{16} << 20;
-    static constexpr std::size_t kLimitBytes = std::size_t{512} << 20;
+    void add(char* block, std::size_t size) {
+        if (size == 0) return;
+        by_place_.emplace(block, size);
+        by_size_.emplace(size, block);
+    }
+    std::size_t remove(char* block, std::size_t size) {
+        by_place_.erase(block);
+        by_size_.erase({size, block});
+        return size;
+    }
 
     std::mutex mutex_;
-    std::multimap<std::size_t, char*> blocks_;
-    std::size_t total_ = 0;
+    std::map<char*, std::size_t> by_place_;
+    std::set<std::pair<std::size_t, char*>> by_size_;
 };
 
 SpareBlocks& spare_blocks() {
@@ -87,34 +120,42 @@ void* allocate_pages(std::size_t bytes) {
     const std::size_t block_size = rounded_up(bytes, kGrainBytes);
     if (void* spare = spare_blocks().take(block_size)) return spare;
     const std::size_t size = rounded_up(bytes, kHugePageBytes);
-    spare_blocks().give_up(size);
     // Reserved but untouched room is free, and must not count against the kernel's overcommit guess.
     void* mapping = mmap(nullptr, size + kHugePageBytes, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
-    const std::size_t head = -reinterpret_cast<std::uintptr_t>(mapping) % kHugePageBytes;
+    const std::size_t head = bytes_to_huge_page(static_cast<char*>(mapping));
     char* aligned = static_cast<char*>(mapping) + head;
     if (head != 0) munmap(mapping, head);
     munmap(aligned + size, kHugePageBytes - head);
-    madvise(aligned, size, MADV_HUGEPAGE);
-    if (size > block_size) release_pages(aligned + block_size, size - block_size);
+    spare_blocks().move_into(aligned, size);
+    // A move that failed may have left a hole.
+    if (madvise(aligned, size, MADV_HUGEPAGE) != 0 && errno == ENOMEM) throw std::bad_alloc();
+    if (size > block_size) spare_blocks().keep(aligned + block_size, size - block_size);
     return aligned;
 }
 
 void set_pages_aside(std::size_t bytes) {
     if (bytes < std::max(kGrainBytes, kHugePageBytes)) return;
     const std::size_t size = rounded_up(bytes, kHugePageBytes);
-    char* const block = static_cast<char*>(allocate_pages(size));
-    if (!spare_blocks().keep(block, size)) munmap(block, size);
+    spare_blocks().keep(static_cast<char*>(allocate_pages(size)), size);
 }
+
+void prepare_pages(void* next) {
+    constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE; a kernel before 5.14 just refuses it
+    char* const place = static_cast<char*>(next);
+    madvise(place + bytes_to_huge_page(place), 1, kPopulateForWriting);
+}
+
+void return_spare_pages() { spare_blocks().give_up_all(); }
 
 void release_pages(void* memory, std::size_t bytes) noexcept {
     if (bytes < kGrainBytes) return ::operator delete(memory);
     char* const block = static_cast<char*>(memory);
     const std::size_t size = rounded_up(bytes, kGrainBytes);
-    std::size_t kept = touched_bytes(block, size);
-    if (!spare_blocks().keep(block, kept)) kept = 0;
+    const std::size_t kept = touched_bytes(block, size);
     if (kept < size) munmap(block + kept, size - kept);
+    spare_blocks().keep(block, kept);
 }
 
 }  // namespace taskscope

@@ -10,6 +10,13 @@ namespace taskscope {
 
 void* allocate_pages(std::size_t bytes);
 void release_pages(void* memory, std::size_t bytes) noexcept;
+// The next columns are cut from one block of this size, so that none of them is rounded up to whole huge pages. What
+// stays untouched costs nothing.
+void set_pages_aside(std::size_t bytes);
+// Has the system supply the first huge page from `next` on, so that whoever writes there does not wait for it.
+void prepare_pages(void* next);
+// Released pages are kept for the next columns. This gives them to the system, once no more large ones will be made.
+void return_spare_pages();
 
 template <typename T>
 struct PageAllocator {
@@ -17,7 +24,7 @@ struct PageAllocator {
 
     PageAllocator() = default;
     template <typename U>
-    explicit PageAllocator(const PageAllocator<U>& /*other*/) {}
+    PageAllocator(const PageAllocator<U>& /*other*/) {}  // NOLINT(google-explicit-constructor): containers rebind it
 
     // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer
     T* allocate(std::size_t count) { return static_cast<T*>(allocate_pages(count * sizeof(T))); }

@@ -16,6 +16,11 @@ struct Id {
     constexpr Id() = default;
     constexpr explicit Id(std::size_t index) : value(static_cast<std::uint32_t>(index)) {}
 
+    constexpr Id(const Id&) = default;
+    // Packed columns give their ids by value, and assigning to one of those must not compile.
+    constexpr Id& operator=(const Id&) & = default;
+    ~Id() = default;
+
     constexpr explicit operator bool() const { return value != kNone; }
     constexpr Id operator+(std::size_t steps) const { return Id(value + steps); }
     constexpr Id operator-(std::size_t steps) const { return Id(value - steps); }
@@ -41,6 +46,17 @@ struct IdRange {
     std::size_t size() const { return last.value - first.value; }
     bool empty() const { return first == last; }
     bool contains(IdType id) const { return first <= id && id < last; }
+
+    // The first for which `before` is false, or `last`. It must be true for all before that one, and none after.
+    template <typename Before>
+    IdType partition_point(Before before) const {
+        IdRange open = *this;
+        while (!open.empty()) {
+            const IdType middle = open.first + open.size() / 2;
+            open = before(middle) ? IdRange{middle + 1, open.last} : IdRange{open.first, middle};
+        }
+        return open.first;
+    }
 };
 
 }  // namespace taskscope

@@ -1,119 +1,97 @@
-// Millions of points in time, each with a small code, to be read in order of time.
-// They are kept in runs that are in order already, as steps of four bytes, and the runs are merged while they are read.
+// Lists of points in time, each point with a small code. One that lies near the one before takes four bytes, and one
+// that equals it takes none.
 #pragma once
 
-#include "base/agenda.hpp"
-#include "base/column.hpp"
+#include <array>
+
+#include "base/slabs.hpp"
 #include "base/time.hpp"
 
 namespace taskscope {
 
 class Moments {
 public:
-    static constexpr unsigned kCodeBits = 4;
+    static constexpr std::uint32_t kCodes = 14;
+    static constexpr std::uint32_t kMaxRepeats = INT16_MAX;
 
-    void reserve(std::size_t count) { words_.reserve(count); }
+    explicit Moments(std::size_t lists) : lists_(lists) {}
 
-    // In any order. These form runs of their own, so one object takes either these or the two below.
-    void add(Ns time_ns, std::uint32_t code) {
-        unsorted_.push_back(static_cast<std::uint64_t>(time_ns) << kCodeBits | code);
-        if (unsorted_.size() == kSortedAtOnce) sort_added();
-    }
-
-    void begin_run();
-    void append(Ns time_ns, std::uint32_t code) {
-        const auto step = static_cast<std::uint64_t>(time_ns - last_ns_);
-        last_ns_ = time_ns;
-        words_.push_back(static_cast<std::uint32_t>(std::min<std::uint64_t>(step, kFar)) << kCodeBits | code);
-        if (step < kFar) return;
-        words_.push_back(static_cast<std::uint32_t>(time_ns));
-        words_.push_back(static_cast<std::uint32_t>(time_ns >> 32));
-    }
-    // Changes the code of a moment of the last run, if it has such a one after those that were looked at before.
-    bool recode(Ns time_ns, std::uint32_t from, std::uint32_t to);
-
-    class Reader;
-
-private:
-    static constexpr std::uint32_t kCodeMask = (1U << kCodeBits) - 1;
-    static constexpr std::uint32_t kFar = UINT32_MAX >> kCodeBits;  // as a step: the time itself follows
-    static constexpr std::size_t kSortedAtOnce = 32768;             // they fit in a core's own cache
-
-    struct Cursor {
-        std::size_t next = 0;
-        Ns time_ns = 0;  // of the moment before it
-    };
-
-    // Returns the code of the moment that it passes.
-    std::uint32_t advance(Cursor& cursor) const {
-        const std::uint32_t word = words_[cursor.next++];
-        cursor.time_ns += word >> kCodeBits;
-        if (word >> kCodeBits == kFar) {
-            cursor.time_ns = static_cast<Ns>(std::uint64_t{words_[cursor.next + 1]} << 32 | words_[cursor.next]);
-            cursor.next += 2;
+    void add(std::size_t index, Ns time_ns, std::uint32_t code) {
+        List& list = lists_[index];
+        if (time_ns == list.last_ns && code == list.last_code) return repeat(list);
+        const Ns step_ns = time_ns - list.last_ns;
+        const bool near = -kFarNs < step_ns && step_ns < kFarNs;
+        if (!near) {
+            push(list, kTimeFollows);
+            push(list, static_cast<std::uint32_t>(time_ns));
+            push(list, static_cast<std::uint32_t>(time_ns >> 32));
         }
-        return word & kCodeMask;
+        push(list, static_cast<std::uint32_t>(near ? step_ns : 0) << kCodeBits | code);
+        list.last_ns = time_ns;
+        list.last_code = code;
+        list.repeats = nullptr;
     }
-    void sort_added();
 
-    BigVector<std::uint32_t> words_;
-    std::vector<std::size_t> run_begins_;
-    BigVector<std::uint64_t> unsorted_;
-    Ns last_ns_ = 0;
-    Cursor recoded_;
-};
-
-class Moments::Reader {
-public:
-    explicit Reader(Moments& moments);
-
-    // After the last moment, the time is kNever.
-    Ns time_ns() const { return time_ns_; }
-    std::uint32_t code() const { return detail_ & kCodeMask; }
-    std::size_t run() const { return detail_ >> kCodeBits; }
-
-    void next() {
-        offer_next_of(run());
-        take();
+    // Calls `visit(time_ns, code, times)` in the order of adding. `times` is at most kMaxRepeats.
+    template <typename Visit>
+    void for_each(std::size_t index, Visit visit) const {
+        const List& list = lists_[index];
+        const Chunk* chunk = list.first;
+        std::size_t read = 0;
+        const auto next = [&] {
+            if (read > 0 && read % kChunkWords == 0) chunk = chunk->next;
+            return chunk->words[read++ % kChunkWords];
+        };
+        Ns time_ns = 0;
+        for (std::uint32_t code = 0; read < list.size;) {
+            const std::uint32_t word = next();
+            if (word == kTimeFollows) {
+                time_ns = next();
+                time_ns |= static_cast<Ns>(std::uint64_t{next()} << 32);
+            } else if ((word & kCodeMask) == kRepeats) {
+                visit(time_ns, code, word >> kCodeBits);
+            } else {
+                visit(time_ns += static_cast<std::int32_t>(word) >> kCodeBits, code = word & kCodeMask, 1U);
+            }
+        }
     }
 
 private:
-    struct Run {
-        Cursor cursor;
-        std::size_t end;
+    static constexpr unsigned kCodeBits = 4;
+    static constexpr std::uint32_t kCodeMask = (1U << kCodeBits) - 1;
+    static constexpr std::uint32_t kTimeFollows = kCodes;
+    static constexpr std::uint32_t kRepeats = kCodes + 1;
+    static constexpr Ns kFarNs = Ns{1} << (31 - kCodeBits);
+    static constexpr std::size_t kChunkWords = 64;
+
+    struct Chunk {
+        std::array<std::uint32_t, kChunkWords> words;
+        Chunk* next;
+    };
+    struct List {
+        Chunk* first = nullptr;
+        Chunk* last = nullptr;
+        std::size_t size = 0;
+        Ns last_ns = 0;
+        std::uint32_t last_code = kCodes;
+        std::uint32_t* repeats = nullptr;  // of the last moment
     };
 
-    void offer_next_of(std::size_t index) {
-        auto& [cursor, end] = runs_[index];
-        if (cursor.next == end) return;
-        const std::uint32_t code = moments_.advance(cursor);
-        agenda_.add({static_cast<std::uint64_t>(cursor.time_ns), index << kCodeBits | code});
+    std::uint32_t& push(List& list, std::uint32_t word) {
+        if (list.size % kChunkWords == 0) {
+            auto* const chunk = new (slabs_.take(sizeof(Chunk))) Chunk;
+            (list.last != nullptr ? list.last->next : list.first) = chunk;
+            list.last = chunk;
+        }
+        return list.last->words[list.size++ % kChunkWords] = word;
     }
-    void take() {
-        const Agenda::Event event = agenda_.empty() ? Agenda::Event{kNever, 0} : agenda_.take();
-        time_ns_ = static_cast<Ns>(event.time);
-        detail_ = event.detail;
+    void repeat(List& list) {
+        if (list.repeats == nullptr || *list.repeats >> kCodeBits == kMaxRepeats) list.repeats = &push(list, kRepeats);
+        *list.repeats += 1U << kCodeBits;
     }
 
-    const Moments& moments_;
-    std::vector<Run> runs_;
-    Agenda agenda_;
-    Ns time_ns_ = 0;
-    std::uint64_t detail_ = 0;
+    std::vector<List> lists_;
+    Slabs slabs_;
 };
-
-inline bool Moments::recode(Ns time_ns, std::uint32_t from, std::uint32_t to) {
-    while (recoded_.next < words_.size()) {
-        Cursor after = recoded_;
-        const std::uint32_t code = advance(after);
-        if (after.time_ns > time_ns) return false;
-        std::uint32_t& word = words_[recoded_.next];
-        recoded_ = after;
-        if (after.time_ns < time_ns || code != from) continue;
-        word ^= from ^ to;
-        return true;
-    }
-    return false;
-}
 
 }  // namespace taskscope

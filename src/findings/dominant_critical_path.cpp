@@ -18,10 +18,12 @@ TaskPath path_once_mended(const Observations& seen, std::span<const Flaw> others
     Costs costs{.work_ns = observed_weights(process)};
     for (const Flaw& other : others) other.change(costs);
     Ns work_ns = 0;
-    for (const StrandId strand : process.strands.ids()) {
-        if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Explicit) costs.work_ns.set(strand, 0);
-        work_ns += costs.work_ns[strand];
-    }
+    costs.work_ns = {process.strands.size(), [&](StrandId strand) {
+                         const bool of_task = process.tasks.kind[process.strands.task[strand]] == TaskKind::Explicit;
+                         const Ns weight_ns = of_task ? costs.work_ns[strand] : 0;
+                         work_ns += weight_ns;
+                         return weight_ns;
+                     }};
     return {heaviest_path(seen.graph, costs.work_ns, costs.dropped_waits), work_ns};
 }
 
@@ -40,8 +42,9 @@ std::optional<Flaw> find_dominant_critical_path(const Observations& seen, std::s
     Ns total_ns = 0;
     for (const StrandId strand : path.strands) {
         const TaskId task = process.strands.task[strand];
-        kernel_ns[process.tasks.kernel[task]] += process.strands.weight_ns(strand);
-        total_ns += process.strands.weight_ns(strand);
+        const Ns weight_ns = process.strands.weight_ns(strand);
+        kernel_ns[process.tasks.kernel[task]] += weight_ns;
+        total_ns += weight_ns;
         if (process.tasks.first_strand[task] == strand) longest.add(process.own_ns(task), task);
     }
     const LabelId kernel = largest_of(kernel_ns);

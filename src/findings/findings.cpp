@@ -93,22 +93,20 @@ std::optional<LabelId> busiest_kernel(const Process& process) {
 
 class Ranking {
 public:
-    Ranking(const Observations& seen, bool thorough) : seen_(seen) {
+    Ranking(const Observations& seen, bool thorough) : seen_(seen), flaws_(detect_flaws(seen)) {
         const auto& kinds = seen.process.tasks.kind;
         thorough_ = thorough || static_cast<std::size_t>(std::count(kinds.begin(), kinds.end(), TaskKind::Explicit)) <=
                                     kThoroughTaskLimit;
     }
 
     // The first what-if does not wait to learn whether the baseline can be trusted: it nearly always can.
-    void detect_and_try_first(const ReplayModel* model) {
-        flaws_ = detect_flaws(seen_);
-        if (model == nullptr) return;
+    void try_first(const ReplayModel& model) {
         for (const Flaw& flaw : flaws_) {
             const bool promising = flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= flaw.min_gain;
             if (thorough_ || (promising && trials_.size() < kCombined)) trials_.push_back({&flaw});
         }
-        if (trials_.empty()) return simulate_faster_kernel(*model);
-        trials_.front().changed_ns = simulate_with(*model, trials_.front().flaw->change);
+        if (trials_.empty()) return simulate_faster_kernel(model);
+        trials_.front().changed_ns = simulate_with(model, trials_.front().flaw->change);
     }
 
     Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
@@ -189,10 +187,7 @@ private:
 Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
                        bool thorough) {
     Ranking ranking(seen, thorough);
-    in_parallel([&] { ranking.detect_and_try_first(model); },
-                [&] {
-                    if (model != nullptr) baseline = replay_baseline(*model);
-                });
+    if (model != nullptr) in_parallel([&] { ranking.try_first(*model); }, [&] { baseline = replay_baseline(*model); });
     Findings findings = model != nullptr && baseline && baseline->trusted() ? ranking.by_gain(*model, *baseline)
                                                                             : ranking.by_observed_time();
     // They refer to `seen`, which the findings outlive.

@@ -15,11 +15,12 @@ void for_each_submitting_strand(const Observations& seen, Visit visit) {
     const TaskTable& tasks = seen.process.tasks;
     const StrandTable& strands = seen.process.strands;
     for (const StrandId strand : strands.ids()) {
+        const TaskKind kind = tasks.kind[strands.task[strand]];
+        if (kind != TaskKind::Member && kind != TaskKind::Thread) continue;
         const TaskId child = seen.graph.spawned[strand];
         if (!child || (tasks.kind[child] != TaskKind::Explicit && tasks.kind[child] != TaskKind::Batch)) continue;
-        const TaskKind kind = tasks.kind[strands.task[strand]];
-        if (kind == TaskKind::Member) visit(strand, child, strands.weight_ns(strand));
-        if (kind == TaskKind::Thread) visit(strand, child, seen.phases.inside_ns(strands.interval(strand)));
+        visit(strand, child,
+              kind == TaskKind::Member ? strands.weight_ns(strand) : seen.phases.inside_ns(strands.interval(strand)));
     }
 }
 

@@ -22,12 +22,14 @@ Ns overhead_ns(const Observations& seen) {
     const StrandTable& strands = seen.process.strands;
     Ns total_ns = 0;
     for (const Thread& thread : seen.process.threads) {
+        Ns free_ns = 0;
         for (const StrandId strand : thread.strands) {
-            if (seen.graph.spawned[strand]) total_ns += strands.runtime_after_ns(strand);
-            if (!thread.worker || strand == thread.strands.first || strands.has(strand - 1, strand_flag::kRuntimeAfter))
-                continue;
-            total_ns +=
-                strands.begin_ns[strand] - std::max(seen.graph.ready_ns[node_of(strand)], strands.end_ns[strand - 1]);
+            const Ns end_ns = strands.end_ns[strand];
+            if (strands.has(strand, strand_flag::kRuntimeAfter) && seen.graph.spawned[strand])
+                total_ns += strands.begin_ns[strands.next[strand]] - end_ns;
+            if (thread.worker && strand != thread.strands.first && !strands.has(strand - 1, strand_flag::kRuntimeAfter))
+                total_ns += strands.begin_ns[strand] - std::max(seen.graph.ready_ns[node_of(strand)], free_ns);
+            free_ns = end_ns;
         }
     }
     for_each_creation_strand(seen, [&](StrandId /*strand*/, Ns time_ns) { total_ns += time_ns; });
@@ -44,8 +46,9 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
     for (const TaskId task : process.tasks.ids()) {
         if (!process.tasks.counted(task)) continue;
         ++tasks;
-        ++calls[process.tasks.kernel[task]];
-        time_ns[process.tasks.kernel[task]] += process.own_ns(task);
+        const LabelId kernel = process.tasks.kernel[task];
+        ++calls[kernel];
+        time_ns[kernel] += process.own_ns(task);
     }
     if (tasks < 100) return std::nullopt;
     const LabelId kernel = largest_of(calls);

@@ -12,20 +12,24 @@ public:
           tasks_(process.tasks),
           strands_(process.strands),
           graph_(graph),
-          node_count_(strands_.size()) {
-        edges_.reserve(strands_.size() + 4 * tasks_.size() + tasks_.predecessors.value_count());
-    }
+          start_(graph.start.plain()),
+          done_(graph.done.plain()),
+          spawned_(graph.spawned.plain()),
+          node_count_(strands_.size()) {}
 
-    BigVector<NodeEdge> collect() {
+    NodeEdges collect() {
         add_task_nodes();
         add_task_edges();
         add_nested_waits();
         add_waits_for_all();
-        graph_.predecessor_count.assign(node_count_, 0);
-        return std::move(edges_);
+        graph_.predecessor_count = Countdowns<NodeId>(node_count_);
+        pieces_.push_back(std::move(edges_));
+        return std::move(pieces_);
     }
 
 private:
+    static constexpr std::size_t kStrandsPerEntry = 4;
+
     // A task whose strands are still to be walked, and the barrier or taskgroup that waits for its descendants.
     struct Pending {
         TaskId task;
@@ -37,30 +41,40 @@ private:
         TaskId task;
         NodeId outer_scope;
         std::vector<NodeId> groups;
-        std::vector<TaskId> unwaited_children;
+        BigVector<TaskId> unwaited_children;
+        // Those that need an edge to the outer scope. The others reach it through this task's wait and end.
+        BigVector<TaskId> outliving;
         NodeId last_join;
         std::size_t barriers_passed = 0;
         StrandId segment_begin;
     };
 
     NodeId add_node() { return NodeId(node_count_++); }
-    void add_edge(NodeId from, NodeId to) { edges_.push_back({from, to}); }
+    void add_edge(NodeId from, NodeId to) {
+        if (edges_.size() == edges_.capacity()) begin_piece();
+        edges_.push_back({from, to});
+    }
+    void begin_piece() {
+        constexpr std::size_t kPieceEdges = 1 << 18;
+        pieces_.push_back(std::exchange(edges_, {}));
+        edges_.reserve(std::min(kPieceEdges, node_count_ + 16));
+    }
 
     NodeId separate_done(TaskId task) {
-        NodeId& done = graph_.done[task];
-        if (done != graph_.start[task] && !graph_.strand_of(done)) return done;
+        NodeId& done = done_[task];
+        if (done != start_[task] && !graph_.strand_of(done)) return done;
         const NodeId body_end = std::exchange(done, add_node());
         add_edge(body_end, done);
         return done;
     }
 
     void add_task_nodes() {
-        graph_.start.resize(tasks_.size());
-        graph_.done.resize(tasks_.size());
+        start_.resize(tasks_.size());
+        done_.resize(tasks_.size());
         for (const TaskId task : tasks_.ids()) {
-            const bool ran = static_cast<bool>(tasks_.first_strand[task]);
-            graph_.start[task] = ran ? node_of(tasks_.first_strand[task]) : add_node();
-            graph_.done[task] = ran ? node_of(tasks_.last_strand[task]) : graph_.start[task];
+            const StrandId first = tasks_.first_strand[task];
+            start_[task] = first ? node_of(first) : add_node();
+            done_[task] = first ? node_of(tasks_.last_strand[task]) : start_[task];
             const TaskKind kind = tasks_.kind[task];
             if (kind == TaskKind::Team || kind == TaskKind::Batch || !tasks_.end_predecessors[task].empty())
                 separate_done(task);
@@ -70,22 +84,20 @@ private:
 
     void add_task_edges() {
         for (const StrandId strand : strands_.ids()) {
-            if (strands_.next[strand]) add_edge(node_of(strand), node_of(strands_.next[strand]));
+            if (const StrandId next = strands_.next[strand]) add_edge(node_of(strand), node_of(next));
         }
-        graph_.spawned.resize(strands_.size());
+        spawned_.resize(strands_.size());
         for (const TaskId task : tasks_.ids()) {
-            for (const TaskId predecessor : tasks_.predecessors[task])
-                add_edge(graph_.done[predecessor], graph_.start[task]);
-            for (const TaskId predecessor : tasks_.end_predecessors[task])
-                add_edge(graph_.done[predecessor], graph_.done[task]);
+            for (const TaskId predecessor : tasks_.predecessors[task]) add_edge(done_[predecessor], start_[task]);
+            for (const TaskId predecessor : tasks_.end_predecessors[task]) add_edge(done_[predecessor], done_[task]);
             if (tasks_.has(task, task_flag::kPart) && tasks_.parent[task]) {
-                add_edge(graph_.start[tasks_.parent[task]], graph_.start[task]);
-                add_edge(graph_.done[task], graph_.done[tasks_.parent[task]]);
+                add_edge(start_[tasks_.parent[task]], start_[task]);
+                add_edge(done_[task], done_[tasks_.parent[task]]);
             }
             const StrandId creator = tasks_.creator[task];
             if (!creator) continue;
-            add_edge(node_of(creator), graph_.start[task]);
-            graph_.spawned[creator] = task;
+            add_edge(node_of(creator), start_[task]);
+            spawned_[creator] = task;
             if (tasks_.has(task, task_flag::kUndeferred)) join_undeferred(task, strands_.next[creator]);
         }
     }
@@ -96,7 +108,7 @@ private:
         if (const StrandId last = tasks_.last_strand[task]) {
             add_edge(node_of(last), node_of(resumed));
         } else if (tasks_.kind[task] == TaskKind::Batch && process_.waits_after(resumed).empty()) {
-            add_edge(graph_.done[task], node_of(resumed));
+            add_edge(done_[task], node_of(resumed));
         }
     }
 
@@ -111,17 +123,17 @@ private:
             });
         for (const Wait& wait : process_.waits) {
             if (wait.target && strands_.next[wait.before])
-                add_edge(graph_.done[wait.target], node_of(strands_.next[wait.before]));
+                add_edge(done_[wait.target], node_of(strands_.next[wait.before]));
         }
         if (!nested) return;
         children_ = {tasks_.size(), [&](auto emit) {
                          for (const TaskId task : tasks_.ids()) {
-                             if (tasks_.parent[task]) emit(tasks_.parent[task], task);
+                             if (const TaskId parent = tasks_.parent[task]) emit(parent, task);
                          }
                      }};
-        waits_ = {strands_.size(), [&](auto emit) {
-                      for (const Wait& wait : process_.waits) emit(wait.before, wait.kind);
-                  }};
+        first_wait_.resize(strands_.size() / kStrandsPerEntry + 1);
+        for (std::size_t i = process_.waits.size(); i-- > 0;)
+            first_wait_[process_.waits[i].before.value / kStrandsPerEntry] = Id<Wait>(i);
         for (const TaskId task : tasks_.ids()) {
             if (!tasks_.parent[task]) pending_.push_back({task, {}});
             while (!pending_.empty()) {
@@ -130,6 +142,17 @@ private:
                 visit(next);
             }
         }
+    }
+
+    std::span<const Wait> waits_after(StrandId strand) const {
+        const Id<Wait> near = first_wait_[strand.value / kStrandsPerEntry];
+        if (!near) return {};
+        const auto end = process_.waits.end();
+        auto first = process_.waits.begin() + near.value;
+        while (first != end && first->before < strand) ++first;
+        auto last = first;
+        while (last != end && last->before == strand) ++last;
+        return {first, last};
     }
 
     void visit(const Pending& pending) {
@@ -150,7 +173,7 @@ private:
         first_segment_ = graph_.segments.size();
         for (const TaskId member : children_[team]) walk({member, {}});
         for (std::size_t i = 0; i < barriers_.size(); ++i)
-            add_edge(barriers_[i], i + 1 < barriers_.size() ? barriers_[i + 1] : graph_.done[team]);
+            add_edge(barriers_[i], i + 1 < barriers_.size() ? barriers_[i + 1] : done_[team]);
     }
 
     NodeId barrier(std::size_t index) {
@@ -168,6 +191,7 @@ private:
         walk_.outer_scope = pending.scope;
         walk_.groups.clear();
         walk_.unwaited_children.clear();
+        walk_.outliving.clear();
         walk_.last_join = {};
         walk_.barriers_passed = 0;
         walk_.segment_begin = tasks_.first_strand[task];
@@ -178,19 +202,21 @@ private:
             std::stable_sort(reordered_.begin(), reordered_.end(), earlier);
             children = reordered_;
         }
-        for (StrandId strand = tasks_.first_strand[task]; strand; strand = strands_.next[strand]) {
-            const std::span<const WaitKind> waits = waits_[strand];
-            for (const WaitKind kind : waits) {
-                if (kind == WaitKind::GroupBegin) walk_.groups.push_back(add_node());
+        for (StrandId strand = walk_.segment_begin, next; strand; strand = next) {
+            next = strands_.next[strand];
+            const std::span<const Wait> waits = waits_after(strand);
+            for (const Wait& wait : waits) {
+                if (wait.kind == WaitKind::GroupBegin) walk_.groups.push_back(add_node());
             }
             for (; !children.empty() && tasks_.creator[children.front()] == strand; children = children.subspan(1))
                 adopt(children.front());
-            if (strands_.next[strand]) {
-                for (const WaitKind kind : waits) resume_after(strand, kind);
+            if (next) {
+                for (const Wait& wait : waits) resume_after(strand, wait.kind);
             } else if (tasks_.kind[task] == TaskKind::Member) {
                 end_segment(strand);
             }
         }
+        for (const TaskId child : walk_.outliving) add_edge(done_[child], walk_.outer_scope);
     }
 
     void adopt(TaskId child) {
@@ -198,7 +224,11 @@ private:
         if (meets_barriers(walk_.task)) scope = barrier(walk_.barriers_passed);
         if (!walk_.groups.empty()) scope = walk_.groups.back();
         if (tasks_.kind[child] != TaskKind::Team) {
-            if (scope) add_edge(graph_.done[child], scope);
+            if (scope && scope == walk_.outer_scope) {
+                walk_.outliving.push_back(child);
+            } else if (scope) {
+                add_edge(done_[child], scope);
+            }
             walk_.unwaited_children.push_back(child);
         }
         if (tasks_.kind[child] == TaskKind::Team || !children_[child].empty()) pending_.push_back({child, scope});
@@ -208,7 +238,8 @@ private:
         const NodeId resumed = node_of(strands_.next[strand]);
         if (kind == WaitKind::Children) {
             const NodeId target = meets_barriers(walk_.task) ? add_full_wait(strand, kind, walk_.last_join) : resumed;
-            for (const TaskId child : walk_.unwaited_children) add_edge(graph_.done[child], target);
+            for (const TaskId child : walk_.unwaited_children) add_edge(done_[child], target);
+            walk_.outliving.clear();
             walk_.unwaited_children.clear();
         } else if (kind == WaitKind::Group && !walk_.groups.empty()) {
             add_edge(walk_.groups.back(), resumed);
@@ -229,7 +260,7 @@ private:
         }
         TeamSegment& segment = graph_.segments[first_segment_ + index];
         ++segment.members;
-        if (last == walk_.segment_begin && !graph_.spawned[last] && !strands_.has(last, strand_flag::kAlone))
+        if (last == walk_.segment_begin && !spawned_[last] && !strands_.has(last, strand_flag::kAlone))
             segment.shares.push_back(last);
         return barrier(index);
     }
@@ -288,11 +319,15 @@ private:
     const TaskTable& tasks_;
     const StrandTable& strands_;
     StrandGraph& graph_;
+    Column<TaskId, NodeId>& start_;
+    Column<TaskId, NodeId>& done_;
+    Column<StrandId, TaskId>& spawned_;
     std::size_t node_count_;
-    BigVector<NodeEdge> edges_;
+    NodeEdges pieces_;
+    BigVector<NodeEdge> edges_;  // the piece being filled
 
     Grouped<TaskId, TaskId> children_;
-    Grouped<StrandId, WaitKind> waits_;
+    BigVector<Id<Wait>> first_wait_;  // among each few strands
     std::vector<Pending> pending_;
     Walk walk_;
     std::vector<TaskId> reordered_;
@@ -302,8 +337,6 @@ private:
 
 }  // namespace
 
-BigVector<NodeEdge> collect_edges(const Process& process, StrandGraph& graph) {
-    return EdgeCollector(process, graph).collect();
-}
+NodeEdges collect_edges(const Process& process, StrandGraph& graph) { return EdgeCollector(process, graph).collect(); }
 
 }  // namespace taskscope

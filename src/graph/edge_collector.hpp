@@ -10,7 +10,10 @@ struct NodeEdge {
     NodeId to;
 };
 
+// In pieces, since their number is not known beforehand.
+using NodeEdges = std::vector<BigVector<NodeEdge>>;
+
 // Also fills in the graph's `start`, `done`, `spawned`, `full_waits` and `segments`, and sizes `predecessor_count`.
-BigVector<NodeEdge> collect_edges(const Process& process, StrandGraph& graph);
+NodeEdges collect_edges(const Process& process, StrandGraph& graph);
 
 }  // namespace taskscope

@@ -8,23 +8,23 @@ struct Job {
     TaskId task;
 };
 
-bool outside_any_team(const TaskTable& tasks, TaskId task) {
+// What is nested in a team lies inside the team's own interval, and need not be listed.
+bool is_outermost_job(const TaskTable& tasks, TaskId task) {
+    if (tasks.kind[task] != TaskKind::Explicit && tasks.kind[task] != TaskKind::Team) return false;
     if (!tasks.has(task, task_flag::kSiblingData) && tasks.kind[task] == TaskKind::Explicit) {
         return !tasks.has(task, task_flag::kPart);
     }
-    return !tasks.parent[task] || tasks.kind[tasks.parent[task]] == TaskKind::Thread;
+    const TaskId parent = tasks.parent[task];
+    return !parent || tasks.kind[parent] == TaskKind::Thread;
 }
 
-// What is nested in a team lies inside the team's own interval, and need not be listed.
-BigVector<Job> outermost_jobs(const Process& process) {
+template <typename Visit>
+void for_each_outermost_job(const Process& process, Visit visit) {
     const TaskTable& tasks = process.tasks;
-    BigVector<Job> jobs;
-    jobs.reserve(tasks.size());
     for (const TaskId task : tasks.ids()) {
-        const TaskKind kind = tasks.kind[task];
-        if ((kind != TaskKind::Explicit && kind != TaskKind::Team) || !outside_any_team(tasks, task)) continue;
+        if (!is_outermost_job(tasks, task)) continue;
         Ns end_ns = process.duration_ns;
-        if (kind == TaskKind::Team) {
+        if (tasks.kind[task] == TaskKind::Team) {
             const StrandId creator = tasks.creator[task];
             // The creator's next strand is the empty one between the submission and the wait.
             const StrandId waiting =
@@ -34,12 +34,33 @@ BigVector<Job> outermost_jobs(const Process& process) {
         } else if (tasks.has(task, task_flag::kFinished)) {
             end_ns = process.end_ns(task);
         }
-        const bool cut_away = tasks.has(task, task_flag::kOutsideWindow) && end_ns <= tasks.submit_ns[task];
-        if (!cut_away) jobs.push_back({{tasks.submit_ns[task], std::max(end_ns, tasks.submit_ns[task])}, task});
+        const Ns submit_ns = tasks.submit_ns[task];
+        const bool cut_away = tasks.has(task, task_flag::kOutsideWindow) && end_ns <= submit_ns;
+        if (!cut_away) visit(Interval{submit_ns, std::max(end_ns, submit_ns)}, task);
     }
-    const auto earlier = [](const Job& a, const Job& b) { return a.interval.begin_ns < b.interval.begin_ns; };
-    if (!std::is_sorted(jobs.begin(), jobs.end(), earlier)) std::stable_sort(jobs.begin(), jobs.end(), earlier);
-    return jobs;
+}
+
+// With one submitting thread, they are in order as they are.
+template <typename Visit>
+void for_each_job_in_order(const Process& process, Visit visit) {
+    const TaskTable& tasks = process.tasks;
+    bool in_order = true;
+    Ns latest_ns = 0;
+    std::size_t count = 0;
+    for (const TaskId task : tasks.ids()) {
+        if (!is_outermost_job(tasks, task)) continue;
+        in_order &= latest_ns <= tasks.submit_ns[task];
+        latest_ns = tasks.submit_ns[task];
+        ++count;
+    }
+    if (in_order) return for_each_outermost_job(process, visit);
+    BigVector<Job> jobs;
+    jobs.reserve(count);
+    for_each_outermost_job(process, [&](const Interval& interval, TaskId task) { jobs.push_back({interval, task}); });
+    std::sort(jobs.begin(), jobs.end(), [](const Job& a, const Job& b) {
+        return std::pair(a.interval.begin_ns, a.task) < std::pair(b.interval.begin_ns, b.task);
+    });
+    for (const auto& [interval, task] : jobs) visit(interval, task);
 }
 
 std::vector<Interval> waits_for_all(const Process& process) {
@@ -67,9 +88,15 @@ Phases::Phases(const Process& process) {
         Ns& end_ns = phases_.back().interval.end_ns;
         if (wait->begin_ns <= end_ns) end_ns = std::max(end_ns, wait->end_ns);
     };
-    for (const auto& [interval, task] : outermost_jobs(process)) {
-        if (pending_.empty() || interval.begin_ns > pending_.back().end_ns) pending_.push_back(interval);
-        pending_.back().end_ns = std::max(pending_.back().end_ns, interval.end_ns);
+    PackedColumn<PendingId, Ns>::Writer begins;
+    PackedColumn<PendingId, Ns>::Writer ends;
+    Ns pending_until_ns = 0;
+    for_each_job_in_order(process, [&](const Interval& interval, TaskId task) {
+        if (phases_.empty() || interval.begin_ns > pending_until_ns) {
+            if (!phases_.empty()) ends.add(pending_until_ns);
+            begins.add(interval.begin_ns);
+        }
+        pending_until_ns = std::max(pending_until_ns, interval.end_ns);
 
         if (phases_.empty() || interval.begin_ns >= std::max(open_until_ns, phases_.back().interval.end_ns)) {
             close();
@@ -80,14 +107,17 @@ Phases::Phases(const Process& process) {
                 open_until_ns = interval.end_ns;
         }
         phases_.back().interval.end_ns = std::max(phases_.back().interval.end_ns, interval.end_ns);
-    }
+    });
     close();
+    if (!phases_.empty()) ends.add(pending_until_ns);
+    pending_begin_ns_ = begins.finish();
+    pending_end_ns_ = ends.finish();
 
     const Phase* phase = nullptr;
     for (const TaskId task : tasks.ids()) {
         if (!tasks.counted(task)) continue;
-        if (phase == nullptr || !phase->interval.contains(tasks.submit_ns[task]))
-            phase = next_from(tasks.submit_ns[task]);
+        const Ns submit_ns = tasks.submit_ns[task];
+        if (phase == nullptr || !phase->interval.contains(submit_ns)) phase = next_from(submit_ns);
         if (phase != nullptr) ++phases_[static_cast<std::size_t>(phase - phases_.data())].tasks;
     }
 }

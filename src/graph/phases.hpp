@@ -35,12 +35,24 @@ public:
         return total_ns;
     }
 
-    // The times at which some submitted task or region was unfinished, united.
-    const std::vector<Interval>& pending() const { return pending_; }
+    // Calls `visit(interval)` for the times within `window` at which some submitted task or region was unfinished.
+    template <typename Visit>
+    void for_each_pending(const Interval& window, Visit visit) const {
+        const auto earlier = [&](PendingId id) { return pending_end_ns_[id] <= window.begin_ns; };
+        const IdRange<PendingId> all = pending_end_ns_.ids();
+        for (const PendingId id : IdRange<PendingId>{all.partition_point(earlier), all.last}) {
+            const Ns begin_ns = pending_begin_ns_[id];
+            if (begin_ns >= window.end_ns) return;
+            visit(Interval{std::max(begin_ns, window.begin_ns), std::min(pending_end_ns_[id], window.end_ns)});
+        }
+    }
 
 private:
+    using PendingId = Id<struct PendingTag>;
+
     std::vector<Phase> phases_;
-    std::vector<Interval> pending_;
+    PackedColumn<PendingId, Ns> pending_begin_ns_;
+    PackedColumn<PendingId, Ns> pending_end_ns_;
 };
 
 }  // namespace taskscope

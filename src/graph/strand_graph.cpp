@@ -9,65 +9,83 @@ namespace {
 // Cores' cycle counters agree only so well, and the counter is read without a fence.
 constexpr Ns kClockErrorNs = 1000;
 
+// Sets the graph's order, and returns the meeting points in it. It leaves out the nodes of a cycle.
+BigVector<NodeId> put_in_order(StrandGraph& graph) {
+    Countdowns<NodeId> waiting = graph.predecessor_count;
+    decltype(graph.order)::Writer order;
+    BigVector<NodeId> meeting_points;
+    BigVector<NodeId> free;
+    for (const NodeId root : waiting.ids()) {
+        if (graph.predecessor_count.is_zero(root)) free.push_back(root);
+        while (!free.empty()) {
+            const NodeId node = free.back();
+            free.pop_back();
+            order.add(node);
+            if (!graph.strand_of(node)) meeting_points.push_back(node);
+            for (const NodeId successor : graph.successors[node]) {
+                if (waiting.lower(successor)) free.push_back(successor);
+            }
+        }
+    }
+    graph.order = order.finish();
+    return meeting_points;
+}
+
 class ObservedTimes {
 public:
     ObservedTimes(const Process& process, StrandGraph& graph)
-        : process_(process), strands_(process.strands), graph_(graph) {}
+        : process_(process),
+          strands_(process.strands),
+          graph_(graph),
+          ready_ns_(graph.ready_ns.plain()),
+          blocker_(graph.blocker.plain()) {}
 
     // A node is never ready before its task was submitted, or while its thread is inside the runtime.
     void set_floors() {
         const TaskTable& tasks = process_.tasks;
-        graph_.ready_ns.assign(graph_.size(), 0);
-        graph_.blocker.resize(graph_.size());
+        ready_ns_.assign(graph_.size(), 0);
+        blocker_.resize(graph_.size());
+        const bool cut_short = !process_.health.unfinished.empty();
         for (const TaskId task : tasks.ids()) {
             const NodeId start = graph_.start[task];
-            const bool never_ran = tasks.kind[task] == TaskKind::Explicit && !tasks.first_strand[task];
-            graph_.ready_ns[start] =
-                never_ran && !process_.health.unfinished.empty() ? process_.duration_ns : tasks.submit_ns[task];
-            if (tasks.creator[task]) graph_.blocker[start] = node_of(tasks.creator[task]);
+            const bool never_ran = cut_short && tasks.kind[task] == TaskKind::Explicit && !tasks.first_strand[task];
+            ready_ns_[start] = never_ran ? process_.duration_ns : tasks.submit_ns[task];
+            if (const StrandId creator = tasks.creator[task]) blocker_[start] = node_of(creator);
         }
         for (const RemoteEdge& edge : process_.remote_edges) {
-            Ns& ready_ns = graph_.ready_ns[graph_.start[edge.successor]];
+            Ns& ready_ns = ready_ns_[graph_.start[edge.successor]];
             ready_ns = std::max(ready_ns, std::min(edge.released_ns, process_.begin_ns(edge.successor)));
         }
         for (const StrandId strand : strands_.ids()) {
             if (!strands_.has(strand, strand_flag::kRuntimeAfter)) continue;
             const StrandId next = strands_.next[strand];
-            graph_.ready_ns[node_of(next)] = strands_.begin_ns[next];
-            graph_.blocker[node_of(next)] = node_of(strand);
+            ready_ns_[node_of(next)] = strands_.begin_ns[next];
+            blocker_[node_of(next)] = node_of(strand);
         }
     }
 
-    // False if the edges form a cycle.
-    bool propagate() {
-        Column<NodeId, std::uint32_t> waiting = graph_.predecessor_count;
-        BigVector<NodeId>& order = graph_.order;
-        order.reserve(graph_.size());
-        std::vector<NodeId> free;
-        for (const NodeId root : waiting.ids()) {
-            if (graph_.predecessor_count[root] == 0) free.push_back(root);
-            while (!free.empty()) {
-                const NodeId node = free.back();
-                free.pop_back();
-                order.push_back(node);
-                const Ns finish_ns = settle(node);
-                for (const NodeId successor : graph_.successors[node]) {
-                    offer(successor, node, finish_ns);
-                    if (--waiting[successor] == 0) free.push_back(successor);
-                }
+    // Their ends are known, so these need no order.
+    void pass_on_strands() {
+        for (const StrandId strand : strands_.ids()) pass_on(node_of(strand), strands_.end_ns[strand]);
+    }
+
+    void finish(const BigVector<NodeId>& meeting_points) {
+        for (const NodeId node : meeting_points) pass_on(node, ready_ns_[node]);
+        const auto settle = [&] {
+            for (const StrandId strand : strands_.ids()) {
+                Ns& ready_ns = ready_ns_[node_of(strand)];
+                const Ns begin_ns = strands_.begin_ns[strand];
+                if (ready_ns > begin_ns + kClockErrorNs) ++graph_.backward_edges;
+                ready_ns = std::min(ready_ns, begin_ns);
             }
-        }
-        return order.size() == graph_.size();
+            graph_.ready_ns.pack();
+        };
+        in_parallel(settle, [&] { graph_.blocker.pack(); });
     }
 
 private:
-    Ns settle(NodeId node) {
-        const StrandId strand = graph_.strand_of(node);
-        Ns& ready_ns = graph_.ready_ns[node];
-        if (!strand) return ready_ns;
-        if (ready_ns > strands_.begin_ns[strand] + kClockErrorNs) ++graph_.backward_edges;
-        ready_ns = std::min(ready_ns, strands_.begin_ns[strand]);
-        return strands_.end_ns[strand];
+    void pass_on(NodeId node, Ns finish_ns) {
+        for (const NodeId successor : graph_.successors[node]) offer(successor, node, finish_ns);
     }
 
     bool submits(NodeId node) const {
@@ -77,11 +95,12 @@ private:
 
     // Ties go to a dependency rather than a submission, then to the lowest number.
     void offer(NodeId node, NodeId predecessor, Ns finish_ns) {
-        Ns& ready_ns = graph_.ready_ns[node];
+        Ns& ready_ns = ready_ns_[node];
+        NodeId& blocker = blocker_[node];
         if (finish_ns < ready_ns) return;
-        NodeId& blocker = graph_.blocker[node];
         if (finish_ns > ready_ns || !blocker ||
-            std::pair(submits(predecessor), predecessor) < std::pair(submits(blocker), blocker)) {
+            (predecessor != blocker &&
+             std::pair(submits(predecessor), predecessor) < std::pair(submits(blocker), blocker))) {
             blocker = predecessor;
         }
         ready_ns = finish_ns;
@@ -90,7 +109,28 @@ private:
     const Process& process_;
     const StrandTable& strands_;
     StrandGraph& graph_;
+    Column<NodeId, Ns>& ready_ns_;
+    Column<NodeId, NodeId>& blocker_;
 };
+
+void link_nodes(const Process& process, StrandGraph& graph) {
+    const NodeEdges edges = collect_edges(process, graph);
+    const auto each_edge = [&](auto emit) {
+        for (const BigVector<NodeEdge>& piece : edges) {
+            for (const NodeEdge& edge : piece) emit(edge.from, edge.to);
+        }
+    };
+    in_parallel(
+        [&] {
+            graph.successors = {graph.size(), each_edge};
+        },
+        [&] {
+            graph.spawned.pack();
+            graph.start.pack();
+            graph.done.pack();
+            each_edge([&](NodeId /*from*/, NodeId to) { graph.predecessor_count.raise(to); });
+        });
+}
 
 }  // namespace
 
@@ -107,22 +147,17 @@ Available<StrandGraph> build_strand_graph(const Process& process) {
     if (process.worker_count() == 0) return Unavailable{"no worker was observed"};
     StrandGraph graph;
     graph.strand_count = process.strands.size();
+    link_nodes(process, graph);
     ObservedTimes times(process, graph);
-    {
-        const BigVector<NodeEdge> edges = collect_edges(process, graph);
-        const auto each_edge = [&](auto emit) {
-            for (const NodeEdge& edge : edges) emit(edge.from, edge.to);
-        };
-        in_parallel(
-            [&] {
-                graph.successors = {graph.size(), each_edge};
-            },
-            [&] {
-                each_edge([&](NodeId /*from*/, NodeId to) { ++graph.predecessor_count[to]; });
-                times.set_floors();
-            });
-    }
-    if (!times.propagate()) return Unavailable{"the recorded dependencies form a cycle"};
+    BigVector<NodeId> meeting_points;
+    in_parallel(
+        [&] {
+            times.set_floors();
+            times.pass_on_strands();
+        },
+        [&] { meeting_points = put_in_order(graph); });
+    if (graph.order.size() != graph.size()) return Unavailable{"the recorded dependencies form a cycle"};
+    times.finish(meeting_points);
     return graph;
 }
 

@@ -4,12 +4,14 @@
 // taskgroups, and the completion of a task that also waits for an event.
 #pragma once
 
+#include "base/countdowns.hpp"
 #include "base/error.hpp"
 #include "model/process.hpp"
 
 namespace taskscope {
 
 using NodeId = Id<struct NodeTag>;
+using OrderId = Id<struct OrderTag>;
 
 inline NodeId node_of(StrandId strand) { return NodeId(strand.value); }
 
@@ -31,17 +33,17 @@ struct TeamSegment {
 struct StrandGraph {
     std::size_t strand_count = 0;
     Grouped<NodeId, NodeId> successors;
-    Column<NodeId, std::uint32_t> predecessor_count;
-    BigVector<NodeId> order;  // every node after its predecessors
-    Column<TaskId, NodeId> start;
-    Column<TaskId, NodeId> done;
-    Column<StrandId, TaskId> spawned;  // the last task that each strand's end submitted, if any
+    Countdowns<NodeId> predecessor_count;
+    PackedColumn<OrderId, NodeId> order;  // every node after its predecessors
+    PackableColumn<TaskId, NodeId> start;
+    PackableColumn<TaskId, NodeId> done;
+    PackableColumn<StrandId, TaskId> spawned;  // the last task that each strand's end submitted, if any
     std::vector<FullWait> full_waits;
     std::vector<TeamSegment> segments;
 
     // In the observed run: when each node could have started, and which predecessor was the last to allow it.
-    Column<NodeId, Ns> ready_ns;
-    Column<NodeId, NodeId> blocker;
+    PackableColumn<NodeId, Ns> ready_ns;
+    PackableColumn<NodeId, NodeId> blocker;
     std::uint64_t backward_edges = 0;  // a strand began before a predecessor ended
 
     std::size_t size() const { return predecessor_count.size(); }

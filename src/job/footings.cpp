@@ -17,10 +17,8 @@ Footings::Footings(const Process& process, const StrandGraph& graph) : process_(
 }
 
 StrandId Footings::first_from(ThreadId thread, Ns time_ns) const {
-    const IdRange<StrandId> own = process_.threads[thread].strands;
-    const Ns* begins_ns = process_.strands.begin_ns.data();
-    return StrandId(static_cast<std::size_t>(
-        std::lower_bound(begins_ns + own.first.value, begins_ns + own.last.value, time_ns) - begins_ns));
+    return process_.threads[thread].strands.partition_point(
+        [&](StrandId strand) { return process_.strands.begin_ns[strand] < time_ns; });
 }
 
 TaskId Footings::task_of(const Request& request) const {

@@ -166,7 +166,8 @@ private:
         std::vector<const Rank*> rank_of;
         for (const auto& rank : ranks_) {
             if (!rank) continue;
-            waiting.insert(waiting.end(), rank->graph.predecessor_count.begin(), rank->graph.predecessor_count.end());
+            for (const NodeId node : rank->graph.predecessor_count.ids())
+                waiting.push_back(rank->graph.predecessor_count[node]);
             rank_of.resize(waiting.size(), rank.get());
         }
         waiting.resize(nodes_);

@@ -46,15 +46,15 @@ TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
     };
     const auto grow_numbers = [&] {
         grow(kind, of_kind);
-        grow(kernel, LabelId(0));
-        grow(parent, TaskId());
-        grow(creator, StrandId());
-        grow(first_strand, StrandId());
+        grow(kernel.plain(), LabelId(0));
+        grow(parent.plain(), TaskId());
+        grow(creator.plain(), StrandId());
+        grow(first_strand.plain(), StrandId());
     };
     const auto grow_rest = [&] {
         grow(flags, std::uint8_t{0});
-        grow(last_strand, StrandId());
-        grow(submit_ns, Ns{0});
+        grow(last_strand.plain(), StrandId());
+        grow(submit_ns.plain(), Ns{0});
     };
     constexpr std::size_t kWorthTwoCores = 50'000;
     if (count < kWorthTwoCores) {
@@ -67,18 +67,18 @@ TaskId TaskTable::add(std::size_t count, TaskKind of_kind) {
 }
 
 void StrandTable::reserve(std::size_t count) {
-    begin_ns.reserve(count);
-    end_ns.reserve(count);
+    begin_ns.plain().reserve(count);
+    end_ns.plain().reserve(count);
     task.reserve(count);
-    next.reserve(count);
+    next.plain().reserve(count);
     flags.reserve(count);
 }
 
 void StrandTable::resize(std::size_t count) {
-    begin_ns.resize(count);
-    end_ns.resize(count);
+    begin_ns.plain().resize(count);
+    end_ns.plain().resize(count);
     task.resize(count);
-    next.resize(count);
+    next.plain().resize(count);
     flags.resize(count);
 }
 
@@ -126,11 +126,36 @@ std::size_t Process::worker_count() const {
     return static_cast<std::size_t>(most);
 }
 
+void Process::seal() {
+    const auto sum_and_pack_times = [&] {
+        {
+            Column<TaskId, Ns> own_ns(tasks.size());
+            const Column<StrandId, Ns>& begin_ns = strands.begin_ns.plain();
+            const Column<StrandId, Ns>& end_ns = strands.end_ns.plain();
+            for (const StrandId strand : strands.ids())
+                own_ns[strands.task[strand]] += end_ns[strand] - begin_ns[strand];
+            tasks.own_ns = {own_ns.size(), [&](TaskId task) { return own_ns[task]; }};
+        }
+        in_parallel([&] { strands.begin_ns.pack(); }, [&] { strands.end_ns.pack(); });
+    };
+    const auto pack_others = [&] {
+        tasks.submit_ns.pack();
+        tasks.ready_ns.pack();
+        strands.next.pack();
+        tasks.kernel.pack();
+        tasks.parent.pack();
+        for (auto* column : {&tasks.creator, &tasks.first_strand, &tasks.last_strand}) column->pack();
+    };
+    in_parallel(sum_and_pack_times, pack_others);
+}
+
 std::size_t Process::table_bytes() const {
     const TaskTable& t = tasks;
-    std::size_t total = bytes_of(t.kind, t.flags, t.kernel, t.parent, t.creator, t.first_strand, t.last_strand,
-                                 t.submit_ns, strands.begin_ns, strands.end_ns, strands.task, strands.next,
-                                 strands.flags, waits, releases, data, transfers, counters);
+    std::size_t total =
+        bytes_of(t.kind, t.flags, strands.task, strands.flags, waits, releases, data, transfers, counters);
+    total += t.kernel.bytes() + t.parent.bytes() + t.creator.bytes() + t.first_strand.bytes() + t.last_strand.bytes();
+    total += t.own_ns.bytes() + t.submit_ns.bytes() + strands.begin_ns.bytes() + strands.end_ns.bytes() +
+             strands.next.bytes();
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
     total += t.ready_ns.bytes() + fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();

@@ -205,16 +205,11 @@ struct Process {
         return last ? strands.end_ns[last] : begin_ns(task);
     }
     // The sum of its strands: time in its children and in waits is not its own.
-    Ns own_ns(TaskId task) const {
-        Ns total_ns = 0;
-        for (StrandId strand = tasks.first_strand[task]; strand; strand = strands.next[strand]) {
-            total_ns += strands.weight_ns(strand);
-            if (strand == tasks.last_strand[task]) break;  // spares a cache miss
-        }
-        return total_ns;
-    }
+    Ns own_ns(TaskId task) const { return tasks.own_ns[task]; }
     const Label& kernel_of(TaskId task) const { return labels[tasks.kernel[task]]; }
 
+    // Once the tables are complete, or their times have changed: sums up the tasks' own times, and packs.
+    void seal();
     std::size_t table_bytes() const;
 };
 

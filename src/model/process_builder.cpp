@@ -25,12 +25,12 @@ void renumber_strands(ThreadFacts& facts, std::size_t first, TaskTable& tasks) {
     facts.thread.strands = {StrandId(first), StrandId(first + facts.strands.size())};
     if (first == 0) return;
     const auto shift = [&](StrandId& strand) { strand = strand ? strand + first : strand; };
-    for (StrandId& next : facts.strands.next) shift(next);
+    for (StrandId& next : facts.strands.next.plain()) shift(next);
     for (Wait& wait : facts.waits) shift(wait.before);
     for (Release& release : facts.releases) shift(release.strand);
     for (auto& waited : facts.tag_waits) shift(waited.before);
     for (const IdRange<TaskId> range : facts.submitted) {
-        for (const TaskId task : range) shift(tasks.creator[task]);
+        for (const TaskId task : range) shift(tasks.creator.plain()[task]);
     }
 }
 
@@ -41,15 +41,23 @@ void merge_strands(std::span<ThreadFacts* const> threads, Process& process) {
         total += facts->strands.size();
         if (total > kMaxStrands) throw InputError("a process may have at most {} strands", kMaxStrands);
     }
-    const auto merge = [&](auto column) {
-        (process.strands.*column).reserve(total);
-        for (ThreadFacts* facts : threads) move_to_end(facts->strands.*column, process.strands.*column);
+    const auto merge = [&](auto column_of) {
+        auto& merged = column_of(process.strands);
+        for (ThreadFacts* facts : threads) {
+            move_to_end(column_of(facts->strands), merged);
+            merged.reserve(total);
+        }
     };
-    merge(&StrandTable::begin_ns);
-    merge(&StrandTable::end_ns);
-    merge(&StrandTable::task);
-    merge(&StrandTable::next);
-    merge(&StrandTable::flags);
+    in_parallel(
+        [&] {
+            merge([](StrandTable & strands) -> auto& { return strands.begin_ns.plain(); });
+            merge([](StrandTable & strands) -> auto& { return strands.task; });
+            merge([](StrandTable & strands) -> auto& { return strands.flags; });
+        },
+        [&] {
+            merge([](StrandTable & strands) -> auto& { return strands.end_ns.plain(); });
+            merge([](StrandTable & strands) -> auto& { return strands.next.plain(); });
+        });
 }
 
 // An untied task runs in several stretches, perhaps on several threads.
@@ -65,9 +73,10 @@ void chain_resumed_runs(Process& process, std::vector<StrandId> runs) {
     TaskId previous;
     for (StrandId run : runs) {
         const TaskId task = strands.task[run];
-        (task != previous ? process.tasks.first_strand[task] : strands.next[process.tasks.last_strand[task]]) = run;
+        (task != previous ? process.tasks.first_strand.plain()[task]
+                          : strands.next.plain()[process.tasks.last_strand[task]]) = run;
         while (strands.next[run]) run = strands.next[run];
-        process.tasks.last_strand[task] = run;
+        process.tasks.last_strand.plain()[task] = run;
         previous = task;
     }
 }
@@ -82,10 +91,10 @@ void link_tasks_to_strands(Process& process) {
             if (tasks.first_strand[task]) {
                 resumed.push_back(strand);
             } else {
-                tasks.first_strand[task] = strand;
+                tasks.first_strand.plain()[task] = strand;
             }
         }
-        if (!strands.next[strand]) tasks.last_strand[task] = strand;
+        if (!strands.next[strand]) tasks.last_strand.plain()[task] = strand;
         if (strands.has(strand, strand_flag::kEndsTask)) tasks.flags[task] |= task_flag::kFinished;
     }
     chain_resumed_runs(process, std::move(resumed));
@@ -98,15 +107,15 @@ void settle_kinds(Process& process) {
         const TaskId whole = tasks.has(task, task_flag::kPart) ? tasks.parent[task] : TaskId();
         if (whole && (tasks.kind[whole] == TaskKind::Team || tasks.kind[whole] == TaskKind::Batch)) {
             tasks.kind[task] = tasks.kind[whole] == TaskKind::Team ? TaskKind::Member : TaskKind::Explicit;
-            tasks.kernel[task] = tasks.kernel[whole];
-            tasks.submit_ns[task] = tasks.submit_ns[whole];
+            tasks.kernel.plain()[task] = tasks.kernel[whole];
+            tasks.submit_ns.plain()[task] = tasks.submit_ns[whole];
         } else if (tasks.kind[task] == TaskKind::Missing && tasks.first_strand[task]) {
             process.health.note_gap(process.begin_ns(task), "a task ran whose submission is not in the trace");
-            tasks.submit_ns[task] = process.begin_ns(task);
+            tasks.submit_ns.plain()[task] = process.begin_ns(task);
             // A part whose whole is lost may be a team member, which must not be counted as a task.
             tasks.kind[task] = tasks.has(task, task_flag::kPart) ? TaskKind::Helper : TaskKind::Explicit;
             tasks.flags[task] &= static_cast<std::uint8_t>(~task_flag::kPart);
-            tasks.parent[task] = {};
+            tasks.parent.plain()[task] = {};
         }
     }
 }
@@ -214,7 +223,7 @@ ProcessBuilder::ProcessBuilder() { add_label({"(unnamed)"}); }
 
 LabelId ProcessBuilder::add_label(Label label) {
     // Two names with one hash are so rare that the second can simply try the next number.
-    for (std::uint64_t key = std::hash<std::string>()(label.name);; ++key) {
+    for (auto key = static_cast<std::uint32_t>(std::hash<std::string>()(label.name));; ++key) {
         const auto [entry, added] = label_ids_.try_emplace(key, LabelId(process_.labels.size()));
         if (added) return process_.labels.add(std::move(label));
         Label& known = process_.labels[entry->second];
@@ -292,6 +301,8 @@ Process ProcessBuilder::finish(Ns end_ns) {
     merge_communication(threads, process_);
     merge_measurements(threads, process_);
     threads_.clear();
+    label_ids_ = decltype(label_ids_)();
+    process_.seal();
     return std::move(process_);
 }
 

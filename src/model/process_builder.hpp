@@ -32,7 +32,10 @@ private:
 
     Process process_;
     std::deque<ThreadBuilder> threads_;
-    tsl::robin_map<std::uint64_t, LabelId> label_ids_;  // by the hash of the name
+    // By the hash of the name.
+    tsl::robin_map<std::uint32_t, LabelId, std::hash<std::uint32_t>, std::equal_to<>,
+                   PageAllocator<std::pair<std::uint32_t, LabelId>>>
+        label_ids_;
 };
 
 }  // namespace taskscope

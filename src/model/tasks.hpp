@@ -6,6 +6,7 @@
 
 #include "base/grouped.hpp"
 #include "base/hash.hpp"
+#include "base/packed_column.hpp"
 #include "base/time.hpp"
 
 namespace taskscope {
@@ -82,25 +83,28 @@ class ReportedTimes {
 public:
     Ns operator[](TaskId task) const { return task.value < times_.size() ? times_[task] : kUnobserved; }
     void set(TaskId task, Ns time_ns, std::size_t task_count) {
-        if (times_.size() < task_count) times_.resize(task_count, kUnobserved);
-        times_[task] = time_ns;
+        if (times_.size() < task_count) times_.plain().resize(task_count, kUnobserved);
+        times_.plain()[task] = time_ns;
     }
-    std::size_t bytes() const { return times_.size() * sizeof(Ns); }
+    void pack() { times_.pack(); }
+    void unpack() { times_.unpack(); }
+    std::size_t bytes() const { return times_.bytes(); }
 
 private:
-    Column<TaskId, Ns> times_;
+    PackableColumn<TaskId, Ns> times_;
 };
 
 struct TaskTable {
     Column<TaskId, TaskKind> kind;
     Column<TaskId, std::uint8_t> flags;
-    Column<TaskId, LabelId> kernel;
-    Column<TaskId, TaskId> parent;
-    Column<TaskId, StrandId> creator;  // the strand that ended at, or last before, its submission
-    Column<TaskId, StrandId> first_strand;
-    Column<TaskId, StrandId> last_strand;
-    Column<TaskId, Ns> submit_ns;
+    PackableColumn<TaskId, LabelId> kernel;
+    PackableColumn<TaskId, TaskId> parent;
+    PackableColumn<TaskId, StrandId> creator;  // the strand that ended at, or last before, its submission
+    PackableColumn<TaskId, StrandId> first_strand;
+    PackableColumn<TaskId, StrandId> last_strand;
+    PackableColumn<TaskId, Ns> submit_ns;
     ReportedTimes ready_ns;
+    PackedColumn<TaskId, Ns> own_ns;  // read it through the process
 
     TaskAttribute priority;
     TaskAttribute pinned_worker;
@@ -136,10 +140,10 @@ inline constexpr std::uint8_t kOutsideWindow = 16;  // wholly
 // A strand is a piece of one task's execution with no spawn, wait or task switch inside it.
 // They are stored thread by thread, each thread's in order of time.
 struct StrandTable {
-    Column<StrandId, Ns> begin_ns;
-    Column<StrandId, Ns> end_ns;
+    PackableColumn<StrandId, Ns> begin_ns;
+    PackableColumn<StrandId, Ns> end_ns;
     Column<StrandId, TaskId> task;
-    Column<StrandId, StrandId> next;  // of the same task
+    PackableColumn<StrandId, StrandId> next;  // of the same task
     Column<StrandId, std::uint8_t> flags;
 
     std::size_t size() const { return task.size(); }

@@ -18,11 +18,11 @@ void ThreadBuilder::begin_thread(std::uint32_t system_id, bool main) {
     thread.system_id = system_id;
     thread.main = main;
     thread.lifetime.begin_ns = main ? 0 : now_ns_;
-    tasks_.submit_ns[thread.own_task] = thread.lifetime.begin_ns;
+    tasks_.submit_ns.plain()[thread.own_task] = thread.lifetime.begin_ns;
     if (frames_.size() > 1 || facts_.strands.size() > 0) return;
     frames_.front().task = thread.own_task;
     resume();
-    facts_.strands.begin_ns.back() = thread.lifetime.begin_ns;
+    facts_.strands.begin_ns.plain().back() = thread.lifetime.begin_ns;
 }
 
 void ThreadBuilder::end_thread() { ended_ = true; }
@@ -61,7 +61,7 @@ void ThreadBuilder::pause() {
     running_ = false;
     const Frame& top = frames_.back();
     if (top.kind == FrameKind::Task && top.task) {
-        facts_.strands.end_ns.back() = now_ns_;
+        facts_.strands.end_ns.plain().back() = now_ns_;
         only_runtime_ = true;
     } else if ((top.kind == FrameKind::State || (top.kind == FrameKind::Task && frames_.size() > 1)) &&
                now_ns_ > paused_ns_) {
@@ -90,16 +90,16 @@ void ThreadBuilder::open_strand(Frame& frame) {
     const StrandId strand(strands.size());
     std::uint8_t flags = frame.alone ? strand_flag::kAlone : 0;
     if (frame.last_strand) {
-        strands.next[frame.last_strand] = strand;
+        strands.next.plain()[frame.last_strand] = strand;
         if (only_runtime_ && frame.last_strand + 1 == strand)
             strands.flags[frame.last_strand] |= strand_flag::kRuntimeAfter;
     } else {
         flags |= strand_flag::kStartsRun;
     }
-    strands.begin_ns.push_back(now_ns_);
-    strands.end_ns.push_back(now_ns_);
+    strands.begin_ns.plain().push_back(now_ns_);
+    strands.end_ns.plain().push_back(now_ns_);
     strands.task.push_back(frame.task);
-    strands.next.push_back({});
+    strands.next.plain().push_back({});
     strands.flags.push_back(flags);
     frame.last_strand = strand;
 }
@@ -136,7 +136,7 @@ void ThreadBuilder::ignore_unmatched_end() {
     } else if (running_ && paused_ns_ == skipped_ns_ && frames_.size() == 1 && now_ns_ > skipped_ns_) {
         // All along, the thread was inside something whose begin was left out.
         pause();
-        if (frames_.front().task) facts_.strands.end_ns.back() = skipped_ns_;
+        if (frames_.front().task) facts_.strands.end_ns.plain().back() = skipped_ns_;
         add_state({skipped_ns_, now_ns_}, StateKind::Unknown);
         only_runtime_ = false;
         resume();
@@ -157,8 +157,8 @@ bool ThreadBuilder::pop(FrameKind kind) {
 void ThreadBuilder::add_row(TaskId task, LabelId kernel, TaskKind kind, std::uint8_t flags) {
     tasks_.kind[task] = kind;
     tasks_.flags[task] = flags;
-    tasks_.kernel[task] = kernel;
-    tasks_.submit_ns[task] = now_ns_;
+    tasks_.kernel.plain()[task] = kernel;
+    tasks_.submit_ns.plain()[task] = now_ns_;
     if (facts_.submitted.empty() || facts_.submitted.back().last != task) facts_.submitted.push_back({task, task});
     facts_.submitted.back().last = task + 1;
 }
@@ -166,8 +166,8 @@ void ThreadBuilder::add_row(TaskId task, LabelId kernel, TaskKind kind, std::uin
 void ThreadBuilder::submit(TaskId task, LabelId kernel, TaskKind kind, std::uint8_t flags) {
     add_row(task, kernel, kind, flags);
     const StrandId creator = latest_strand();
-    tasks_.creator[task] = creator;
-    if (creator) tasks_.parent[task] = facts_.strands.task[creator];
+    tasks_.creator.plain()[task] = creator;
+    if (creator) tasks_.parent.plain()[task] = facts_.strands.task[creator];
     last_submitted_ = task;
     if (marked_iteration_) set(Attribute::Iteration, *marked_iteration_);
     if (marked_sequence_) set(Attribute::Sequence, *marked_sequence_);
@@ -223,7 +223,7 @@ void ThreadBuilder::begin_task(TaskId task) {
 
 void ThreadBuilder::begin_part(TaskId task, TaskId whole) {
     add_row(task, LabelId(0), TaskKind::Missing, task_flag::kPart);
-    tasks_.parent[task] = whole;
+    tasks_.parent.plain()[task] = whole;
     begin_task(task);
 }
 

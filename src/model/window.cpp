@@ -47,18 +47,23 @@ void keep_and_map(Rows& rows, const TimeMap& map, Keep keep) {
 void cut_tasks(Process& process, const TimeMap& map) {
     TaskTable& tasks = process.tasks;
     StrandTable& strands = process.strands;
+    tasks.submit_ns.unpack();
+    tasks.ready_ns.unpack();
+    strands.begin_ns.unpack();
+    strands.end_ns.unpack();
     for (const TaskId task : tasks.ids()) {
         const Ns begin_ns = tasks.first_strand[task] ? process.begin_ns(task) : tasks.submit_ns[task];
         if (!map.holds({begin_ns, std::max(begin_ns, process.end_ns(task))}))
             tasks.flags[task] |= task_flag::kOutsideWindow;
-        tasks.submit_ns[task] = map(tasks.submit_ns[task]);
+        tasks.submit_ns.plain()[task] = map(tasks.submit_ns[task]);
         if (tasks.ready_ns[task] != kUnobserved) tasks.ready_ns.set(task, map(tasks.ready_ns[task]), tasks.size());
     }
     for (const StrandId strand : strands.ids()) {
         if (!map.touches(strands.interval(strand))) strands.flags[strand] |= strand_flag::kOutsideWindow;
-        strands.begin_ns[strand] = map(strands.begin_ns[strand]);
-        strands.end_ns[strand] = map(strands.end_ns[strand]);
+        strands.begin_ns.plain()[strand] = map(strands.begin_ns[strand]);
+        strands.end_ns.plain()[strand] = map(strands.end_ns[strand]);
     }
+    process.seal();
 }
 
 template <typename Requests>

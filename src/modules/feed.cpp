@@ -138,7 +138,8 @@ private:
         const exporting::Slice& slice = current_->slice;
         if (name != nullptr) {
             BigVector<Region>* regions = slice.task ? nullptr : &process.threads[current_->track->thread].regions;
-            LabelId& label = slice.task ? process.tasks.kernel[slice.task]
+            process.tasks.kernel.unpack();
+            LabelId& label = slice.task ? process.tasks.kernel.plain()[slice.task]
                                         : (*regions)[static_cast<std::size_t>(slice.region - regions->data())].name;
             renaming_.rename(current_->process, label, name);
         }

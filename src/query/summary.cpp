@@ -74,10 +74,8 @@ std::optional<JobSummary> reduce_job(const Summary& summary) {
 
 Ns task_work_of(const Process& process) {
     Ns work_ns = 0;
-    for (const StrandId strand : process.strands.ids()) {
-        if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
-            work_ns += process.strands.weight_ns(strand);
-    }
+    for (const TaskId task : process.tasks.ids())
+        work_ns += process.tasks.kind[task] != TaskKind::Thread ? process.own_ns(task) : 0;
     return work_ns;
 }
 
@@ -85,36 +83,41 @@ Ns task_work_of(const Process& process) {
 
 ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& options)
     : process(analysed), workers(analysed.worker_count()), model_bytes(analysed.table_bytes()) {
-    in_parallel([&] { graph = build_strand_graph(process); }, [&] { phases = Phases(process); },
-                [&] { spread = find_task_spread(process); }, [&] { profile = profile_of(process); },
-                [&] { edges = count_edges(process); }, [&] { area = area_bound(process); },
+    // In stages, so that the parts with the largest working tables do not hold them at the same time.
+    in_parallel([&] { graph = build_strand_graph(process); }, [&] { spread = find_task_spread(process); },
+                [&] { phases = Phases(process); }, [&] { edges = count_edges(process); },
                 [&] { iterations = iterations_of(process); }, [&] { task_work_ns = task_work_of(process); });
     if (!graph) {
-        time = account_for_time(process, phases, nullptr, options.bins);
+        in_parallel([&] { profile = profile_of(process); },
+                    [&] { time = account_for_time(process, phases, nullptr, options.bins); });
         baseline = Unavailable{graph.because()};
         findings = Unavailable{graph.because()};
         area = Unavailable{graph.because()};
         return;
     }
-    const auto replay = [&] {
-        if (!options.findings || process.communication.rank_is_worker) return;
+    in_parallel([&] { work = work_and_span(process, *graph); },
+                [&] { path = observed_path(process, phases, *graph, options.timeline); });
+    area = area_bound(process, work.worker_work_ns);
+    // The rules for one process are all about its tasks.
+    const bool seeks_flaws = options.findings && !process.communication.rank_is_worker;
+    const auto prepare_replay = [&] {
+        if (!seeks_flaws) return;
         model.emplace(build_replay_model(process, *graph));
         if (!*model) baseline = Unavailable{model->because()};
     };
-    in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.idle_stretches); },
-                [&] { work = work_and_span(process, *graph); }, replay,
-                [&] { path = observed_path(process, phases, *graph); },
-                [&] {
-                    counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
-                });
-    if (!options.findings) return;
-    // The rules for one process are all about its tasks.
-    if (process.communication.rank_is_worker) {
-        findings = Findings();
-        return;
-    }
-    const Observations seen{process, phases, *graph, time, work, spread, workers};
-    findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
+    in_parallel(prepare_replay,
+                [&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); });
+    const auto find = [&] {
+        if (!options.findings) return;
+        const Observations seen{process, phases, *graph, time, work, spread, workers};
+        findings = seeks_flaws ? rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough)
+                               : Findings();
+    };
+    in_parallel(
+        find, [&] { profile = profile_of(process); },
+        [&] {
+            counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
+        });
 }
 
 Ns ProcessAnalysis::bound_ns() const { return std::max(work.span_ns, area ? area->time_ns : 0); }
@@ -246,6 +249,7 @@ Summary summarise(const Trace& trace, const SummaryOptions& options, std::string
     }
     summary.job = reduce_job(summary);
     conclude(summary, options);
+    return_spare_pages();
     return summary;
 }
 

@@ -16,7 +16,7 @@ namespace taskscope {
 struct SummaryOptions {
     bool findings = true;
     bool thorough = false;
-    bool idle_stretches = false;
+    bool timeline = false;  // keeps what only the viewer draws: the idle stretches, and the strands of the path
     std::size_t bins = 60;  // of everything that is given over time
 };
 

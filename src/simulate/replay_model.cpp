@@ -37,22 +37,24 @@ public:
 
     void build() {
         if (!process_.unobserved.submitters.empty() && strands_.size() > 0) {
-            model_.replayed = {*std::min_element(strands_.begin_ns.begin(), strands_.begin_ns.end()),
-                               *std::max_element(strands_.end_ns.begin(), strands_.end_ns.end())};
+            Interval all{kNever, 0};
+            for (const StrandId strand : strands_.ids())
+                all = {std::min(all.begin_ns, strands_.begin_ns[strand]),
+                       std::max(all.end_ns, strands_.end_ns[strand])};
+            model_.replayed = all;
         }
         const std::span<const Access> accesses = tasks_.accesses.values();
         model_.has_commuting_tasks =
             std::any_of(accesses.begin(), accesses.end(), [](Access a) { return a.mode() == AccessMode::Commute; });
+        model_.scattered = tasks_.predecessors.value_count() > 2 * tasks_.size();
         rank_workers();
         model_.plans.resize(strands_.size());
-        model_.observed.work_ns = Weights(strands_.size());
         if (tasks_.priority.used()) model_.priorities.resize(strands_.size());
         plan_continuations();
-        for (const Thread& thread : process_.threads) {
-            for (const StrandId strand : thread.strands) plan(thread, strand);
-        }
+        for (const Thread& thread : process_.threads) plan_thread(thread);
+        model_.observed.work_ns = Weights(work_ns_);
+        model_.runtime_ns = Weights(runtime_ns_);
         plan_throttles();
-        note_task_facts();
         if (model_.has_child_waits) model_.observed.claim_delay_ns = typical_wake_ns();
         for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
     }
@@ -85,11 +87,11 @@ private:
         return strands_.has(strand, strand_flag::kOutsideWindow) && strands_.runtime_after_ns(strand) == 0;
     }
 
-    // What a strand is to the one before it in its task. `plan` then overrules this where the thread demands.
+    // What a strand is to the one before it in its task. `plan_strand` then overrules this where the thread demands.
     void plan_continuations() {
         for (const StrandId strand : strands_.ids()) {
-            if (strands_.next[strand] && !instant(strand))
-                model_.plans[strands_.next[strand]].role = StrandRole::Continues;
+            const StrandId next = strands_.next[strand];
+            if (next && !instant(strand)) model_.plans[next].role = StrandRole::Continues;
         }
         for (const Wait& wait : process_.waits) {
             const StrandId after = strands_.next[wait.before];
@@ -107,17 +109,59 @@ private:
         }
     }
 
-    void plan(const Thread& thread, StrandId strand) {
-        const TaskId task = strands_.task[strand];
-        StrandPlan& plan = model_.plans[strand];
-        if (instant(strand)) {
-            plan = StrandPlan{};
-            return;
+    // What is read of a strand, once.
+    struct Seen {
+        StrandId strand;
+        TaskId task;
+        StrandId next;
+        TaskId child;
+        Interval interval;
+        Ns free_ns;  // when its thread ended the strand before
+    };
+
+    void plan_thread(const Thread& thread) {
+        Ns free_ns = -1;
+        for (const StrandId strand : thread.strands) {
+            const Seen seen{strand,
+                            strands_.task[strand],
+                            strands_.next[strand],
+                            model_.graph.spawned[strand],
+                            strands_.interval(strand),
+                            free_ns};
+            free_ns = seen.interval.end_ns;
+            StrandPlan plan;
+            if (instant(strand)) {
+                work_ns_.add(0);
+                runtime_ns_.add(0);
+            } else {
+                plan = plan_strand(thread, seen);
+            }
+            plan.keeps_worker = seen.next && keeps_worker(thread, seen.next);
+            plan.spawns = static_cast<bool>(seen.child);
+            plan.spawns_undeferred = seen.child && tasks_.has(seen.child, task_flag::kUndeferred);
+            plan.ends_task = !seen.next && tasks_.kind[seen.task] == TaskKind::Explicit;
+            model_.plans[strand] = plan;
+            if (model_.priorities.empty() || plan.role != StrandRole::Queued) continue;
+            model_.priorities[strand] = static_cast<std::int32_t>(
+                std::clamp<std::int64_t>(tasks_.priority[seen.task].value_or(0), INT32_MIN, INT32_MAX));
         }
+    }
+
+    bool keeps_worker(const Thread& thread, StrandId next) const {
+        const Thread& host = thread.strands.contains(next) ? thread : process_.threads[process_.thread_of(next)];
+        return host.worker && model_.plans[next].role >= StrandRole::Continues && !instant(next);
+    }
+
+    StrandPlan plan_strand(const Thread& thread, const Seen& seen) {
+        const StrandId strand = seen.strand;
+        const TaskId task = seen.task;
+        StrandPlan plan = model_.plans[strand];
         // Time inside MPI is kept as it was observed.
         const Ns blocked_ns = process_.communication.observed ? blocked_after_ns(process_, thread, strand) : 0;
-        model_.observed.work_ns.set(strand, strands_.weight_ns(strand) + blocked_ns);
-        plan.runtime_ns = static_cast<float>(runtime_after(strand));
+        work_ns_.add(seen.interval.duration_ns() + blocked_ns);
+        const Ns runtime_ns = seen.next ? runtime_after(seen) : 0;
+        runtime_ns_.add(runtime_ns);
+        plan.runtime_after = runtime_ns != 0;
         if (plan.role == StrandRole::Instant) {
             const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||
                                 tasks_.pinned_worker[task];
@@ -126,50 +170,42 @@ private:
             plan.latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNone;
         }
         if (!thread.worker) plan.role = StrandRole::OffWorker;
-        if (plan.latency_class == kNone || plan.latency_class == kThrottleExit) return;
-        sample_latency(thread, strand, samples_[plan.latency_class]);
+        if (plan.latency_class != kNone && plan.latency_class != kThrottleExit)
+            sample_latency(thread, seen, samples_[plan.latency_class]);
+        return plan;
+    }
+
+    // For strands in their own order.
+    bool waits_after(StrandId strand) {
+        const BigVector<Wait>& waits = process_.waits;
+        while (next_wait_ < waits.size() && waits[next_wait_].before < strand) ++next_wait_;
+        return next_wait_ < waits.size() && waits[next_wait_].before == strand;
     }
 
     // Where the runtime ran the new task on the spot, the creator's share is the way back from it.
-    Ns runtime_after(StrandId strand) const {
-        const StrandId next = strands_.next[strand];
-        if (!next || next == strand + 1 || strands_.has(next, strand_flag::kStartsRun) ||
-            !model_.graph.spawned[strand] || !process_.waits_after(strand).empty()) {
-            return strands_.runtime_after_ns(strand);
-        }
-        return strands_.begin_ns[next] - strands_.end_ns[next - 1];
+    Ns runtime_after(const Seen& seen) {
+        const StrandId next = seen.next;
+        if (next != seen.strand + 1 && seen.child && !strands_.has(next, strand_flag::kStartsRun) &&
+            !waits_after(seen.strand))
+            return strands_.begin_ns[next] - strands_.end_ns[next - 1];
+        return strands_.has(seen.strand, strand_flag::kRuntimeAfter) ? strands_.begin_ns[next] - seen.interval.end_ns
+                                                                     : 0;
     }
 
-    void sample_latency(const Thread& thread, StrandId strand, LatencySamples& samples) {
+    void sample_latency(const Thread& thread, const Seen& seen, LatencySamples& samples) {
+        const StrandId strand = seen.strand;
         const Ns fetch_ns = thread.states.empty() ? 0 : fetch_before_ns(process_, thread, strand);
         if (fetch_ns > 0) {
             if (model_.fetch_ns.empty()) model_.fetch_ns = Weights(strands_.size());
             model_.fetch_ns.set(strand, fetch_ns);
         }
-        const Ns free_ns = strand == thread.strands.first ? -1 : strands_.end_ns[strand - 1];
         Ns ready_ns = model_.graph.ready_ns[node_of(strand)];
         if (model_.replayed) ready_ns = std::max(ready_ns, model_.replayed->begin_ns);
         // Taking turns is simulated, so it must not count as latency too.
         if (model_.has_commuting_tasks) ready_ns = std::max(ready_ns, turns().ready_ns(strand));
-        const Ns latency_ns = std::max<Ns>(0, strands_.begin_ns[strand] - std::max(ready_ns, free_ns) - fetch_ns);
-        (ready_ns <= free_ns ? samples.dispatch_ns : samples.wake_ns) += latency_ns;
-        ++(ready_ns <= free_ns ? samples.dispatches : samples.wakes);
-    }
-
-    void note_task_facts() {
-        for (const StrandId strand : strands_.ids()) {
-            StrandPlan& plan = model_.plans[strand];
-            const TaskId task = strands_.task[strand];
-            const TaskId child = model_.graph.spawned[strand];
-            const StrandId next = strands_.next[strand];
-            plan.keeps_worker = next && model_.plans[next].role >= StrandRole::Continues;
-            plan.spawns = static_cast<bool>(child);
-            plan.spawns_undeferred = child && tasks_.has(child, task_flag::kUndeferred);
-            plan.ends_task = !next && tasks_.kind[task] == TaskKind::Explicit;
-            if (plan.role != StrandRole::Queued || model_.priorities.empty()) continue;
-            model_.priorities[strand] = static_cast<std::int32_t>(
-                std::clamp<std::int64_t>(tasks_.priority[task].value_or(0), INT32_MIN, INT32_MAX));
-        }
+        const Ns latency_ns = std::max<Ns>(0, seen.interval.begin_ns - std::max(ready_ns, seen.free_ns) - fetch_ns);
+        (ready_ns <= seen.free_ns ? samples.dispatch_ns : samples.wake_ns) += latency_ns;
+        ++(ready_ns <= seen.free_ns ? samples.dispatches : samples.wakes);
     }
 
     Ns typical_wake_ns() const {
@@ -219,6 +255,9 @@ private:
     const StrandTable& strands_;
     std::vector<LatencySamples> samples_;
     std::optional<Turns> turns_;
+    Weights::Writer work_ns_;  // strands are planned in their own order
+    Weights::Writer runtime_ns_;
+    std::size_t next_wait_ = 0;
 };
 
 }  // namespace

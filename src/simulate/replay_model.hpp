@@ -19,12 +19,12 @@ enum class StrandRole : std::uint8_t {
 // The simulator visits strands in no order, so what it needs of each lies together.
 struct StrandPlan {
     StrandRole role : 3 = StrandRole::Instant;
-    std::uint32_t latency_class : 25 = 0;
+    std::uint32_t latency_class : 24 = 0;
     bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
     bool spawns : 1 = false;
     bool ends_task : 1 = false;  // an explicit one
     bool spawns_undeferred : 1 = false;
-    float runtime_ns = 0;  // spent in the runtime right after it
+    bool runtime_after : 1 = false;
 };
 
 // A worker: its kind, and its rank within that kind.
@@ -52,11 +52,13 @@ struct ReplayModel {
     Column<ThreadId, Seat> seats;
     Column<StrandId, StrandPlan> plans;
     Column<StrandId, std::int32_t> priorities;  // empty if no task has one
+    Weights runtime_ns;                         // spent in the runtime right after each strand
     Weights fetch_ns;                           // before each strand; empty if there was none
     std::vector<Latency> latencies;             // class 0 has none
     std::vector<Throttle> throttles;            // by count
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
+    bool scattered = false;  // with many dependencies, a replay jumps about in memory, and fetching ahead pays
     Costs observed;
     // Where no thread that submits was observed: from the first task's start to the last one's end. Only that is
     // replayed.

@@ -44,7 +44,7 @@ public:
           counts_(worker_counts(model, costs)),
           pool_(model, costs, counts_),
           missing_(graph_.predecessor_count),
-          host_(tasks_.size()),
+          hosts_(tasks_.size(), [](TaskId /*task*/) { return std::int64_t{0}; }),
           idle_(counts_.size()),
           waking_(counts_.size()),
           next_throttle_(model.throttles.begin()) {
@@ -54,16 +54,17 @@ public:
         }
         for (const WorkerId worker : workers_.ids()) mark_idle(WorkerId(workers_.size() - 1 - worker.value));
         if (model.has_commuting_tasks) held_.resize(model.process.data.size());
-        for (const Throttle& throttle : model.throttles) ++missing_[node_of(throttle.resumed)];
+        for (const Throttle& throttle : model.throttles) missing_.raise(node_of(throttle.resumed));
         for (const NodeId join : costs.dropped_waits) {
-            for (const NodeId successor : graph_.successors[join])
-                missing_[successor] -= graph_.strand_of(successor) ? 1 : 0;
+            for (const NodeId successor : graph_.successors[join]) {
+                if (graph_.strand_of(successor)) missing_.lower(successor);
+            }
         }
     }
 
-    std::optional<Ns> run() {
+    [[gnu::flatten]] std::optional<Ns> run() {
         for (const NodeId node : missing_.ids()) {
-            if (missing_[node] != 0) continue;
+            if (!missing_.is_zero(node)) continue;
             const StrandId strand = graph_.strand_of(node);
             // Nothing recorded says what started a thread, so it starts when it did.
             if (strand && tasks_.kind[strands_.task[strand]] == TaskKind::Thread && strands_.begin_ns[strand] > 0 &&
@@ -73,27 +74,27 @@ public:
                 newly_ready_.push_back(node);
             }
         }
-        settle({});
-        while (!agenda_.empty()) {
+        for (WorkerId releaser;;) {
+            settle(releaser);
+            if (agenda_.empty()) break;
             const auto [time_ns, who] = agenda_.take();
             const StrandId strand(who >> 32);
             const WorkerId worker(who);
             now_ns_ = static_cast<Ns>(time_ns);
             if (worker == kThreadStart) {
                 newly_ready_.push_back(node_of(strand));
-                settle({});
             } else if (!strand) {
                 finish_waking(worker);
             } else {
                 complete(strand, worker);
             }
+            releaser = strand && worker != kThreadStart ? worker : WorkerId();
         }
         return finished_nodes_ == graph_.size() ? std::optional(end_ns_) : std::nullopt;
     }
 
 private:
     static constexpr WorkerId kThreadStart{WorkerId::kNone - 1};
-    static constexpr std::uint32_t kRunsInline = 1U << 31;  // in `missing_`: its creator's worker is waiting to run it
 
     // Without a strand, the worker wakes up then.
     void expect(Ns time_ns, StrandId strand, WorkerId worker) {
@@ -105,8 +106,8 @@ private:
         const StrandId next = !id || plan.keeps_worker ? strands_.next[strand] : StrandId();
         const StrandId child = id && next && plan.spawns ? child_to_run_inline(strand, workers_[id].seat) : StrandId();
         const StrandRole straight_on = id ? StrandRole::Continues : StrandRole::OffWorker;
-        if (next && !child && model_.plans[next].role == straight_on && missing_[node_of(next)] == 1) {
-            ++missing_[node_of(next)];  // so that it is not offered as well
+        if (next && !child && model_.plans[next].role == straight_on && missing_.is_one(node_of(next))) {
+            missing_.raise(node_of(next));  // so that it is not offered as well
             schedule(next, id, false);
         } else if (id) {
             SimulatedWorker& worker = workers_[id];
@@ -116,15 +117,17 @@ private:
             woken_.push_back(id);
         }
         finish(node_of(strand));
-        settle(id);
     }
 
+    WorkerId host_of(TaskId task) const { return WorkerId(static_cast<std::size_t>(hosts_[task] - 1)); }
+    void tie(StrandId strand, WorkerId id) { hosts_.set(strands_.task[strand], id.value + 1); }
+
     void suspend(WorkerId id, const Suspended& task) {
-        host_[strands_.task[task.resume]] = id;
+        tie(task.resume, id);
         workers_[id].stack.push_back(task);
         if (!task.inline_child) return;
-        host_[strands_.task[task.inline_child]] = id;
-        missing_[node_of(task.inline_child)] |= kRunsInline;
+        tie(task.inline_child, id);
+        missing_.mark(node_of(task.inline_child));
     }
 
     StrandId child_to_run_inline(StrandId creator, const Seat& seat) const {
@@ -136,7 +139,7 @@ private:
         if (!undeferred && !full) return {};
         const StrandId first = tasks_.first_strand[graph_.spawned[creator]];
         if (!first || model_.plans[first].role != StrandRole::Queued) return {};
-        return undeferred || !per_worker || missing_[node_of(first)] == 1 ? first : StrandId();
+        return undeferred || !per_worker || missing_.is_one(node_of(first)) ? first : StrandId();
     }
 
     void finish(NodeId node) {
@@ -150,8 +153,7 @@ private:
     }
 
     void satisfy(NodeId node) {
-        --missing_[node];
-        if (is_ready(node)) newly_ready_.push_back(node);
+        if (missing_.lower(node)) newly_ready_.push_back(node);
     }
 
     void finish_task(StrandId last) {
@@ -197,12 +199,11 @@ private:
             const WorkerId home = first_worker_[kind] + rank % counts_[kind];
             workers_[home].pinned.push_back(strand);
             woken_.push_back(home);
-        } else if (plan.role != StrandRole::Queued || missing_[node] == kRunsInline) {
-            woken_.push_back(host_[strands_.task[strand]]);
+        } else if (plan.role != StrandRole::Queued || missing_.marked(node)) {
+            woken_.push_back(host_of(strands_.task[strand]));
         } else {
-            graph_.successors.prefetch_values(node);
-            pool_.add(strand, releaser);
-            if (model_.runtime.children_only) wake_parent_of(strand);
+            if (model_.scattered) graph_.successors.prefetch_values(node);
+            add_to_pool(strand, releaser);
         }
     }
 
@@ -211,9 +212,10 @@ private:
         return model_.runtime.children_only && waiter_on(worker);
     }
 
-    void wake_parent_of(StrandId strand) {
-        const TaskId parent = pool_.creator_task(strands_.task[strand]);
-        if (parent && host_[parent] && serves_one_parent(workers_[host_[parent]])) woken_.push_back(host_[parent]);
+    void add_to_pool(StrandId strand, const Seat* releaser) {
+        const TaskId parent = pool_.add(strand, releaser);
+        const WorkerId host = parent && model_.runtime.children_only ? host_of(parent) : WorkerId();
+        if (host && serves_one_parent(workers_[host])) woken_.push_back(host);
     }
 
     bool wake(WorkerId id) {
@@ -231,7 +233,6 @@ private:
         worker.woken_at_ns = now_ns_;
         --waking_[worker.seat.kind];
         woken_.push_back(id);
-        settle({});
     }
 
     Ns claim_delay_ns() const { return costs_.latencies ? costs_.claim_delay_ns : 0; }
@@ -249,7 +250,7 @@ private:
         if (!std::exchange(workers_[id].listed_idle, true)) idle_[workers_[id].seat.kind].push_back(id);
     }
 
-    bool is_ready(NodeId node) const { return (missing_[node] & ~kRunsInline) == 0; }
+    bool is_ready(NodeId node) const { return missing_.is_zero(node); }
 
     bool find_work(WorkerId id) {
         SimulatedWorker& worker = workers_[id];
@@ -286,16 +287,21 @@ private:
     void schedule(StrandId strand, WorkerId worker, bool wakes) {
         const StrandPlan& plan = model_.plans[strand];
         Ns length_ns = costs_.work_ns[strand];
-        if (costs_.task_creation || !plan.spawns) length_ns += static_cast<Ns>(plan.runtime_ns);
+        if (plan.runtime_after && (costs_.task_creation || !plan.spawns)) length_ns += model_.runtime_ns[strand];
         if (costs_.fetches && !model_.fetch_ns.empty()) length_ns += model_.fetch_ns[strand];
         if (costs_.latencies) {
             const Latency& latency = model_.latencies[plan.latency_class];
             const Ns spent_ns = worker && workers_[worker].woken_at_ns == now_ns_ ? claim_delay_ns() : 0;
             length_ns += wakes ? std::max<Ns>(0, latency.wake_ns - spent_ns) : latency.dispatch_ns;
         }
-        // They are needed when it completes, which is a few events away.
+        if (model_.scattered) prefetch_successors(strand);
+        expect(now_ns_ + length_ns, strand, worker);
+    }
+
+    // They are needed when it completes, which is a few events away.
+    [[gnu::noinline]] void prefetch_successors(StrandId strand) {
         for (const NodeId successor : graph_.successors[node_of(strand)]) {
-            __builtin_prefetch(&missing_[successor]);
+            missing_.prefetch(successor);
             const StrandId following = graph_.strand_of(successor);
             if (!following) continue;
             __builtin_prefetch(&model_.plans[following]);
@@ -303,10 +309,9 @@ private:
             if (!model_.priorities.empty()) __builtin_prefetch(&model_.priorities[following]);
             graph_.successors.prefetch_place(successor);
         }
-        expect(now_ns_ + length_ns, strand, worker);
     }
 
-    bool acquire_commuted_data(StrandId strand) {
+    [[gnu::noinline]] bool acquire_commuted_data(StrandId strand) {
         const TaskId task = strands_.task[strand];
         for (const Access access : tasks_.accesses[task]) {
             if (access.mode() != AccessMode::Commute || !held_[access.data()]) continue;
@@ -320,7 +325,7 @@ private:
     }
 
     // Waking only the first task that is sure to take the datum keeps this linear.
-    void release_commuted_data(TaskId task) {
+    [[gnu::noinline]] void release_commuted_data(TaskId task) {
         for (const Access access : tasks_.accesses[task]) {
             if (held_[access.data()] != task) continue;
             held_[access.data()] = {};
@@ -328,8 +333,7 @@ private:
             while (!parked.empty()) {
                 const StrandId next = parked.front();
                 parked.pop_front();
-                pool_.add(next, nullptr);
-                if (model_.runtime.children_only) wake_parent_of(next);
+                add_to_pool(next, nullptr);
                 const auto accesses = tasks_.accesses[strands_.task[next]];
                 if (std::count_if(accesses.begin(), accesses.end(),
                                   [](Access a) { return a.mode() == AccessMode::Commute; }) == 1)
@@ -345,8 +349,9 @@ private:
     const StrandTable& strands_;
     std::vector<std::size_t> counts_;
     TaskPool pool_;
-    Column<NodeId, std::uint32_t> missing_;  // predecessors not yet finished
-    Column<TaskId, WorkerId> host_;          // the worker that a task is tied to
+    // Predecessors not yet finished. Marked if its creator's worker is waiting to run it.
+    Countdowns<NodeId> missing_;
+    PackedColumn<TaskId, std::int64_t, true> hosts_;  // the worker that a task is tied to, counting from 1
     Column<WorkerId, SimulatedWorker> workers_;
     std::vector<WorkerId> first_worker_;
     std::vector<std::vector<WorkerId>> idle_;  // by kind; may still list some that have found work

@@ -6,10 +6,8 @@
 #include <set>
 
 #include "analysis/time_bins.hpp"
-#include "analysis/weights.hpp"
 #include "base/agenda.hpp"
 #include "base/durations.hpp"
-#include "base/moments.hpp"
 #include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
 
@@ -21,66 +19,19 @@ T between(T low, T high) {
     return *rc::gen::resize(100, rc::gen::inRange<T>(low, high));
 }
 
-TEST(RadixSort, OrdersKeysOfEveryWidthAndLosesNone) {
+TEST(RadixSort, OrdersKeysOfEveryWidthAndKeepsTheOrderOfEquals) {
+    using Row = std::pair<std::uint64_t, std::size_t>;
     std::mt19937_64 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded, to be repeatable
     for (unsigned bits = 1; bits <= 64; ++bits) {
-        BigVector<std::uint64_t> keys(5000);
-        for (std::uint64_t& key : keys) key = engine() >> (64 - bits);
-        BigVector<std::uint64_t> expected = keys;
-        std::stable_sort(expected.begin(), expected.end(), [](auto a, auto b) { return a >> 4 < b >> 4; });
-        radix_sort(keys, 4);
-        EXPECT_TRUE(keys == expected) << bits;
-    }
-}
-
-using Moment = std::pair<Ns, std::uint32_t>;
-
-std::vector<Moment> read_all(Moments& moments) {
-    std::vector<Moment> all;
-    for (Moments::Reader reader(moments); reader.time_ns() != kNever; reader.next())
-        all.emplace_back(reader.time_ns(), reader.code());
-    return all;
-}
-
-TEST(Moments, ComeBackInOrderHoweverFarApart) {
-    std::mt19937_64 engine(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded, to be repeatable
-    for (const unsigned bits : {8U, 30U, 43U, 56U}) {
-        Moments moments;
-        std::vector<Moment> expected(100'000);
-        for (auto& [time_ns, code] : expected) {
-            time_ns = static_cast<Ns>(engine() >> (64 - bits));
-            moments.add(time_ns, code = engine() % 16);
-        }
-        std::vector<Moment> found = read_all(moments);
-        EXPECT_TRUE(std::is_sorted(found.begin(), found.end(), [](auto a, auto b) { return a.first < b.first; }));
-        std::sort(found.begin(), found.end());
+        std::vector<Row> rows;
+        while (rows.size() < 5000) rows.emplace_back(engine() >> (64 - bits), rows.size());
+        std::vector<Row> expected = rows;
         std::sort(expected.begin(), expected.end());
-        EXPECT_TRUE(found == expected) << bits;
+        std::vector<Row> spare(rows.size());
+        const auto sorted = radix_sorted(std::span(rows), std::span(spare), UINT64_MAX >> (64 - bits),
+                                         [](const Row& row) { return row.first; });
+        EXPECT_TRUE(std::ranges::equal(sorted, expected)) << bits;
     }
-}
-
-TEST(Moments, EachOfTheLastRunIsRecodedAtMostOnce) {
-    constexpr Ns kWeekNs = 604'800'000'000'000;
-    Moments moments;
-    moments.begin_run();
-    moments.append(5, 0);
-    moments.begin_run();
-    for (const auto& [time_ns, code] : {Moment{5, 1}, {7, 0}, {kWeekNs, 0}}) moments.append(time_ns, code);
-    EXPECT_FALSE(moments.recode(5, 0, 2));
-    EXPECT_TRUE(moments.recode(7, 0, 2));
-    EXPECT_FALSE(moments.recode(7, 0, 2));
-    EXPECT_TRUE(moments.recode(kWeekNs, 0, 2));
-    EXPECT_EQ(read_all(moments), (std::vector<Moment>{{5, 0}, {5, 1}, {7, 2}, {kWeekNs, 2}}));
-}
-
-TEST(Weights, HoldLongDurationsExactly) {
-    Weights weights(1);
-    for (const Ns weight_ns : {Ns{UINT32_MAX} - 1, Ns{UINT32_MAX}, Ns{1} << 50, Ns{3}, Ns{1} << 32}) {
-        weights.set(StrandId(0), weight_ns);
-        EXPECT_EQ(weights[StrandId(0)], weight_ns);
-    }
-    weights.shorten(StrandId(0), 2);
-    EXPECT_EQ(weights[StrandId(0)], (Ns{1} << 32) - 2);
 }
 
 RC_GTEST_PROP(Agenda, GivesEventsInOrderHoweverTheyAreAddedAndTaken, ()) {

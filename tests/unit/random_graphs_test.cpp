@@ -38,7 +38,7 @@ struct FlatRun {
     Ns span_ns = 0;
     Process process;
 
-    explicit FlatRun(std::uint32_t seed) : workers(1 + seed % 4) {
+    explicit FlatRun(std::uint32_t seed, Ns most_per_phase = 15, Ns longest_pause_ns = 3) : workers(1 + seed % 4) {
         Dice dice(seed);
         Scenario scenario;
         ThreadBuilder& main = scenario.main_thread();
@@ -50,8 +50,8 @@ struct FlatRun {
             const std::size_t first = tasks.size();
             Ns last_end_ns = 0;
             Ns heaviest_ns = 0;
-            for (Ns tasks_left = dice(1, 15); tasks_left > 0; --tasks_left) {
-                const Ns pause_ns = dice(tasks.size() == first ? 1 : 0, 3);
+            for (Ns tasks_left = dice(1, most_per_phase); tasks_left > 0; --tasks_left) {
+                const Ns pause_ns = dice(tasks.size() == first ? 1 : 0, longest_pause_ns);
                 span_ns += pause_ns;
                 Task task{
                     scenario.submit(main, now_ns += pause_ns, "task"), now_ns, {}, dice.index(workers), phases.size()};
@@ -117,6 +117,30 @@ RC_GTEST_PROP(FlatGraphs, SpanAndCausesAgreeWithTheOracle, ()) {
     const ObservedPath& path = analysis.path;
     RC_ASSERT(path.tasks_ns + path.submission_ns + path.serial_ns + path.latency_ns == run.process.duration_ns);
     for (const WorkerTime& worker : analysis.time.workers) RC_ASSERT(worker.by_cause.sum() == run.process.duration_ns);
+}
+
+// Long runs are swept in slices and parts; a quick submitter leaves tasks ready across many of them.
+TEST(FlatGraphs, CausesOfLongRunsAgreeWithTheOracle) {
+    for (std::uint32_t seed = 0; seed < 6; ++seed) {
+        const FlatRun run(seed, 1300, 1 + seed % 3 * 2);
+        const ProcessAnalysis quick(run.process, {.findings = false, .bins = 7});
+        const ProcessAnalysis drawn(run.process, {.findings = false, .timeline = true, .bins = 7});
+        EXPECT_EQ(quick.time.total.values, run.causes_tick_by_tick().values) << seed;
+        EXPECT_EQ(drawn.time.total.values, quick.time.total.values) << seed;
+        for (const Cause cause : kCauses) {
+            const std::vector<double> means = quick.time.over_time[cause].means();
+            const std::vector<double> drawn_means = drawn.time.over_time[cause].means();
+            for (std::size_t bin = 0; bin < means.size(); ++bin) EXPECT_NEAR(means[bin], drawn_means[bin], 1e-9);
+            EXPECT_NEAR(std::accumulate(means.begin(), means.end(), 0.0) / 7,
+                        ratio(quick.time.total[cause], run.process.duration_ns), 1e-9);
+        }
+        Ns idle_ns = 0;
+        for (const WorkerTime& worker : quick.time.workers) idle_ns += worker.idle_ns;
+        for (const IdleStretch& stretch : drawn.time.idle_stretches.at("cpu"))
+            idle_ns -=
+                stretch.interval.duration_ns() * std::accumulate(stretch.workers.begin(), stretch.workers.end(), 0);
+        EXPECT_EQ(idle_ns, 0) << seed;
+    }
 }
 
 RC_GTEST_PROP(FlatGraphs, SimulationStaysWithinGrahamsBounds, ()) {

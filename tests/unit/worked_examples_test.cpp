@@ -177,7 +177,7 @@ TEST(AreaBound, GivesTheAcceleratorWhatItIsBestAt) {
     Scenario::run(cpu, scenario.submit(main, 0, "y"), 1000, 2000);
     Scenario::run(gpu, scenario.submit(main, 0, "x"), 0, 100);
     Scenario::run(gpu, scenario.submit(main, 0, "y"), 100, 1100);
-    EXPECT_NEAR(area_bound(scenario.finish(2000))->time_ns, 1100, 1);
+    EXPECT_NEAR(area_bound(scenario.finish(2000), 0)->time_ns, 1100, 1);
 }
 
 TEST(Honesty, AGapLeavesNoNumberThatNeedsTheGraph) {

@@ -34,11 +34,11 @@ std::string gzip(const std::string& text) {
     return packed;
 }
 
-template <typename Item, typename Weight>
-void keep_heaviest(std::vector<Item>& items, std::size_t count, Weight weight_of) {
+template <typename List, typename Weight>
+void keep_heaviest(List& items, std::size_t count, Weight weight_of) {
     if (items.size() <= count) return;
     std::nth_element(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(count), items.end(),
-                     [&](const Item& a, const Item& b) { return weight_of(a) > weight_of(b); });
+                     [&](const auto& a, const auto& b) { return weight_of(a) > weight_of(b); });
     items.resize(count);
 }
 
@@ -104,7 +104,7 @@ private:
             const auto [process, strand] = view_.path[step];
             keep(process, view_.trace.processes[process].strands.task[strand]);
         }
-        std::vector<Outlier> outliers = analysis.spread.outliers;
+        BigVector<Outlier> outliers = analysis.spread.outliers;
         std::erase_if(outliers, [](const Outlier& outlier) { return !outlier.stands_out(); });
         keep_heaviest(outliers, outlier_count, [](const Outlier& outlier) { return outlier.duration_ns; });
         for (const Outlier& outlier : outliers) keep(main, outlier.task);

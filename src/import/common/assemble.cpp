@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "base/pages.hpp"
 #include "base/text.hpp"
 #include "import/common/lane_layout.hpp"
 #include "import/common/links.hpp"
@@ -97,8 +96,8 @@ private:
                 task.submit_ns = task.extent.begin_ns;
             }
             tasks.kind[id] = task.kind;
-            tasks.kernel[id] = label(task.kernel);
-            tasks.submit_ns[id] = (task.submit_ns != kNoTime ? task.submit_ns : first_ns) - origin_ns_;
+            tasks.kernel.plain()[id] = label(task.kernel);
+            tasks.submit_ns.plain()[id] = (task.submit_ns != kNoTime ? task.submit_ns : first_ns) - origin_ns_;
             if (task.ready_ns != kNoTime)
                 tasks.ready_ns.set(id, std::min(task.ready_ns, task.extent.begin_ns) - origin_ns_, tasks.size());
             if (task.finished && !task.ran()) tasks.flags[id] = task_flag::kFinished;

@@ -91,4 +91,17 @@ std::span<const wire::Word> FrameDecoder::read(const Frame& frame) {
     return {raw_.data(), size == header.raw_bytes ? words : 0};
 }
 
+void FrameBatch::unpack(std::span<const Frame> frames, FrameDecoder& decoder) {
+    constexpr std::size_t kEnoughWords = 192 << 10;
+    words_.clear();
+    starts_.resize(1);
+    for (const Frame& frame : frames) {
+        const std::span<const wire::Word> words = decoder.read(frame);
+        words_.resize(words_.size() + words.size());
+        std::ranges::copy(words, words_.data() + starts_.back());
+        starts_.push_back(words_.size());
+        if (words_.size() >= kEnoughWords) return;
+    }
+}
+
 }  // namespace taskscope::native

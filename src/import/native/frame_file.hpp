@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/column.hpp"
 #include "base/file.hpp"
 #include "wire/frame.hpp"
 
@@ -52,6 +53,23 @@ private:
     std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
     std::vector<wire::Word> stored_;
     std::vector<wire::Word> raw_;
+};
+
+// Frames in a row, unpacked.
+class FrameBatch {
+public:
+    // The first of `frames`, and more until they are worth the start of a thread.
+    void unpack(std::span<const Frame> frames, FrameDecoder& decoder);
+
+    std::size_t size() const { return starts_.size() - 1; }
+    // Empty for one that fails its checksum.
+    std::span<const wire::Word> operator[](std::size_t i) const {
+        return {words_.data() + starts_[i], words_.data() + starts_[i + 1]};
+    }
+
+private:
+    BigVector<wire::Word> words_;
+    std::vector<std::size_t> starts_{0};
 };
 
 }  // namespace taskscope::native

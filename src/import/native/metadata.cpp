@@ -186,7 +186,7 @@ private:
     Metadata result_;
     MeasurementMetadata measurements_;
     std::map<wire::Word, std::string> modules_;
-    std::vector<std::string> names_{1};
+    BigVector<std::string> names_{1};
     std::map<wire::Word, NameDescription> code_;  // of the names that have an address
     std::vector<Pair> pairs_;
     wire::Tick end_tick_ = 0;

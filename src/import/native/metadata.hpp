@@ -35,7 +35,7 @@ struct Metadata {
     std::string damage;                           // why the launcher knows records to be missing; empty if it does not
     std::optional<Ending> ending;                 // missing if the launcher never finished the file
     std::vector<LabelId> labels;                  // by name id
-    std::vector<std::string> texts;               // by name id
+    BigVector<std::string> texts;                 // by name id
     std::map<wire::Word, PayloadLayout> layouts;  // by class id
     std::size_t event_count = 0;
     bool selective = false;  // tasks may have run that were left out on purpose

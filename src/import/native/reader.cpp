@@ -79,18 +79,33 @@ std::vector<std::string> trace_files_in(const fs::path& directory, std::error_co
 struct ListedProcess {
     Process process;
     std::size_t record_bytes = 0;
-    std::size_t tasks = 0;
+    std::size_t summary_bytes = 0;
     std::string failure;
 };
+
+// What a summary takes at its peak, by measurement: of a trace that is mostly regions or one that is tasks, and for the
+// names.
+std::size_t estimate_summary_bytes(std::size_t record_bytes, std::size_t definition_bytes, std::size_t tasks) {
+    constexpr std::size_t kPerRecordByte = 3;
+    constexpr std::size_t kPerTask = 90;
+    constexpr std::size_t kPerDefinitionByte = 9;
+    return std::max(kPerRecordByte * record_bytes, record_bytes + kPerTask * tasks) +
+           kPerDefinitionByte * definition_bytes;
+}
 
 ListedProcess list_process(const std::string& path) {
     try {
         const FrameFile file(path);
         ListedProcess listed{describe_process(file, path)};
+        std::size_t definition_bytes = 0;
         for (const auto& [stream, frames] : file.streams()) {
-            for (const Frame& frame : frames) listed.record_bytes += frame.header.raw_bytes;
+            for (const Frame& frame : frames) {
+                listed.record_bytes += frame.header.raw_bytes;
+                if (stream == wire::kDefinitionStream) definition_bytes += frame.header.raw_bytes;
+            }
         }
-        listed.tasks = TaskNumbering(file).task_count();
+        listed.summary_bytes =
+            estimate_summary_bytes(listed.record_bytes, definition_bytes, TaskNumbering(file).task_count());
         return listed;
     } catch (const InputError& failure) {
         return {.failure = failure.what()};
@@ -121,16 +136,12 @@ void name_missing_ranks(Trace& trace) {
 }
 
 void check_room(const Listing& listing, const std::vector<std::size_t>& chosen) {
-    // What a summary takes at its peak, by measurement: of a trace that is mostly regions, and of one that is tasks.
-    constexpr std::size_t kBytesPerRecordByte = 3;
-    constexpr std::size_t kBytesPerTask = 240;
-    const std::size_t record_bytes = listing.record_bytes_of(chosen);
-    std::size_t tasks = 0;
-    for (std::size_t i = 0; i < listing.tasks.size(); ++i) tasks += is_chosen(chosen, i) ? listing.tasks[i] : 0;
-    const std::size_t needed = std::max(kBytesPerRecordByte * record_bytes, record_bytes + kBytesPerTask * tasks);
+    std::size_t needed = 0;
+    for (std::size_t i = 0; i < listing.summary_bytes.size(); ++i)
+        needed += is_chosen(chosen, i) ? listing.summary_bytes[i] : 0;
     constexpr std::size_t kAlwaysFits = std::size_t{32} << 20;
     if (needed <= kAlwaysFits || needed <= usable_memory_bytes()) return;
-    const bool several = (chosen.empty() ? listing.tasks.size() : chosen.size()) > 1;
+    const bool several = (chosen.empty() ? listing.summary_bytes.size() : chosen.size()) > 1;
     throw InputError(
         "{} needs about {} of memory, and {} can be had here; {}`taskscope summary --statistics-only` reads any size, "
         "and `run` records less with --max-size, --skip or --paused",
@@ -206,11 +217,11 @@ Listing list_trace(const std::string& path) {
         return std::tie(a.process.rank, a.process.origin_ns) < std::tie(b.process.rank, b.process.origin_ns);
     });
     Listing listing{{path}};
-    for (auto& [process, record_bytes, tasks, failure] : listed) {
+    for (auto& [process, record_bytes, summary_bytes, failure] : listed) {
         if (failure.empty()) {
             listing.trace.processes.push_back(std::move(process));
             listing.record_bytes.push_back(record_bytes);
-            listing.tasks.push_back(tasks);
+            listing.summary_bytes.push_back(summary_bytes);
         } else {
             listing.trace.unreadable_files.push_back(failure);
         }

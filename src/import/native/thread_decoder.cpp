@@ -50,20 +50,25 @@ public:
     DecodedThread decode() {
         const std::vector<Frame>& frames = source_.file.streams().at(stream_);
         reserve_for(frames);
-        std::array decoders{FrameDecoder(source_.file), FrameDecoder(source_.file)};
-        std::span<const wire::Word> words = decoders[0].read(frames.front());
-        for (std::size_t i = 0; i < frames.size(); ++i) {
-            // A free core unpacks the next frame meanwhile: often one thread has made most of the records.
-            constexpr std::uint32_t kWorthACoreBytes = 64 << 10;
-            const auto apply = [&, current = words] { apply_frame(frames[i], current); };
-            const auto unpack = [&] { words = decoders[(i + 1) % 2].read(frames[i + 1]); };
-            const bool last = i + 1 == frames.size();
-            if (!last && frames[i + 1].header.raw_bytes >= kWorthACoreBytes) {
-                in_parallel(apply, unpack);
-            } else {
+        FrameDecoder decoder(source_.file);
+        FrameBatch current;
+        FrameBatch next;
+        current.unpack(frames, decoder);
+        for (std::span<const Frame> rest = frames; !rest.empty(); std::swap(current, next)) {
+            const std::span<const Frame> batch = rest.first(current.size());
+            const auto apply = [&] {
+                for (std::size_t i = 0; i < batch.size(); ++i) apply_frame(batch[i], current[i]);
+            };
+            rest = rest.subspan(batch.size());
+            if (rest.empty()) {
                 apply();
-                if (!last) unpack();
+                break;
             }
+            // A free core prepares the next batch meanwhile: often one thread has made most of the records.
+            in_parallel(apply, [&, growing = ends_of_growing_lists()] {
+                next.unpack(rest, decoder);
+                for (void* end : growing) prepare_pages(end);
+            });
         }
         return result_;
     }
@@ -75,10 +80,26 @@ private:
         for (const Frame& frame : frames) words += frame.header.raw_bytes / sizeof(wire::Word);
         if (frames.size() < 4) return;
         facts_.strands.reserve(words / 2);
+        facts_.waits.reserve(words / 4);
         facts_.accesses.reserve(words / 2);
         facts_.readied.reserve(words / 3);
         facts_.attributes.reserve(words / 3);
         facts_.thread.regions.reserve(words / 8);
+    }
+
+    // Of the large ones.
+    std::vector<void*> ends_of_growing_lists() {
+        std::vector<void*> ends;
+        const auto note = [&](auto& list) {
+            constexpr std::size_t kLargeBytes = std::size_t{8} << 20;
+            const std::size_t least = kLargeBytes / sizeof *list.data();
+            if (list.size() > least && list.capacity() - list.size() > least) ends.push_back(list.data() + list.size());
+        };
+        StrandTable& strands = facts_.strands;
+        std::apply([&](auto&... lists) { (note(lists), ...); },
+                   std::tie(strands.begin_ns.plain(), strands.end_ns.plain(), strands.next.plain(), strands.task,
+                            facts_.accesses, facts_.readied));
+        return ends;
     }
 
     void apply_frame(const Frame& frame, std::span<const wire::Word> words) {

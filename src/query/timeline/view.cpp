@@ -63,9 +63,7 @@ ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns off
 }
 
 TraceView::TraceView(Trace loaded, std::string selection)
-    : trace(std::move(loaded)),
-      summary(summarise(trace, {.idle_stretches = true}, std::move(selection))),
-      legend(summary) {
+    : trace(std::move(loaded)), summary(summarise(trace, {.timeline = true}, std::move(selection))), legend(summary) {
     std::map<std::string, Ns> first_origin_ns;
     for (const Process& process : trace.processes) {
         Ns& first_ns = first_origin_ns.try_emplace(process.clock_domain, kNever).first->second;
