@@ -22,12 +22,13 @@ def measure(shape: str, size: int) -> list[str]:
         start = time.perf_counter()
         output_of([TASKSCOPE, "summary", trace], cache)
         again = time.perf_counter() - start
+        tasks = ask("summary", trace, "--statistics-only")["tasks"]
         return [
             shape,
-            f"{size:,}",
+            f"{tasks:,}",
             f"{seconds:.2f}",
-            f"{size / seconds / 1e6:.2f}",
-            f"{peak_bytes / size:.0f}",
+            f"{tasks / seconds / 1e6:.2f}",
+            f"{peak_bytes / tasks:.0f}",
             f"{again:.2f}",
         ]
 

@@ -1,4 +1,4 @@
-#include "cli/common.hpp"
+#include "cli/answer_cache.hpp"
 #include "export/json/check_json.hpp"
 #include "export/text/check_text.hpp"
 
@@ -15,10 +15,14 @@ struct Arguments {
 };
 
 int run(const Arguments& arguments) {
-    const Trace trace = open_trace_quietly(arguments.trace, {.time_unit = arguments.time_unit.parsed()});
+    const Selection selection{.time_unit = arguments.time_unit.parsed()};
+    const std::string path = trace_path(arguments.trace);
+    const AnswerCache cache(std::vector{path});
+    if (const std::optional<int> status = cache.print_known()) return *status;
+    const Trace trace = open_trace_quietly(path, selection);
     const Check check = check_trace(trace);
-    print_answer(arguments.json, check);
-    return arguments.strict && check.oddity_count() > 0 ? kExitOddities : 0;
+    const int status = arguments.strict && check.oddity_count() > 0 ? kExitOddities : 0;
+    return cache.print_new({answer_text(arguments.json, check), "", status});
 }
 
 }  // namespace

@@ -46,14 +46,15 @@ void declare_trace(Options& options, std::optional<std::string>& path) {
     options.optional("TRACE", "", path, "A trace; by default the newest in the current directory");
 }
 
+std::string trace_path(const std::optional<std::string>& path) { return path ? *path : native::newest_trace("."); }
+
 Trace open_trace_quietly(const std::optional<std::string>& path, const Selection& selection) {
-    Trace trace =
-        import::read_trace(path ? *path : native::newest_trace("."), {selection.time_unit, selection.processes});
+    Trace trace = import::read_trace(trace_path(path), {selection.time_unit, selection.processes});
     apply_selection(trace, selection);
     return trace;
 }
 
-Trace open_trace(const std::optional<std::string>& path, const Selection& selection) {
+Trace open_trace(const std::optional<std::string>& path, const Selection& selection, std::string* warned) {
     Trace trace = open_trace_quietly(path, selection);
     std::vector<std::string> warnings = trace.source.warnings;
     const auto gap = std::find_if(trace.processes.begin(), trace.processes.end(),
@@ -62,8 +63,10 @@ Trace open_trace(const std::optional<std::string>& path, const Selection& select
                            ? fmt::format("records are missing: {}; see `taskscope check`", gap->health.gap)
                            : check_trace(trace).warning());
     for (const std::string& warning : warnings) {
-        if (!warning.empty())
-            fmt::print(stderr, "taskscope: warning: {}: {}\n", printable(trace.path), printable(warning));
+        if (warning.empty()) continue;
+        const std::string line = fmt::format("taskscope: warning: {}: {}\n", printable(trace.path), printable(warning));
+        fmt::print(stderr, "{}", line);
+        if (warned != nullptr) *warned += line;
     }
     return trace;
 }

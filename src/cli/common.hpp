@@ -33,8 +33,11 @@ private:
 
 void declare_trace(Options& options, std::optional<std::string>& path);
 
-// With no path, the newest trace in the current directory. Warns on standard error of what was assumed or is wrong.
-Trace open_trace(const std::optional<std::string>& path, const Selection& selection);
+// With no path, the newest trace in the current directory.
+std::string trace_path(const std::optional<std::string>& path);
+
+// Warns on standard error of what was assumed or is wrong, and adds the same to `warned` unless that is null.
+Trace open_trace(const std::optional<std::string>& path, const Selection& selection, std::string* warned = nullptr);
 // For a command whose answer holds the warnings.
 Trace open_trace_quietly(const std::optional<std::string>& path, const Selection& selection);
 
@@ -46,12 +49,12 @@ void print(const std::string& text);
 // `path` may be "-", for standard output. Throws InputError.
 void write_output(const std::string& path, const std::string& content);
 
-template <typename... Answer>
-void print_answer(bool as_json, const Answer&... answer) {
-    if (as_json) return print(json_object([&](JsonWriter& json) { write_fields(json, answer...); }));
+template <typename... Parts>
+std::string answer_text(bool as_json, const Parts&... parts) {
+    if (as_json) return json_object([&](JsonWriter& json) { write_fields(json, parts...); });
     Page page(Terminal::of(1));
-    write_text(page, answer...);
-    print(page.text());
+    write_text(page, parts...);
+    return page.text();
 }
 
 }  // namespace taskscope::cli

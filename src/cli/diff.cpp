@@ -1,4 +1,4 @@
-#include "cli/common.hpp"
+#include "cli/answer_cache.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -13,8 +13,11 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
     const Selection selection = arguments.selection.parsed();
-    const Trace a = open_trace(arguments.a, selection);
-    const Trace b = open_trace(arguments.b, selection);
+    const AnswerCache cache(std::vector{arguments.a, arguments.b});
+    if (const std::optional<int> status = cache.print_known()) return *status;
+    std::string warnings;
+    const Trace a = open_trace(arguments.a, selection, &warnings);
+    const Trace b = open_trace(arguments.b, selection, &warnings);
     for (const Trace* trace : {&a, &b}) {
         if (arguments.same_graph && !trace->complete())
             throw InputError("--same-graph is unavailable, because {} is incomplete", trace->path);
@@ -22,8 +25,8 @@ int run(const Arguments& arguments) {
     const Summary of_a = summarise(a, {.findings = false});
     const Summary of_b = summarise(b, {.findings = false});
     const Diff diff = diff_of(of_a, of_b);
-    print_answer(arguments.json, diff);
-    return arguments.same_graph && !diff.graph_differences.empty() ? kExitRegression : 0;
+    const int status = arguments.same_graph && !diff.graph_differences.empty() ? kExitRegression : 0;
+    return cache.print_new({answer_text(arguments.json, diff), warnings, status});
 }
 
 }  // namespace

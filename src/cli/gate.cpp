@@ -101,7 +101,7 @@ int run(const Arguments& arguments) {
                             parse_count("--pairs", arguments.pairs.value_or("10"), kMinGateRuns, 10'000), sampler);
     }
     const GateResult result = judge(samples.a, samples.b, settings);
-    print_answer(arguments.json, result);
+    print(answer_text(arguments.json, result));
     if (result.verdict == Verdict::Pass) return 0;
     return result.verdict == Verdict::Regression ? kExitRegression : kExitInconclusive;
 }

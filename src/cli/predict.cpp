@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/common.hpp"
+#include "cli/answer_cache.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -21,15 +21,19 @@ int run(const Arguments& arguments) {
     // With nothing asked, a person wants the scaling curve; a script gets the run as it was.
     if (request.workers.empty() && request.speedups.empty() && !arguments.json)
         request.workers = {1, 2, 4, 8, 16, 32, 64};
-    const Trace trace = open_trace(arguments.trace, arguments.selection.parsed());
+    const Selection selection = arguments.selection.parsed();
+    const std::string path = trace_path(arguments.trace);
+    const AnswerCache cache(std::vector{path});
+    if (const std::optional<int> status = cache.print_known()) return *status;
+    std::string warnings;
+    const Trace trace = open_trace(path, selection, &warnings);
     const Process& process = trace.main_process();
     Forecast answer = forecast(process, build_strand_graph(process), request);
     if (trace.processes.size() > 1) {
         answer.notes.push_back(fmt::format("these times are those of process {} alone; choose another with --process",
                                            &process - trace.processes.data()));
     }
-    print_answer(arguments.json, answer);
-    return 0;
+    return cache.print_new({answer_text(arguments.json, answer), warnings});
 }
 
 }  // namespace

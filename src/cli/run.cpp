@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "cli/answer_cache.hpp"
 #include "cli/recording_options.hpp"
 #include "cli/summarising.hpp"
 #include "launch/record.hpp"
@@ -19,19 +20,22 @@ struct Arguments {
 
 // Whatever goes wrong in here, the exit status stays the program's.
 void report(const launch::RecordedRun& run, bool quiet) {
-    Page page(Terminal::of(STDERR_FILENO));
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    const Terminal terminal = Terminal::of(STDERR_FILENO);
+    Page page(terminal);
     try {
         if (!quiet && run.last_of_job) {
+            const AnswerCache cache({run.directory.string()}, {"summary"}, terminal);
             with_summary(run.directory.string(), {}, {}, Method::BySize,
                          [&](const Summary& summary) { write_text(page, summary, false); });
+            cache.keep({page.text()});
             page.line("Trace: " + shell_words({run.directory.string()}), Style::Faint);
         }
     } catch (const std::exception& error) {
         page.paragraph("taskscope: ", fmt::format("no summary: {}", error.what()), Style::Bad);
     }
     for (const std::string& failure : run.failures) page.paragraph("taskscope: ", failure, Style::Bad);
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
     if (!page.text().empty()) static_cast<void>(std::fputs(("\n" + page.text()).c_str(), stderr));
 }
 

@@ -26,7 +26,7 @@ std::unique_ptr<cluster::Team> team_of(const std::optional<launch::Job>& job) {
 // Nothing if the trace is to be read whole.
 std::optional<Trace> list_if_wanted(const std::optional<std::string>& path, const Selection& selection,
                                     bool whatever_its_size) {
-    const std::string directory = path ? *path : native::newest_trace(".");
+    const std::string directory = trace_path(path);
     if (selection.phase || selection.region || selection.processes.size() == 1 ||
         native::count_trace_files(directory) < 2)
         return std::nullopt;
@@ -54,9 +54,13 @@ void with_summary(const std::optional<std::string>& path, const Selection& selec
         if (const auto summary = summarise_rank_by_rank(*team, trace, native::read_process, selection, options))
             use(*summary);
     } else if (team->leads()) {
-        Trace trace = open_trace_quietly(path, selection);
-        if (prepare) prepare(trace);
-        use(summarise(trace, options, selection.description()));
+        // Never released: the command ends next, and taking the tables apart would cost up to a twentieth of its time.
+        static const Summary* volatile summary = nullptr;
+        static Trace* volatile trace = nullptr;
+        trace = new Trace(open_trace_quietly(path, selection));
+        if (prepare) prepare(*trace);
+        summary = new Summary(summarise(*trace, options, selection.description()));
+        use(*summary);
     }
 }
 

@@ -41,8 +41,7 @@ std::string as_text(const Summary& summary, const std::vector<modules::Report>& 
 std::string from_totals(const Arguments& arguments, const Selection& selection, const SummaryOptions& options) {
     if (selection.limits_time() || arguments.by || arguments.modules.any())
         throw UsageError("--statistics-only keeps no task and no time, so it takes no window, --by or module");
-    Trace trace =
-        native::read_totals(arguments.trace ? *arguments.trace : native::newest_trace("."), selection.processes);
+    Trace trace = native::read_totals(trace_path(arguments.trace), selection.processes);
     apply_selection(trace, selection);
     return as_text(summarise(trace, options, selection.description()), {}, arguments);
 }
@@ -57,17 +56,15 @@ int run(const Arguments& arguments) {
     if (whole) method = Method::Whole;
     const Selection selection = arguments.selection.parsed();
     // A module may answer differently each time, and the processes of a launcher must all take the same path.
-    const AnswerCache cache =
-        arguments.modules.any() || launch::launcher_job() ? AnswerCache() : AnswerCache(arguments.trace);
+    const AnswerCache cache = arguments.modules.any() || launch::launcher_job()
+                                  ? AnswerCache()
+                                  : AnswerCache(std::vector{trace_path(arguments.trace)});
     if (cache.print_known()) return 0;
-    if (arguments.statistics_only) {
-        cache.print_new(from_totals(arguments, selection, options));
-        return 0;
-    }
+    if (arguments.statistics_only) return cache.print_new({from_totals(arguments, selection, options)});
     std::vector<modules::Report> reports;
     with_summary(
         arguments.trace, selection, options, method,
-        [&](const Summary& summary) { cache.print_new(as_text(summary, reports, arguments)); },
+        [&](const Summary& summary) { cache.print_new({as_text(summary, reports, arguments)}); },
         [&](Trace& trace) { reports = arguments.modules.run(trace); });
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "cli/common.hpp"
+#include "cli/answer_cache.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -12,7 +12,12 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
     if (!arguments.first) throw UsageError("name a task, as in `taskscope why last`");
-    const Trace trace = open_trace(arguments.second ? arguments.first : std::nullopt, arguments.selection.parsed());
+    const Selection selection = arguments.selection.parsed();
+    const std::string path = trace_path(arguments.second ? arguments.first : std::nullopt);
+    const AnswerCache cache(std::vector{path});
+    if (const std::optional<int> status = cache.print_known()) return *status;
+    Answer answer;
+    const Trace trace = open_trace(path, selection, &answer.warnings);
     const Process& process = trace.main_process();
     const TaskIndex index(process);
     const TaskId task = index.find(arguments.second.value_or(*arguments.first));
@@ -20,9 +25,9 @@ int run(const Arguments& arguments) {
     const Available<Explanation> explanation =
         graph ? explain_start(process, *graph, Turns(process, *graph), index, task) : Unavailable{graph.because()};
     if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
-    print_answer(arguments.json, process, index, *explanation,
-                 slack_of_tasks(process, *graph, observed_weights(process))[task]);
-    return 0;
+    answer.text = answer_text(arguments.json, process, index, *explanation,
+                              slack_of_tasks(process, *graph, observed_weights(process))[task]);
+    return cache.print_new(answer);
 }
 
 }  // namespace

@@ -69,9 +69,15 @@ void serve(Runs runs, int port, const std::filesystem::path& library_directory,
     void* entry = library != nullptr ? dlsym(library, "taskscope_serve_http") : nullptr;
     if (entry == nullptr) throw InputError("cannot load the web server: {}; `taskscope report` needs none", dlerror());
     const std::string prefix = "/" + random_token() + "/";
+    bool listened = false;
     const int error = reinterpret_cast<decltype(&taskscope_serve_http)>(entry)(
-        port, [&](int bound) { announce(port = bound, fmt::format("http://{}:{}{}", kLoopback, bound, prefix)); },
+        port,
+        [&](int bound) {
+            listened = true;
+            announce(port = bound, fmt::format("http://{}:{}{}", kLoopback, bound, prefix));
+        },
         [&](const HttpRequest& request) { return respond(runs, prefix, request); });
+    if (listened) throw InputError("the server on {}:{} stopped: {}", kLoopback, port, errno_text(error));
     throw InputError("cannot listen on {}:{}: {}", kLoopback, port, errno_text(error));
 }
 

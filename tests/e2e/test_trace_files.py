@@ -132,9 +132,61 @@ def test_a_slow_answer_is_cached_by_content(shell, large):
     assert "(incomplete)" in shell.taskscope("summary", "t", **cache).stdout
 
 
+def entries_of(shell):
+    return {entry.name: entry.stat().st_mtime_ns for entry in shell.directory.glob("cache/taskscope/*")}
+
+
+def test_every_answer_comes_again_from_the_cache_with_its_warnings_and_status(shell, large):
+    shutil.copytree(large, shell.directory / "cut")
+    (file,) = shell.directory.glob("cut/*")
+    os.truncate(file, file.stat().st_size - 10)
+    cache = {"XDG_CACHE_HOME": shell.directory / "cache"}
+    questions = [
+        (["why", large, "last"], 0),
+        (["why", large, "7"], 0),
+        (["predict", large, "--workers", "2", "--json"], 0),
+        (["diff", large, "cut"], 0),
+        (["diff", "--same-graph", large, STORED / "v1-openmp.tks"], 3),
+    ]
+    warned = False
+    for count, (question, status) in enumerate(questions, 1):
+        first = shell.call(TASKSCOPE, *question, **cache)
+        entries = entries_of(shell)
+        again = shell.call(TASKSCOPE, *question, **cache)
+        assert first.returncode == status and len(entries) == count and entries_of(shell) == entries
+        assert (again.returncode, again.stdout, again.stderr) == (status, first.stdout, first.stderr)
+        warned |= "records are missing" in again.stderr
+    assert warned
+
+
+def test_the_summary_that_run_printed_is_not_worked_out_again(shell):
+    cache = {"XDG_CACHE_HOME": shell.directory / "cache"}
+    run = shell.taskscope("run", "-o", "t", "--", BUILD / "bench/scale/shapes", "flat", 3_000_000, **cache)
+    entries = entries_of(shell)
+    answers = {shell.taskscope("summary", *trace, **cache).stdout for trace in ([], ["t"])}
+    assert len(entries) == 1 and entries_of(shell) == entries
+    assert answers == {shell.taskscope("summary", "t", XDG_CACHE_HOME=shell.directory / "empty").stdout}
+    assert answers.pop() in run.stderr
+
+
+def test_packed_tables_give_the_figures_that_streaming_gives(shell, large):
+    """Only large tables are packed, and --statistics-only builds none."""
+    whole = json.loads(shell.taskscope("summary", large, "--json").stdout)
+    streamed = json.loads(shell.taskscope("summary", large, "--json", "--statistics-only").stdout)
+    assert whole["tasks"] == 3_000_000 and whole["model_bytes"] < 50 * whole["tasks"]
+    assert whole["kernels"][0]["total_ns"] == pytest.approx(streamed["kernels"][0]["total_ns"], abs=whole["tasks"])
+    middle = whole["wall_ns"] // 2
+    halves = [
+        json.loads(shell.taskscope("summary", large, "--json", option, f"{middle}ns").stdout)
+        for option in ("--to", "--from")
+    ]
+    assert whole["tasks"] - sum(half["tasks"] for half in halves) in (0, 1)
+    assert sum(half["graph"]["work_ns"] for half in halves) == whole["graph"]["work_ns"]
+
+
 @pytest.mark.address_space
 def test_a_trace_too_large_for_memory_is_refused_with_what_fits(shell, large):
-    limited = ["bash", "-c", 'ulimit -v 500000; exec "$@"', "-", TASKSCOPE, "summary", large]
+    limited = ["bash", "-c", 'ulimit -v 300000; exec "$@"', "-", TASKSCOPE, "summary", large]
     refused = shell.call(*limited)
     assert refused.returncode == 1 and "needs about" in refused.stderr and "--statistics-only" in refused.stderr
     summary = json.loads(shell.call(*limited, "--statistics-only", "--json").stdout)
