@@ -10,6 +10,8 @@
 namespace taskscope {
 namespace {
 
+using PageId = Id<struct PageTag>;
+
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 // Blocks are cut from huge pages in multiples of this; smaller ones come from the heap.
 #ifdef __SANITIZE_ADDRESS__
@@ -103,14 +105,15 @@ SpareBlocks& spare_blocks() {
 
 // A vector fills from its start, and often leaves most of its room untouched.
 std::size_t touched_bytes(char* block, std::size_t size) {
-    std::size_t touched = 1;
-    for (std::size_t untouched = size / kHugePageBytes + 1; touched + 1 < untouched;) {
-        const std::size_t middle = (touched + untouched) / 2;
+    const std::size_t head = bytes_to_huge_page(block);
+    if (size < head + kHugePageBytes) return size;
+    const IdRange<PageId> pages{PageId(0), PageId(rounded_up(size - head, kHugePageBytes) / kHugePageBytes)};
+    const PageId untouched = pages.partition_point([&](PageId page) {
         unsigned char resident = 1;
-        mincore(block + middle * kHugePageBytes - kGrainBytes, 1, &resident);
-        ((resident & 1) != 0 ? touched : untouched) = middle;
-    }
-    return std::min(size, (touched + 1) * kHugePageBytes);
+        mincore(block + head + page.value * kHugePageBytes, 1, &resident);
+        return (resident & 1) != 0;
+    });
+    return std::min(size, head + untouched.value * kHugePageBytes);
 }
 
 }  // namespace
@@ -155,7 +158,7 @@ void release_pages(void* memory, std::size_t bytes) noexcept {
     const std::size_t size = rounded_up(bytes, kGrainBytes);
     const std::size_t kept = touched_bytes(block, size);
     if (kept < size) munmap(block + kept, size - kept);
-    spare_blocks().keep(block, kept);
+    if (kept > 0) spare_blocks().keep(block, kept);
 }
 
 }  // namespace taskscope
