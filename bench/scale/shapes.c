@@ -18,13 +18,15 @@ static void work(void) {
     }
 }
 
+/* An even count gives exactly that many tasks. */
 static void split(long count) {
     work();
     if (count < 2) return;
+    const long left = (count - 2) / 4 * 2;
 #pragma omp task
-    split(count / 2 - 1);
+    split(left);
 #pragma omp task
-    split(count - count / 2 - 1);
+    split(count - 2 - left);
 #pragma omp taskwait
 }
 

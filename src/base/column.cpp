@@ -1,7 +1,6 @@
 #include "base/column.hpp"
 
 #include <sys/mman.h>
-#include <cerrno>
 #include <map>
 #include <mutex>
 #include <new>
@@ -24,6 +23,13 @@ std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + un
 
 std::size_t bytes_to_huge_page(const char* place) { return -reinterpret_cast<std::uintptr_t>(place) % kHugePageBytes; }
 
+void move_page(char* page, char* target) {
+    if (mremap(page, kHugePageBytes, kHugePageBytes, MREMAP_MAYMOVE | MREMAP_FIXED, target) != MAP_FAILED) return;
+    munmap(page, kHugePageBytes);
+    // The target gets a new page when it is written, unless the attempt has left a hole there.
+    if (madvise(target, kHugePageBytes, MADV_NORMAL) != 0) throw std::bad_alloc();
+}
+
 // The kernel clears every page that it hands out, which costs more than most passes over one. So released blocks are
 // kept for the next stage of the analysis, and it gets a new page only when none is spare: that also keeps the peak
 // low.
@@ -40,7 +46,7 @@ public:
         return block;
     }
 
-    // Moves whole pages, which copies nothing, to the start of a new block that no spare one was large enough for.
+    // Moves whole pages, which copies nothing, to the start of room that is yet untouched.
     void move_into(char* target, std::size_t size) {
         const std::lock_guard lock(mutex_);
         for (auto candidate = by_size_.lower_bound({kHugePageBytes, nullptr});
@@ -52,8 +58,7 @@ public:
             remove(block, block_size);
             // One by one, since a single call cannot span mappings.
             for (char* page = block + head; page < block + head + moved; page += kHugePageBytes) {
-                if (mremap(page, kHugePageBytes, kHugePageBytes, MREMAP_MAYMOVE | MREMAP_FIXED, target) == MAP_FAILED)
-                    munmap(page, kHugePageBytes);
+                move_page(page, target);
                 target += kHugePageBytes;
             }
             size -= moved;
@@ -131,9 +136,8 @@ void* allocate_pages(std::size_t bytes) {
     char* aligned = static_cast<char*>(mapping) + head;
     if (head != 0) munmap(mapping, head);
     munmap(aligned + size, kHugePageBytes - head);
+    madvise(aligned, size, MADV_HUGEPAGE);
     spare_blocks().move_into(aligned, size);
-    // A move that failed may have left a hole.
-    if (madvise(aligned, size, MADV_HUGEPAGE) != 0 && errno == ENOMEM) throw std::bad_alloc();
     if (size > block_size) spare_blocks().keep(aligned + block_size, size - block_size);
     return aligned;
 }
@@ -142,6 +146,13 @@ void set_pages_aside(std::size_t bytes) {
     if (bytes < std::max(kGrainBytes, kHugePageBytes)) return;
     const std::size_t size = rounded_up(bytes, kHugePageBytes);
     spare_blocks().keep(static_cast<char*>(allocate_pages(size)), size);
+}
+
+void back_with_spare_pages(void* room, std::size_t bytes) {
+    char* const place = static_cast<char*>(room);
+    const std::size_t head = bytes_to_huge_page(place);
+    if (bytes < std::max(kGrainBytes, head + kHugePageBytes)) return;
+    spare_blocks().move_into(place + head, (bytes - head) / kHugePageBytes * kHugePageBytes);
 }
 
 void prepare_pages(void* next) {

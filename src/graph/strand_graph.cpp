@@ -11,20 +11,27 @@ constexpr Ns kClockErrorNs = 1000;
 
 // Sets the graph's order, and returns the meeting points in it. It leaves out the nodes of a cycle.
 BigVector<NodeId> put_in_order(StrandGraph& graph) {
-    Countdowns<NodeId> waiting = graph.predecessor_count;
+    Countdowns<NodeId> waiting = graph.predecessor_count;  // marked once in the order
     decltype(graph.order)::Writer order;
     BigVector<NodeId> meeting_points;
-    BigVector<NodeId> free;
+    BigVector<NodeId> free;  // some may have been taken since
+    const auto is_free = [&](NodeId node) { return waiting.is_zero(node) && !waiting.marked(node); };
+    const auto take = [&](NodeId node) {
+        waiting.mark(node);
+        order.add(node);
+        if (!graph.strand_of(node)) meeting_points.push_back(node);
+        if (!free.empty() && waiting.marked(free.back())) free.pop_back();
+        for (const NodeId successor : graph.successors[node]) {
+            if (waiting.lower(successor) && successor != node + 1) free.push_back(successor);
+        }
+    };
     for (const NodeId root : waiting.ids()) {
-        if (graph.predecessor_count.is_zero(root)) free.push_back(root);
+        if (is_free(root)) free.push_back(root);
         while (!free.empty()) {
-            const NodeId node = free.back();
+            NodeId node = free.back();
             free.pop_back();
-            order.add(node);
-            if (!graph.strand_of(node)) meeting_points.push_back(node);
-            for (const NodeId successor : graph.successors[node]) {
-                if (waiting.lower(successor)) free.push_back(successor);
-            }
+            // It follows a thread for as long as it can, so that a walk in this order reads memory in a row.
+            for (; node.value < graph.size() && is_free(node); node = node + 1) take(node);
         }
     }
     graph.order = order.finish();
@@ -115,6 +122,7 @@ private:
 
 void link_nodes(const Process& process, StrandGraph& graph) {
     const NodeEdges edges = collect_edges(process, graph);
+    in_parallel([&] { graph.spawned.pack(); }, [&] { graph.start.pack(); }, [&] { graph.done.pack(); });
     const auto each_edge = [&](auto emit) {
         for (const BigVector<NodeEdge>& piece : edges) {
             for (const NodeEdge& edge : piece) emit(edge.from, edge.to);
@@ -124,12 +132,7 @@ void link_nodes(const Process& process, StrandGraph& graph) {
         [&] {
             graph.successors = {graph.size(), each_edge};
         },
-        [&] {
-            graph.spawned.pack();
-            graph.start.pack();
-            graph.done.pack();
-            each_edge([&](NodeId /*from*/, NodeId to) { graph.predecessor_count.raise(to); });
-        });
+        [&] { each_edge([&](NodeId /*from*/, NodeId to) { graph.predecessor_count.raise(to); }); });
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ void move_to_end(List& from, List& to) {
     if (to.empty() && to.capacity() <= from.capacity()) {
         to = std::move(from);
     } else {
+        if (to.capacity() - to.size() >= from.size())
+            back_with_spare_pages(to.data() + to.size(), from.size() * sizeof(typename List::value_type));
         to.insert(to.end(), from.begin(), from.end());
     }
     from = List();

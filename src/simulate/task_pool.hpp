@@ -49,6 +49,9 @@ private:
     StrandId take_from_queues(const Seat& seat, Allowed allowed);
     void prefetch(StrandId strand) const;
     StrandId claim(StrandId strand);
+    void drop_claimed(ReadyQueue& queue, ReadyQueue::End end) const {
+        while (queue.size() > 0 && (in_pool_[queue.peek(end)] & kWaiting) == 0) queue.pop(end);
+    }
     std::int64_t rank_of(StrandId strand) const;
 
     const ReplayModel& model_;
@@ -121,7 +124,7 @@ inline StrandId TaskPool::take_from_queues(const Seat& seat, Allowed allowed) {
     for (std::size_t i = 0; i < pool.queues.size() && pool.waiting > 0; ++i) {
         ReadyQueue& queue = pool.queues[i == 0 ? own : (own + i) % pool.queues.size()];
         const ReadyQueue::End end = i == 0 ? own_end_ : ReadyQueue::End::Oldest;
-        while (!in_pool_.empty() && queue.size() > 0 && (in_pool_[queue.peek(end)] & kWaiting) == 0) queue.pop(end);
+        if (!in_pool_.empty()) drop_claimed(queue, end);
         if (queue.size() == 0 || !allowed(queue.peek(end))) continue;
         const StrandId strand = queue.peek(end);
         queue.pop(end);
@@ -150,7 +153,10 @@ inline StrandId TaskPool::take_created_by(TaskId waiter, const Seat& seat) {
         const StrandId strand = std::exchange(children_[newest].strand, {});
         newest = children_[newest].older;
         in_pool_[strand] &= kWaiting;
-        if (in_pool_[strand] != 0) return claim(strand);
+        if (in_pool_[strand] == 0) continue;
+        claim(strand);
+        if (!stealing_ && !ranked_) drop_claimed(kinds_[seat.kind].queues.front(), ReadyQueue::End::Newest);
+        return strand;
     }
     return {};
 }
