@@ -22,12 +22,14 @@ def measure(shape: str, size: int) -> list[str]:
         start = time.perf_counter()
         output_of([TASKSCOPE, "summary", trace], cache)
         again = time.perf_counter() - start
-        tasks = ask("summary", trace, "--statistics-only")["tasks"]
+        totals = ask("summary", trace, "--statistics-only")
+        tasks = totals["tasks"]
         return [
             shape,
             f"{tasks:,}",
             f"{seconds:.2f}",
             f"{tasks / seconds / 1e6:.2f}",
+            f"{seconds * 1e9 / totals['wall_ns']:.2f}",
             f"{peak_bytes / tasks:.0f}",
             f"{again:.2f}",
         ]
@@ -46,7 +48,7 @@ def flood() -> None:
 def main() -> None:
     sizes = [int(word) for word in sys.argv[1:]]
     rows = [measure(shape, size) for shape in ("flat", "deep", "wide", "recursive", "names") for size in sizes or SIZES]
-    header = ["Graph", "Tasks", "Seconds", "Million tasks/s", "Peak B/task", "Seconds, again"]
+    header = ["Graph", "Tasks", "Seconds", "Million tasks/s", "Summary / run time", "Peak B/task", "Seconds, again"]
     print_table("The whole summary at scale", header, rows)
     if not sizes:
         flood()

@@ -1,5 +1,7 @@
 #include "analysis/span.hpp"
 
+#include "base/frontier.hpp"
+
 namespace taskscope {
 namespace {
 
@@ -87,15 +89,16 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
     after.plain() = heaviest_paths_from(graph, weights);
     const Ns span_ns = after.size() == 0 ? 0 : *std::max_element(after.plain().begin(), after.plain().end());
     after.pack();
-    Column<NodeId, Ns> before(graph.size(), 0);
+    Frontier<NodeId, Ns> before(graph.size());
     Column<TaskId, Ns> slack(process.tasks.size(), span_ns);
     for (const NodeId node : graph.order) {
-        const Ns through_ns = before[node] + weight_of(graph, weights, node);
+        const Ns before_ns = before.take(node);
+        const Ns through_ns = before_ns + weight_of(graph, weights, node);
         for (const NodeId successor : graph.successors[node])
             before[successor] = std::max(before[successor], through_ns);
         if (const StrandId strand = graph.strand_of(node)) {
             Ns& least_ns = slack[process.strands.task[strand]];
-            least_ns = std::min(least_ns, span_ns - before[node] - after[node]);
+            least_ns = std::min(least_ns, span_ns - before_ns - after[node]);
         }
     }
     return slack;
@@ -107,9 +110,9 @@ WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
         Ns any_ns = 0;
         Ns tasks_only_ns = 0;
     };
-    Column<NodeId, Paths> before(graph.size());
+    Frontier<NodeId, Paths> before(graph.size());
     for (const NodeId node : graph.order) {
-        Paths through = before[node];
+        Paths through = before.take(node);
         if (const StrandId strand = graph.strand_of(node)) {
             const Ns weight_ns = observed_weight(process, strand);
             result.work_ns += weight_ns;

@@ -8,7 +8,7 @@
 namespace taskscope::cli {
 namespace {
 
-// In memory, a trace takes about ten times the bytes of its records.
+// In memory, a trace takes about four times the bytes of its records.
 constexpr std::size_t kMaxRecordBytesInMemory = std::size_t{256} << 20;
 
 std::unique_ptr<cluster::Team> team_of(const std::optional<launch::Job>& job) {

@@ -93,11 +93,13 @@ std::optional<LabelId> busiest_kernel(const Process& process) {
 
 class Ranking {
 public:
-    Ranking(const Observations& seen, bool thorough) : seen_(seen), flaws_(detect_flaws(seen)) {
+    Ranking(const Observations& seen, bool thorough) : seen_(seen) {
         const auto& kinds = seen.process.tasks.kind;
         thorough_ = thorough || static_cast<std::size_t>(std::count(kinds.begin(), kinds.end(), TaskKind::Explicit)) <=
                                     kThoroughTaskLimit;
     }
+
+    void detect() { flaws_ = detect_flaws(seen_); }
 
     // The first what-if does not wait to learn whether the baseline can be trusted: it nearly always can.
     void try_first(const ReplayModel& model) {
@@ -184,10 +186,17 @@ private:
 
 }  // namespace
 
-Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
-                       bool thorough) {
+Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline, bool thorough,
+                       const std::function<void()>& meanwhile) {
     Ranking ranking(seen, thorough);
-    if (model != nullptr) in_parallel([&] { ranking.try_first(*model); }, [&] { baseline = replay_baseline(*model); });
+    const auto detect = [&] {
+        ranking.detect();
+        if (model != nullptr) ranking.try_first(*model);
+    };
+    const auto replay = [&] {
+        if (model != nullptr) baseline = replay_baseline(*model);
+    };
+    in_parallel(detect, replay, meanwhile);
     Findings findings = model != nullptr && baseline && baseline->trusted() ? ranking.by_gain(*model, *baseline)
                                                                             : ranking.by_observed_time();
     // They refer to `seen`, which the findings outlive.

@@ -34,8 +34,8 @@ struct Findings {
 inline constexpr std::size_t kThoroughTaskLimit = 100'000;
 
 // Sets `baseline` if there is a model. Without a replay to trust, flaws are ranked by their observed time and state no
-// gain.
-Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline,
-                       bool thorough);
+// gain. `meanwhile` is other work, for the core that the replays leave idle first.
+Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline, bool thorough,
+                       const std::function<void()>& meanwhile);
 
 }  // namespace taskscope

@@ -85,7 +85,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
     : process(analysed), workers(analysed.worker_count()), model_bytes(analysed.table_bytes()) {
     // In stages, so that the parts with the largest working tables do not hold them at the same time.
     in_parallel([&] { graph = build_strand_graph(process); }, [&] { spread = find_task_spread(process); },
-                [&] { phases = Phases(process); }, [&] { profile = profile_of(process); },
+                [&] { profile = profile_of(process); }, [&] { phases = Phases(process); },
                 [&] { edges = count_edges(process); }, [&] { iterations = iterations_of(process); },
                 [&] { task_work_ns = task_work_of(process); });
     if (!graph) {
@@ -96,25 +96,25 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         return;
     }
     in_parallel([&] { work = work_and_span(process, *graph); },
-                [&] { path = observed_path(process, phases, *graph, options.timeline); },
-                [&] {
-                    counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
-                });
+                [&] { path = observed_path(process, phases, *graph, options.timeline); });
     area = area_bound(process, work.worker_work_ns);
-    const auto replay = [&] {
-        if (!options.findings || process.communication.rank_is_worker) return;
+    // The rules for one process are all about its tasks.
+    const bool seeks_flaws = options.findings && !process.communication.rank_is_worker;
+    const auto prepare_replay = [&] {
+        if (!seeks_flaws) return;
         model.emplace(build_replay_model(process, *graph));
         if (!*model) baseline = Unavailable{model->because()};
     };
-    in_parallel(replay, [&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); });
-    if (!options.findings) return;
-    // The rules for one process are all about its tasks.
-    if (process.communication.rank_is_worker) {
-        findings = Findings();
+    in_parallel(prepare_replay,
+                [&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); });
+    const auto count = [&] { counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins); };
+    if (seeks_flaws) {
+        const Observations seen{process, phases, *graph, time, work, spread, workers};
+        findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough, count);
         return;
     }
-    const Observations seen{process, phases, *graph, time, work, spread, workers};
-    findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough);
+    count();
+    if (options.findings) findings = Findings();
 }
 
 Ns ProcessAnalysis::bound_ns() const { return std::max(work.span_ns, area ? area->time_ns : 0); }

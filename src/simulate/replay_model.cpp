@@ -6,8 +6,6 @@
 namespace taskscope {
 namespace {
 
-enum LatencyClass : std::uint32_t { kNone, kResume, kBarrierExit, kThrottleExit, kFirstKernel };
-
 // With fewer wake-ups than this, their mean says more about the run's start than about waking a worker.
 constexpr std::uint64_t kMinWakeSamples = 8;
 constexpr std::size_t kMaxWorkerKinds = 256;
@@ -56,6 +54,7 @@ public:
         model_.runtime_ns = Weights(runtime_ns_);
         plan_throttles();
         if (model_.has_child_waits) model_.observed.claim_delay_ns = typical_wake_ns();
+        model_.latencies.reserve(samples_.size());
         for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
     }
 
@@ -98,12 +97,12 @@ private:
             if (!after || wait.kind == WaitKind::GroupBegin || instant(wait.before)) continue;
             StrandPlan& plan = model_.plans[after];
             if (wait.kind == WaitKind::Barrier || wait.kind == WaitKind::Team) {
-                plan = StrandPlan{StrandRole::Pinned, kBarrierExit};
+                plan = StrandPlan{kBarrierExit, StrandRole::Pinned};
             } else if (wait.kind == WaitKind::Throttle) {
-                plan = StrandPlan{StrandRole::AfterWait, kThrottleExit};
+                plan = StrandPlan{kThrottleExit, StrandRole::AfterWait};
             } else if (plan.role != StrandRole::Pinned) {
-                plan = StrandPlan{wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait,
-                                  kResume};
+                plan = StrandPlan{kResume,
+                                  wait.kind == WaitKind::Children ? StrandRole::AfterChildren : StrandRole::AfterWait};
                 model_.has_child_waits |= wait.kind == WaitKind::Children;
             }
         }
@@ -162,16 +161,19 @@ private:
         const Ns runtime_ns = seen.next ? runtime_after(seen) : 0;
         runtime_ns_.add(runtime_ns);
         plan.runtime_after = runtime_ns != 0;
+        std::uint32_t latency_class = plan.latency_class;
         if (plan.role == StrandRole::Instant) {
             const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||
                                 tasks_.pinned_worker[task];
             plan.role = pinned ? StrandRole::Pinned : StrandRole::Queued;
             const bool real_start = tasks_.first_strand[task] == strand && tasks_.kind[task] != TaskKind::Thread;
-            plan.latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNone;
+            latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNoLatency;
+            plan.latency_class =
+                static_cast<std::uint8_t>(std::min<std::uint32_t>(latency_class, StrandPlan::kOfLateKernel));
         }
         if (!thread.worker) plan.role = StrandRole::OffWorker;
-        if (plan.latency_class != kNone && plan.latency_class != kThrottleExit)
-            sample_latency(thread, seen, samples_[plan.latency_class]);
+        if (latency_class != kNoLatency && latency_class != kThrottleExit)
+            sample_latency(thread, seen, samples_[latency_class]);
         return plan;
     }
 

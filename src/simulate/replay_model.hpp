@@ -16,10 +16,15 @@ enum class StrandRole : std::uint8_t {
     AfterChildren  // meanwhile its worker runs only what the waiting task created
 };
 
+// A task's first strand has the class of its kernel, counted from kFirstKernel.
+enum LatencyClass : std::uint32_t { kNoLatency, kResume, kBarrierExit, kThrottleExit, kFirstKernel };
+
 // The simulator visits strands in no order, so what it needs of each lies together.
 struct StrandPlan {
+    static constexpr std::uint8_t kOfLateKernel = UINT8_MAX;  // stands for every class from this one on
+
+    std::uint8_t latency_class = kNoLatency;
     StrandRole role : 3 = StrandRole::Instant;
-    std::uint32_t latency_class : 24 = 0;
     bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
     bool spawns : 1 = false;
     bool ends_task : 1 = false;  // an explicit one
@@ -54,7 +59,7 @@ struct ReplayModel {
     Column<StrandId, std::int32_t> priorities;  // empty if no task has one
     Weights runtime_ns;                         // spent in the runtime right after each strand
     Weights fetch_ns;                           // before each strand; empty if there was none
-    std::vector<Latency> latencies;             // class 0 has none
+    std::vector<Latency> latencies;             // by class
     std::vector<Throttle> throttles;            // by count
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
@@ -67,6 +72,11 @@ struct ReplayModel {
     // Where it ran.
     const Seat& seat_of(StrandId strand) const { return seats[process.thread_of(strand)]; }
     std::size_t kind_of(StrandId strand) const { return workers_by_kind.size() == 1 ? 0 : seat_of(strand).kind; }
+    const Latency& latency_of(StrandId strand) const {
+        const std::uint8_t planned = plans[strand].latency_class;
+        if (planned != StrandPlan::kOfLateKernel) return latencies[planned];
+        return latencies[kFirstKernel + process.tasks.kernel[process.strands.task[strand]].value];
+    }
 };
 
 Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph);

@@ -29,14 +29,14 @@ TaskPool::TaskPool(const ReplayModel& model, const Costs& costs, const std::vect
     }
     if (model.has_child_waits || model.runtime.children_only) {
         in_pool_.resize(model.plans.size());
-        newest_child_.resize(tasks_.size());
+        newest_children_ = {tasks_.size(), [](TaskId /*task*/) { return std::int64_t{0}; }};
     }
 }
 
 // Keeps only those that still wait, so that the lists take room for the tasks in the pool and not for all.
 void TaskPool::tidy_children() {
     const Column<ChildId, Child> before = std::exchange(children_, {});
-    for (const Child& child : before) newest_child_[child.parent] = {};
+    for (const Child& child : before) set_newest_child(child.parent, {});
     for (const Child& child : before) {
         if (!child.strand) continue;
         if ((in_pool_[child.strand] & kWaiting) != 0) {

@@ -43,6 +43,10 @@ private:
     };
 
     TaskId creator_task(TaskId task) const;
+    ChildId newest_child(TaskId parent) const {
+        return ChildId(static_cast<std::size_t>(newest_children_[parent] - 1));
+    }
+    void set_newest_child(TaskId parent, ChildId child) { newest_children_.set(parent, child ? child.value + 1 : 0); }
     void list_child(StrandId strand, TaskId parent);
     void tidy_children();
     template <typename Allowed>
@@ -66,7 +70,7 @@ private:
 
     // Only with child waits. A task is then in a queue and in its parent's list, and leaves the other one lazily.
     Column<StrandId, std::uint8_t> in_pool_;
-    Column<TaskId, ChildId> newest_child_;
+    PackedColumn<TaskId, std::int64_t, true> newest_children_;  // counting from 1
     Column<ChildId, Child> children_;
     std::size_t tidy_at_ = 0;
 };
@@ -100,8 +104,7 @@ inline TaskId TaskPool::add(StrandId strand, const Seat* releaser) {
 }
 
 inline void TaskPool::list_child(StrandId strand, TaskId parent) {
-    ChildId& newest = newest_child_[parent];
-    newest = children_.add({strand, parent, newest});
+    set_newest_child(parent, children_.add({strand, parent, newest_child(parent)}));
 }
 
 // Strands leave a queue in no order of memory, and the next one is a few events away.
@@ -149,9 +152,10 @@ inline StrandId TaskPool::take_created_by(TaskId waiter, const Seat& seat) {
         });
         if (descendant) return descendant;
     }
-    for (ChildId& newest = newest_child_[waiter]; newest;) {
+    for (ChildId newest = newest_child(waiter); newest;) {
         const StrandId strand = std::exchange(children_[newest].strand, {});
         newest = children_[newest].older;
+        set_newest_child(waiter, newest);
         in_pool_[strand] &= kWaiting;
         if (in_pool_[strand] == 0) continue;
         claim(strand);

@@ -4,7 +4,9 @@
 
 #include "analysis/weights.hpp"
 #include "base/countdowns.hpp"
+#include "base/frontier.hpp"
 #include "base/moments.hpp"
+#include "base/offsets.hpp"
 
 namespace taskscope {
 namespace {
@@ -114,6 +116,36 @@ TEST(Moments, ComeBackAsTheyWereAddedHoweverFarApartOrOftenRepeated) {
             EXPECT_TRUE(found == expected[list]) << bits;
         }
     }
+}
+
+TEST(Offsets, HoldGroupsOfEverySizeExactly) {
+    auto engine = seeded(5);
+    for (std::size_t groups = 1; groups < 400; ++groups) {
+        std::vector<std::uint32_t> bounds{0};
+        // Sixteen groups hold about 255 values, which is where a block widens.
+        while (bounds.size() <= groups)
+            bounds.push_back(bounds.back() + (engine() % 99 == 0 ? 70'000 : 15 + engine() % 3));
+        const Offsets offsets(bounds);
+        ASSERT_EQ(offsets.size(), groups);
+        for (std::size_t group = 0; group < groups; ++group) {
+            ASSERT_EQ(offsets[group].first, bounds[group]);
+            ASSERT_EQ(offsets[group].last, bounds[group + 1]);
+        }
+    }
+}
+
+TEST(Frontier, GivesBackWhatWasAddedAndHoldsOnlyWhatLiesAhead) {
+    auto engine = seeded(6);
+    std::vector<Ns> expected(200'001);
+    Frontier<StrandId, Ns> frontier(expected.size());
+    for (std::size_t row = 0; row < expected.size(); ++row) {
+        ASSERT_EQ(frontier.take(StrandId(row)), expected[row]) << row;
+        const std::size_t ahead = row + 1 + engine() % 2000;
+        if (ahead >= expected.size()) continue;
+        frontier[StrandId(ahead)] += static_cast<Ns>(row);
+        expected[ahead] += static_cast<Ns>(row);
+    }
+    EXPECT_LT(frontier.bytes(), expected.size() * sizeof(Ns) / 50);
 }
 
 TEST(Pages, ThatAreReleasedJoinedAndMovedNeverOverlapThoseInUse) {

@@ -141,6 +141,23 @@ TEST_F(Running, WhyNamesThePredecessorAndTheLatency) {
     EXPECT_EQ(why->delays[1].interval, (Interval{10, 11}));
 }
 
+TEST(Replay, GivesEachOfManyKernelsItsOwnLatency) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    Ns now_ns = 0;
+    for (Ns latency_ns = 1; latency_ns <= 600; ++latency_ns) {
+        const TaskId task = scenario.submit(main, 0, "kernel " + std::to_string(latency_ns));
+        Scenario::run(worker, task, now_ns + latency_ns, now_ns + latency_ns + 10);
+        now_ns += latency_ns + 10;
+    }
+    Scenario::wait(main, WaitKind::All, 0, now_ns);
+    const Process process = scenario.finish(now_ns);
+    const ProcessAnalysis analysis(process, {});
+    ASSERT_TRUE(analysis.baseline);
+    EXPECT_EQ(analysis.baseline->simulated_ns, now_ns);
+}
+
 TEST(Window, KeepsOnlyItsOwnTime) {
     RunningExample example;
     cut_to_window(example.process, {{4, 10}});
