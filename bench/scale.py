@@ -6,7 +6,7 @@ import sys
 import time
 
 from analysis_speed import time_and_memory
-from harness import BUILD, TASKSCOPE, ask, output_of, print_table, record, scratch
+from harness import BUILD, TASKSCOPE, ask, interleaved, output_of, print_table, record, scratch
 
 SHAPES = BUILD / "bench/scale/shapes"
 SIZES = [100_000, 1_000_000, 10_000_000, 25_000_000]
@@ -17,8 +17,9 @@ def measure(shape: str, size: int) -> list[str]:
     with scratch() as directory:
         trace = directory / "trace"
         record(trace, [SHAPES, shape, size], {"OMP_NUM_THREADS": 2})
+        seconds, peak_bytes = interleaved(3, {"summary": lambda: time_and_memory(trace, {})})["summary"]
         cache = {"XDG_CACHE_HOME": str(directory / "cache")}
-        seconds, peak_bytes = time_and_memory(trace, cache)
+        output_of([TASKSCOPE, "summary", trace], cache)
         start = time.perf_counter()
         output_of([TASKSCOPE, "summary", trace], cache)
         again = time.perf_counter() - start

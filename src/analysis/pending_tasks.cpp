@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "base/parallel.hpp"
+
 namespace taskscope {
 
 Submissions::Submissions(const Process& process, const Phases& phases, const StrandGraph& graph)
@@ -69,25 +71,30 @@ TaskCounts count_tasks_over_time(const Process& process, const StrandGraph& grap
     const TaskTable& tasks = process.tasks;
     const StrandTable& strands = process.strands;
     TaskCounts counts{{range, bins}, {range, bins}};
-    for (const TaskId task : tasks.ids()) {
-        if (tasks.kind[task] != TaskKind::Explicit) continue;
-        counts.submitted.add({tasks.submit_ns[task],
-                              tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns});
-    }
-    for (const Thread& thread : process.threads) {
-        TimeBins local = thread.worker ? TimeBins(range, bins) : TimeBins();
-        for (const StrandId strand : thread.worker ? thread.strands : IdRange<StrandId>()) {
-            const TaskId task = strands.task[strand];
-            if (!strands.has(strand, strand_flag::kStartsRun) || tasks.first_strand[task] != strand ||
-                tasks.kind[task] != TaskKind::Explicit)
-                continue;
-            const Interval waiting{std::max(graph.ready_ns[node_of(strand)], tasks.ready_ns[task]),
-                                   strands.begin_ns[strand]};
-            counts.ready.add(waiting);
-            local.add(waiting);
+    const auto count_submitted = [&] {
+        for (const TaskId task : tasks.ids()) {
+            if (tasks.kind[task] != TaskKind::Explicit) continue;
+            counts.submitted.add({tasks.submit_ns[task],
+                                  tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns});
         }
-        counts.ready_for_worker.push_back(std::move(local));
-    }
+    };
+    const auto count_ready = [&] {
+        counts.ready_for_worker.resize(process.threads.size());
+        for (const ThreadId id : process.threads.ids()) {
+            const Thread& thread = process.threads[id];
+            if (!thread.worker) continue;
+            TimeBins& own = counts.ready_for_worker[id] = TimeBins(range, bins);
+            for (const StrandId strand : thread.strands) {
+                const TaskId task = strands.task[strand];
+                if (!strands.has(strand, strand_flag::kStartsRun) || tasks.first_strand[task] != strand ||
+                    tasks.kind[task] != TaskKind::Explicit)
+                    continue;
+                own.add({std::max(graph.ready_ns[node_of(strand)], tasks.ready_ns[task]), strands.begin_ns[strand]});
+            }
+            counts.ready.merge(own);
+        }
+    };
+    in_parallel(count_ready, count_submitted);
     return counts;
 }
 

@@ -10,10 +10,10 @@ struct SortKey {
     Ns total_ns;
     std::array<std::uint64_t, 2> name_start;  // settles most ties without a look at the name
     const std::string* name;
-    std::size_t index;
+    std::uint32_t index;
 
     SortKey(const Durations& durations, const std::string& whole_name, std::size_t of_entry)
-        : total_ns(durations.total_ns()), name_start{}, name(&whole_name), index(of_entry) {
+        : total_ns(durations.total_ns()), name_start{}, name(&whole_name), index(static_cast<std::uint32_t>(of_entry)) {
         for (std::size_t i = 0; i < std::min(whole_name.size(), sizeof name_start); ++i)
             name_start[i / 8] |= std::uint64_t{static_cast<unsigned char>(whole_name[i])} << (56 - 8 * (i % 8));
     }
@@ -24,19 +24,25 @@ struct SortKey {
     }
 };
 
-// In place, cycle by cycle.
-void sort_by_total(std::vector<NamedTimes>& list) {
+BigVector<std::uint32_t> order_by_total(const BigVector<NamedTimes>& list) {
     BigVector<SortKey> keys;
     keys.reserve(list.size());
     for (const NamedTimes& times : list) keys.emplace_back(times.durations, times.name, keys.size());
     std::sort(keys.begin(), keys.end());
-    for (std::size_t first = 0; first < keys.size(); ++first) {
-        if (keys[first].index == first) continue;
+    BigVector<std::uint32_t> order(keys.size());
+    std::transform(keys.begin(), keys.end(), order.begin(), [](const SortKey& key) { return key.index; });
+    return order;
+}
+
+// In place, cycle by cycle.
+void sort_by_total(BigVector<NamedTimes>& list) {
+    BigVector<std::uint32_t> order = order_by_total(list);
+    for (std::uint32_t first = 0; first < order.size(); ++first) {
+        if (order[first] == first) continue;
         NamedTimes displaced = std::move(list[first]);
-        std::size_t hole = first;
-        for (; keys[hole].index != first; hole = std::exchange(keys[hole].index, hole))
-            list[hole] = std::move(list[keys[hole].index]);
-        keys[hole].index = hole;
+        std::uint32_t hole = first;
+        for (; order[hole] != first; hole = std::exchange(order[hole], hole)) list[hole] = std::move(list[order[hole]]);
+        order[hole] = hole;
         list[hole] = std::move(displaced);
     }
 }
@@ -59,7 +65,7 @@ public:
         }
     }
 
-    std::vector<NamedTimes> sorted() && {
+    BigVector<NamedTimes> sorted() && {
         sort_by_total(list_);
         return std::move(list_);
     }
@@ -80,7 +86,7 @@ private:
 
     const Process& process_;
     Column<LabelId, Id<NamedTimes>> slots_;
-    std::vector<NamedTimes> list_;
+    BigVector<NamedTimes> list_;
 };
 
 std::vector<CounterTotals> counters_of(const Process& process) {
@@ -111,11 +117,11 @@ void add_flops_of_calls(NamedTimes& region, const Measured& measured) {
     if (calls == region.durations.count()) region.flops = flops;
 }
 
-template <typename Entry, typename Combine>
-void merge_by_name(std::vector<Entry>& ours, const std::vector<Entry>& theirs, Combine combine) {
+template <typename List, typename Combine>
+void merge_by_name(List& ours, const List& theirs, Combine combine) {
     std::map<std::string, std::size_t> index;
     for (std::size_t i = 0; i < ours.size(); ++i) index[ours[i].name] = i;
-    for (const Entry& entry : theirs) {
+    for (const auto& entry : theirs) {
         if (const auto known = index.find(entry.name); known != index.end()) {
             combine(ours[known->second], entry);
         } else {

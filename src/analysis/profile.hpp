@@ -9,7 +9,7 @@ namespace taskscope {
 
 struct NamedTimes {
     std::string name;
-    std::string source;
+    RareText source;
     Durations durations;
     std::optional<double> flops;  // of all calls; known only if every call stated its own
 };
@@ -30,9 +30,9 @@ struct IterationSpan {
 
 // Each list is sorted by total time, longest first.
 struct Profile {
-    std::vector<NamedTimes> kernels;
-    std::vector<NamedTimes> regions;
-    std::vector<NamedTimes> parallel_regions;  // each member's own time, outside tasks and waits
+    BigVector<NamedTimes> kernels;
+    BigVector<NamedTimes> regions;
+    BigVector<NamedTimes> parallel_regions;  // each member's own time, outside tasks and waits
     std::vector<CounterTotals> counters;
     Measured measured;
     std::uint64_t tasks = 0;

@@ -1,6 +1,7 @@
 #include "analysis/span.hpp"
 
 #include "base/frontier.hpp"
+#include "base/parallel.hpp"
 
 namespace taskscope {
 namespace {
@@ -43,6 +44,37 @@ std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
         }
     }
     return longest;
+}
+
+WorkAndSpan weigh_paths(const Process& process, const StrandGraph& graph) {
+    WorkAndSpan result;
+    struct Paths {
+        Ns any_ns = 0;
+        Ns tasks_only_ns = 0;
+    };
+    Frontier<NodeId, Paths> before(graph.size());
+    for (const NodeId node : graph.order) {
+        Paths through = before.take(node);
+        if (const StrandId strand = graph.strand_of(node)) {
+            const Ns weight_ns = observed_weight(process, strand);
+            result.work_ns += weight_ns;
+            through.any_ns += weight_ns;
+            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
+                through.tasks_only_ns += weight_ns;
+        }
+        for (const NodeId successor : graph.successors[node]) {
+            Paths& next = before[successor];
+            next = {std::max(next.any_ns, through.any_ns), std::max(next.tasks_only_ns, through.tasks_only_ns)};
+        }
+        result.span_ns = std::max(result.span_ns, through.any_ns);
+        result.task_span_ns = std::max(result.task_span_ns, through.tasks_only_ns);
+    }
+    result.worker_work_ns = result.work_ns;
+    for (const Thread& thread : process.threads) {
+        if (thread.worker) continue;
+        for (const StrandId strand : thread.strands) result.worker_work_ns -= observed_weight(process, strand);
+    }
+    return result;
 }
 
 }  // namespace
@@ -105,33 +137,10 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
 }
 
 WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
-    WorkAndSpan result{.depth = longest_chain(process, graph)};
-    struct Paths {
-        Ns any_ns = 0;
-        Ns tasks_only_ns = 0;
-    };
-    Frontier<NodeId, Paths> before(graph.size());
-    for (const NodeId node : graph.order) {
-        Paths through = before.take(node);
-        if (const StrandId strand = graph.strand_of(node)) {
-            const Ns weight_ns = observed_weight(process, strand);
-            result.work_ns += weight_ns;
-            through.any_ns += weight_ns;
-            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
-                through.tasks_only_ns += weight_ns;
-        }
-        for (const NodeId successor : graph.successors[node]) {
-            Paths& next = before[successor];
-            next = {std::max(next.any_ns, through.any_ns), std::max(next.tasks_only_ns, through.tasks_only_ns)};
-        }
-        result.span_ns = std::max(result.span_ns, through.any_ns);
-        result.task_span_ns = std::max(result.task_span_ns, through.tasks_only_ns);
-    }
-    result.worker_work_ns = result.work_ns;
-    for (const Thread& thread : process.threads) {
-        if (thread.worker) continue;
-        for (const StrandId strand : thread.strands) result.worker_work_ns -= observed_weight(process, strand);
-    }
+    WorkAndSpan result;
+    std::uint64_t depth = 0;
+    in_parallel([&] { result = weigh_paths(process, graph); }, [&] { depth = longest_chain(process, graph); });
+    result.depth = depth;
     return result;
 }
 

@@ -50,7 +50,7 @@ private:
         if (to <= from) return;
         const auto first = static_cast<std::size_t>(from);
         const auto last = static_cast<std::size_t>(to);
-        remember(last);
+        if (last != recent_bin_) remember(last);
         if (first == last) {
             partial_[first] += height * (to - from);
             return;
@@ -76,7 +76,7 @@ private:
     Interval range_;
     double bins_per_ns_ = 0;
     Interval recent_{kNever, -1};  // lies within the bin where the last interval ended, and the next one usually does
-    std::size_t recent_bin_ = 0;
+    std::size_t recent_bin_ = SIZE_MAX;
     std::vector<double> partial_;
     std::vector<double> steps_;
 };

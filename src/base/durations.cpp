@@ -8,7 +8,7 @@ namespace taskscope {
 namespace {
 
 constexpr int kSignificantBits = 9;
-constexpr std::uint64_t kMaxListed = 32;
+constexpr std::uint64_t kMaxListed = 30;
 
 std::uint32_t bucket_of(Ns duration_ns) {
     const auto value = static_cast<std::uint64_t>(duration_ns);
@@ -31,16 +31,29 @@ void Durations::add_to(Buckets& buckets, const Bucket& more) {
 Durations::Buckets& Durations::in_buckets() {
     if (buckets_) return *buckets_;
     buckets_ = std::make_unique<Buckets>();
-    for (const Ns duration_ns : std::exchange(shorter_ns_, {})) add_to(*buckets_, {1, duration_ns});
+    for (const Ns duration_ns : listed()) add_to(*buckets_, {1, duration_ns});
+    shorter_ns_.reset();
     if (count_ > 0) add_to(*buckets_, {1, max_ns_});
     return *buckets_;
 }
 
+void Durations::list(std::uint32_t duration_ns) {
+    const std::span<const std::uint32_t> old = listed();
+    // Room for 6, 14 or 30 fills a block of the heap exactly.
+    if (old.empty() || (old.size() >= 6 && std::has_single_bit(old.size() + 2))) {
+        auto grown = std::make_unique<std::uint32_t[]>(std::max<std::size_t>(6, 2 * old.size() + 2));
+        std::copy(old.begin(), old.end(), grown.get());
+        shorter_ns_ = std::move(grown);
+    }
+    shorter_ns_[old.size()] = duration_ns;
+}
+
 void Durations::add(Ns duration_ns) {
-    if (buckets_ || count_ == kMaxListed) {
+    const Ns shorter_ns = std::min(duration_ns, max_ns_);
+    if (buckets_ || count_ > kMaxListed || !std::in_range<std::uint32_t>(shorter_ns)) {
         add_to(in_buckets(), {1, duration_ns});
     } else if (count_ > 0) {
-        shorter_ns_.push_back(std::min(duration_ns, max_ns_));
+        list(static_cast<std::uint32_t>(shorter_ns));
     }
     ++count_;
     total_ns_ += duration_ns;
@@ -50,7 +63,7 @@ void Durations::add(Ns duration_ns) {
 
 void Durations::merge(const Durations& other) {
     if (!other.buckets_) {
-        for (const Ns duration_ns : other.shorter_ns_) add(duration_ns);
+        for (const Ns duration_ns : other.listed()) add(duration_ns);
         if (other.count_ > 0) add(other.max_ns_);
         return;
     }
@@ -76,9 +89,9 @@ Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns
 
 std::vector<Durations::Bucket> Durations::buckets() const {
     if (count_ == 1) return {{1, max_ns_}};
-    Durations listed = buckets_ ? Durations() : *this;
+    Durations copy = buckets_ ? Durations() : *this;
     std::vector<Bucket> sorted;
-    for (const auto& [index, bucket] : buckets_ ? *buckets_ : listed.in_buckets()) sorted.push_back(bucket);
+    for (const auto& [index, bucket] : buckets_ ? *buckets_ : copy.in_buckets()) sorted.push_back(bucket);
     std::sort(sorted.begin(), sorted.end(), [](const Bucket& a, const Bucket& b) { return a.max_ns < b.max_ns; });
     return sorted;
 }

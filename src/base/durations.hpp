@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/time.hpp"
@@ -42,13 +43,16 @@ private:
 
     static void add_to(Buckets& buckets, const Bucket& more);
     Buckets& in_buckets();
+    std::span<const std::uint32_t> listed() const { return {shorter_ns_.get(), shorter_ns_ ? count_ - 1 : 0}; }
+    void list(std::uint32_t duration_ns);
 
     std::uint64_t count_ = 0;
     Ns total_ns_ = 0;
     Ns min_ns_ = kNever;
     Ns max_ns_ = 0;
-    // There may be a million names, most of them rarely used. Until there are buckets, all but the longest are listed.
-    std::vector<Ns> shorter_ns_;
+    // There may be a million names, most of them rarely used. Until there are buckets, all but the longest are listed;
+    // the list's length and room follow from the count.
+    std::unique_ptr<std::uint32_t[]> shorter_ns_;
     std::unique_ptr<Buckets> buckets_;
 };
 

@@ -1,6 +1,7 @@
 #include "findings/findings.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "base/parallel.hpp"
 
@@ -13,26 +14,45 @@ constexpr double kMinorShare = 0.25;
 // Without a simulation to confirm it, a flaw has to be plain to see.
 constexpr double kMinUnconfirmedShare = 0.05;
 
-std::vector<Flaw> detect_flaws(const Observations& seen) {
-    constexpr std::array kRules{find_oversubscription,  find_slow_submission,    find_tiny_tasks, find_serial_section,
-                                find_needless_waits,    find_unbalanced_loop,    find_outliers,   find_slow_worker,
-                                find_exposed_transfers, find_late_critical_tasks};
+void add_flaw(const Observations& seen, std::optional<Flaw> flaw, std::vector<Flaw>& flaws) {
+    if (flaw && (flaw->distorts || seen.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2))
+        flaws.push_back(std::move(*flaw));
+}
+
+std::vector<Flaw> detect_local_flaws(const Observations& seen) {
+    constexpr std::array kRules{find_oversubscription, find_slow_submission, find_tiny_tasks,
+                                find_serial_section,   find_needless_waits,  find_unbalanced_loop,
+                                find_outliers,         find_slow_worker,     find_exposed_transfers};
     std::array<std::optional<Flaw>, kRules.size()> found;
     parallel_for(kRules.size(), [&](std::size_t i) { found[i] = kRules[i](seen); });
     std::vector<Flaw> flaws;
-    for (std::optional<Flaw>& flaw : found) {
-        if (flaw && (flaw->distorts || seen.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2))
-            flaws.push_back(std::move(*flaw));
-    }
-    if (std::optional<Flaw> path = find_dominant_critical_path(seen, flaws)) flaws.push_back(std::move(*path));
-    // Threads that lack a core look slow, uneven and costly to dispatch to.
-    if (!flaws.empty() && flaws.front().distorts) {
-        std::erase_if(flaws, [](const Flaw& flaw) { return flaw.id == "outliers" || flaw.id == "slow-worker"; });
-    }
-    std::stable_sort(flaws.begin(), flaws.end(), [](const Flaw& a, const Flaw& b) {
-        return std::pair(a.distorts, a.observed_ns) > std::pair(b.distorts, b.observed_ns);
-    });
+    for (std::optional<Flaw>& flaw : found) add_flaw(seen, std::move(flaw), flaws);
     return flaws;
+}
+
+// These rules walk the whole graph, several times.
+void add_path_flaws(const Observations& seen, std::vector<Flaw>& flaws) {
+    add_flaw(seen, find_late_critical_tasks(seen), flaws);
+    if (std::optional<Flaw> path = find_dominant_critical_path(seen, flaws)) flaws.push_back(std::move(*path));
+}
+
+// Neither of those flaws has a larger `observed_ns`.
+Ns path_flaw_limit_ns(const Observations& seen) {
+    return std::max(seen.time.total[Cause::Dependencies] / static_cast<Ns>(seen.workers), seen.work.task_span_ns / 2);
+}
+
+// The most promising comes first.
+std::vector<const Flaw*> in_order(const std::vector<Flaw>& flaws) {
+    // Threads that lack a core look slow, uneven and costly to dispatch to.
+    const bool distorted = !flaws.empty() && flaws.front().distorts;
+    std::vector<const Flaw*> ordered;
+    for (const Flaw& flaw : flaws) {
+        if (!distorted || (flaw.id != "outliers" && flaw.id != "slow-worker")) ordered.push_back(&flaw);
+    }
+    std::stable_sort(ordered.begin(), ordered.end(), [](const Flaw* a, const Flaw* b) {
+        return std::pair(a->distorts, a->observed_ns) > std::pair(b->distorts, b->observed_ns);
+    });
+    return ordered;
 }
 
 std::optional<Ns> simulate_with(const ReplayModel& model, const Change& change) {
@@ -99,30 +119,34 @@ public:
                                     kThoroughTaskLimit;
     }
 
-    void detect() { flaws_ = detect_flaws(seen_); }
+    // Where one flaw dwarfs whatever the paths could show, they wait until its gain is known.
+    void detect() {
+        flaws_ = detect_local_flaws(seen_);
+        choose_trials();
+        if (thorough_ || trials_.empty() ||
+            scaled(trials_.front()->observed_ns, kMinorShare) <= path_flaw_limit_ns(seen_))
+            examine_paths();
+    }
 
     // The first what-if does not wait to learn whether the baseline can be trusted: it nearly always can.
     void try_first(const ReplayModel& model) {
-        for (const Flaw& flaw : flaws_) {
-            const bool promising = flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= flaw.min_gain;
-            if (thorough_ || (promising && trials_.size() < kCombined)) trials_.push_back({&flaw});
-        }
         if (trials_.empty()) return simulate_faster_kernel(model);
-        trials_.front().changed_ns = simulate_with(model, trials_.front().flaw->change);
+        first_changed_ns_ = simulate_with(model, trials_.front()->change);
     }
 
     Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
         Gains gains(model, baseline, thorough_);
         if (!thorough_ && !trials_.empty()) {
-            const Ns minor_ns = scaled(gains.gain_ns(trials_.front().changed_ns).value_or(0), kMinorShare);
-            while (trials_.size() > 1 && trials_.back().flaw->observed_ns < minor_ns) trials_.pop_back();
+            const Ns minor_ns = scaled(gains.gain_ns(first_changed_ns_).value_or(0), kMinorShare);
+            if (path_flaw_limit_ns(seen_) >= minor_ns) examine_paths();
+            while (trials_.size() > 1 && trials_.back()->observed_ns < minor_ns) trials_.pop_back();
         }
         Findings findings{std::vector<Finding>(trials_.size())};
         std::vector<Finding>& ranked = findings.ranked;
         const auto judge = [&](std::size_t i) {
-            auto& [flaw, changed_ns] = trials_[i];
-            if (i > 0) changed_ns = simulate_with(model, flaw->change);
-            const std::optional<Ns> gain_ns = gains.gain_ns(changed_ns);
+            const Flaw* const flaw = trials_[i];
+            const std::optional<Ns> gain_ns =
+                gains.gain_ns(i == 0 ? first_changed_ns_ : simulate_with(model, flaw->change));
             ranked[i].flaw = *flaw;
             // Only a flaw that is worth something under the recorded policy is tried under the others.
             if (gain_ns && seen_.share_of_run(*gain_ns) >= std::max(flaw->min_gain, baseline.error))
@@ -138,7 +162,7 @@ public:
         std::optional<Ns> guessed_gain_ns;
         in_parallel([&] { parallel_for(trials_.size(), judge); },
                     [&] {
-                        if (guesses) guessed_gain_ns = gain_of({trials_[0].flaw, trials_[1].flaw});
+                        if (guesses) guessed_gain_ns = gain_of({trials_[0], trials_[1]});
                     });
         std::erase_if(ranked, [](const Finding& finding) { return !finding.gain && !finding.flaw.distorts; });
         const auto rank = [](const Finding& f) { return std::pair(f.flaw.distorts, f.gain ? f.gain->low_ns : 0); };
@@ -152,11 +176,12 @@ public:
         return findings;
     }
 
-    Findings by_observed_time() const {
+    Findings by_observed_time() {
+        examine_paths();
         Findings findings;
-        for (const Flaw& flaw : flaws_) {
-            if (flaw.distorts || seen_.share_of_run(flaw.observed_ns) >= kMinUnconfirmedShare)
-                findings.ranked.push_back({flaw});
+        for (const Flaw* flaw : in_order(flaws_)) {
+            if (flaw->distorts || seen_.share_of_run(flaw->observed_ns) >= kMinUnconfirmedShare)
+                findings.ranked.push_back({*flaw});
         }
         if (const auto kernel = findings.ranked.empty() ? busiest_kernel(seen_.process) : std::nullopt)
             findings.advice = {*kernel};
@@ -164,10 +189,19 @@ public:
     }
 
 private:
-    struct Trial {
-        const Flaw* flaw;
-        std::optional<Ns> changed_ns;
-    };
+    void choose_trials() {
+        trials_ = in_order(flaws_);
+        std::erase_if(trials_, [&](const Flaw* flaw) {
+            return !thorough_ && !flaw->distorts && seen_.share_of_run(flaw->observed_ns) < flaw->min_gain;
+        });
+        if (!thorough_ && trials_.size() > kCombined) trials_.resize(kCombined);
+    }
+
+    void examine_paths() {
+        if (std::exchange(paths_examined_, true)) return;
+        add_path_flaws(seen_, flaws_);
+        choose_trials();
+    }
 
     void simulate_faster_kernel(const ReplayModel& model) {
         kernel_ = busiest_kernel(seen_.process);
@@ -179,7 +213,9 @@ private:
     const Observations& seen_;
     std::vector<Flaw> flaws_;
     bool thorough_ = false;
-    std::vector<Trial> trials_;
+    bool paths_examined_ = false;
+    std::vector<const Flaw*> trials_;
+    std::optional<Ns> first_changed_ns_;
     std::optional<LabelId> kernel_;
     std::optional<Ns> with_faster_kernel_ns_;
 };

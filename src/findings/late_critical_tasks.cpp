@@ -1,3 +1,4 @@
+#include "analysis/observed_path.hpp"
 #include "base/text.hpp"
 #include "findings/rule.hpp"
 
@@ -14,7 +15,9 @@ std::optional<Flaw> find_late_critical_tasks(const Observations& seen) {
     for (const StrandId strand : heaviest_path(seen.graph, observed_weights(process)).strands) {
         const TaskId task = process.strands.task[strand];
         if (process.tasks.kind[task] != TaskKind::Explicit || process.tasks.first_strand[task] != strand) continue;
-        const Ns wait_ns = process.strands.begin_ns[strand] - seen.graph.ready_ns[node_of(strand)];
+        // Once its worker was free, no order would have started it sooner.
+        const Holdup holdup = holdup_of(process, seen.graph, strand);
+        const Ns wait_ns = std::max<Ns>(0, holdup.free_ns - holdup.ready_ns);
         queued_ns[process.tasks.kernel[task]] += wait_ns;
         total_ns += wait_ns;
         latest.add(wait_ns, task);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/rare_text.hpp"
 #include "model/anomalies.hpp"
 #include "model/communication.hpp"
 #include "model/fields.hpp"
@@ -16,9 +17,9 @@ namespace taskscope {
 // The name of a kernel, region or counter.
 struct Label {
     std::string name;
-    std::string source;  // "file:line" of its code, or empty
-    std::string site;    // "file:line" where it is submitted, or empty
-    std::string colour;  // "#rrggbb" if the trace states one, or empty
+    RareText source;  // "file:line" of its code, or empty
+    RareText site;    // "file:line" where it is submitted, or empty
+    RareText colour;  // "#rrggbb" if the trace states one, or empty
 };
 
 enum class Policy : std::uint8_t { Fifo, StealFifo, StealLifo };

@@ -123,8 +123,10 @@ void settle_kinds(Process& process) {
 }
 
 void apply_ready_times(ThreadFacts& facts, TaskTable& tasks) {
-    for (const auto& [time_ns, task] : facts.readied)
-        tasks.ready_ns.set(task, std::max(tasks.ready_ns[task], time_ns), tasks.size());
+    for (const ThreadFacts::Readied& readied : facts.readied) {
+        const TaskId task(readied.task);
+        tasks.ready_ns.set(task, std::max(tasks.ready_ns[task], Ns{readied.time_ns}), tasks.size());
+    }
     facts.readied = decltype(facts.readied)();
 }
 
@@ -280,9 +282,11 @@ Process ProcessBuilder::finish(Ns end_ns) {
         [&] {
             merge_strands(threads, process_);
             link_tasks_to_strands(process_);
-            for (ThreadFacts* facts : threads) apply_ready_times(*facts, process_.tasks);
         },
-        [&] { merge_data(threads, task_count, process_); });
+        [&] {
+            for (ThreadFacts* facts : threads) apply_ready_times(*facts, process_.tasks);
+            merge_data(threads, task_count, process_);
+        });
     settle_kinds(process_);
     for (ThreadFacts* facts : threads) merge_lists(*facts, process_);
     DataEdges data_edges;

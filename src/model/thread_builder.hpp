@@ -38,9 +38,9 @@ struct ThreadFacts {
         TaskId task;
         Attribute attribute;
     };
-    struct Readied {
+    struct [[gnu::packed]] Readied {
         Ns time_ns;
-        TaskId task;
+        std::uint32_t task;  // a TaskId would keep its padding
     };
     struct Depends {
         TaskId task;
@@ -126,7 +126,7 @@ public:
         if (last_submitted_) facts_.attributes.push_back({value, last_submitted_, attribute});
     }
     void ready(TaskId task) {
-        if (task) facts_.readied.push_back({now_ns_, task});
+        if (task) facts_.readied.push_back({now_ns_, task.value});
     }
     void begin_task(TaskId task);  // none: a task that the trace knows nothing of
     void begin_part(TaskId task, TaskId whole);

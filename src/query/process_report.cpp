@@ -60,7 +60,9 @@ void serialize(Archive& archive, Durations& durations) {
 
 template <typename Archive>
 void serialize(Archive& archive, NamedTimes& times) {
-    archive(times.name, times.source, times.durations, times.flops);
+    std::string source = times.source;
+    archive(times.name, source, times.durations, times.flops);
+    if constexpr (Archive::is_loading::value) times.source = std::move(source);
 }
 
 template <typename Archive>

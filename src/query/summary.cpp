@@ -85,19 +85,16 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
     : process(analysed), workers(analysed.worker_count()), model_bytes(analysed.table_bytes()) {
     // In stages, so that the parts with the largest working tables do not hold them at the same time.
     in_parallel([&] { graph = build_strand_graph(process); }, [&] { spread = find_task_spread(process); },
-                [&] { profile = profile_of(process); }, [&] { phases = Phases(process); },
-                [&] { edges = count_edges(process); }, [&] { iterations = iterations_of(process); },
-                [&] { task_work_ns = task_work_of(process); });
+                [&] { phases = Phases(process); }, [&] { edges = count_edges(process); },
+                [&] { iterations = iterations_of(process); }, [&] { task_work_ns = task_work_of(process); });
     if (!graph) {
+        profile = profile_of(process);
         time = account_for_time(process, phases, nullptr, options.bins);
         baseline = Unavailable{graph.because()};
         findings = Unavailable{graph.because()};
         area = Unavailable{graph.because()};
         return;
     }
-    in_parallel([&] { work = work_and_span(process, *graph); },
-                [&] { path = observed_path(process, phases, *graph, options.timeline); });
-    area = area_bound(process, work.worker_work_ns);
     // The rules for one process are all about its tasks.
     const bool seeks_flaws = options.findings && !process.communication.rank_is_worker;
     const auto prepare_replay = [&] {
@@ -105,9 +102,16 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         model.emplace(build_replay_model(process, *graph));
         if (!*model) baseline = Unavailable{model->because()};
     };
-    in_parallel(prepare_replay,
-                [&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); });
-    const auto count = [&] { counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins); };
+    in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); },
+                prepare_replay, [&] { work = work_and_span(process, *graph); },
+                [&] { path = observed_path(process, phases, *graph, options.timeline); });
+    area = area_bound(process, work.worker_work_ns);
+    const auto count = [&] {
+        in_parallel([&] { profile = profile_of(process); },
+                    [&] {
+                        counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
+                    });
+    };
     if (seeks_flaws) {
         const Observations seen{process, phases, *graph, time, work, spread, workers};
         findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough, count);

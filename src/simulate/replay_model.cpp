@@ -255,7 +255,7 @@ private:
     const Process& process_;
     const TaskTable& tasks_;
     const StrandTable& strands_;
-    std::vector<LatencySamples> samples_;
+    BigVector<LatencySamples> samples_;
     std::optional<Turns> turns_;
     Weights::Writer work_ns_;  // strands are planned in their own order
     Weights::Writer runtime_ns_;

@@ -59,7 +59,7 @@ struct ReplayModel {
     Column<StrandId, std::int32_t> priorities;  // empty if no task has one
     Weights runtime_ns;                         // spent in the runtime right after each strand
     Weights fetch_ns;                           // before each strand; empty if there was none
-    std::vector<Latency> latencies;             // by class
+    BigVector<Latency> latencies;               // by class
     std::vector<Throttle> throttles;            // by count
     bool has_child_waits = false;
     bool has_commuting_tasks = false;

@@ -80,6 +80,19 @@ TEST(Durations, SetsOfOneMergeLikeAnyOther) {
     EXPECT_EQ(all.total_ns(), 60);
 }
 
+TEST(Durations, KeepEachOfAFewHoweverLong) {
+    for (const Ns unit_ns : {Ns{1}, Ns{1'000'000'000}}) {
+        Durations durations;
+        for (Ns count = 1; count <= 40; ++count) {
+            durations.add(count * unit_ns);
+            const std::vector<Durations::Bucket> buckets = Durations(durations).buckets();
+            ASSERT_EQ(std::ssize(buckets), count);
+            for (std::size_t i = 0; i < buckets.size(); ++i)
+                ASSERT_EQ(buckets[i].max_ns, static_cast<Ns>(i + 1) * unit_ns);
+        }
+    }
+}
+
 RC_GTEST_PROP(Durations, GiveTheSameQuantilesHoweverTheyWereSplit, ()) {
     Durations whole;
     std::array<Durations, 2> parts;

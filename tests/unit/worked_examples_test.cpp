@@ -158,6 +158,31 @@ TEST(Replay, GivesEachOfManyKernelsItsOwnLatency) {
     EXPECT_EQ(analysis.baseline->simulated_ns, now_ns);
 }
 
+TEST(Findings, OfALargeRunNameItsCriticalPathUnlessAnotherGainDwarfsIt) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    ThreadBuilder& worker = scenario.worker();
+    scenario.worker();
+    Ns now_ns = 0;
+    TaskId previous;
+    for (std::size_t i = 0; i <= kThoroughTaskLimit; ++i, now_ns += 800) {
+        const TaskId task = scenario.submit(main, 0, "link");
+        if (previous) Scenario::depends(main, task, previous);
+        Scenario::run(worker, previous = task, now_ns + 700, now_ns + 800);
+    }
+    Scenario::wait(main, WaitKind::All, 0, now_ns);
+    Process process = scenario.finish(now_ns);
+    const auto ranked = [&] {
+        const ProcessAnalysis analysis(process, {});
+        std::vector<std::string> ids;
+        for (const Finding& finding : analysis.findings->ranked) ids.emplace_back(finding.flaw.id);
+        return ids;
+    };
+    EXPECT_EQ(ranked(), std::vector<std::string>{"tiny-tasks"});
+    process.health.unfinished = "it was killed, so there is no replay and no gain";
+    EXPECT_EQ(ranked(), (std::vector<std::string>{"tiny-tasks", "critical-path"}));
+}
+
 TEST(Window, KeepsOnlyItsOwnTime) {
     RunningExample example;
     cut_to_window(example.process, {{4, 10}});

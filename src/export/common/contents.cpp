@@ -103,7 +103,7 @@ void Contents::add_names(const Process& process) {
     const auto need = [&](LabelId id, NameId LabelNames::*use, SliceKind kind, const char* suffix = "") {
         if (by_label[id].*use) return;
         const Label& label = process.labels[id];
-        const std::string colour = *suffix != '\0' ? std::string(kNeutralColour) : label.colour;
+        const std::string colour = *suffix != '\0' ? std::string(kNeutralColour) : label.colour.str();
         by_label[id].*use =
             intern({label.name + suffix, kind, colour, label.source.empty() ? label.site : label.source});
     };

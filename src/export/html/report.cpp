@@ -145,7 +145,7 @@ private:
         std::erase_if(counts, [](std::size_t count) { return count > kMaxSimulatedWorkers; });
         std::vector<ForecastRequest> requests{{{counts.begin(), counts.end()}}};
         const Profile own = task_count_ <= kThoroughTaskLimit ? profile_of(analysis.process) : Profile();
-        const std::vector<NamedTimes>& kernels = own.kernels.empty() ? own.parallel_regions : own.kernels;
+        const BigVector<NamedTimes>& kernels = own.kernels.empty() ? own.parallel_regions : own.kernels;
         for (const NamedTimes& kernel : std::span(kernels).first(std::min<std::size_t>(kernels.size(), 4))) {
             for (const double factor : {2.0, 4.0})
                 requests.push_back({requests.front().workers, {{kernel.name, factor}}});

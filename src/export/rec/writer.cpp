@@ -80,7 +80,7 @@ private:
         const Label& kernel = process.kernel_of(task);
         output_.write("\n");
         write_text("Name", kernel.name);
-        write_source(kernel.site.empty() ? kernel.source : kernel.site);
+        write_source((kernel.site.empty() ? kernel.source : kernel.site).str());
         output_.print("JobId: {}\nSubmitOrder: {}\n", job_id(contents_, contents, task),
                       contents.numbers.number_of(task));
         write_number("Priority", tasks.priority[task]);

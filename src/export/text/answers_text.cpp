@@ -99,7 +99,8 @@ void write_text(Page& page, const Process& process, const TaskIndex& index, cons
     }
     if (names.size() < latest.size()) names.emplace_back("and more");
     page.paragraph("Depends on: ", names.empty() ? "no task" : fmt::format("{}", fmt::join(names, ", ")));
-    page.paragraph("Submitted:  ", submission_of(process, task) + (label.site.empty() ? "" : " from " + label.site));
+    page.paragraph("Submitted:  ",
+                   submission_of(process, task) + (label.site.empty() ? "" : " from " + label.site.str()));
     page.paragraph("Slack:      ", slack_ns == 0
                                        ? "none: it lies on the critical path"
                                        : format_duration(slack_ns) + " before it would lengthen the critical path");

@@ -171,7 +171,7 @@ private:
         }
     }
 
-    void write_times(const std::string& noun, const std::vector<NamedTimes>& list, bool on_path) {
+    void write_times(const std::string& noun, const BigVector<NamedTimes>& list, bool on_path) {
         // Around tasks, a parallel region is only a frame.
         Ns total_ns = 0;
         for (const NamedTimes& times : list) total_ns += times.durations.total_ns();
