@@ -86,9 +86,9 @@ struct ListedProcess {
 // What a summary takes at its peak, by measurement: of a trace that is mostly regions or one that is tasks, and for the
 // names.
 std::size_t estimate_summary_bytes(std::size_t record_bytes, std::size_t definition_bytes, std::size_t tasks) {
-    constexpr std::size_t kPerRecordByte = 3;
-    constexpr std::size_t kPerTask = 90;
-    constexpr std::size_t kPerDefinitionByte = 9;
+    constexpr std::size_t kPerRecordByte = 2;
+    constexpr std::size_t kPerTask = 85;
+    constexpr std::size_t kPerDefinitionByte = 4;
     return std::max(kPerRecordByte * record_bytes, record_bytes + kPerTask * tasks) +
            kPerDefinitionByte * definition_bytes;
 }
