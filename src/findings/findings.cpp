@@ -55,10 +55,11 @@ std::vector<const Flaw*> in_order(const std::vector<Flaw>& flaws) {
     return ordered;
 }
 
-std::optional<Ns> simulate_with(const ReplayModel& model, const Change& change) {
+std::optional<Ns> simulate_with(const ReplayModel& model, const Change& change, const std::stop_token& stop = {}) {
+    if (stop.stop_requested()) return std::nullopt;
     Costs costs = model.observed;
     change(costs);
-    return simulate(model, costs);
+    return simulate(model, costs, stop);
 }
 
 class Gains {
@@ -128,10 +129,10 @@ public:
             examine_paths();
     }
 
-    // The first what-if does not wait to learn whether the baseline can be trusted: it nearly always can.
-    void try_first(const ReplayModel& model) {
+    // The first what-if does not wait to learn whether the baseline can be trusted: it usually can.
+    void try_first(const ReplayModel& model, const std::stop_token& distrusted) {
         if (trials_.empty()) return simulate_faster_kernel(model);
-        first_changed_ns_ = simulate_with(model, trials_.front()->change);
+        first_changed_ns_ = simulate_with(model, trials_.front()->change, distrusted);
     }
 
     Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
@@ -225,16 +226,17 @@ private:
 Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline, bool thorough,
                        const std::function<void()>& meanwhile) {
     Ranking ranking(seen, thorough);
+    std::stop_source distrusted;
     const auto detect = [&] {
         ranking.detect();
-        if (model != nullptr) ranking.try_first(*model);
+        if (model != nullptr) ranking.try_first(*model, distrusted.get_token());
     };
     const auto replay = [&] {
         if (model != nullptr) baseline = replay_baseline(*model);
+        if (model == nullptr || !baseline || !baseline->trusted()) distrusted.request_stop();
     };
     in_parallel(detect, replay, meanwhile);
-    Findings findings = model != nullptr && baseline && baseline->trusted() ? ranking.by_gain(*model, *baseline)
-                                                                            : ranking.by_observed_time();
+    Findings findings = distrusted.stop_requested() ? ranking.by_observed_time() : ranking.by_gain(*model, *baseline);
     // They refer to `seen`, which the findings outlive.
     for (Finding& finding : findings.ranked) finding.flaw.change = nullptr;
     return findings;

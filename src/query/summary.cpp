@@ -15,6 +15,8 @@
 namespace taskscope {
 namespace {
 
+constexpr std::size_t kManyNames = 100'000;
+
 void merge_graphs(Summary& summary) {
     WorkAndSpan total;
     for (const auto& analysis : summary.processes) {
@@ -84,11 +86,16 @@ Ns task_work_of(const Process& process) {
 ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& options)
     : process(analysed), workers(analysed.worker_count()), model_bytes(analysed.table_bytes()) {
     // In stages, so that the parts with the largest working tables do not hold them at the same time.
+    const bool large_profile = process.labels.size() > kManyNames;
+    const auto profile_if = [&](bool now) {
+        if (now) profile = profile_of(process);
+    };
     in_parallel([&] { graph = build_strand_graph(process); }, [&] { spread = find_task_spread(process); },
-                [&] { phases = Phases(process); }, [&] { edges = count_edges(process); },
-                [&] { iterations = iterations_of(process); }, [&] { task_work_ns = task_work_of(process); });
+                [&] { profile_if(!large_profile); }, [&] { phases = Phases(process); },
+                [&] { edges = count_edges(process); }, [&] { iterations = iterations_of(process); },
+                [&] { task_work_ns = task_work_of(process); });
     if (!graph) {
-        profile = profile_of(process);
+        profile_if(large_profile);
         time = account_for_time(process, phases, nullptr, options.bins);
         baseline = Unavailable{graph.because()};
         findings = Unavailable{graph.because()};
@@ -107,7 +114,7 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
                 [&] { path = observed_path(process, phases, *graph, options.timeline); });
     area = area_bound(process, work.worker_work_ns);
     const auto count = [&] {
-        in_parallel([&] { profile = profile_of(process); },
+        in_parallel([&] { profile_if(large_profile); },
                     [&] {
                         counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
                     });

@@ -62,7 +62,7 @@ public:
         }
     }
 
-    [[gnu::flatten]] std::optional<Ns> run() {
+    [[gnu::flatten]] std::optional<Ns> run(const std::stop_token& stop) {
         for (const NodeId node : missing_.ids()) {
             if (!missing_.is_zero(node)) continue;
             const StrandId strand = graph_.strand_of(node);
@@ -76,7 +76,7 @@ public:
         }
         for (WorkerId releaser;;) {
             settle(releaser);
-            if (agenda_.empty()) break;
+            if (agenda_.empty() || stop.stop_requested()) break;
             const auto [time_ns, who] = agenda_.take();
             const StrandId strand(who >> 32);
             const WorkerId worker(who);
@@ -370,9 +370,9 @@ private:
 
 }  // namespace
 
-std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs) {
+std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs, const std::stop_token& stop) {
     const Ns outside_ns = model.replayed ? model.process.duration_ns - model.replayed->duration_ns() : 0;
-    const std::optional<Ns> time_ns = Simulator(model, costs).run();
+    const std::optional<Ns> time_ns = Simulator(model, costs).run(stop);
     return time_ns ? std::optional(*time_ns + outside_ns) : std::nullopt;
 }
 
