@@ -136,7 +136,8 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
     return slack;
 }
 
-WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph) {
+WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph, bool with_depth) {
+    if (!with_depth) return weigh_paths(process, graph);
     WorkAndSpan result;
     std::uint64_t depth = 0;
     in_parallel([&] { result = weigh_paths(process, graph); }, [&] { depth = longest_chain(process, graph); });

@@ -38,6 +38,6 @@ struct WorkAndSpan {
     std::uint64_t depth = 0;  // tasks on the longest chain of dependencies
 };
 
-WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph);
+WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph, bool with_depth = true);
 
 }  // namespace taskscope

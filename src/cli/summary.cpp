@@ -47,7 +47,7 @@ std::string from_totals(const Arguments& arguments, const Selection& selection, 
 }
 
 int run(const Arguments& arguments) {
-    SummaryOptions options{.thorough = arguments.thorough};
+    SummaryOptions options{.thorough = arguments.thorough, .text_only = !arguments.json};
     if (arguments.bins) options.bins = parse_count("--bins", *arguments.bins, 1, 10'000);
     const bool whole = arguments.by || arguments.modules.any();
     if (whole && arguments.rank_by_rank)

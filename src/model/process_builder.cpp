@@ -87,18 +87,25 @@ void link_tasks_to_strands(Process& process) {
     TaskTable& tasks = process.tasks;
     const StrandTable& strands = process.strands;
     std::vector<StrandId> resumed;
-    for (const StrandId strand : strands.ids()) {
-        const TaskId task = strands.task[strand];
-        if (strands.has(strand, strand_flag::kStartsRun)) {
-            if (tasks.first_strand[task]) {
+    const auto link_starts = [&] {
+        for (const StrandId strand : strands.ids()) {
+            if (!strands.has(strand, strand_flag::kStartsRun)) continue;
+            StrandId& first = tasks.first_strand.plain()[strands.task[strand]];
+            if (first) {
                 resumed.push_back(strand);
             } else {
-                tasks.first_strand.plain()[task] = strand;
+                first = strand;
             }
         }
-        if (!strands.next[strand]) tasks.last_strand.plain()[task] = strand;
-        if (strands.has(strand, strand_flag::kEndsTask)) tasks.flags[task] |= task_flag::kFinished;
-    }
+    };
+    const auto link_ends = [&] {
+        for (const StrandId strand : strands.ids()) {
+            const TaskId task = strands.task[strand];
+            if (!strands.next[strand]) tasks.last_strand.plain()[task] = strand;
+            if (strands.has(strand, strand_flag::kEndsTask)) tasks.flags[task] |= task_flag::kFinished;
+        }
+    };
+    in_parallel(link_starts, link_ends);
     chain_resumed_runs(process, std::move(resumed));
 }
 

@@ -110,15 +110,13 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& 
         if (!*model) baseline = Unavailable{model->because()};
     };
     in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); },
-                prepare_replay, [&] { work = work_and_span(process, *graph); },
+                prepare_replay, [&] { work = work_and_span(process, *graph, !options.text_only); },
                 [&] { path = observed_path(process, phases, *graph, options.timeline); });
     area = area_bound(process, work.worker_work_ns);
-    const auto count = [&] {
-        in_parallel([&] { profile_if(large_profile); },
-                    [&] {
-                        counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
-                    });
+    const auto count_over_time = [&] {
+        if (!options.text_only) counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
     };
+    const auto count = [&] { in_parallel([&] { profile_if(large_profile); }, count_over_time); };
     if (seeks_flaws) {
         const Observations seen{process, phases, *graph, time, work, spread, workers};
         findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough, count);

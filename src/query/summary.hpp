@@ -16,8 +16,9 @@ namespace taskscope {
 struct SummaryOptions {
     bool findings = true;
     bool thorough = false;
-    bool timeline = false;  // keeps what only the viewer draws: the idle stretches, and the strands of the path
-    std::size_t bins = 60;  // of everything that is given over time
+    bool timeline = false;   // keeps what only the viewer draws: the idle stretches, and the strands of the path
+    std::size_t bins = 60;   // of everything that is given over time
+    bool text_only = false;  // spares the passes for what the text does not show: `counts`, and the graph's depth
 };
 
 // Its parts refer to each other, so it stays where it is built.
