@@ -1,6 +1,8 @@
 #include "drain/launcher_stream.hpp"
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
 
 namespace taskscope::drain {
 
@@ -38,6 +40,12 @@ void LauncherStream::add_calibration(const Calibration& pair) {
 void LauncherStream::add_property(std::string_view key, std::string_view value) {
     wire::RecordWriter writer = new_record(RecordType::Property, 0);
     add(add_text(add_text(writer, key), value).words());
+}
+
+void LauncherStream::add_drainer_time(std::uint64_t cpu_ns) {
+    char text[24];
+    static_cast<void>(std::snprintf(text, sizeof text, "%" PRIu64, cpu_ns));
+    add_property("drainer_cpu_ns", text);
 }
 
 void LauncherStream::add_end(const ProcessEnding& ending) {

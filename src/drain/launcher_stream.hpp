@@ -32,6 +32,8 @@ public:
     void add_begin(int pid, wire::Tick load_tick, bool forked);
     void add_calibration(const Calibration& pair);
     void add_property(std::string_view key, std::string_view value);
+    // To be said before the last round of draining, which takes no core from a program that has ended.
+    void add_drainer_time(std::uint64_t cpu_ns);
     void add_end(const ProcessEnding& ending);
     void add(std::span<const wire::Word> record);
     void flush();

@@ -31,6 +31,7 @@ PoolDrainer::PoolDrainer(wire::PoolHeader& pool, std::size_t chunk_count, FrameW
 
 std::size_t PoolDrainer::drain(Depth depth) {
     pool_.heartbeat.fetch_add(1);
+    const std::uint64_t cpu_before_ns = wire::thread_cpu_ns();
     collect_pieces(depth);
     const auto sealed = static_cast<std::size_t>(
         std::count_if(pieces_.begin(), pieces_.end(), [](const Piece& p) { return p.sealed; }));
@@ -44,6 +45,7 @@ std::size_t PoolDrainer::drain(Depth depth) {
         if (piece.sealed) release(piece.chunk);
     }
     flush();
+    cpu_ns_ += wire::thread_cpu_ns() - cpu_before_ns;
     return sealed;
 }
 

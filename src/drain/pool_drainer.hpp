@@ -22,6 +22,8 @@ public:
 
     // Chunks whose header or records made no sense: the host wrote over them.
     std::size_t damaged_chunks() const { return damaged_chunks_; }
+    // The processor time of all rounds so far.
+    std::uint64_t cpu_ns() const { return cpu_ns_; }
     // What the host has committed, and a `drain` to that depth would take.
     std::size_t backlog_bytes();
 
@@ -58,6 +60,7 @@ private:
     wire::StreamPosition end_{};
 
     std::size_t damaged_chunks_ = 0;
+    std::uint64_t cpu_ns_ = 0;
 
     // Left untouched until they are needed.
     std::array<Progress, wire::kMaxChunks> progress_;

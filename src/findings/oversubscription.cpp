@@ -33,6 +33,15 @@ void count_helpers(const Process& process, Starvation& result) {
     }
 }
 
+// A thread that queued behind our own drainer would not have queued in a run without us.
+void discount_drainer(Ns drainer_cpu_ns, Starvation& result) {
+    const auto without_drainer = [&](Ns time_ns) { return time_ns > drainer_cpu_ns ? time_ns - drainer_cpu_ns : 0; };
+    const double kept = ratio(without_drainer(result.starved_ns), result.starved_ns);
+    for (auto& [thread, share] : result.shares) share *= kept;
+    for (Ns* time_ns : {&result.starved_ns, &result.off_core_ns, &result.helpers_queued_ns})
+        *time_ns = without_drainer(*time_ns);
+}
+
 // The kernel's count covers a thread's whole life. All its time outside tasks may have been spent queued, as when an
 // idle worker spins; only the remainder is certain to have delayed tasks.
 Starvation measure(const Observations& seen) {
@@ -54,6 +63,7 @@ Starvation measure(const Observations& seen) {
         result.worker_threads.insert(thread.system_id);
     }
     count_helpers(process, result);
+    discount_drainer(process.health.drainer_cpu_ns, result);
     return result;
 }
 

@@ -153,6 +153,7 @@ std::size_t Recording::drain(drain::PoolDrainer::Depth depth) {
 void Recording::finish(wire::Ending how, int status) {
     const Calibration last = Calibration::now(clock_);
     pool().abandoned.store(1);
+    file_.add_drainer_time(drainer_.cpu_ns());
     drain(drain::PoolDrainer::Depth::Committed);
     if (settings_.statistics_only && tally_.lost_records() > 0)
         file_.add_property("damage", "records were dropped, so the totals are too low");

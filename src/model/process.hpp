@@ -130,6 +130,7 @@ struct Health {
     std::string gap;                      // why records are missing; empty if none are
     Ns intact_until_ns = kNever;          // no record before this is missing
     Ns stalled_ns = 0;                    // threads waited this long for room in the recorder's pool
+    Ns drainer_cpu_ns = 0;                // writing the trace took this much of some core during the run
     std::uint64_t unmatched_records = 0;  // ends without a begin
     std::uint64_t backward_steps = 0;     // of a thread's clock
     std::vector<std::string> warnings;

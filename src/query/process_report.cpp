@@ -26,8 +26,8 @@ void serialize(Archive& archive, ThreadUsage& usage) {
 
 template <typename Archive>
 void serialize(Archive& archive, Health& health) {
-    archive(health.unfinished, health.gap, health.intact_until_ns, health.stalled_ns, health.unmatched_records,
-            health.backward_steps, health.warnings);
+    archive(health.unfinished, health.gap, health.intact_until_ns, health.stalled_ns, health.drainer_cpu_ns,
+            health.unmatched_records, health.backward_steps, health.warnings);
 }
 
 template <typename Archive>

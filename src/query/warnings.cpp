@@ -8,6 +8,17 @@
 namespace taskscope {
 namespace {
 
+// Where a core is free the drainer takes that one, and no thread of the program queues.
+std::optional<Ns> time_lost_to_drainer_ns(const Process& process) {
+    constexpr Ns kMinLostNs = 10'000'000;
+    constexpr double kMinShareOfCores = 0.05;
+    Ns lost_ns = 0;
+    for (const ThreadUsage& usage : process.usage)
+        lost_ns += std::clamp<Ns>(usage.queued_ns, 0, process.health.drainer_cpu_ns - lost_ns);
+    const double cores = ratio(lost_ns, process.whole_duration_ns.value_or(process.duration_ns));
+    return lost_ns >= kMinLostNs && cores >= kMinShareOfCores * process.cores ? std::optional(lost_ns) : std::nullopt;
+}
+
 std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bool foreign) {
     const Process& process = analysis.process;
     const Health& health = process.health;
@@ -39,6 +50,11 @@ std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bo
         warnings.push_back(count_of(analysis.graph->backward_edges, "strand") +
                            " started before something that they depend on had ended; "
                            "the critical path and predictions may be too long");
+    }
+    if (const std::optional<Ns> lost_ns = time_lost_to_drainer_ns(process)) {
+        warnings.push_back(fmt::format(
+            "writing the trace took up to {} from the program's cores, and durations include it; leave one core free",
+            format_duration(*lost_ns)));
     }
     return warnings;
 }

@@ -121,6 +121,7 @@ int drain_until_stopped(OwnTrace& trace) {
         calibrated_ns = now_ns;
         calibrate(trace);
     }
+    trace.facts.add_drainer_time(trace.drainer.cpu_ns());
     trace.drainer.drain(Depth::Committed);
     if (trace.frames.error() != 0) trace.facts.add_property("damage", "the trace could not be written in full");
     if (trace.exiting)

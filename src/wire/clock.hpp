@@ -12,11 +12,14 @@ namespace taskscope::wire {
 
 enum class ClockKind : std::uint32_t { Monotonic, CycleCounter };
 
-inline std::uint64_t monotonic_ns() {
+inline std::uint64_t system_clock_ns(clockid_t clock) {
     timespec now{};
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    clock_gettime(clock, &now);
     return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
 }
+
+inline std::uint64_t monotonic_ns() { return system_clock_ns(CLOCK_MONOTONIC_RAW); }
+inline std::uint64_t thread_cpu_ns() { return system_clock_ns(CLOCK_THREAD_CPUTIME_ID); }
 
 #if defined(__x86_64__) || defined(__aarch64__)
 inline constexpr bool kHasCycleCounter = true;

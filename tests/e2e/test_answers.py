@@ -1,10 +1,11 @@
 """Findings, windows, why, predict, diff and gate, on real runs."""
 
 import json
+import os
 
 import pytest
 from flaws import planted_flaws
-from harness import BUILD, on_workers
+from harness import BUILD, TASKSCOPE, on_workers
 
 FLAWS = BUILD / "examples/flaws"
 SUITE = BUILD / "examples/suite"
@@ -25,6 +26,13 @@ def holds_in_most_runs(check):
 def test_the_planted_flaw_ranks_first_and_its_twin_is_clear(shell, flaw):
     assert holds_in_most_runs(lambda: found(shell.record(*flaw.command, **flaw.settings))[:1] == [flaw.finding])
     assert holds_in_most_runs(lambda: flaw.finding not in found(shell.record(*flaw.command, "mended", **flaw.settings)))
+
+
+def test_a_drainer_that_shares_the_only_core_is_named_in_a_warning(shell):
+    core = min(os.sched_getaffinity(0))
+    command = ["taskset", "--cpu-list", core, TASKSCOPE, "run", "--", BUILD / "bench/scale/shapes", "flat", 2_000_000]
+    assert shell.call(*command).returncode == 0
+    assert any("writing the trace took up to" in warning for warning in shell.ask("summary")["warnings"])
 
 
 def test_a_finding_has_its_line_action_and_gain(shell):

@@ -183,6 +183,24 @@ TEST(Findings, OfALargeRunNameItsCriticalPathUnlessAnotherGainDwarfsIt) {
     EXPECT_EQ(ranked(), (std::vector<std::string>{"tiny-tasks", "critical-path"}));
 }
 
+TEST(Oversubscription, LeavesOutTheQueueingBehindOurOwnDrainer) {
+    constexpr Ns kMs = 1'000'000;
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    Scenario::run(scenario.worker(), scenario.submit(main, 0, "task"), 0, 100 * kMs);
+    Process process = scenario.finish(100 * kMs);
+    process.usage = {{.system_id = 2, .cpu_ns = 60 * kMs, .queued_ns = 40 * kMs, .allowed_cpus = {0}}};
+    const auto starved_ns = [&](Ns drainer_cpu_ns) {
+        process.health.drainer_cpu_ns = drainer_cpu_ns;
+        const ProcessAnalysis run(process, {});
+        const auto flaw = find_oversubscription({process, run.phases, *run.graph, run.time, run.work, run.spread, 1});
+        return flaw ? flaw->observed_ns : 0;
+    };
+    EXPECT_EQ(starved_ns(0), 40 * kMs);
+    EXPECT_EQ(starved_ns(10 * kMs), 30 * kMs);
+    EXPECT_EQ(starved_ns(35 * kMs), 0);
+}
+
 TEST(Window, KeepsOnlyItsOwnTime) {
     RunningExample example;
     cut_to_window(example.process, {{4, 10}});

@@ -17,8 +17,9 @@ using wire::RecordType;
 
 constexpr std::size_t kMaxMemoryNodes = 4096;
 
-std::optional<int> to_number(std::string_view text) {
-    int value = 0;
+template <typename Number = int>
+std::optional<Number> to_number(std::string_view text) {
+    Number value = 0;
     const bool parsed = std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc();
     return parsed ? std::optional(value) : std::nullopt;
 }
@@ -159,6 +160,7 @@ private:
         if (key == "clock_domain") process_.clock_domain = value;
         if (key == "rank") process_.rank = to_number(value);
         if (key == "cores") process_.cores = static_cast<std::uint32_t>(std::max(0, to_number(value).value_or(0)));
+        if (key == "drainer_cpu_ns") process_.health.drainer_cpu_ns = std::max<Ns>(0, to_number<Ns>(value).value_or(0));
         if (key == "environment") process_.environment.push_back(value);
         if (key == "warning") process_.health.warnings.push_back(value);
         if (key == "damage") result_.damage = value;
