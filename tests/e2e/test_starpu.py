@@ -27,7 +27,9 @@ def tasks_by_worker(stderr):
 
 
 def assert_equals_worker_statistics(run):
-    assert {worker["name"]: worker["tasks"] for worker in run.summary["workers"]} == tasks_by_worker(run.stderr)
+    # StarPU's statistics print only the first 63 characters of a name.
+    ours = {worker["name"][:63].rstrip(): worker["tasks"] for worker in run.summary["workers"]}
+    assert ours == tasks_by_worker(run.stderr)
 
 
 @pytest.mark.parametrize(
