@@ -33,6 +33,10 @@ if(CMAKE_Fortran_COMPILER)
     enable_language(Fortran)
 endif()
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+    set(TASKSCOPE_CAN_BIND ON)
+endif()
+
 include(cmake/Targets.cmake)
 add_subdirectory(include)
 if(NOT TASKSCOPE_PROGRAM)

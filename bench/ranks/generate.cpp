@@ -106,7 +106,7 @@ private:
                                     .words();
             definitions.insert(definitions.end(), record.begin(), record.end());
         }
-        file_.frames().write(wire::kDefinitionStream, {}, {definitions.size(), 0, 0}, definitions);
+        file_.frames().write({wire::kDefinitionStream, {}, {definitions.size(), 0, 0}, definitions});
     }
 
     void put(RecordType type, Ns true_ns, std::initializer_list<Word> payload) {
@@ -156,7 +156,7 @@ private:
     void flush() {
         if (words_.empty()) return;
         now_.offset_words += words_.size();
-        file_.frames().write(1, begin_, now_, words_);
+        file_.frames().write({1, begin_, now_, words_});
         begin_ = now_;
         words_.clear();
     }

@@ -177,6 +177,21 @@ TASKSCOPE_FUNCTION void taskscope_wait_for_tag(uint32_t space, uint64_t tag) TAS
 TASKSCOPE_FUNCTION void taskscope_wait_end(void) TASKSCOPE_OR_NOTHING;
 TASKSCOPE_FUNCTION void taskscope_group_begin(void) TASKSCOPE_OR_NOTHING;
 
+/* ---- Short calls to libraries ---- */
+
+typedef struct taskscope_problem {
+    uint32_t sizes[3];
+    uint64_t flops; /* or TASKSCOPE_UNKNOWN_FLOPS */
+    uint64_t bytes;
+} taskscope_problem;
+
+/* As taskscope_region_begin_sized, for a call of a few microseconds at most, inside which nothing is recorded. After a
+ * thread's first thousand of one name they are folded: counted exactly, and timed by a sample. Call the second function
+ * only if the first returns non-zero. */
+TASKSCOPE_FUNCTION int taskscope_short_call_begin(taskscope_name name, const taskscope_problem* problem)
+    TASKSCOPE_OR(0);
+TASKSCOPE_FUNCTION void taskscope_short_call_end(void) TASKSCOPE_OR_NOTHING;
+
 /* ---- Transfers between memory nodes ---- */
 
 /* `id` pairs the two calls, which may come from different threads; it is free again after the end. */

@@ -57,6 +57,7 @@ TASKSCOPE_FUNCTION void taskscope_region_end(void) TASKSCOPE_OR_NOTHING;
 
 /* A region that knows its problem: its sizes (zeros where it has fewer than three), and what it computes and moves.
  * The task around it gains those flops and bytes. End it with taskscope_region_end. */
+#define TASKSCOPE_UNKNOWN_FLOPS UINT64_MAX
 TASKSCOPE_FUNCTION void taskscope_region_begin_sized(taskscope_name name, uint32_t m, uint32_t n, uint32_t k,
                                                      uint64_t flops, uint64_t bytes) TASKSCOPE_OR_NOTHING;
 

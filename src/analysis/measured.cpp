@@ -76,8 +76,10 @@ void add_tasks(const Process& process, Details& kernels) {
         if (bytes) add_known(kernels[tasks.kernel[task]].bytes, bytes);
         if (const auto size = measurements.size[task]) {
             const auto index = static_cast<std::uint32_t>(*size);
+            const std::uint64_t executions =
+                tasks.kind[task] == TaskKind::Member ? process.executions_of(tasks.parent[task]) : 1;
             entries.of(tasks.kernel[task], index, [&] { return measurements.sizes[index]; })
-                .add(process.own_ns(task), tasks.flops[task], bytes);
+                .add(process.own_ns(task), tasks.flops[task], bytes, executions > 1 ? executions : 0);
         }
         for (std::size_t event = 0; event < measurements.task_counts.size(); ++event) {
             const auto& counts = measurements.task_counts[event];
@@ -101,13 +103,23 @@ void add_calls(const Process& process, const Thread& thread, Details& kernels, D
         if (!id || sized[call.name] == 0) continue;
         const CallShape& shape = thread.shapes[id];
         entries.of(call.name, id.value, [&] { return shape.size_text(); })
-            .add(call.interval.duration_ns(), shape.flops, shape.bytes);
+            .add(call.interval.duration_ns(), shape.known_flops(), shape.bytes);
         add_known(regions[call.name].bytes, std::optional(shape.bytes));
     }
     for_each_outermost_call(thread, [&](const Region& call, TaskId caller, const CallShape& /*shape*/) {
         if (is_listed(process.tasks, caller))
             add_known(kernels[process.tasks.kernel[caller]].library_ns, std::optional(call.interval.duration_ns()));
     });
+}
+
+void add_folded_calls(const Process& process, const Thread& thread, Details& kernels, Details& regions) {
+    for (const FoldedCalls& calls : thread.folded_calls) {
+        NamedDetail& detail = regions[calls.name];
+        detail.sizes["folded"].add(calls.estimated_ns, calls.sums.known_flops(), calls.sums.bytes, calls.count);
+        add_known(detail.bytes, std::optional(calls.sums.bytes));
+        if (is_listed(process.tasks, calls.caller))
+            add_known(kernels[process.tasks.kernel[calls.caller]].library_ns, std::optional(calls.estimated_ns));
+    }
 }
 
 void add_monitors(const Process& process, const Thread& thread, Measured& measured) {
@@ -139,12 +151,13 @@ void merge_details(std::map<std::string, NamedDetail>& ours, const std::map<std:
 
 }  // namespace
 
-void Rated::add(Ns duration_ns, std::optional<std::int64_t> more_flops, std::optional<std::int64_t> more_bytes) {
+void Rated::add(Ns duration_ns, std::optional<std::int64_t> more_flops, std::optional<std::int64_t> more_bytes,
+                std::uint64_t folded) {
     const bool first = durations.count() == 0;
     const auto add_to = [&](std::optional<double>& sum, std::optional<std::int64_t> more) {
         sum = more && (sum || first) ? std::optional(sum.value_or(0) + static_cast<double>(*more)) : std::nullopt;
     };
-    durations.add(duration_ns);
+    folded > 0 ? durations.add_folded(folded, duration_ns) : durations.add(duration_ns);
     add_to(flops, more_flops);
     add_to(bytes, more_bytes);
 }
@@ -182,6 +195,7 @@ Measured measured_of(const Process& process) {
     add_tasks(process, kernels);
     for (const Thread& thread : process.threads) {
         add_calls(process, thread, kernels, regions);
+        add_folded_calls(process, thread, kernels, regions);
         add_monitors(process, thread, measured);
     }
     if (const std::optional<Totals>& totals = process.measurements.totals) {

@@ -15,7 +15,9 @@ struct Rated {
     std::optional<double> flops;
     std::optional<double> bytes;
 
-    void add(Ns duration_ns, std::optional<std::int64_t> more_flops, std::optional<std::int64_t> more_bytes);
+    // With `folded`, the figures are the sums of so many.
+    void add(Ns duration_ns, std::optional<std::int64_t> more_flops, std::optional<std::int64_t> more_bytes,
+             std::uint64_t folded = 0);
     void merge(const Rated& other);
 };
 

@@ -51,9 +51,9 @@ class Tally {
 public:
     explicit Tally(const Process& process) : process_(process), slots_(process.labels.size()) {}
 
-    void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops) {
+    void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops, std::uint64_t folded = 0) {
         NamedTimes& times = of(label);
-        times.durations.add(duration_ns);
+        folded > 0 ? times.durations.add_folded(folded, duration_ns) : times.durations.add(duration_ns);
         times.flops = flops && times.flops ? std::optional(*times.flops + static_cast<double>(*flops)) : std::nullopt;
     }
 
@@ -111,7 +111,7 @@ void add_flops_of_calls(NamedTimes& region, const Measured& measured) {
     std::uint64_t calls = 0;
     double flops = 0;
     for (const auto& [size, rated] : detail->second.sizes) {
-        calls += rated.durations.count();
+        calls += rated.flops ? rated.durations.count() : 0;
         flops += rated.flops.value_or(0);
     }
     if (calls == region.durations.count()) region.flops = flops;
@@ -146,12 +146,15 @@ Profile profile_of(const Process& process) {
         } else if (tasks.kind[task] == TaskKind::Explicit) {
             ++profile.unfinished_tasks;
         } else if (tasks.kind[task] == TaskKind::Member) {
-            members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task]);
+            const std::uint64_t executions = process.executions_of(tasks.parent[task]);
+            members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task], executions > 1 ? executions : 0);
         }
     }
     for (const Thread& thread : process.threads) {
         for (const Region& region : thread.regions)
             regions.add(region.name, region.interval.duration_ns(), std::nullopt);
+        for (const FoldedCalls& calls : thread.folded_calls)
+            regions.add(calls.name, calls.estimated_ns, std::nullopt, calls.count);
     }
     for (const Transfer& transfer : process.transfers) profile.transfer_bytes += transfer.bytes;
     profile.transfer_count = process.transfers.size();

@@ -25,7 +25,7 @@ void Durations::add_to(Buckets& buckets, const Bucket& more) {
     const std::uint32_t key = bucket_of(more.max_ns);
     auto known = buckets.find(key);
     Bucket& bucket = known != buckets.end() ? known.value() : buckets[key];
-    bucket = {bucket.count + more.count, std::max(bucket.max_ns, more.max_ns)};
+    bucket = {bucket.count + more.count, bucket.count > 0 ? std::max(bucket.max_ns, more.max_ns) : more.max_ns};
 }
 
 Durations::Buckets& Durations::in_buckets() {
@@ -59,6 +59,18 @@ void Durations::add(Ns duration_ns) {
     total_ns_ += duration_ns;
     min_ns_ = std::min(min_ns_, duration_ns);
     max_ns_ = std::max(max_ns_, duration_ns);
+}
+
+void Durations::add_folded(std::uint64_t count, Ns total_ns) {
+    add_to(in_buckets(), {count, kUnobserved});
+    count_ += count;
+    total_ns_ += total_ns;
+}
+
+std::uint64_t Durations::folded_count() const {
+    if (!buckets_) return 0;
+    const auto folded = buckets_->find(bucket_of(kUnobserved));
+    return folded != buckets_->end() ? folded->second.count : 0;
 }
 
 void Durations::merge(const Durations& other) {

@@ -14,7 +14,7 @@ class Durations {
 public:
     struct Bucket {
         std::uint64_t count = 0;
-        Ns max_ns = 0;
+        Ns max_ns = 0;  // kUnobserved for the folded ones
     };
 
     Durations() = default;
@@ -25,6 +25,8 @@ public:
     ~Durations() = default;
 
     void add(Ns duration_ns);
+    // So many, of which only the sum is known.
+    void add_folded(std::uint64_t count, Ns total_ns);
     void merge(const Durations& other);
     // From what `buckets`, `total_ns` and `min_ns` gave.
     static Durations restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns);
@@ -32,6 +34,8 @@ public:
     std::uint64_t count() const { return count_; }
     Ns total_ns() const { return total_ns_; }
     Ns mean_ns() const { return count_ == 0 ? 0 : (total_ns_ + static_cast<Ns>(count_ / 2)) / static_cast<Ns>(count_); }
+    std::uint64_t folded_count() const;
+    // The rest mean nothing if any are folded.
     Ns min_ns() const { return count_ == 0 ? 0 : min_ns_; }
     Ns max_ns() const { return max_ns_; }
     // A duration that really occurred, at most 0.4% above the exact nearest-rank quantile.

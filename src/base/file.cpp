@@ -1,9 +1,9 @@
 #include "base/file.hpp"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <cerrno>
+#include <filesystem>
 
 namespace taskscope {
 
@@ -28,19 +28,12 @@ std::size_t FileDescriptor::read_at(std::size_t offset, void* buffer, std::size_
     return done;
 }
 
-SharedMapping::SharedMapping(const FileDescriptor& file) {
-    const std::size_t size = file.size_bytes();
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-    if (memory != MAP_FAILED) bytes_ = {static_cast<std::byte*>(memory), size};
-}
-
-SharedMapping::SharedMapping(std::size_t size) {
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory != MAP_FAILED) bytes_ = {static_cast<std::byte*>(memory), size};
-}
-
-SharedMapping::~SharedMapping() {
-    if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+std::vector<int> open_descriptors() {
+    std::vector<int> descriptors;
+    std::error_code without_proc;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", without_proc))
+        descriptors.push_back(std::stoi(entry.path().filename()));
+    return descriptors;
 }
 
 }  // namespace taskscope

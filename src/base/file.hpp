@@ -1,9 +1,9 @@
-// Owners of file descriptors and mappings.
+// An owner of a file descriptor.
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <utility>
+#include <vector>
 
 namespace taskscope {
 
@@ -31,26 +31,7 @@ private:
     int fd_ = -1;
 };
 
-class SharedMapping {
-public:
-    SharedMapping() = default;
-    // Maps the whole file for reading and writing; empty on failure.
-    explicit SharedMapping(const FileDescriptor& file);
-    // Zeros that belong to no file.
-    explicit SharedMapping(std::size_t size);
-    SharedMapping(SharedMapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-    SharedMapping& operator=(SharedMapping&& other) noexcept {
-        std::swap(bytes_, other.bytes_);
-        return *this;
-    }
-    SharedMapping(const SharedMapping&) = delete;
-    SharedMapping& operator=(const SharedMapping&) = delete;
-    ~SharedMapping();
-
-    std::span<std::byte> bytes() const { return bytes_; }
-
-private:
-    std::span<std::byte> bytes_;
-};
+// Those of this process. One of them may have been closed since.
+std::vector<int> open_descriptors();
 
 }  // namespace taskscope

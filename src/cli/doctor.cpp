@@ -11,6 +11,7 @@
 #include "launch/pool_listener.hpp"
 #include "launch/program_survey.hpp"
 #include "wire/clock.hpp"
+#include "wire/settings.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -61,10 +62,8 @@ void check_installation(Checklist& list) {
 
 // The recorder opens it by the same names, inside the program.
 bool has_papi() {
-    constexpr std::array kSuffixes{"", ".7.2", ".7.1", ".7.0", ".7", ".6.0", ".6", ".5.7", ".5"};
-    return std::any_of(kSuffixes.begin(), kSuffixes.end(), [](const char* suffix) {
-        return dlopen(fmt::format("libpapi.so{}", suffix).c_str(), RTLD_LAZY) != nullptr;
-    });
+    return std::any_of(std::begin(wire::kPapiLibraries), std::end(wire::kPapiLibraries),
+                       [](const char* name) { return dlopen(name, RTLD_LAZY) != nullptr; });
 }
 
 void check_libraries(Checklist& list) {

@@ -4,6 +4,7 @@
 #include "cli/common.hpp"
 #include "cli/export_target.hpp"
 #include "cli/module_options.hpp"
+#include "cli/privacy_option.hpp"
 #include "export/chrome/writer.hpp"
 #include "export/dot/writer.hpp"
 #include "export/otf2/writer.hpp"
@@ -26,6 +27,7 @@ struct Arguments {
     std::optional<std::string> trace;
     SelectionOptions selection;
     ModuleOptions modules;
+    PrivacyOption privacy;
     std::optional<std::string> format;
     std::optional<std::string> output;
     std::optional<std::string> colour;
@@ -129,19 +131,26 @@ int run(const Arguments& arguments) {
     const ExportTarget target(output, exporter.shape, format, arguments.trace);
 
     Trace trace = open_trace(arguments.trace, selection);
+    const std::string disclosed = arguments.privacy.apply(trace);
+    const auto write = [&](const std::function<void(const Path&)>& produce) {
+        target.write(produce);
+        // These two hold only the tasks.
+        if (!disclosed.empty() && format != "rec" && format != "dot")
+            fmt::print(stderr, "taskscope: exported. {}\n", disclosed);
+    };
     arguments.modules.run(trace);
     if (format == "svg") {
         const TraceView view(std::move(trace), selection.description());
         require_colouring(view.legend, mode, view.trace);
         const std::string figure = timeline_svg(view, {mode, arguments.safe_colours});
-        target.write([&](const Path& path) { write_stream(path, [&](Output& file) { file.write(figure); }); });
+        write([&](const Path& path) { write_stream(path, [&](Output& file) { file.write(figure); }); });
         return 0;
     }
     const Summary summary = summarise(trace, {.findings = false}, selection.description());
     check_contents(summary, format);
     require_colouring(Legend(summary), mode, trace);
     const Job job(summary, {mode, arguments.safe_colours, !arguments.no_edges});
-    target.write([&](const Path& path) { exporter.write(job, path); });
+    write([&](const Path& path) { exporter.write(job, path); });
     return 0;
 }
 
@@ -161,6 +170,7 @@ Command export_command() {
                 options.flag("--safe-colours", arguments->safe_colours,
                              "Colour-blind-safe colours for all kernels, instead of PLASMA's");
                 options.flag("--no-edges", arguments->no_edges, "Leave out the dependencies between tasks");
+                arguments->privacy.declare(options);
                 arguments->selection.declare(options);
                 arguments->modules.declare(options);
                 return [arguments] { return run(*arguments); };

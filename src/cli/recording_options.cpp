@@ -53,6 +53,8 @@ void RecordingOptions::declare(Options& options) {
     options.flag("--statistics-only", settings_.statistics_only, "Keep totals per kernel and worker, and no timeline");
     options.repeated("--counters", "A,B", counters_, "Count these PAPI events per kernel");
     options.repeated("--tool", "LIBRARY", settings_.tools, "Tell this library of every event");
+    options.flag("--every-call", settings_.every_call,
+                 "Log each short call and parallel region, in place of their totals");
     options.flag("--no-blas", no_blas_, "Do not record calls to BLAS, LAPACK and PLASMA");
 }
 

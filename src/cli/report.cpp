@@ -1,6 +1,7 @@
 #include "export/html/report.hpp"
 
 #include "base/text.hpp"
+#include "cli/privacy_option.hpp"
 #include "cli/view_options.hpp"
 
 namespace taskscope::cli {
@@ -8,6 +9,7 @@ namespace {
 
 struct Arguments {
     ViewOptions traces;
+    PrivacyOption privacy;
     std::optional<std::string> output;
     std::optional<std::string> max_tasks;
 };
@@ -16,10 +18,14 @@ int run(const Arguments& arguments) {
     const std::size_t limit =
         arguments.max_tasks ? parse_count("--max-tasks", *arguments.max_tasks, 1, 200'000) : kDefaultReportTasks;
     const std::string output = arguments.output.value_or("run.html");
-    const Report report = make_report(arguments.traces.open(), limit);
+    std::string disclosed;
+    const Report report = make_report(
+        arguments.traces.open([&](Trace& trace) { disclosed = std::max(disclosed, arguments.privacy.apply(trace)); }),
+        limit);
     write_output(output, report.html);
     Page page(Terminal::of(2));
     page.line(fmt::format("Wrote {} ({})", output, format_bytes(report.html.size())));
+    if (!disclosed.empty()) page.line(disclosed, Style::Faint);
     for (const std::string& left_out : report.left_out) page.paragraph("", left_out, Style::Warning);
     fmt::print(stderr, "{}", page.text());
     return 0;
@@ -36,6 +42,7 @@ Command report_command() {
                 options.optional(
                     "--max-tasks", "N", arguments->max_tasks,
                     "Past this many tasks (20000), keep only the overview, the critical path and outliers");
+                arguments->privacy.declare(options);
                 return [arguments] { return run(*arguments); };
             }};
 }

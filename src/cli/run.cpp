@@ -43,11 +43,13 @@ int run(const Arguments& arguments) {
     if (arguments.command.empty()) throw UsageError("run needs a program: taskscope run -- ./app");
     if (arguments.output && arguments.output->empty()) throw UsageError("-o needs a name");
     if (arguments.spool && arguments.spool->empty()) throw UsageError("--spool needs a directory");
-    const launch::RecordOptions options{
-        .joins_job = true, .spool = arguments.spool.value_or(""), .settings = arguments.recording.parsed()};
+    const launch::RecordOptions options{.joins_job = true,
+                                        .lets_go_of_streams = true,
+                                        .spool = arguments.spool.value_or(""),
+                                        .settings = arguments.recording.parsed()};
     const launch::RecordedRun recorded = launch::record(arguments.command, arguments.output.value_or(""), -1, options);
     report(recorded, arguments.quiet);
-    return recorded.status.shell_code();
+    return recorded.status.imitate();
 }
 
 }  // namespace

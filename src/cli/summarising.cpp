@@ -12,13 +12,13 @@ namespace {
 constexpr std::size_t kMaxRecordBytesInMemory = std::size_t{256} << 20;
 
 std::unique_ptr<cluster::Team> team_of(const std::optional<launch::Job>& job) {
-    if (!job || job->size == 1) return std::make_unique<cluster::Team>();
+    if (!job || job->size.value_or(1) == 1) return std::make_unique<cluster::Team>();
     auto team = std::make_unique<cluster::Team>(launch::library_directory() /
                                                 fmt::format("libtaskscope-team-{}.so", job->mpi_family));
-    if (team->size() != static_cast<std::size_t>(job->size)) {
+    if (team->size() != static_cast<std::size_t>(*job->size)) {
         throw InputError(
             "the launcher started {} processes, but taskscope's MPI ({}) sees {}; use the launcher of that MPI",
-            job->size, job->mpi_family, team->size());
+            *job->size, job->mpi_family, team->size());
     }
     return team;
 }

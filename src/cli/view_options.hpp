@@ -16,11 +16,12 @@ public:
         modules_.declare(options);
     }
 
-    std::vector<std::unique_ptr<TraceView>> open() const {
+    std::vector<std::unique_ptr<TraceView>> open(const std::function<void(Trace&)>& prepare = {}) const {
         const Selection selection = selection_.parsed();
         std::vector<std::unique_ptr<TraceView>> runs;
         const auto add = [&](const std::optional<std::string>& path) {
             Trace trace = open_trace(path, selection);
+            if (prepare) prepare(trace);
             modules_.run(trace);
             runs.push_back(std::make_unique<TraceView>(std::move(trace), selection.description()));
         };

@@ -12,9 +12,13 @@ void FrameWriter::attach(int fd) {
     if (size_bytes_ == 0) append(std::as_bytes(std::span(&header, 1)), {});
 }
 
-void FrameWriter::write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
-                        std::span<const wire::Word> words, wire::Codec codec) {
-    if ((tap_.keep != nullptr && !tap_.keep(tap_.context, stream, begin, words)) || size_bytes_ == 0) return;
+void FrameWriter::write(const Frame& frame) {
+    if (tap_.keep == nullptr || tap_.keep(tap_.context, frame)) store(frame);
+}
+
+void FrameWriter::store(const Frame& frame) {
+    if (size_bytes_ == 0) return;
+    const auto& [stream, begin, end, words, codec] = frame;
     const std::span<const std::byte> raw = std::as_bytes(words);
     const std::span<const std::byte> packed =
         compress_ != nullptr ? compress_(raw, codec) : std::span<const std::byte>();

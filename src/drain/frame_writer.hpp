@@ -12,10 +12,17 @@ namespace taskscope::drain {
 // Returns `raw` in that codec, valid until the next call; or nothing, to store it as it is.
 using Compress = std::span<const std::byte> (*)(std::span<const std::byte> raw, wire::Codec codec);
 
+struct Frame {
+    std::uint32_t stream = 0;
+    wire::StreamPosition begin{};
+    wire::StreamPosition end{};
+    std::span<const wire::Word> words;
+    wire::Codec codec = wire::Codec::Zstd;
+};
+
 // Sees each frame before it is written, and says whether to write it.
 struct FrameTap {
-    bool (*keep)(void* context, std::uint32_t stream, const wire::StreamPosition& begin,
-                 std::span<const wire::Word> words) = nullptr;
+    bool (*keep)(void* context, const Frame& frame) = nullptr;
     void* context = nullptr;
 };
 
@@ -30,8 +37,9 @@ public:
     // Threads' frames are refused from the first that would take the file past this size.
     void limit_to(std::size_t bytes) { limit_bytes_ = bytes; }
 
-    void write(std::uint32_t stream, const wire::StreamPosition& begin, const wire::StreamPosition& end,
-               std::span<const wire::Word> words, wire::Codec codec = wire::Codec::Zstd);
+    void write(const Frame& frame);
+    // Past the tap.
+    void store(const Frame& frame);
     // The frames past this size stay in the file until the next is written.
     void rewind(std::size_t size_bytes);
 

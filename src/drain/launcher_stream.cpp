@@ -65,8 +65,10 @@ void LauncherStream::add(std::span<const wire::Word> record) {
 
 void LauncherStream::flush() {
     if (pending_words_ == 0) return;
-    frames_.write(wire::kLauncherStream, {written_words_, 0, 0}, {written_words_ + pending_words_, 0, 0},
-                  {pending_.data(), pending_words_});
+    frames_.write({wire::kLauncherStream,
+                   {written_words_, 0, 0},
+                   {written_words_ + pending_words_, 0, 0},
+                   {pending_.data(), pending_words_}});
     written_words_ += pending_words_;
     pending_words_ = 0;
 }

@@ -26,8 +26,11 @@ bool advance_over(std::span<const wire::Word> words, wire::StreamPosition& posit
 }  // namespace
 
 // NOLINTNEXTLINE(*-member-init)
-PoolDrainer::PoolDrainer(wire::PoolHeader& pool, std::size_t chunk_count, FrameWriter& writer)
-    : pool_(pool), chunk_count_(std::min(chunk_count, wire::kMaxChunks)), writer_(writer) {}
+PoolDrainer::PoolDrainer(wire::PoolMapping& mapping, FrameWriter& writer)
+    : mapping_(mapping),
+      pool_(mapping.header()),
+      chunk_count_(std::min(mapping.chunk_count(), wire::kMaxChunks)),
+      writer_(writer) {}
 
 std::size_t PoolDrainer::drain(Depth depth) {
     pool_.heartbeat.fetch_add(1);
@@ -41,7 +44,7 @@ std::size_t PoolDrainer::drain(Depth depth) {
         sealed >= kMinChunksToJudgeRate && sealed * wire::kChunkBytes > kMaxCompressedBytesPerUs * elapsed_us;
     codec_ = flooded ? wire::Codec::ZerosPacked : wire::Codec::Zstd;
     for (const Piece& piece : pieces_) {
-        take(piece);
+        take(piece, depth);
         if (piece.sealed) release(piece.chunk);
     }
     flush();
@@ -53,7 +56,7 @@ std::size_t PoolDrainer::backlog_bytes() {
     collect_pieces(Depth::Committed);
     std::size_t bytes = 0;
     for (const Piece& piece : pieces_) {
-        const std::uint32_t committed = wire::chunks_of(&pool_)[piece.chunk].committed_words.load();
+        const std::uint32_t committed = mapping_.chunk(piece.chunk)->committed_words.load();
         bytes += sizeof(wire::FrameHeader) +
                  sizeof(wire::Word) * (committed - std::min(committed, progress_[piece.chunk].taken_words));
     }
@@ -66,7 +69,9 @@ void PoolDrainer::collect_pieces(Depth depth) {
         for (std::uint64_t bits = pool_.taken[word].load(); bits != 0; bits &= bits - 1) {
             const std::size_t index = word * 64 + static_cast<std::size_t>(std::countr_zero(bits));
             if (index >= chunk_count_) break;
-            const wire::Chunk& chunk = wire::chunks_of(&pool_)[index];
+            out_of_reach_ = out_of_reach_ || (depth == Depth::Written && mapping_.chunk(index) == nullptr);
+            if (mapping_.chunk(index) == nullptr) break;
+            const wire::Chunk& chunk = *mapping_.chunk(index);
             const wire::ChunkState state = chunk.state.load(std::memory_order_acquire);
             if (state == wire::ChunkState::Free) continue;
             // Definitions go out at once: no record in the file should lack its name.
@@ -84,10 +89,11 @@ void PoolDrainer::collect_pieces(Depth depth) {
     });
 }
 
-void PoolDrainer::take(const Piece& piece) {
-    const wire::Chunk& chunk = wire::chunks_of(&pool_)[piece.chunk];
+void PoolDrainer::take(const Piece& piece, Depth depth) {
+    const wire::Chunk& chunk = *mapping_.chunk(piece.chunk);
     Progress& progress = progress_[piece.chunk];
-    const std::uint32_t committed = chunk.committed_words.load(std::memory_order_acquire);
+    const std::uint32_t committed = std::max(chunk.committed_words.load(std::memory_order_acquire),
+                                             depth == Depth::Written && !piece.sealed ? chunk.written_words.load() : 0);
     if (committed > wire::Chunk::kCapacityWords || committed < progress.taken_words ||
         piece.stream > wire::kLastThreadStream) {
         ++damaged_chunks_;
@@ -118,13 +124,13 @@ void PoolDrainer::take(const Piece& piece) {
 
 void PoolDrainer::release(std::size_t chunk) {
     progress_[chunk] = {};
-    wire::chunks_of(&pool_)[chunk].state.store(wire::ChunkState::Free, std::memory_order_relaxed);
+    mapping_.chunk(chunk)->state.store(wire::ChunkState::Free, std::memory_order_relaxed);
     pool_.taken[chunk / 64].fetch_and(~(std::uint64_t{1} << chunk % 64));
 }
 
 void PoolDrainer::flush() {
     if (word_count_ == 0) return;
-    writer_.write(stream_, begin_, end_, {words_.data(), word_count_}, codec_);
+    writer_.write({stream_, begin_, end_, {words_.data(), word_count_}, codec_});
     word_count_ = 0;
     pool_.heartbeat.fetch_add(1);
 }

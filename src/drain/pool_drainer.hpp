@@ -4,24 +4,27 @@
 #include <array>
 
 #include "drain/frame_writer.hpp"
+#include "wire/pool_mapping.hpp"
 
 namespace taskscope::drain {
 
 class PoolDrainer {
 public:
     enum class Depth {
-        Sealed,    // only chunks that the host has finished
-        Committed  // also what it has committed in open ones
+        Sealed,     // only chunks that the host has finished
+        Committed,  // also what it has committed in open ones
+        Written     // and what it might have added to, had it lived
     };
 
-    // The mapping must hold the header and `chunk_count` chunks.
-    PoolDrainer(wire::PoolHeader& pool, std::size_t chunk_count, FrameWriter& writer);
+    PoolDrainer(wire::PoolMapping& mapping, FrameWriter& writer);
 
     // Returns how many chunks it freed.
     std::size_t drain(Depth depth);
 
     // Chunks whose header or records made no sense: the host wrote over them.
     std::size_t damaged_chunks() const { return damaged_chunks_; }
+    // The last round could not map some.
+    bool left_chunks_behind() const { return out_of_reach_; }
     // The processor time of all rounds so far.
     std::uint64_t cpu_ns() const { return cpu_ns_; }
     // What the host has committed, and a `drain` to that depth would take.
@@ -41,10 +44,11 @@ private:
     };
 
     void collect_pieces(Depth depth);
-    void take(const Piece& piece);
+    void take(const Piece& piece, Depth depth);
     void release(std::size_t chunk);
     void flush();
 
+    wire::PoolMapping& mapping_;
     wire::PoolHeader& pool_;
     std::size_t chunk_count_;
     FrameWriter& writer_;
@@ -60,6 +64,7 @@ private:
     wire::StreamPosition end_{};
 
     std::size_t damaged_chunks_ = 0;
+    bool out_of_reach_ = false;
     std::uint64_t cpu_ns_ = 0;
 
     // Left untouched until they are needed.

@@ -101,7 +101,7 @@ Phases::Phases(const Process& process) {
         if (phases_.empty() || interval.begin_ns >= std::max(open_until_ns, phases_.back().interval.end_ns)) {
             close();
             while (wait != waits.end() && wait->end_ns <= interval.begin_ns) ++wait;
-            phases_.push_back({interval, tasks.kernel[task]});
+            phases_.push_back({interval, tasks.kernel[task], 0, process.executions_of(task)});
             open_until_ns = wait != waits.end() ? wait->end_ns : kNever;
             if (tasks.kind[task] == TaskKind::Team || tasks.has(task, task_flag::kSiblingData))
                 open_until_ns = interval.end_ns;

@@ -2,18 +2,34 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <algorithm>
 #include <sstream>
+#include <thread>
 
 #include "base/error.hpp"
 
 namespace taskscope::launch {
 namespace {
 
-constexpr int kForwardedSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+// As if it had been sent to us, with nothing in its way.
+void take_default_action(int signal) {
+    struct sigaction by_default {};
+    struct sigaction before {};
+    by_default.sa_handler = SIG_DFL;
+    sigaction(signal, &by_default, &before);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    kill(getpid(), signal);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+    sigprocmask(SIG_BLOCK, &only, nullptr);
+    sigaction(signal, &before, nullptr);
+}
 
 int why_not_runnable(const std::string& path) {
     struct stat status {};
@@ -64,11 +80,7 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
     FileDescriptor report_writer(report[1]);
 
     sigset_t handled;
-    sigemptyset(&handled);
-    for (const int signal : kForwardedSignals) sigaddset(&handled, signal);
-    sigaddset(&handled, SIGCHLD);
-    sigaddset(&handled, SIGXFSZ);  // a full trace file is a failed write, not our death
-    sigaddset(&handled, SIGPIPE);
+    sigfillset(&handled);
     sigprocmask(SIG_BLOCK, &handled, &original_mask_);
     // If we inherited an ignored SIGCHLD, the kernel would discard the child's status.
     struct sigaction keep_status {};
@@ -91,10 +103,20 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
         restore_signals();
         throw CannotRun(program, error);
     }
+    witness_.emplace(pid_);
+}
+
+void Child::let_go_of_streams() {
+    const FileDescriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+    for (const int descriptor : open_descriptors()) {
+        if (descriptor == STDERR_FILENO || fcntl(descriptor, F_GETFD) != 0) continue;
+        descriptor < STDERR_FILENO ? dup2(nowhere.get(), descriptor) : close(descriptor);
+    }
 }
 
 Child::~Child() {
-    poll();
+    witness_.reset();
+    take_signals();
     restore_signals();
 }
 
@@ -103,18 +125,70 @@ void Child::restore_signals() const {
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
-std::optional<ExitStatus> Child::poll() {
+// All but our own: news of the child, a failed write, a limit that we have reached, and the witness's call to wake up.
+std::vector<signalfd_siginfo> Child::take_signals() const {
+    std::vector<signalfd_siginfo> signals;
     for (signalfd_siginfo event{}; read(signals_.get(), &event, sizeof event) == sizeof event;) {
-        const auto signal = static_cast<int>(event.ssi_signo);
-        // The terminal signals the whole process group, so the child has those already; as it has its own.
-        const bool from_terminal = event.ssi_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
-        const bool ours = signal == SIGCHLD || signal == SIGXFSZ || signal == SIGPIPE;
-        if (!status_ && !from_terminal && !ours && static_cast<int>(event.ssi_pid) != pid_) kill(pid_, signal);
+        const auto sender = static_cast<int>(event.ssi_pid);
+        const bool of_kernel = event.ssi_code > 0;
+        if (of_kernel ? event.ssi_signo != SIGCHLD && event.ssi_signo != SIGXCPU
+                      : sender != getpid() && (!witness_ || sender != witness_->pid()))
+            signals.push_back(event);
     }
-    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
-        status_ = WIFSIGNALED(status) ? ExitStatus{true, WTERMSIG(status)} : ExitStatus{false, WEXITSTATUS(status)};
+    return signals;
+}
+
+// A child that signals its parent means ours.
+void Child::forward(const signalfd_siginfo& signal) const {
+    const int receiver = signal.ssi_code <= 0 && static_cast<int>(signal.ssi_pid) == pid_ ? getppid() : pid_;
+    const auto number = static_cast<int>(signal.ssi_signo);
+    if (receiver <= 0) return;
+    signal.ssi_code == SI_QUEUE ? sigqueue(receiver, number, {.sival_ptr = reinterpret_cast<void*>(signal.ssi_ptr)})
+                                : kill(receiver, number);
+}
+
+void Child::forward_signals() {
+    // A batch system signals one process after another.
+    constexpr std::chrono::milliseconds kTimeToReachAll(20);
+    for (std::vector<signalfd_siginfo> signals = take_signals(); !signals.empty();) {
+        std::this_thread::sleep_for(kTimeToReachAll);
+        std::vector<int> witnessed = witness_ ? witness_->take_signals() : std::vector<int>();
+        // A child that has made a group of its own would, in our place, still have led ours.
+        if (getpgid(pid_) != getpgrp() && getpgrp() == getpid()) witnessed.clear();
+        const auto has_had = [&](const signalfd_siginfo& signal) {
+            const auto same = std::find(witnessed.begin(), witnessed.end(), signal.ssi_signo);
+            if (same == witnessed.end()) return false;
+            // Only real-time signals queue; the witness may have got several others as one.
+            if (*same >= SIGRTMIN) witnessed.erase(same);
+            return true;
+        };
+        for (const signalfd_siginfo& signal : signals) {
+            if (!has_had(signal)) forward(signal);
+        }
+        signals = take_signals();
+        std::erase_if(signals, has_had);
     }
-    return status_;
+}
+
+std::optional<ExitStatus> Child::poll() {
+    if (status_) return status_;
+    forward_signals();
+    int status = 0;
+    if (waitpid(pid_, &status, WNOHANG | WUNTRACED) != pid_) return std::nullopt;
+    if (WIFSTOPPED(status)) {
+        if (witness_) witness_->watch_stopped_program();
+        take_default_action(WSTOPSIG(status));
+        return std::nullopt;
+    }
+    return status_ = WIFSIGNALED(status) ? ExitStatus{true, WTERMSIG(status)} : ExitStatus{false, WEXITSTATUS(status)};
+}
+
+int ExitStatus::imitate() const {
+    if (signalled) {
+        prctl(PR_SET_DUMPABLE, 0);  // our core would take the place of the program's
+        take_default_action(number);
+    }
+    return shell_code();
 }
 
 ExitStatus Child::wait() {

@@ -1,6 +1,7 @@
 // The command that the user asked us to run.
 #pragma once
 
+#include <sys/signalfd.h>
 #include <csignal>
 #include <optional>
 #include <stdexcept>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "launch/signal_witness.hpp"
 
 namespace taskscope::launch {
 
@@ -29,9 +31,11 @@ struct ExitStatus {
     int number = 0;
 
     int shell_code() const { return signalled ? 128 + number : number; }
+    // If it was a signal, we die by it too: a shell ends its loop on Ctrl-C only then. Otherwise returns the code.
+    int imitate() const;
 };
 
-// While it lives, signals sent to us go to the child instead.
+// While it lives, we stand in for the child: signals sent to us go to it, and we stop when it stops.
 class Child {
 public:
     // `output_fd`, if given, replaces the child's stdout. Throws CannotRun.
@@ -43,17 +47,24 @@ public:
     int pid() const { return pid_; }
     int event_fd() const { return signals_.get(); }
 
+    // Closes the descriptors that we inherited, but for standard error, so that a pipe ends when the child closes it.
+    static void let_go_of_streams();
+
     // Forwards pending signals; gives the status once the child has ended. Never blocks.
     std::optional<ExitStatus> poll();
     ExitStatus wait();
 
 private:
     void restore_signals() const;
+    std::vector<signalfd_siginfo> take_signals() const;
+    void forward_signals();
+    void forward(const signalfd_siginfo& signal) const;
 
     sigset_t original_mask_{};
     struct sigaction original_child_action_ {};
     FileDescriptor signals_;
     int pid_ = -1;
+    std::optional<SignalWitness> witness_;
     std::optional<ExitStatus> status_;
 };
 

@@ -109,7 +109,8 @@ const std::vector<Adapter>& known_adapters() {
          {"libmpi.", "libmpich.", "libmpi_"},
          "PMPI_Init",
          "libopenmpi-dev or libmpich-dev",
-         Preload},
+         Preload,
+         {"libtaskscope-mpi-openmpi.so", "libtaskscope-mpi-mpich.so"}},
     };
     return adapters;
 }
@@ -122,8 +123,9 @@ std::vector<std::string> own_environment() {
     return environment;
 }
 
-std::vector<std::string> recording_environment(const fs::path& socket, const fs::path& scratch,
-                                               const std::string& program) {
+std::vector<std::string> recording_environment(const PoolListener& listener, const std::string& program,
+                                               bool with_blas) {
+    const fs::path& scratch = listener.directory();
     if (!fs::exists(recorder_path()))
         throw InputError("the recorder is missing: there is no {}", recorder_path().string());
     fs::path directory = library_directory();
@@ -132,14 +134,20 @@ std::vector<std::string> recording_environment(const fs::path& socket, const fs:
         directory = scratch / "lib";
     }
     std::vector<std::string> environment = own_environment();
-    const std::string socket_prefix = fmt::format("{}=", wire::kSocketVariable);
-    std::erase_if(environment, [&](const std::string& setting) { return setting.starts_with(socket_prefix); });
-    environment.push_back(socket_prefix + socket.string());
-    add_to_list(environment, "LD_PRELOAD", directory / recorder_path().filename(), Place::Last);
+    std::erase_if(environment, [&](const std::string& setting) { return setting.starts_with(wire::kSocketVariable); });
+    environment.push_back(fmt::format("{}={}", wire::kSocketVariable, listener.socket_path().string()));
+    if (!listener.key().empty()) environment.push_back(fmt::format("{}={}", wire::kKeyVariable, listener.key()));
+    const auto preload = [&](const fs::path& file) {
+        if (fs::exists(directory / file)) add_to_list(environment, "LD_PRELOAD", directory / file, Place::Last);
+    };
+    preload(recorder_path().filename());
+    preload("libtaskscope-binder.so");
+    if (with_blas) preload("libtaskscope-blas.so");
     for (const Adapter& adapter : known_adapters()) {
         if (!adapter.installed() || adapter.loading == Adapter::Loading::Starpu) continue;
+        for (const std::string_view variant : adapter.variants) preload(variant);
         if (adapter.loading == Adapter::Loading::Preload) {
-            add_to_list(environment, "LD_PRELOAD", directory / adapter.file, Place::Last);
+            preload(adapter.file);
         } else {
             add_to_list(environment, "OMP_TOOL_LIBRARIES", directory / adapter.file, Place::First);
         }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "launch/pool_listener.hpp"
+
 namespace taskscope::launch {
 
 struct Adapter {
@@ -18,6 +20,7 @@ struct Adapter {
     std::string_view defining_symbol;         // a program that defines this has the runtime linked in statically
     std::string_view package;                 // what to install before rebuilding, if the adapter is missing
     Loading loading;
+    std::vector<std::string_view> variants;  // files that come before `file`, where they were built
 
     // TASKSCOPE_STARPU_ADAPTER's, or else the one that scripts/starpu-adapter built, or else that of our own build.
     std::filesystem::path path() const;
@@ -30,10 +33,10 @@ const std::vector<Adapter>& known_adapters();
 std::filesystem::path library_directory();
 std::filesystem::path recorder_path();
 
-// Our own environment, plus what makes a program record. `scratch` may receive links to the libraries. The path of the
-// program decides between StarPU's adapters; where it cannot, the newer one is taken.
-std::vector<std::string> recording_environment(const std::filesystem::path& socket,
-                                               const std::filesystem::path& scratch, const std::string& program = "");
+// Our own environment, plus what makes a program record. The listener's directory may receive links to the libraries.
+// The path of the program decides between StarPU's adapters; where it cannot, the newer one is taken.
+std::vector<std::string> recording_environment(const PoolListener& listener, const std::string& program,
+                                               bool with_blas);
 std::vector<std::string> own_environment();
 
 }  // namespace taskscope::launch

@@ -7,9 +7,9 @@
 #include <map>
 #include <sstream>
 
+#include "base/masking.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "launch/job.hpp"
 #include "wire/definitions.hpp"
 
 namespace taskscope::launch {
@@ -56,7 +56,7 @@ void add_environment(TraceFile& file, const std::vector<std::string>& environmen
     for (const std::string& setting : environment) {
         const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
         if (std::any_of(kKeptPrefixes.begin(), kKeptPrefixes.end(), starts) && !starts("OMP_TOOL_LIBRARIES=")) {
-            file.add_property("environment", setting);
+            file.add_property("environment", masked_setting(setting));
         }
     }
     for (const std::string_view variable : kRankVariables) {
@@ -69,17 +69,17 @@ void add_environment(TraceFile& file, const std::vector<std::string>& environmen
 
 }  // namespace
 
-void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command, const std::string& at_load) {
+void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command, const std::optional<Job>& job,
+                       const std::string& at_load) {
     const std::vector<std::string> arguments = at_load.empty() ? read_fields(fmt::format("/proc/{}/cmdline", pid), '\0')
                                                                : fields_of(std::istringstream(at_load), '\0');
-    file.add_property("command", shell_words(arguments.empty() ? command : arguments));
+    file.add_property("command", shell_words(masked_arguments(arguments.empty() ? command : arguments)));
     file.add_property("host", host_name());
     static const std::string domain = clock_domain();
     file.add_property("clock_domain", domain);
-    static const std::optional<Job> job = launcher_job();
     if (job) {
         file.add_property("job", job->id);
-        file.add_property("ranks", std::to_string(job->size));
+        if (job->size) file.add_property("ranks", std::to_string(*job->size));
         file.add_property("rank", std::to_string(job->rank));
     }
     static const std::string processor = processor_model();
@@ -89,13 +89,13 @@ void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>&
     add_environment(file, environment.empty() ? read_fields("/proc/self/environ", '\0') : environment);
 }
 
-void add_symbols(TraceFile& file, std::span<const wire::Word> definitions) {
-    std::map<wire::Word, symbols::ModuleSymbols> modules;
+void add_symbols(TraceFile& file, std::span<const wire::Word> definitions, symbols::SymbolCache& cache) {
+    std::map<wire::Word, std::shared_ptr<symbols::ModuleSymbols>> modules;
     wire::RecordCursor cursor(definitions, 0);
     for (wire::Record record; cursor.next(record);) {
         if (record.type == wire::RecordType::Module) {
             const auto module = wire::ModuleDefinition::from(record);
-            modules.try_emplace(record.argument, std::string(module.path), std::string(module.build_id));
+            modules.try_emplace(record.argument, cache.of(std::string(module.path), std::string(module.build_id)));
         }
         if (record.type != wire::RecordType::Name) continue;
         const auto name = wire::NameDefinition::from(record);
@@ -104,8 +104,8 @@ void add_symbols(TraceFile& file, std::span<const wire::Word> definitions) {
         if (function == modules.end() && site == modules.end()) continue;
         file.add_symbol(
             record.argument,
-            function != modules.end() ? function->second.function_at(name.function.offset) : symbols::SourcePlace{},
-            site != modules.end() ? site->second.call_returning_to(name.site.offset) : symbols::SourcePlace{});
+            function != modules.end() ? function->second->function_at(name.function.offset) : symbols::SourcePlace{},
+            site != modules.end() ? site->second->call_returning_to(name.site.offset) : symbols::SourcePlace{});
     }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "launch/installation.hpp"
 #include "launch/process_facts.hpp"
 #include "launch/program_survey.hpp"
@@ -27,7 +28,25 @@ public:
     Session(const RunContext& run, PoolListener& listener, Child& child)
         : run_(run), listener_(listener), child_(child) {}
 
+    // Whatever goes wrong with us, the program runs to its end, and we wait for that.
     ExitStatus follow() {
+        try {
+            return record_until_end();
+        } catch (const std::exception& error) {
+            const auto abandoned = running_.size();
+            running_.clear();
+            listener_.stop();
+            const bool memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+            failures_.push_back(fmt::format("the recording of {} stopped early: {}", count_of(abandoned, "process"),
+                                            memory ? "taskscope ran out of memory" : error.what()));
+            return child_.wait();
+        }
+    }
+
+    std::vector<std::string> failures() const { return failures_; }
+
+private:
+    ExitStatus record_until_end() {
         std::optional<ExitStatus> status;
         while (!status) {
             sleep_until_needed();
@@ -41,9 +60,6 @@ public:
         return *status;
     }
 
-    std::vector<std::string> failures() const { return failures_; }
-
-private:
     void sleep_until_needed() const {
         std::vector<pollfd> events{{child_.event_fd(), POLLIN, 0}, {listener_.fd(), POLLIN, 0}};
         for (const auto& recording : running_) {
@@ -63,6 +79,8 @@ private:
                 recorded_anything_ = recorded_anything_ || !running_.empty();
             } catch (const InputError& error) {
                 failures_.emplace_back(error.what());
+            } catch (const std::bad_alloc&) {
+                failures_.push_back(fmt::format("process {} was not recorded: taskscope ran out of memory", offer.pid));
             }
             pause_ms_ = kShortestPauseMs;
         }
@@ -113,7 +131,7 @@ private:
         try {
             TraceFile file(run_.directory, child_.pid());
             file.add_begin(child_.pid(), run_.start.tick, false);
-            add_process_facts(file, child_.pid(), run_.command);
+            add_process_facts(file, child_.pid(), run_.command, run_.job);
             file.add_calibration(run_.start);
             file.add_calibration(end);
             for (const std::string& reason : explain_silence(find_program(run_.command.front())))
@@ -135,6 +153,18 @@ private:
     std::uint64_t flushed_at_ns_ = wire::monotonic_ns();
 };
 
+// What the summary's estimate of our overhead rests on. The quickest of a few tries is the undisturbed one.
+std::uint64_t clock_read_ps(wire::ClockKind clock) {
+    constexpr int kReads = 1000;
+    std::uint64_t least_ns = UINT64_MAX;
+    for (int attempt = 0; attempt < 5; ++attempt) {
+        const std::uint64_t begin_ns = wire::monotonic_ns();
+        for (int i = 0; i < kReads; ++i) asm volatile("" : : "r"(wire::read_clock(clock)));
+        least_ns = std::min(least_ns, wire::monotonic_ns() - begin_ns);
+    }
+    return least_ns * 1000 / kReads;
+}
+
 // Each recorded process takes two descriptors. The child is already running, and keeps the user's limit.
 void allow_many_open_files() {
     rlimit limit{};
@@ -149,20 +179,27 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
                    const RecordOptions& options) {
     const std::string program = find_program(command.front());
     PoolListener listener;
-    std::vector<std::string> environment = recording_environment(listener.socket_path(), listener.directory(), program);
+    std::vector<std::string> environment = recording_environment(listener, program, options.settings.blas);
     options.settings.apply_to(environment);
     std::optional<SpoolDirectory> spool;
     if (!options.spool.empty()) spool.emplace(options.spool);
-    const TraceDirectory trace(output, command.front(), options.joins_job ? launcher_job() : std::nullopt);
+    const TraceDirectory trace(output, command.front(), options.joins_job ? launcher_job(command) : std::nullopt);
     const wire::ClockKind clock = wire::best_clock();
-    const RunContext run{spool ? spool->path() : trace.path(), command, clock, Calibration::now(clock),
-                         options.settings};
+    const RunContext run{spool ? spool->path() : trace.path(),
+                         command,
+                         clock,
+                         Calibration::now(clock),
+                         options.settings,
+                         trace.job(),
+                         clock_read_ps(clock)};
     try {
         // While the child object lives, a launcher that ends the job cannot interrupt the move.
         Child child(command, environment, stdout_fd);
         allow_many_open_files();
+        if (options.lets_go_of_streams) Child::let_go_of_streams();
         Session session(run, listener, child);
         RecordedRun recorded{trace.path(), session.follow(), session.failures()};
+        if (!trace.note().empty()) recorded.failures.push_back(trace.note());
         for (std::string& failure : spool ? spool->move_to(trace.path()) : std::vector<std::string>())
             recorded.failures.push_back(std::move(failure));
         recorded.last_of_job = trace.finish();

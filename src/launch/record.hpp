@@ -11,8 +11,9 @@
 namespace taskscope::launch {
 
 struct RecordOptions {
-    bool joins_job = false;  // under mpirun or srun, all ranks share one trace
-    std::string spool;       // where to record, if not in the trace itself
+    bool joins_job = false;           // under mpirun or srun, all ranks share one trace
+    bool lets_go_of_streams = false;  // we need neither standard input nor output afterwards
+    std::string spool;                // where to record, if not in the trace itself
     RecordingSettings settings;
 };
 

@@ -11,38 +11,38 @@
 namespace taskscope::launch {
 namespace {
 
+using Depth = drain::PoolDrainer::Depth;
+
 constexpr std::uint64_t kCalibrationPeriodNs = 5'000'000'000;
 constexpr std::uint64_t kStatisticsPeriodNs = 400'000'000;
 constexpr std::size_t kRoomForTheEndBytes = 8192;
 
 }  // namespace
 
+AdoptedPool::AdoptedPool(int fd, std::size_t chunk_count) {
+    if (!map(fd, chunk_count)) throw std::bad_alloc();
+}
+
+AdoptedPool::~AdoptedPool() {
+    header().abandoned.store(1);
+    unmap();
+}
+
 std::unique_ptr<Recording> Recording::start(const OfferedPool& offer, const RunContext& run) {
     if (!offer.memory) return without_pool(offer.pid, offer.error, run);
     // Without the seal, the host could shrink the pool under us and turn our reads into SIGBUS.
     const int seals = fcntl(offer.memory.get(), F_GET_SEALS);
     if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || offer.memory.size_bytes() < wire::pool_bytes(1)) return nullptr;
-    SharedMapping mapping(offer.memory);
-    if (mapping.bytes().empty()) return without_pool(offer.pid, ENOMEM, run);
-    auto& pool = *reinterpret_cast<wire::PoolHeader*>(mapping.bytes().data());
-    if (pool.magic != wire::kPoolMagic) return nullptr;
-    try {
-        return std::make_unique<Recording>(std::move(mapping), offer.pid, run);
-    } catch (const InputError&) {
-        // Otherwise the program would fill its whole pool, and then wait for us.
-        const SharedMapping again(offer.memory);
-        if (!again.bytes().empty()) reinterpret_cast<wire::PoolHeader*>(again.bytes().data())->abandoned.store(1);
-        throw;
-    }
+    auto pool = std::make_unique<AdoptedPool>(offer.memory.get(), offer.memory.size_bytes() / wire::kChunkBytes - 1);
+    if (pool->header().magic != wire::kPoolMagic) return nullptr;
+    return std::make_unique<Recording>(std::move(pool), offer.pid, run);
 }
 
 // The process gets a file all the same, which says why it is empty.
 std::unique_ptr<Recording> Recording::without_pool(int pid, int error, const RunContext& run) {
-    SharedMapping empty(wire::pool_bytes(1));
-    if (empty.bytes().empty()) throw InputError("cannot record process {}: {}", pid, errno_text(error));
-    auto& pool = *reinterpret_cast<wire::PoolHeader*>(empty.bytes().data());
-    pool.clock = run.clock;
-    pool.load_tick = run.start.tick;
+    auto empty = std::make_unique<AdoptedPool>(-1, 1);
+    empty->header().clock = run.clock;
+    empty->header().load_tick = run.start.tick;
     auto recording = std::make_unique<Recording>(std::move(empty), pid, run);
     const std::string cause = error == EFBIG ? fmt::format("`ulimit -f` must allow {}, and `ulimit -v` 64 times that",
                                                            format_bytes(wire::pool_bytes(wire::kMinChunks)))
@@ -52,21 +52,25 @@ std::unique_ptr<Recording> Recording::without_pool(int pid, int error, const Run
     return recording;
 }
 
-Recording::Recording(SharedMapping pool_mapping, int pid, const RunContext& run)
+Recording::Recording(std::unique_ptr<AdoptedPool> pool_mapping, int pid, const RunContext& run)
     : settings_(run.settings),
       mapping_(std::move(pool_mapping)),
+      symbols_(run.symbols),
       pid_(pid),
       exit_fd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
       clock_(pool().clock),
       file_(run.directory, pid),
-      drainer_(pool(), mapping_.bytes().size() / wire::kChunkBytes - 1, file_.frames()),
-      first_(clock_ == run.clock ? run.start : Calibration::now(clock_)) {
+      drainer_(*mapping_, file_.frames()),
+      folder_(file_.frames()),
+      first_(clock_ == run.clock ? run.start : Calibration::now(clock_)),
+      names_(symbols_) {
     file_.frames().set_tap(
-        {[](void* self, auto... frame) { return static_cast<Recording*>(self)->see_frame(frame...); }, this});
+        {[](void* self, const drain::Frame& frame) { return static_cast<Recording*>(self)->see_frame(frame); }, this});
     if (settings_.max_bytes) file_.frames().limit_to(*settings_.max_bytes - kRoomForTheEndBytes);
     file_.add_begin(pid, pool().load_tick, pool().forked != 0);
-    add_process_facts(file_, pid, run.command,
+    add_process_facts(file_, pid, run.command, run.job,
                       {pool().arguments, std::min<std::size_t>(pool().argument_bytes, wire::kMaxArgumentBytes)});
+    file_.add_property("clock_read_ps", std::to_string(run.clock_read_ps));
     file_.add_calibration(first_);
     file_.add_calibration(Calibration::now(clock_));
     file_.flush();
@@ -78,13 +82,26 @@ bool Recording::process_is_gone() const {
     return poll(&exited, 1, 0) > 0;
 }
 
-bool Recording::see_frame(std::uint32_t stream, const wire::StreamPosition& begin, std::span<const wire::Word> words) {
-    if (stream == wire::kDefinitionStream) {
-        definitions_.insert(definitions_.end(), words.begin(), words.end());
-        if (settings_.filter.used()) apply_filter(words);
+bool Recording::see_frame(const drain::Frame& frame) {
+    if (frame.stream == wire::kDefinitionStream) {
+        definitions_.insert(definitions_.end(), frame.words.begin(), frame.words.end());
+        if (settings_.filter.used()) apply_filter(frame.words);
     }
-    if (settings_.statistics_only) tally_.add(stream, begin.tick, begin.task_sequence, words);
-    return !settings_.statistics_only || !wire::is_thread_stream(stream);
+    if (settings_.statistics_only) tally_.add(frame.stream, frame.begin.tick, frame.begin.task_sequence, frame.words);
+    if (!wire::is_thread_stream(frame.stream)) return true;
+    if (!settings_.statistics_only && !settings_.every_call) folder_.add(frame);
+    return !settings_.statistics_only && settings_.every_call;
+}
+
+std::size_t Recording::drain_and_fold(Depth depth) {
+    if (depth == Depth::Sealed && !folder_.is_full()) return drainer_.drain(depth);
+    const Calibration before = Calibration::now(clock_);
+    const std::size_t chunks = drainer_.drain(std::max(depth, Depth::Committed));
+    const std::uint64_t cpu_before_ns = wire::thread_cpu_ns();
+    folder_.flush(before.tick, wire::read_clock(clock_),
+                  ratio(before.tick - first_.tick, before.monotonic_ns - first_.monotonic_ns));
+    folding_cpu_ns_ += wire::thread_cpu_ns() - cpu_before_ns;
+    return chunks;
 }
 
 // Only we can tell a name from debug information, so the recorder learns each verdict a moment after the name's first
@@ -97,10 +114,10 @@ void Recording::apply_filter(std::span<const wire::Word> definitions) {
     }
 }
 
-std::size_t Recording::drain_into_tally() {
+std::size_t Recording::drain_into_tally(Depth depth) {
     const Calibration now = Calibration::now(clock_);
     tally_.calibrate(ratio(now.monotonic_ns - first_.monotonic_ns, now.tick - first_.tick));
-    const std::size_t chunks = drainer_.drain(drain::PoolDrainer::Depth::Committed);
+    const std::size_t chunks = drainer_.drain(std::max(depth, Depth::Committed));
     tally_.settle(now.tick);
     if (now.monotonic_ns - calibrated_at_ns_ > kStatisticsPeriodNs) {
         calibrated_at_ns_ = now.monotonic_ns;
@@ -121,28 +138,28 @@ void Recording::stop_at_cap() {
     capped_ = true;
     const wire::Tick now = wire::read_clock(clock_);
     pool().capped.store(1);
-    drainer_.drain(drain::PoolDrainer::Depth::Committed);
+    drain_and_fold(Depth::Written);
     file_.add(std::array{wire::header_word(wire::RecordType::Capped, 0), wire::low_word(now), wire::high_word(now)});
     file_.flush();
 }
 
-std::size_t Recording::drain(drain::PoolDrainer::Depth depth) {
+std::size_t Recording::drain(Depth depth) {
     if (capped_) return 0;
     std::size_t chunks = 0;
     if (settings_.statistics_only) {
-        chunks = drain_into_tally();
-    } else if (settings_.max_bytes && file_.frames().size_bytes() + drainer_.backlog_bytes() + 2 * kRoomForTheEndBytes >
-                                          *settings_.max_bytes) {
+        chunks = drain_into_tally(depth);
+    } else if (settings_.max_bytes &&
+               file_.frames().size_bytes() + folder_.held_bytes() + drainer_.backlog_bytes() + 2 * kRoomForTheEndBytes >
+                   *settings_.max_bytes) {
         stop_at_cap();
     } else {
-        if (depth == drain::PoolDrainer::Depth::Committed &&
-            wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
+        if (depth == Depth::Committed && wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
             const Calibration pair = Calibration::now(clock_);
             calibrated_at_ns_ = pair.monotonic_ns;
             file_.add_calibration(pair);
         }
         file_.flush();
-        chunks = drainer_.drain(depth);
+        chunks = drain_and_fold(depth);
     }
     for (const wire::Word name : std::exchange(filtered_out_, {}))
         file_.add(std::array{wire::header_word(wire::RecordType::FilteredOut, name)});
@@ -153,8 +170,10 @@ std::size_t Recording::drain(drain::PoolDrainer::Depth depth) {
 void Recording::finish(wire::Ending how, int status) {
     const Calibration last = Calibration::now(clock_);
     pool().abandoned.store(1);
-    file_.add_drainer_time(drainer_.cpu_ns());
-    drain(drain::PoolDrainer::Depth::Committed);
+    file_.add_drainer_time(drainer_.cpu_ns() + folding_cpu_ns_);
+    drain(Depth::Written);
+    if (drainer_.left_chunks_behind())
+        file_.add_property("damage", "taskscope had no memory left to read the last records");
     if (settings_.statistics_only && tally_.lost_records() > 0)
         file_.add_property("damage", "records were dropped, so the totals are too low");
     if (file_.frames().refused_frames())
@@ -182,7 +201,7 @@ void Recording::finish(wire::Ending how, int status) {
     file_.add_end({how, status, end_tick, pool().dropped_records.load()});
     // The end goes out first: resolving names reads files that the program may have replaced with anything.
     file_.flush();
-    add_symbols(file_, definitions_);
+    add_symbols(file_, definitions_, *symbols_);
     file_.flush();
     note_ = file_.restore_if_removed();
 }

@@ -4,11 +4,14 @@
 #include <memory>
 
 #include "drain/pool_drainer.hpp"
+#include "fold/team_folder.hpp"
+#include "launch/job.hpp"
 #include "launch/pool_listener.hpp"
 #include "launch/recording_settings.hpp"
 #include "launch/trace_file.hpp"
 #include "live/name_resolver.hpp"
 #include "live/tally.hpp"
+#include "symbols/symbol_cache.hpp"
 
 namespace taskscope::launch {
 
@@ -18,6 +21,18 @@ struct RunContext {
     wire::ClockKind clock;
     Calibration start;
     RecordingSettings settings;
+    std::optional<Job> job;
+    std::uint64_t clock_read_ps = 0;
+    std::shared_ptr<symbols::SymbolCache> symbols = std::make_shared<symbols::SymbolCache>();
+};
+
+// Our view of a process's pool. Once it is gone the process stops recording, and does not wait for room.
+struct AdoptedPool : wire::PoolMapping {
+    // `fd` may be -1. Throws std::bad_alloc.
+    AdoptedPool(int fd, std::size_t chunk_count);
+    ~AdoptedPool();
+    AdoptedPool(const AdoptedPool&) = delete;
+    AdoptedPool& operator=(const AdoptedPool&) = delete;
 };
 
 class Recording {
@@ -25,7 +40,7 @@ public:
     // Null if what was offered is not a pool. Throws InputError if the file cannot be created.
     static std::unique_ptr<Recording> start(const OfferedPool& offer, const RunContext& run);
 
-    Recording(SharedMapping pool, int pid, const RunContext& run);
+    Recording(std::unique_ptr<AdoptedPool> pool, int pid, const RunContext& run);
 
     int pid() const { return pid_; }
     int exit_fd() const { return exit_fd_.get(); }  // readable once the process is gone; -1 on old kernels
@@ -40,20 +55,24 @@ public:
 private:
     static std::unique_ptr<Recording> without_pool(int pid, int error, const RunContext& run);
 
-    wire::PoolHeader& pool() const { return *reinterpret_cast<wire::PoolHeader*>(mapping_.bytes().data()); }
-    bool see_frame(std::uint32_t stream, const wire::StreamPosition& begin, std::span<const wire::Word> words);
+    wire::PoolHeader& pool() const { return mapping_->header(); }
+    bool see_frame(const drain::Frame& frame);
+    std::size_t drain_and_fold(drain::PoolDrainer::Depth depth);
     void apply_filter(std::span<const wire::Word> definitions);
-    std::size_t drain_into_tally();
+    std::size_t drain_into_tally(drain::PoolDrainer::Depth depth);
     void add_statistics(wire::Tick now);
     void stop_at_cap();
 
     RecordingSettings settings_;
-    SharedMapping mapping_;
+    std::unique_ptr<AdoptedPool> mapping_;
+    std::shared_ptr<symbols::SymbolCache> symbols_;
     int pid_;
     FileDescriptor exit_fd_;
     wire::ClockKind clock_;
     TraceFile file_;
     drain::PoolDrainer drainer_;
+    fold::TeamFolder folder_;
+    std::uint64_t folding_cpu_ns_ = 0;
     Calibration first_;
     std::uint64_t calibrated_at_ns_ = 0;
     std::vector<wire::Word> definitions_;

@@ -20,8 +20,6 @@ namespace {
 
 using Environment = std::vector<std::string>;
 
-constexpr std::string_view kBlasAdapter = "libtaskscope-blas.so";
-
 std::string take(Environment& environment, std::string_view variable) {
     const std::string prefix = fmt::format("{}=", variable);
     const auto setting = std::find_if(environment.begin(), environment.end(),
@@ -98,6 +96,7 @@ bool KernelFilter::keeps(const std::string& name) const {
 
 void RecordingSettings::apply_to(Environment& environment) const {
     if (paused) set(environment, wire::kPausedVariable, "1");
+    if (every_call) set(environment, wire::kEveryCallVariable, "1");
     if (!counters.empty()) set(environment, wire::kCountersVariable, counters);
     take(environment, wire::kFilterVariable);
     if (filter.used()) set(environment, wire::kFilterVariable, "1");
@@ -110,15 +109,6 @@ void RecordingSettings::apply_to(Environment& environment) const {
         if (std::find(paths.begin(), paths.end(), path) == paths.end()) paths.push_back(std::move(path));
     }
     if (!paths.empty()) set(environment, wire::kToolsVariable, fmt::to_string(fmt::join(paths, ":")));
-
-    // Beside the recorder, by whatever path that is preloaded.
-    std::vector<std::string> preloads = between_colons(take(environment, "LD_PRELOAD"));
-    const auto recorder = std::find_if(preloads.rbegin(), preloads.rend(), [](const std::filesystem::path& preload) {
-        return preload.filename() == recorder_path().filename();
-    });
-    if (blas && recorder != preloads.rend())
-        preloads.push_back(std::filesystem::path(*recorder).replace_filename(kBlasAdapter));
-    set(environment, "LD_PRELOAD", fmt::to_string(fmt::join(preloads, ":")));
 }
 
 }  // namespace taskscope::launch

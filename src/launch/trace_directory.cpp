@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <thread>
@@ -21,6 +22,10 @@ constexpr auto kWaitForLateRanks = 2s;
 
 std::string numbered(const std::string& stem, int attempt) {
     return attempt == 1 ? stem + ".taskscope" : fmt::format("{}-{}.taskscope", stem, attempt);
+}
+
+fs::path beside(const std::string& requested, int attempt) {
+    return fmt::format("{}-{}", requested.substr(0, requested.find_last_not_of('/') + 1), attempt);
 }
 
 fs::path create_new(const std::string& program) {
@@ -72,7 +77,7 @@ int count_entries(const fs::path& directory, Predicate counts) {
 }  // namespace
 
 TraceDirectory::TraceDirectory(const std::string& requested, const std::string& program, std::optional<Job> job)
-    : job_(job && job->size > 1 ? std::move(job) : std::nullopt), path_(requested) {
+    : job_(job && job->size != 1 ? std::move(job) : std::nullopt), path_(requested) {
     if (requested.empty() && !job_) {
         path_ = create_new(program);
     } else if (requested.empty()) {
@@ -80,6 +85,9 @@ TraceDirectory::TraceDirectory(const std::string& requested, const std::string& 
         do {
             path_ = numbered("job-" + job_->id, ++attempt);
         } while (join(*job_) != Claim::Joined);
+    } else if (job_ && job_->guessed) {
+        // A wrong guess must not keep a rank from starting, since the others would wait for it for ever.
+        for (int attempt = 2; join(*job_) != Claim::Joined; ++attempt) path_ = beside(requested, attempt);
     } else if (job_) {
         const Claim claim = join(*job_);
         if (claim == Claim::SameRank)
@@ -91,11 +99,24 @@ TraceDirectory::TraceDirectory(const std::string& requested, const std::string& 
                 "name",
                 requested);
         }
-    } else if (is_taken(path_)) {
-        throw InputError("{} already exists, and a trace is never overwritten; remove it or choose another name",
-                         requested);
     } else {
-        make_writable_directory(path_);
+        take_alone(requested);
+    }
+    if (!requested.empty() && path_ != requested)
+        note_ = fmt::format("{} was taken, so the trace is in {}", requested, path_.string());
+}
+
+// Another `run` that is writing there at this moment may be a rank of the same job, under a launcher that leaves no
+// sign of itself. Neither a guess that mixes two runs nor a refusal will do.
+void TraceDirectory::take_alone(const std::string& requested) {
+    for (int attempt = 2;; path_ = beside(requested, attempt++)) {
+        if (!is_taken(path_)) make_writable_directory(path_);
+        lock_ = FileDescriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        if (lock_ && flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) continue;
+        if (!is_taken(path_)) return;
+        if (path_ == requested)
+            throw InputError("{} already exists, and a trace is never overwritten; remove it or choose another name",
+                             requested);
     }
 }
 
@@ -125,13 +146,13 @@ bool TraceDirectory::finish() const {
     std::error_code error;
     const auto deadline = std::chrono::steady_clock::now() + kWaitForLateRanks;
     const auto all_began = [&] {
-        return count_entries(own / "began", [](const std::string& /*name*/) { return true; }) >= job_->size;
+        return count_entries(own / "began", [](const std::string& /*name*/) { return true; }) >= job_->size.value_or(0);
     };
     while (fs::is_empty(own / "running", error) && !all_began() && std::chrono::steady_clock::now() < deadline)
         std::this_thread::sleep_for(20ms);
     if (!fs::is_empty(own / "running", error)) return false;
-    // Counted first: a rank that begins after the removal still needs the roster.
-    const bool complete = all_began();
+    // Counted first: a rank that begins after the removal still needs the roster. Without a size, it stays.
+    const bool complete = job_->size && all_began();
     if (rmdir((own / "running").c_str()) != 0) return false;
     if (complete) fs::remove_all(own, error);
     return true;

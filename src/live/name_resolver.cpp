@@ -26,8 +26,7 @@ std::vector<wire::Word> NameResolver::add(std::span<const wire::Word> definition
 
 symbols::ModuleSymbols* NameResolver::module(wire::Word number) {
     Module& known = modules_[number];
-    if (!known.symbols && !known.path.empty())
-        known.symbols = std::make_unique<symbols::ModuleSymbols>(known.path, known.build_id);
+    if (!known.symbols && !known.path.empty()) known.symbols = cache_->of(known.path, known.build_id);
     return known.symbols.get();
 }
 
@@ -37,9 +36,9 @@ const std::string& NameResolver::name(wire::Word id) {
     if (found == names_.end()) return unnamed;
     auto& [description, function_module, site_module, resolved] = found->second;
     if (resolved.empty() && description.text.empty()) {
-        if (const auto* symbols = module(function_module))
+        if (auto* symbols = module(function_module))
             description.function.place = symbols->function_at(description.function.offset);
-        if (const auto* symbols = module(site_module))
+        if (auto* symbols = module(site_module))
             description.site.place = symbols->call_returning_to(description.site.offset);
     }
     if (resolved.empty()) resolved = symbols::name_kernel(description).name;

@@ -6,12 +6,16 @@
 #include <vector>
 
 #include "symbols/kernel_naming.hpp"
+#include "symbols/symbol_cache.hpp"
 #include "wire/record.hpp"
 
 namespace taskscope::live {
 
 class NameResolver {
 public:
+    NameResolver() = default;
+    explicit NameResolver(std::shared_ptr<symbols::SymbolCache> cache) : cache_(std::move(cache)) {}
+
     // Takes the next words of the definitions stream, and returns the ids of the names that they define.
     std::vector<wire::Word> add(std::span<const wire::Word> definitions);
 
@@ -24,7 +28,7 @@ private:
     struct Module {
         std::string path;
         std::string build_id;
-        std::unique_ptr<symbols::ModuleSymbols> symbols;
+        std::shared_ptr<symbols::ModuleSymbols> symbols;
     };
     struct Name {
         symbols::NameDescription description;
@@ -35,6 +39,7 @@ private:
 
     std::map<wire::Word, Module> modules_;
     std::map<wire::Word, Name> names_;
+    std::shared_ptr<symbols::SymbolCache> cache_ = std::make_shared<symbols::SymbolCache>();
 };
 
 }  // namespace taskscope::live

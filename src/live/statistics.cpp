@@ -29,7 +29,12 @@ NameTotals read_name_totals(wire::FieldReader& fields) {
     const Ns min_ns = read_ns(fields);
     NameTotals totals{{}, read_optional(fields), read_optional(fields)};
     std::vector<Durations::Bucket> buckets;
-    while (!fields.rest().empty()) buckets.push_back({std::min(fields.wide(), kLargestFigure), read_ns(fields)});
+    while (!fields.rest().empty()) {
+        const std::uint64_t count = std::min(fields.wide(), kLargestFigure);
+        const bool folded = wire::FieldReader(fields).wide() == bits_of(kUnobserved);
+        const Ns max_ns = read_ns(fields);
+        buckets.push_back({count, folded ? kUnobserved : max_ns});
+    }
     totals.durations = Durations::restore(buckets, total_ns, min_ns);
     return totals;
 }

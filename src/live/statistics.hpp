@@ -1,6 +1,7 @@
 // Running totals of one process: all that a statistics-only trace stores, and what `top` shows.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <map>
 #include <optional>
@@ -16,6 +17,8 @@ struct NameTotals {
     Durations durations;
     std::optional<double> flops;
     std::optional<double> bytes;
+
+    std::optional<double> known_flops() const { return flops && !std::isnan(*flops) ? flops : std::nullopt; }
 };
 
 // Names are ids, as in the records.

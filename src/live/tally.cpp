@@ -2,6 +2,8 @@
 
 #include <taskscope/runtime.h>
 
+#include "wire/folds.hpp"
+
 namespace taskscope::live {
 namespace {
 
@@ -13,9 +15,12 @@ constexpr double kLongestSpanNs = 1e17;
 
 wire::Word kind_of(wire::Word submission) { return submission % 8; }
 
+// Flops that are unknown are NaN here, which spreads to every sum that has them.
 void add_to(std::optional<double>& sum, const std::optional<double>& more) {
     if (more) sum = sum.value_or(0) + *more;
 }
+
+double flops_from(std::uint64_t stated) { return stated == wire::kUnknownFlops ? NAN : static_cast<double>(stated); }
 
 }  // namespace
 
@@ -94,8 +99,10 @@ void Tally::apply(std::uint32_t id, Stream& stream, const wire::Record& record) 
         case RecordType::RegionBegin: return stream.regions.push_back({word[0], stream.tick});
         case RecordType::CallBegin:
             if (word.size() < 8) return;
-            return stream.regions.push_back({word[0], stream.tick, {0, record.wide(4), record.wide(6)}});
+            return stream.regions.push_back({word[0], stream.tick, {0, flops_from(record.wide(4)), record.wide(6)}});
         case RecordType::RegionEnd: return end_region(stream);
+        case RecordType::Extension:
+        case RecordType::TimedExtension: return add_fold(stream, record);
         case RecordType::MonitorRun: {
             const wire::Word name = fields.word();
             return count(Subject::Region, name, {span_ns(fields.wide(), stream.tick)});
@@ -131,7 +138,7 @@ void Tally::submit(Stream& stream, wire::Word submission) {
     const bool has_body = kind == TASKSCOPE_TASK_EXPLICIT || kind == TASKSCOPE_TASK_HELPER;
     stream.last_submitted = has_body ? task : 0;
     if (has_body) submitted_[task] = {submission, 0};
-    if (kind == TASKSCOPE_TASK_TEAM || kind == TASKSCOPE_TASK_BATCH) wholes_[task] = submission;
+    if (kind == TASKSCOPE_TASK_TEAM || kind == TASKSCOPE_TASK_BATCH) wholes_[task] = {submission};
     if ((submission & TASKSCOPE_SUBMIT_ENTERS_RUNTIME) != 0) stream.frames.push_back({Doing::Runtime});
 }
 
@@ -176,27 +183,48 @@ void Tally::end_region(Stream& stream) {
     stream.regions.pop_back();
     region.work.own_ns = span_ns(region.begin, stream.tick);
     count(Subject::Region, region.name, region.work);
-    const bool inside_a_call = !stream.regions.empty() && stream.regions.back().work.flops.value_or(0) > 0;
-    if (stream.frames.empty() || inside_a_call) return;
-    add_to(stream.frames.back().work.flops, region.work.flops);
-    add_to(stream.frames.back().work.bytes, region.work.bytes);
+    credit_to_task(stream, region.work);
 }
 
-void Tally::count(Subject subject, wire::Word name, const Work& work) {
+void Tally::credit_to_task(Stream& stream, const Work& call) {
+    const bool inside_a_call = !stream.regions.empty() && stream.regions.back().work.flops.value_or(0) != 0;
+    if (stream.frames.empty() || inside_a_call) return;
+    add_to(stream.frames.back().work.flops, call.flops);
+    add_to(stream.frames.back().work.bytes, call.bytes);
+}
+
+void Tally::add_fold(Stream& stream, const wire::Record& record) {
+    if (const auto calls = wire::extension<wire::FoldedCalls>(record); calls && calls->count > 0) {
+        const auto ticks = static_cast<wire::Tick>(calls->ticks > 0 && calls->ticks < 1e15 ? calls->ticks : 0);
+        const Work work{span_ns(0, ticks), flops_from(calls->flops), static_cast<double>(calls->bytes)};
+        count(Subject::Region, calls->name, work, std::uint64_t{calls->count});
+        credit_to_task(stream, work);
+    } else if (const auto team = wire::extension<wire::FoldedTeam>(record); team && team->executions > 1) {
+        if (auto whole = wholes_.find(stream.next_task - 1); whole != wholes_.end())
+            whole.value().folded_executions = team->executions;
+    }
+}
+
+void Tally::count(Subject subject, wire::Word name, const Work& work, std::uint64_t folded) {
     NameTotals& totals = statistics_.names[{subject, name}];
-    totals.durations.add(work.own_ns);
+    folded > 0 ? totals.durations.add_folded(folded, work.own_ns) : totals.durations.add(work.own_ns);
     add_to(totals.flops, work.flops);
     add_to(totals.bytes, work.bytes);
 }
 
 std::optional<wire::Word> Tally::submission_of(std::uint64_t id) const {
     if (const auto submitted = submitted_.find(id); submitted != submitted_.end()) return submitted->second.submission;
-    const auto task = tasks_.find(id);
-    if (task == tasks_.end()) return std::nullopt;
+    const Whole* whole = whole_of(id);
+    return whole != nullptr ? std::optional(whole->submission) : std::nullopt;
+}
+
+const Tally::Whole* Tally::whole_of(std::uint64_t part) const {
+    const auto task = tasks_.find(part);
+    if (task == tasks_.end() || task->second.whole == 0) return nullptr;
     for (const Wholes* wholes : {&wholes_, &older_wholes_}) {
-        if (const auto whole = wholes->find(task->second.whole); whole != wholes->end()) return whole->second;
+        if (const auto whole = wholes->find(task->second.whole); whole != wholes->end()) return &whole->second;
     }
-    return std::nullopt;
+    return nullptr;
 }
 
 void Tally::settle(wire::Tick until) {
@@ -211,10 +239,11 @@ void Tally::settle(wire::Tick until) {
             if (submitted->second.stated_flops > 0) work.flops = submitted->second.stated_flops;
             submitted_.erase(submitted);
         }
+        const Whole* whole = whole_of(ended.task);
         tasks_.erase(task);
         if (kind == TASKSCOPE_TASK_HELPER) return true;
         count(kind == TASKSCOPE_TASK_TEAM ? Subject::ParallelRegion : Subject::Kernel,
-              submission.value_or(0) >> wire::kSubmitFlagBits, work);
+              submission.value_or(0) >> wire::kSubmitFlagBits, work, whole != nullptr ? whole->folded_executions : 0);
         if (kind != TASKSCOPE_TASK_TEAM && ended.worker != nullptr) ++ended.worker->tasks;
         return true;
     });

@@ -68,8 +68,12 @@ private:
         wire::Tick tick;
         WorkerTotals* worker;
     };
+    struct Whole {
+        wire::Word submission = 0;
+        wire::Word folded_executions = 0;
+    };
     using Tasks = tsl::robin_map<std::uint64_t, Task, MixedHash>;
-    using Wholes = tsl::robin_map<std::uint64_t, wire::Word, MixedHash>;
+    using Wholes = tsl::robin_map<std::uint64_t, Whole, MixedHash>;
 
     void advance(Stream& stream, wire::Tick tick);
     void apply(std::uint32_t id, Stream& stream, const wire::Record& record);
@@ -79,7 +83,11 @@ private:
     void complete_task(Stream& stream, std::uint64_t task);
     void become_worker(std::uint32_t id, Stream& stream);
     void end_region(Stream& stream);
-    void count(Subject subject, wire::Word name, const Work& work);
+    static void credit_to_task(Stream& stream, const Work& call);
+    void add_fold(Stream& stream, const wire::Record& record);
+    // With `folded`, the work is the sum of so many.
+    void count(Subject subject, wire::Word name, const Work& work, std::uint64_t folded = 0);
+    const Whole* whole_of(std::uint64_t part) const;
     std::optional<wire::Word> submission_of(std::uint64_t id) const;
     Ns span_ns(wire::Tick from, wire::Tick to) const;
 

@@ -15,11 +15,13 @@ struct Credit {
     CallShape shape;
     Ns longest_ns = -1;
 
-    void add(const Region& call, const CallShape& more) {
-        const auto sum = [](std::int64_t a, std::int64_t b) { return b > INT64_MAX - a ? INT64_MAX : a + b; };
-        const bool longest = call.interval.duration_ns() > longest_ns;
-        shape = {longest ? more.sizes : shape.sizes, sum(shape.flops, more.flops), sum(shape.bytes, more.bytes)};
-        longest_ns = std::max(longest_ns, call.interval.duration_ns());
+    void add(Ns duration_ns, const CallShape& more) {
+        const auto sum = [](std::int64_t a, std::int64_t b) {
+            return a < 0 || b < 0 ? -1 : b > INT64_MAX - a ? INT64_MAX : a + b;
+        };
+        shape = {duration_ns > longest_ns ? more.sizes : shape.sizes, sum(shape.flops, more.flops),
+                 sum(shape.bytes, more.bytes)};
+        longest_ns = std::max(longest_ns, duration_ns);
     }
 };
 
@@ -32,13 +34,24 @@ void for_each_caller(const Process& process, Visit visit) {
     for (const Thread& thread : process.threads) {
         TaskId caller;
         Credit credit;
-        for_each_outermost_call(thread, [&](const Region& call, TaskId task, const CallShape& shape) {
+        const auto add = [&](TaskId task, Ns duration_ns, const CallShape& shape) {
             if (!has_own_kernel(tasks, task)) return;
-            if (tasks.first_strand[task] != tasks.last_strand[task]) return interrupted[task.value].add(call, shape);
+            if (tasks.first_strand[task] != tasks.last_strand[task])
+                return interrupted[task.value].add(duration_ns, shape);
             if (caller && caller != task) visit(caller, std::exchange(credit, {}).shape);
             caller = task;
-            credit.add(call, shape);
+            credit.add(duration_ns, shape);
+        };
+        auto folded = thread.folded_calls.begin();
+        const auto add_folded_until = [&](Ns time_ns) {
+            for (; folded != thread.folded_calls.end() && folded->begin_ns <= time_ns; ++folded)
+                add(folded->caller, folded->estimated_ns / static_cast<Ns>(folded->count), folded->sums);
+        };
+        for_each_outermost_call(thread, [&](const Region& call, TaskId task, const CallShape& shape) {
+            add_folded_until(call.interval.begin_ns);
+            add(task, call.interval.duration_ns(), shape);
         });
+        add_folded_until(kNever);
         if (caller) visit(caller, credit.shape);
     }
     for (const auto& [task, credit] : interrupted) visit(TaskId(task), credit.shape);
@@ -51,7 +64,7 @@ void credit_calls_to_tasks(Process& process) {
     Measurements& measurements = process.measurements;
     Column<LabelId, std::uint8_t> calls_libraries(process.labels.size(), 0);
     const auto credit = [&](TaskId task, const CallShape& shape) {
-        if (!tasks.flops[task]) tasks.flops.set(task, shape.flops, tasks.size());
+        if (!tasks.flops[task] && shape.known_flops()) tasks.flops.set(task, shape.flops, tasks.size());
         measurements.bytes.set(task, shape.bytes, tasks.size());
     };
     std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::int64_t> size_numbers;
@@ -73,13 +86,14 @@ void name_inline_tasks(Process& process) {
     const auto is_plasmas = [](const Label& label) { return label.name.starts_with("plasma_"); };
     if (std::none_of(process.labels.begin(), process.labels.end(), is_plasmas)) return;
     std::map<LabelId, std::map<LabelId, Ns>> time_in_calls;
+    const auto add = [&](TaskId caller, LabelId name, Ns time_ns) {
+        if (caller && process.tasks.kind[caller] == TaskKind::Explicit && is_plasmas(process.kernel_of(caller)))
+            time_in_calls[process.tasks.kernel[caller]][name] += time_ns;
+    };
     for (const Thread& thread : process.threads) {
-        for (const Region& call : thread.regions) {
-            const TaskId caller = thread.call_of(call).caller;
-            if (!caller || process.tasks.kind[caller] != TaskKind::Explicit) continue;
-            if (is_plasmas(process.kernel_of(caller)))
-                time_in_calls[process.tasks.kernel[caller]][call.name] += call.interval.duration_ns();
-        }
+        for (const Region& call : thread.regions)
+            add(thread.call_of(call).caller, call.name, call.interval.duration_ns());
+        for (const FoldedCalls& calls : thread.folded_calls) add(calls.caller, calls.name, calls.estimated_ns);
     }
     for (const auto& [kernel, calls] : time_in_calls) {
         std::string& name = process.labels[kernel].name;

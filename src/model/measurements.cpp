@@ -93,6 +93,8 @@ void merge_measurements(std::span<ThreadFacts* const> threads, Process& process)
         merge_task_counts(facts, process);
         switches.insert(switches.end(), facts.switches.begin(), facts.switches.end());
         refused_payloads += facts.refused_payloads;
+        process.measurements.folded_teams.merge(facts.folded_teams);
+        process.measurements.folded_barriers += facts.folded_barriers;
         marked = marked || facts.marked;
     }
     if (refused_payloads > 0)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 
 #include "base/durations.hpp"
@@ -16,15 +17,26 @@ struct ThreadFacts;
 // The problem that a call to a numerical library solves.
 struct CallShape {
     std::array<std::uint32_t, 3> sizes{};  // m, n, k; as many as the routine has, then zeros
-    std::int64_t flops = 0;
-    std::int64_t bytes = 0;  // of its operands, each counted once if read and once if written
+    std::int64_t flops = 0;                // negative if they depend on the data
+    std::int64_t bytes = 0;                // of its operands, each counted once if read and once if written
 
     std::string size_text() const;  // "96x96x96"
+    std::optional<std::int64_t> known_flops() const { return flops >= 0 ? std::optional(flops) : std::nullopt; }
     bool states_a_problem() const { return (sizes[0] | sizes[1] | sizes[2]) != 0 || flops != 0 || bytes != 0; }
     auto operator<=>(const CallShape&) const = default;
 };
 
 using ShapeId = Id<struct ShapeTag>;
+
+// Short calls of one routine, which were counted and not logged.
+struct FoldedCalls {
+    Ns begin_ns = 0;  // of the first
+    LabelId name;
+    TaskId caller;  // none inside a call that states a problem of its own
+    std::uint64_t count = 0;
+    Ns estimated_ns = 0;
+    CallShape sums;  // with the sizes of the largest
+};
 
 inline constexpr std::int64_t kUncounted = -1;  // the machine cannot count it
 inline constexpr std::int64_t kNotAsked = -2;
@@ -74,6 +86,9 @@ struct Measurements {
     TaskAttribute size;   // of its longest library call, as an index in `sizes`
     std::vector<std::string> sizes;
 
+    std::map<TaskId, std::uint64_t> folded_teams;  // how many executions each stands for
+    std::uint64_t folded_barriers = 0;             // inside teams that ran once
+
     std::optional<Totals> totals;
     std::vector<LabelId> filtered_out;
     std::optional<Ns> capped_ns;  // when the trace reached its size cap
@@ -111,6 +126,8 @@ struct MeasurementFacts {
     BigVector<char> payload_bytes;
     std::uint64_t refused_payloads = 0;
     BigVector<Counted> task_counts;
+    std::map<TaskId, std::uint64_t> folded_teams;
+    std::uint64_t folded_barriers = 0;
     std::vector<Switched> switches;  // of profiling, for the whole process
     bool marked = false;             // a sequence or an iteration, which children inherit
 };

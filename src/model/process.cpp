@@ -161,7 +161,7 @@ std::size_t Process::table_bytes() const {
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
     for (const Thread& thread : threads)
         total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls, thread.monitor_runs,
-                          thread.monitor_counts);
+                          thread.monitor_counts, thread.folded_calls);
     return total;
 }
 

@@ -86,7 +86,8 @@ struct Thread {
     BigVector<Region> regions;  // by begin
     BigVector<Call> calls;      // for each region, as far as the last call
     Column<ShapeId, CallShape> shapes;
-    BigVector<MonitorRun> monitor_runs;  // by end
+    BigVector<FoldedCalls> folded_calls;  // by begin
+    BigVector<MonitorRun> monitor_runs;   // by end
     BigVector<EventCount> monitor_counts;
 
     // `region` must be an element of `regions`.
@@ -131,6 +132,7 @@ struct Health {
     Ns intact_until_ns = kNever;          // no record before this is missing
     Ns stalled_ns = 0;                    // threads waited this long for room in the recorder's pool
     Ns drainer_cpu_ns = 0;                // writing the trace took this much of some core during the run
+    Ns recording_ns = kUnobserved;        // what its events cost the thread that has most, by estimate
     std::uint64_t unmatched_records = 0;  // ends without a begin
     std::uint64_t backward_steps = 0;     // of a thread's clock
     std::vector<std::string> warnings;
@@ -195,6 +197,11 @@ struct Process {
     ThreadId thread_of(StrandId strand) const;
     std::span<const Wait> waits_after(StrandId strand) const;
     std::size_t worker_count() const;
+    // More than 1 for a team that stands for many short ones.
+    std::uint64_t executions_of(TaskId team) const {
+        const auto folded = measurements.folded_teams.find(team);
+        return folded != measurements.folded_teams.end() ? folded->second : 1;
+    }
 
     // When a task began and ended; for one without a body, when it became ready. kUnobserved if it never did.
     Ns begin_ns(TaskId task) const {

@@ -214,6 +214,7 @@ void merge_lists(ThreadFacts& facts, Process& process) {
     health.note_gap(facts.health.intact_until_ns, facts.health.gap);
     health.anomalies.merge(facts.health.anomalies);
     health.stalled_ns += facts.health.stalled_ns;
+    health.recording_ns = std::max(health.recording_ns, facts.health.recording_ns);
     health.unmatched_records += facts.health.unmatched_records;
     health.backward_steps += facts.health.backward_steps;
 }

@@ -52,6 +52,7 @@ void drop_filtered(Process& process) {
         for (Region& region : thread.regions) region.name = is_filtered(region) ? LabelId() : region.name;
         thread.drop_nameless_regions();
         set_depths(thread.regions);
+        std::erase_if(thread.folded_calls, is_filtered);
         unrecorded_tasks =
             unrecorded_tasks || std::any_of(thread.states.begin(), thread.states.end(),
                                             [](const State& state) { return state.kind == StateKind::Unknown; });

@@ -323,6 +323,17 @@ void ThreadBuilder::begin_call(LabelId name, const CallShape& shape) {
     thread.calls.push_back({last_shape_, current_task()});
 }
 
+void ThreadBuilder::add_folded_calls(FoldedCalls calls) {
+    Thread& thread = facts_.thread;
+    const bool inside_a_call = std::any_of(open_regions_.begin(), open_regions_.end(), [&](std::size_t open) {
+        const auto [shape, caller] = thread.call_of(thread.regions[open]);
+        return shape && caller == current_task() && thread.shapes[shape].states_a_problem();
+    });
+    calls.begin_ns = now_ns_;
+    calls.caller = inside_a_call ? TaskId() : current_task();
+    thread.folded_calls.push_back(calls);
+}
+
 void ThreadBuilder::end_region() {
     if (open_regions_.empty()) {
         ++facts_.health.unmatched_records;

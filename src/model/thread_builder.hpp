@@ -156,6 +156,12 @@ public:
     void begin_region(LabelId name);
     void begin_call(LabelId name, const CallShape& shape);  // a region too
     void end_region();
+    // Fills in their time and their caller.
+    void add_folded_calls(FoldedCalls calls);
+    // The team that was submitted last stands for so many executions.
+    void fold_team(std::uint64_t executions) {
+        if (last_submitted_) facts_.measurements.folded_teams[last_submitted_] = executions;
+    }
 
     // Records are missing from the last event until `until_ns`.
     void lose_until(Ns until_ns, const std::string& why);

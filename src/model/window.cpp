@@ -92,6 +92,10 @@ void map_times(Process& process, const TimeMap& map) {
             region = {map(region.interval), holds(region.interval) ? region.name : LabelId(), region.depth};
         thread.drop_nameless_regions();
         keep_and_map(thread.monitor_runs, map, holds);
+        std::erase_if(thread.folded_calls, [&](const FoldedCalls& calls) {
+            return !holds({calls.begin_ns, calls.begin_ns});
+        });
+        for (FoldedCalls& calls : thread.folded_calls) calls.begin_ns = map(calls.begin_ns);
     }
     keep_and_map(process.transfers, map, touches);
     std::erase_if(process.counters, [&](const CounterSample& sample) {

@@ -27,7 +27,7 @@ void serialize(Archive& archive, ThreadUsage& usage) {
 template <typename Archive>
 void serialize(Archive& archive, Health& health) {
     archive(health.unfinished, health.gap, health.intact_until_ns, health.stalled_ns, health.drainer_cpu_ns,
-            health.unmatched_records, health.backward_steps, health.warnings);
+            health.recording_ns, health.unmatched_records, health.backward_steps, health.warnings);
 }
 
 template <typename Archive>
@@ -41,6 +41,7 @@ void serialize(Archive& archive, Process& process) {
             process.properties, process.rank, process.system_id, process.cores, process.origin_ns, process.duration_ns,
             process.whole_duration_ns, process.runtimes, process.memory_nodes, process.usage, process.communication,
             process.health);
+    archive(process.measurements.folded_barriers);
     Unobserved& unobserved = process.unobserved;
     archive(unobserved.times, unobserved.edges, unobserved.submissions, unobserved.submitters, unobserved.transfers);
     std::size_t threads = process.threads.size();

@@ -132,7 +132,7 @@ std::string Summary::verdict() const {
     if (!main->findings) return fmt::format("Findings are unavailable, because {}.", main->findings.because());
     const Findings& findings = *main->findings;
     if (!findings.ranked.empty()) return headline_of(findings.ranked.front()) + ".";
-    const bool confirmed = main->baseline && main->baseline->trusted();
+    const bool confirmed = main->baseline && main->baseline->trusted() && !(overhead && overhead->bends_the_answer());
     const double serial_share = path() != nullptr ? ratio(path()->serial_ns, path_length_ns()) : 0;
     if (serial_share > 0.5 && main->process.communication.rank_is_worker) {
         return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.",
@@ -226,6 +226,7 @@ void conclude(Summary& summary, const SummaryOptions& options) {
         add_job_findings(*summary.job, main.process, findings);
         if (!findings.ranked.empty()) main.findings = std::move(findings);
     }
+    summary.overhead = overhead_of(summary.trace);
     summary.warnings = warnings_of(summary, options);
     const auto ranks = main.process.properties.find("ranks");
     if (!summary.job && summary.workers > 0 && ranks != main.process.properties.end() && ranks->second != "1")

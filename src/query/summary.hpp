@@ -5,6 +5,7 @@
 
 #include "analysis/area_bound.hpp"
 #include "analysis/observed_path.hpp"
+#include "analysis/overhead.hpp"
 #include "analysis/pending_tasks.hpp"
 #include "analysis/profile.hpp"
 #include "findings/findings.hpp"
@@ -73,6 +74,7 @@ struct Summary {
     bool idle_explained = true;
     Available<WorkAndSpan> work = Unavailable{};
     Ns bound_ns = 0;
+    std::optional<Overhead> overhead;
     std::vector<std::string> warnings;
 
     // One sentence: what to do, or that there is nothing to mend, or why we cannot tell.

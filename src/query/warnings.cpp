@@ -8,13 +8,10 @@
 namespace taskscope {
 namespace {
 
-// Where a core is free the drainer takes that one, and no thread of the program queues.
 std::optional<Ns> time_lost_to_drainer_ns(const Process& process) {
     constexpr Ns kMinLostNs = 10'000'000;
     constexpr double kMinShareOfCores = 0.05;
-    Ns lost_ns = 0;
-    for (const ThreadUsage& usage : process.usage)
-        lost_ns += std::clamp<Ns>(usage.queued_ns, 0, process.health.drainer_cpu_ns - lost_ns);
+    const Ns lost_ns = time_lost_to_writer_ns(process);
     const double cores = ratio(lost_ns, process.whole_duration_ns.value_or(process.duration_ns));
     return lost_ns >= kMinLostNs && cores >= kMinShareOfCores * process.cores ? std::optional(lost_ns) : std::nullopt;
 }
@@ -65,6 +62,25 @@ std::string name_of_process(const Summary& summary, std::size_t index) {
                                                           : fmt::format("process {}", index);
 }
 
+void add_warnings_of_cost(const Summary& summary, std::vector<std::string>& warnings) {
+    if (summary.overhead && summary.overhead->bends_the_answer()) {
+        warnings.push_back(fmt::format(
+            "recording cost about {} ({} of the run), and every time here includes it; the shortest tasks and regions "
+            "look longer than they are",
+            format_duration(summary.overhead->estimated_ns), format_percent(summary.overhead->share)));
+    }
+    const auto& regions = summary.profile.parallel_regions;
+    const auto& processes = summary.trace.processes;
+    if (std::any_of(regions.begin(), regions.end(),
+                    [](const NamedTimes& r) { return r.durations.folded_count() > 0; }) ||
+        std::any_of(processes.begin(), processes.end(),
+                    [](const Process& p) { return p.measurements.folded_barriers > 0; })) {
+        warnings.emplace_back(
+            "short parallel regions and loops were folded: counts and totals are exact, and phases, timelines and "
+            "exports show their sums; `run --every-call` keeps each one");
+    }
+}
+
 void add_warnings_of_source(const Summary& summary, std::vector<std::string>& warnings) {
     const Trace& trace = summary.trace;
     warnings.insert(warnings.end(), trace.source.warnings.begin(), trace.source.warnings.end());
@@ -96,6 +112,7 @@ std::vector<std::string> warnings_of(const Summary& summary, const SummaryOption
                 ? "no task runtime was seen; `taskscope doctor ./app` says what can be observed"
                 : "the runtime started, but the program submitted no task; check its arguments and its output");
     }
+    add_warnings_of_cost(summary, warnings);
     if (!options.findings || !main.graph || !saw_work) return warnings;
     if (const Unobserved& unobserved = main.process.unobserved; !unobserved.submitters.empty()) {
         warnings.push_back("findings about submission and waits are unavailable, because " +

@@ -41,7 +41,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
+    static constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
 
     char* next_ = nullptr;
     std::size_t left_ = 0;

@@ -13,6 +13,7 @@
 #include "recorder/lifecycle.hpp"
 #include "recorder/modes.hpp"
 #include "recorder/own_drainer.hpp"
+#include "wire/pool_mapping.hpp"
 #include "wire/pool_message.hpp"
 #include "wire/settings.hpp"
 
@@ -31,11 +32,13 @@ constexpr std::uint64_t kRetryPeriodNs = 10'000'000;
 std::atomic<State> g_state{State::Unread};
 YieldingLock g_lock;
 sockaddr_un g_launcher_address;
+char g_key[sizeof wire::PoolMessage::Content::key];
 wire::Tick g_load_tick;
 bool g_forked;
 char g_arguments[wire::kMaxArgumentBytes];
 std::uint32_t g_argument_bytes;
 std::uint64_t g_retry_at_ns;  // 0 unless connecting has failed for a reason that may pass
+constinit wire::PoolMapping g_mapping;
 std::atomic<wire::PoolHeader*> g_pool;
 std::size_t g_chunk_count = wire::kMaxChunks;
 std::atomic<std::size_t> g_first_fresh_chunk;
@@ -53,6 +56,7 @@ void read_settings() {
         g_launcher_address.sun_family = AF_UNIX;
         std::memcpy(g_launcher_address.sun_path, path, std::strlen(path));
     }
+    if (const char* key = secure_getenv(wire::kKeyVariable)) std::memcpy(g_key, key, strnlen(key, sizeof g_key));
     const bool recording = has_launcher() || name_output_directory(secure_getenv(wire::kOutputVariable));
     if (const char* mib = secure_getenv(wire::kPoolSizeVariable)) {
         const std::size_t chunks = std::strtoul(mib, nullptr, 10) * ((1U << 20) / wire::kChunkBytes);
@@ -86,10 +90,11 @@ bool send_to_launcher(int pool_fd) {
     rights->cmsg_len = CMSG_LEN(sizeof(int));
     std::memcpy(CMSG_DATA(rights), &pool_fd, sizeof(int));
     if (pool_fd < 0) message.header.msg_controllen = 0;
-    message.byte = static_cast<char>(pool_fd < 0 ? error : 0);
+    message.content.error = static_cast<unsigned char>(pool_fd < 0 ? error : 0);
+    std::memcpy(message.content.key, g_key, sizeof g_key);
     const bool sent =
         connect(link, reinterpret_cast<const sockaddr*>(&g_launcher_address), sizeof g_launcher_address) == 0 &&
-        sendmsg(link, &message.header, MSG_NOSIGNAL) == 1;
+        sendmsg(link, &message.header, MSG_NOSIGNAL) > 0;
     close(link);
     return sent;
 }
@@ -106,13 +111,10 @@ void describe_process(wire::PoolHeader& pool) {
 wire::PoolHeader* share_pool(int fd, std::size_t bytes) {
     if (ftruncate(fd, static_cast<off_t>(bytes)) != 0) return nullptr;
     if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) return nullptr;
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (memory == MAP_FAILED) return nullptr;
-    madvise(memory, bytes, MADV_DONTDUMP);
-    auto* pool = static_cast<wire::PoolHeader*>(memory);
-    describe_process(*pool);
-    if (send_to_launcher(fd)) return pool;
-    munmap(memory, bytes);
+    if (!g_mapping.map(fd, g_chunk_count)) return nullptr;
+    describe_process(g_mapping.header());
+    if (send_to_launcher(fd)) return &g_mapping.header();
+    g_mapping.unmap();
     return nullptr;
 }
 
@@ -120,9 +122,9 @@ wire::PoolHeader* create_pool() {
     errno = EFBIG;
     if (g_chunk_count < wire::kMinChunks) return nullptr;
     if (!has_launcher()) {
-        wire::PoolHeader* pool = create_private_pool(g_chunk_count);
-        if (pool != nullptr) describe_process(*pool);
-        return pool;
+        if (!g_mapping.map(-1, g_chunk_count)) return nullptr;
+        describe_process(g_mapping.header());
+        return drain_privately(g_mapping) ? &g_mapping.header() : nullptr;
     }
     const int fd = memfd_create("taskscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return nullptr;
@@ -149,27 +151,27 @@ void connect_once() {
     g_state.store(g_pool != nullptr ? State::Connected : State::Off);
 }
 
-wire::Chunk* take_lowest_free(wire::PoolHeader& pool) {
-    for (std::size_t word = 0; word * 64 < g_chunk_count; ++word) {
-        std::uint64_t bits = pool.taken[word].load(std::memory_order_relaxed);
-        while (~bits != 0) {
-            const auto bit = static_cast<std::size_t>(std::countr_one(bits));
-            if (word * 64 + bit >= g_chunk_count) return nullptr;
-            if (pool.taken[word].compare_exchange_weak(bits, bits | std::uint64_t{1} << bit)) {
-                return wire::chunks_of(&pool) + word * 64 + bit;
-            }
-        }
-    }
-    return nullptr;
-}
-
 // A stream that has filled one chunk will fill the next, and one call costs less than a fault for each page.
-void fault_in(wire::Chunk& chunk, wire::PoolHeader& pool) {
-    const auto index = static_cast<std::size_t>(&chunk - wire::chunks_of(&pool));
+void fault_in(wire::Chunk& chunk, std::size_t index) {
     if (index < g_first_fresh_chunk.load(std::memory_order_relaxed)) return;
     g_first_fresh_chunk.store(index + 1, std::memory_order_relaxed);
     constexpr int kPopulateWrite = 23;  // since Linux 5.14; before that, the call fails and the pages fault as usual
     madvise(&chunk, sizeof chunk, kPopulateWrite);
+}
+
+wire::Chunk* take_lowest_free(wire::PoolHeader& pool, bool will_be_filled) {
+    for (std::size_t word = 0; word * 64 < g_chunk_count; ++word) {
+        std::uint64_t bits = pool.taken[word].load(std::memory_order_relaxed);
+        while (~bits != 0) {
+            const auto bit = static_cast<std::size_t>(std::countr_one(bits));
+            wire::Chunk* chunk = word * 64 + bit < g_chunk_count ? g_mapping.chunk(word * 64 + bit) : nullptr;
+            if (chunk == nullptr) return nullptr;
+            if (!pool.taken[word].compare_exchange_weak(bits, bits | std::uint64_t{1} << bit)) continue;
+            if (will_be_filled) fault_in(*chunk, word * 64 + bit);
+            return chunk;
+        }
+    }
+    return nullptr;
 }
 
 wire::Chunk* wait_for_free_chunk(wire::PoolHeader& pool) {
@@ -180,7 +182,7 @@ wire::Chunk* wait_for_free_chunk(wire::PoolHeader& pool) {
     while (pool.abandoned.load() == 0) {
         const timespec pause{0, 100'000};
         nanosleep(&pause, nullptr);
-        if (wire::Chunk* chunk = take_lowest_free(pool)) return chunk;
+        if (wire::Chunk* chunk = take_lowest_free(pool, false)) return chunk;
         const std::uint64_t now_ns = wire::monotonic_ns();
         if (pool.heartbeat.load() != heartbeat) {
             heartbeat = pool.heartbeat.load();
@@ -216,17 +218,17 @@ bool may_connect_later() { return g_state.load() == State::Unconnected; }
 wire::Chunk* open_chunk(std::uint32_t stream, const wire::StreamPosition& position, Patience patience) {
     wire::PoolHeader* pool = connected_pool();
     if (pool == nullptr) return nullptr;
-    wire::Chunk* chunk = take_lowest_free(*pool);
+    wire::Chunk* chunk = take_lowest_free(*pool, position.offset_words > 0);
     if (chunk == nullptr && patience == Patience::Bounded && !g_waited_in_vain.load(std::memory_order_relaxed)) {
         chunk = wait_for_free_chunk(*pool);
         if (chunk == nullptr) g_waited_in_vain.store(true, std::memory_order_relaxed);
     }
     if (chunk == nullptr) return nullptr;
     g_waited_in_vain.store(false, std::memory_order_relaxed);
-    if (position.offset_words > 0) fault_in(*chunk, *pool);
     chunk->stream = stream;
     chunk->begin = position;
     chunk->committed_words.store(0, std::memory_order_relaxed);
+    chunk->written_words.store(0, std::memory_order_relaxed);
     chunk->state.store(wire::ChunkState::Open, std::memory_order_release);
     return chunk;
 }
@@ -257,7 +259,7 @@ void note_process_exit() {
 
 void disconnect_after_fork() {
     g_lock.unlock();
-    if (g_pool != nullptr) munmap(g_pool, wire::pool_bytes(g_chunk_count));
+    g_mapping.disown();
     forget_own_trace_after_fork();
     g_pool = nullptr;
     g_forked = true;

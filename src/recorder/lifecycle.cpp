@@ -7,6 +7,7 @@
 #include "recorder/monitors.hpp"
 #include "recorder/observer.hpp"
 #include "recorder/own_drainer.hpp"
+#include "recorder/papi.hpp"
 #include "recorder/thread_log.hpp"
 #include "recorder/thread_usage.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 bool g_watching_exits;
 
 void on_thread_exit() {
+    notice_unannounced_fork();
     if (t_log.next_task == 0) return;
     record_thread_usage(gettid());
     append<wire::RecordType::ThreadEnd>(0);
@@ -29,6 +31,7 @@ ThreadExitHook g_exit_hook(on_thread_exit);
 
 // An atexit handler runs before the destructors of libraries, while their thread pools are still alive.
 void on_process_exit() {
+    notice_unannounced_fork();
     if (t_log.next_task == 0 || t_log.busy) return;
     record_usage_of_all_threads();
     const Entry entry;
@@ -60,14 +63,24 @@ void after_fork_in_child() {
 // glibc gives a constructor the arguments of main.
 __attribute__((constructor)) void on_load(int count, char** arguments) {
     if (is_recording()) note_arguments(count, arguments);
+    // Later, loading it would erase a message that dlerror holds for the program, or wait for a constructor.
+    if (in_mode(mode::kCounters)) open_papi();
 }
 
 __attribute__((destructor)) void on_unload() {
+    notice_unannounced_fork();
     const HostStateGuard host;
     note_process_exit();
 }
 
 }  // namespace
+
+// Before the settings are read, the page is still as it began.
+void start_over_in_child() {
+    static std::atomic<pid_t> started_over;
+    if (in_mode(mode::kUnread) || started_over.exchange(getpid()) == getpid()) return;
+    after_fork_in_child();
+}
 
 void watch_forks() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 

@@ -4,20 +4,20 @@
 #include <algorithm>
 #include <span>
 
+#include "recorder/arena.hpp"
 #include "recorder/modes.hpp"
 
 namespace taskscope::recorder {
 
 // The clock is read under the lock, so no reader ever counts a moment that the worker later accounts for otherwise.
-struct alignas(64) LiveWorker {
+struct LiveWorker {
     YieldingLock lock;
     bool ended;
     Activity activity;
     std::int64_t settled_ns;
     taskscope_worker_figures figures;
-    alignas(WorkerIdentity) char identity_bytes[sizeof(WorkerIdentity)];  // all zeros keep the table out of the file
-
-    WorkerIdentity& identity() { return *reinterpret_cast<WorkerIdentity*>(identity_bytes); }
+    WorkerIdentity identity;
+    char apart[64];  // from the next worker's cache line
 
     void settle() {
         const std::int64_t now_ns = live_clock_ns();
@@ -35,22 +35,25 @@ namespace {
 
 constexpr std::size_t kMaxWorkers = 8192;
 
-LiveWorker g_workers[kMaxWorkers];
+Arena g_arena;
+LiveWorker* g_workers[kMaxWorkers];
 std::size_t g_worker_count;
 YieldingLock g_table_lock;
 
-std::span<LiveWorker> workers() { return {g_workers, g_worker_count}; }
+std::span<LiveWorker*> workers() { return {g_workers, g_worker_count}; }
 
 template <typename Predicate>
 LiveWorker* find_worker(Predicate wanted) {
-    const auto found = std::find_if(workers().begin(), workers().end(), wanted);
-    return found != workers().end() ? &*found : nullptr;
+    const auto found =
+        std::find_if(workers().begin(), workers().end(), [&](LiveWorker* worker) { return wanted(*worker); });
+    return found != workers().end() ? *found : nullptr;
 }
 
 template <typename Change>
 void change_each(Change change) {
     const LockGuard table(g_table_lock);
-    for (LiveWorker& worker : workers()) {
+    for (LiveWorker* each : workers()) {
+        LiveWorker& worker = *each;
         const LockGuard guard(worker.lock);
         worker.settle();
         change(worker);
@@ -61,12 +64,15 @@ void change_each(Change change) {
 
 LiveWorker* add_live_worker(const WorkerIdentity& identity) {
     const LockGuard table(g_table_lock);
-    LiveWorker* worker = find_worker([&](LiveWorker& w) { return w.ended && w.identity().id == identity.id; });
-    if (worker == nullptr && g_worker_count < kMaxWorkers) worker = &g_workers[g_worker_count++];
+    LiveWorker* worker = find_worker([&](LiveWorker& w) { return w.ended && w.identity.id == identity.id; });
+    if (worker == nullptr && g_worker_count < kMaxWorkers) {
+        worker = static_cast<LiveWorker*>(g_arena.allocate(sizeof(LiveWorker)));
+        if (worker != nullptr) g_workers[g_worker_count++] = worker;
+    }
     if (worker == nullptr) worker = find_worker([](const LiveWorker& w) { return w.ended; });
     if (worker == nullptr) return nullptr;
     const LockGuard guard(worker->lock);
-    worker->identity() = identity;
+    worker->identity = identity;
     worker->ended = false;
     worker->activity = Activity::Other;
     worker->settled_ns = live_clock_ns();
@@ -94,11 +100,11 @@ void end_live_workers(void (*visit)(const WorkerIdentity&)) {
         {
             const LockGuard table(g_table_lock);
             if (i >= g_worker_count) return;
-            const LockGuard guard(g_workers[i].lock);
-            if (g_workers[i].ended) continue;
-            g_workers[i].settle();
-            g_workers[i].ended = true;
-            identity = g_workers[i].identity();
+            const LockGuard guard(g_workers[i]->lock);
+            if (g_workers[i]->ended) continue;
+            g_workers[i]->settle();
+            g_workers[i]->ended = true;
+            identity = g_workers[i]->identity;
         }
         visit(identity);
     }
@@ -114,7 +120,8 @@ void restart_worker_figures() {
 
 void reset_live_workers_after_fork(LiveWorker* survivor) {
     g_table_lock.unlock();
-    for (LiveWorker& worker : workers()) {
+    for (LiveWorker* each : workers()) {
+        LiveWorker& worker = *each;
         worker.lock.unlock();
         worker.ended = worker.ended || &worker != survivor;
     }
@@ -127,9 +134,10 @@ namespace recorder = taskscope::recorder;
 int taskscope_worker_ids(int32_t* ids, int capacity) {
     const recorder::LockGuard table(recorder::g_table_lock);
     int count = 0;
-    for (recorder::LiveWorker& worker : recorder::workers()) {
+    for (recorder::LiveWorker* each : recorder::workers()) {
+        recorder::LiveWorker& worker = *each;
         if (worker.ended) continue;
-        if (ids != nullptr && count < capacity) ids[count] = worker.identity().id;
+        if (ids != nullptr && count < capacity) ids[count] = worker.identity.id;
         ++count;
     }
     return count;
@@ -140,8 +148,8 @@ int taskscope_worker_read(int32_t id, taskscope_worker_figures* figures) {
     if (figures != nullptr && figures->size < sizeof *figures) return -EINVAL;
     recorder::start_live_figures();
     const recorder::LockGuard table(recorder::g_table_lock);
-    LiveWorker* worker = recorder::find_worker([&](LiveWorker& w) { return !w.ended && w.identity().id == id; });
-    if (worker == nullptr) worker = recorder::find_worker([&](LiveWorker& w) { return w.identity().id == id; });
+    LiveWorker* worker = recorder::find_worker([&](LiveWorker& w) { return !w.ended && w.identity.id == id; });
+    if (worker == nullptr) worker = recorder::find_worker([&](LiveWorker& w) { return w.identity.id == id; });
     if (worker == nullptr) return -ENOENT;
     const recorder::LockGuard guard(worker->lock);
     worker->settle();

@@ -1,5 +1,6 @@
 #include "recorder/modes.hpp"
 
+#include <sys/mman.h>
 #include <taskscope/taskscope.h>
 
 #include "recorder/definitions.hpp"
@@ -15,17 +16,21 @@ int taskscope_listening = 1;
 namespace taskscope::recorder {
 
 std::atomic<std::uint8_t> g_modes{mode::kUnread};
+ThisProcess g_this_process;
 
 namespace {
 
 YieldingLock g_switch_lock;
 bool g_recording;
 bool g_began_off;
+bool g_every_call;
 
 // Tools and the filter keep a stack of regions, so they must see every one.
 void update_listening() {
     const bool listening = (g_recording && !in_mode(mode::kOff)) || in_mode(mode::kTools | mode::kFilter);
     __atomic_store_n(&taskscope_listening, listening ? 1 : 0, __ATOMIC_RELAXED);
+    g_this_process.known = 1;
+    g_this_process.known_and_on = in_mode(mode::kOff) ? 0 : 1;
 }
 
 bool is_set(const char* variable) {
@@ -58,11 +63,14 @@ int set_status(int status) {
 void read_modes(bool recording) {
     g_recording = recording;
     g_began_off = is_set(wire::kPausedVariable);
+    g_every_call = is_set(wire::kEveryCallVariable);
+    if (recording) madvise(&g_this_process, sizeof g_this_process, MADV_WIPEONFORK);
     std::uint8_t modes = g_began_off ? mode::kOff : 0;
     if (recording && is_set(wire::kFilterVariable)) modes |= mode::kFilter;
     if (recording && name_task_events(secure_getenv(wire::kCountersVariable))) modes |= mode::kCounters;
     if (name_tools(secure_getenv(wire::kToolsVariable))) modes |= mode::kTools;
     if (program_imports_live_figures()) modes |= mode::kLive;
+    g_this_process.known = 1;
     g_modes.store(modes);
     update_listening();
 }
@@ -72,11 +80,13 @@ void start_live_figures() {
     if (!in_mode(mode::kLive)) g_modes.fetch_or(mode::kLive);
 }
 
+bool logs_every_call() { return g_every_call; }
 bool began_off() { return g_began_off; }
 
 void reset_modes_after_fork() {
     g_switch_lock.unlock();
     g_began_off = in_mode(mode::kOff);
+    if (!in_mode(mode::kUnread)) update_listening();
 }
 
 }  // namespace taskscope::recorder

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace taskscope::recorder {
@@ -18,6 +19,23 @@ inline constexpr std::uint8_t kCounters = 32;
 extern std::atomic<std::uint8_t> g_modes __attribute__((visibility("hidden")));
 
 inline bool in_mode(std::uint8_t modes) { return (g_modes.load(std::memory_order_relaxed) & modes) != 0; }
+
+#if defined(__x86_64__)
+inline constexpr std::size_t kLargestPageBytes = 4096;
+#else
+inline constexpr std::size_t kLargestPageBytes = 65536;
+#endif
+
+// A page that the kernel clears in the child of any fork.
+struct alignas(kLargestPageBytes) ThisProcess {
+    std::atomic<std::uint8_t> known;
+    std::atomic<std::uint8_t> known_and_on;
+};
+
+extern ThisProcess g_this_process __attribute__((visibility("hidden")));
+
+inline bool appends_directly() { return g_this_process.known_and_on.load(std::memory_order_relaxed) != 0; }
+bool logs_every_call();
 
 // Once, from the environment and from what the program imports.
 void read_modes(bool recording);

@@ -58,6 +58,20 @@ int inspect_module(dl_phdr_info* module, std::size_t /*size*/, void* context) {
     return 1;
 }
 
+// realpath would take kilobytes of the stack.
+const char* make_absolute(const char* path, char (&absolute)[PATH_MAX]) {
+    if (*path == '\0') {
+        absolute[std::max<ssize_t>(readlink("/proc/self/exe", absolute, sizeof absolute - 1), 0)] = '\0';
+        return absolute;
+    }
+    if (*path == '/' || getcwd(absolute, sizeof absolute) == nullptr) return path;
+    const std::size_t used = std::strlen(absolute);
+    if (used + std::strlen(path) + 2 > sizeof absolute) return path;
+    absolute[used] = '/';
+    std::memcpy(absolute + used + 1, path, std::strlen(path) + 1);
+    return absolute;
+}
+
 }  // namespace
 
 CodeLocation locate_code(const void* address) {
@@ -83,8 +97,7 @@ std::uint32_t define_module(const CodeLocation& location) {
     // Static, under the lock: the host's stacks may be small.
     static char absolute[PATH_MAX];
     static wire::Word buffer[2 + wire::text_words(PATH_MAX) + wire::text_words(kMaxBuildIdBytes)];
-    const char* path = realpath(*location.path == '\0' ? "/proc/self/exe" : location.path, absolute);
-    if (path == nullptr) path = location.path;
+    const char* path = make_absolute(location.path, absolute);
     add_definition(wire::RecordWriter(buffer, wire::RecordType::Module, module->number)
                        .text(path, strnlen(path, PATH_MAX))
                        .text(location.build_id, location.build_id_bytes)

@@ -13,6 +13,7 @@
 #include "drain/pool_drainer.hpp"
 #include "recorder/arena.hpp"
 #include "recorder/host_safety.hpp"
+#include "wire/credentials.hpp"
 
 namespace taskscope::recorder {
 namespace {
@@ -26,11 +27,8 @@ constexpr long kIdlePauseNs = 32'000'000;
 constexpr int kLongestJoinSeconds = 60;
 
 struct OwnTrace {
-    OwnTrace(wire::PoolHeader& its_pool, std::size_t chunk_count)
-        : pool(its_pool),
-          facts(frames),
-          drainer(pool, chunk_count, frames),
-          start(drain::Calibration::now(pool.clock)) {}
+    explicit OwnTrace(wire::PoolMapping& mapping)
+        : pool(mapping.header()), facts(frames), drainer(mapping, frames), start(drain::Calibration::now(pool.clock)) {}
 
     wire::PoolHeader& pool;
     drain::FrameWriter frames;
@@ -62,6 +60,23 @@ std::string_view read_file(const char* path, std::span<char> buffer, char separa
     return {text.data(), text.size()};
 }
 
+std::string_view masked_command(std::span<char> buffer) {
+    char raw[4096];
+    std::string_view rest = read_file("/proc/self/cmdline", raw, '\0');
+    std::size_t used = 0;
+    const auto write = [&](std::string_view piece) {
+        const std::size_t count = std::min(piece.size(), buffer.size() - used);
+        std::memcpy(buffer.data() + std::exchange(used, used + count), piece.data(), count);
+    };
+    for (std::string_view previous; !rest.empty();) {
+        const std::string_view word(rest.data(), std::min(rest.find('\0'), rest.size()));
+        if (used > 0) write(" ");
+        wire::mask_credentials(std::exchange(previous, word), word, write);
+        rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    }
+    return {buffer.data(), used};
+}
+
 int create_file(OwnTrace& trace) {
     char host[65] = {};
     gethostname(host, sizeof host - 1);
@@ -78,7 +93,7 @@ int create_file(OwnTrace& trace) {
     trace.frames.attach(file);
     char text[4096];
     trace.facts.add_begin(getpid(), trace.pool.load_tick, trace.pool.forked != 0);
-    trace.facts.add_property("command", read_file("/proc/self/cmdline", text, ' '));
+    trace.facts.add_property("command", masked_command(text));
     trace.facts.add_property("host", host);
     trace.facts.add_property("clock_domain", read_file("/proc/sys/kernel/random/boot_id", text, ' '));
     cpu_set_t allowed{};
@@ -122,7 +137,7 @@ int drain_until_stopped(OwnTrace& trace) {
         calibrate(trace);
     }
     trace.facts.add_drainer_time(trace.drainer.cpu_ns());
-    trace.drainer.drain(Depth::Committed);
+    trace.drainer.drain(trace.exiting ? Depth::Written : Depth::Committed);
     if (trace.frames.error() != 0) trace.facts.add_property("damage", "the trace could not be written in full");
     if (trace.exiting)
         trace.facts.add_end({wire::Ending::Exited, -1, trace.pool.exit_tick, trace.pool.dropped_records});
@@ -186,13 +201,9 @@ bool name_output_directory(const char* directory) {
     return used + static_cast<std::size_t>(size) < sizeof g_directory;
 }
 
-wire::PoolHeader* create_private_pool(std::size_t chunk_count) {
-    auto* memory = static_cast<char*>(map_zeros(wire::pool_bytes(chunk_count) + sizeof(OwnTrace)));
-    if (memory == nullptr) return nullptr;
-    auto* pool = reinterpret_cast<wire::PoolHeader*>(memory);
-    pool->clock = wire::best_clock();
-    g_trace = new (memory + wire::pool_bytes(chunk_count)) OwnTrace(*pool, chunk_count);
-    return pool;
+bool drain_privately(wire::PoolMapping& pool) {
+    if (void* memory = map_zeros(sizeof(OwnTrace))) g_trace = new (memory) OwnTrace(pool);
+    return g_trace != nullptr;
 }
 
 void note_recording_thread() {

@@ -3,15 +3,15 @@
 // process whose main thread has left still ends with its last one.
 #pragma once
 
-#include "wire/pool.hpp"
+#include "wire/pool_mapping.hpp"
 
 namespace taskscope::recorder {
 
 // Keeps the absolute path. False if `directory` is null or empty.
 bool name_output_directory(const char* directory);
 
-// Null on failure.
-wire::PoolHeader* create_private_pool(std::size_t chunk_count);
+// False on failure.
+bool drain_privately(wire::PoolMapping& pool);
 
 // These do nothing unless there is a private pool.
 void note_recording_thread();

@@ -1,24 +1,35 @@
 #include "recorder/papi.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
-#include <cstdio>
-#include <initializer_list>
+#include <clocale>
+#include <cstring>
+
+#include "wire/settings.hpp"
 
 namespace taskscope::recorder {
 namespace {
 
 Papi g_papi;
 bool g_usable;
+void* g_library;
+decltype(&uselocale) g_use_locale;
 
-void* open_library() {
-    if (dlsym(RTLD_DEFAULT, "PAPI_library_init") != nullptr) return dlopen(nullptr, RTLD_NOW);
-    for (const char* suffix : {"", ".7.2", ".7.1", ".7.0", ".7", ".6.0", ".6", ".5.7", ".5"}) {
-        char name[32];
-        static_cast<void>(std::snprintf(name, sizeof name, "libpapi.so%s", suffix));
-        if (void* library = dlopen(name, RTLD_NOW)) return library;
+// The program's own is the one that suits the machine.
+void open_library() {
+    const char* loaded = nullptr;
+    dl_iterate_phdr(
+        [](dl_phdr_info* module, std::size_t /*size*/, void* found) {
+            if (std::strstr(module->dlpi_name, "/libpapi.so") != nullptr)
+                *static_cast<const char**>(found) = module->dlpi_name;
+            return 0;
+        },
+        static_cast<void*>(&loaded));
+    if (loaded != nullptr) g_library = dlmopen(LM_ID_NEWLM, loaded, RTLD_NOW);
+    for (const char* name : wire::kPapiLibraries) {
+        if (g_library == nullptr) g_library = dlmopen(LM_ID_NEWLM, name, RTLD_NOW);
     }
-    return nullptr;
 }
 
 // PAPI starts only for a caller that states its very version; the functions that we use are the same in all of them.
@@ -32,17 +43,18 @@ bool initialise(int (*library_init)(int)) {
     return false;
 }
 
-void load() {
-    void* library = open_library();
-    bool found = library != nullptr;
+int (*g_library_init)(int);
+int (*g_thread_init)(unsigned long (*)());
+
+void find_functions() {
+    open_library();
+    bool found = g_library != nullptr;
     const auto find = [&]<typename Function>(Function*& function, const char* name) {
-        function = found ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
+        function = found ? reinterpret_cast<Function*>(dlsym(g_library, name)) : nullptr;
         found = function != nullptr;
     };
-    int (*library_init)(int) = nullptr;
-    int (*thread_init)(unsigned long (*)()) = nullptr;
-    find(library_init, "PAPI_library_init");
-    find(thread_init, "PAPI_thread_init");
+    find(g_use_locale, "uselocale");
+    find(g_thread_init, "PAPI_thread_init");
     find(g_papi.create_eventset, "PAPI_create_eventset");
     find(g_papi.add_named_event, "PAPI_add_named_event");
     find(g_papi.remove_named_event, "PAPI_remove_named_event");
@@ -51,15 +63,25 @@ void load() {
     find(g_papi.stop, "PAPI_stop");
     find(g_papi.cleanup_eventset, "PAPI_cleanup_eventset");
     find(g_papi.destroy_eventset, "PAPI_destroy_eventset");
-    g_usable = found && initialise(library_init) && thread_init(pthread_self) == Papi::kOk;
+    find(g_library_init, "PAPI_library_init");
     dlerror();
 }
 
 }  // namespace
 
-const Papi* load_papi() {
+void open_papi() {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    pthread_once(&once, find_functions);
+}
+
+const Papi* load_papi() {
+    open_papi();
+    if (g_library_init == nullptr) return nullptr;
+    // The namespace has its own libc, which did not start this thread, and so has not given it its tables of
+    // characters.
+    g_use_locale(LC_GLOBAL_LOCALE);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, [] { g_usable = initialise(g_library_init) && g_thread_init(pthread_self) == Papi::kOk; });
     return g_usable ? &g_papi : nullptr;
 }
 

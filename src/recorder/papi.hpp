@@ -1,4 +1,7 @@
 // PAPI, loaded when first needed: the recorder links to libc alone, and works where PAPI is missing.
+//
+// It is our own copy, in a namespace of its own. One that we shared would let the program start no events on a thread
+// where we count, and would be gone after the program's PAPI_shutdown.
 #pragma once
 
 namespace taskscope::recorder {
@@ -17,7 +20,9 @@ struct Papi {
     int (*destroy_eventset)(int* set);
 };
 
-// Null if it cannot be loaded or started.
+// Loads the library, and does not yet start it.
+void open_papi();
+// Null if it cannot be loaded or started. Each thread must call it before it uses the result.
 const Papi* load_papi();
 
 }  // namespace taskscope::recorder

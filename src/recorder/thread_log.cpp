@@ -24,7 +24,7 @@ wire::StreamPosition position_of(const ThreadLog& log) {
     return {log.offset_words + written, log.last_tick, wire::task_sequence(log.next_task)};
 }
 
-void write_record(ThreadLog& log, RecordType type, Word argument, std::span<const Word> payload) {
+Word* encode_record(ThreadLog& log, RecordType type, Word argument, std::span<const Word> payload) {
     Word* out = log.cursor;
     if (wire::is_timed(type)) {
         const wire::Tick now = wire::read_clock(g_clock);
@@ -40,7 +40,11 @@ void write_record(ThreadLog& log, RecordType type, Word argument, std::span<cons
     *out++ = wire::header_word(type, argument);
     if (wire::payload_field(type) == wire::kCountedPayload) *out++ = static_cast<Word>(payload.size());
     for (const Word word : payload) *out++ = word;
-    commit(log, out);
+    return out;
+}
+
+void write_record(ThreadLog& log, RecordType type, Word argument, std::span<const Word> payload) {
+    commit(log, encode_record(log, type, argument, payload));
 }
 
 void write_wide(ThreadLog& log, RecordType type, std::uint64_t value) {
@@ -138,6 +142,15 @@ void write_switch(wire::Switch status) {
         write_record(t_log, RecordType::Switch, 0, std::array{static_cast<Word>(status)});
 }
 
+Word* append_uncommitted(RecordType type, std::span<const Word> payload) {
+    ThreadLog& log = t_log;
+    if (!make_room(kClockRecordWords + 2 + payload.size())) return nullptr;
+    log.cursor = encode_record(log, type, 0, payload);
+    log.chunk->written_words.store(static_cast<std::uint32_t>(log.cursor - log.chunk->words),
+                                   std::memory_order_release);
+    return log.cursor - payload.size();
+}
+
 std::uint64_t append_slowly(RecordType type, Word argument, std::span<const Word> payload) {
     ThreadLog& log = t_log;
     const Entry entry;
@@ -161,6 +174,7 @@ std::uint64_t append_slowly(RecordType type, Word argument, std::span<const Word
 void seal_thread_log() {
     ThreadLog& log = t_log;
     if (log.chunk == nullptr) return;
+    commit(log, log.cursor);
     const wire::StreamPosition end = position_of(log);
     seal_chunk(*log.chunk, end);
     log.offset_words = end.offset_words;

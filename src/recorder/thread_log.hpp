@@ -24,10 +24,20 @@ struct ThreadLog {
 
 extern constinit thread_local ThreadLog t_log __attribute__((tls_model("initial-exec")));
 
+void start_over_in_child();
+
+// _Fork and a bare clone run no atfork handler. Their child would write into its parent's pool.
+inline void notice_unannounced_fork() {
+    if (g_this_process.known.load(std::memory_order_relaxed) == 0) [[unlikely]] {
+        start_over_in_child();
+    }
+}
+
 // Marks the thread as inside the recorder. If it already was, the caller must drop its record.
 class Entry {
 public:
     Entry() : reentered_(t_log.busy) {
+        if (!reentered_) notice_unannounced_fork();
         t_log.busy = true;
         std::atomic_signal_fence(std::memory_order_seq_cst);
     }
@@ -50,6 +60,8 @@ std::uint64_t append_slowly(wire::RecordType type, wire::Word argument, std::spa
 // Both need an Entry. The first is false if nothing is recorded or the record must be dropped.
 bool make_room(std::size_t words);
 void write_switch(wire::Switch status);
+// Needs an Entry too. Returns the payload, which may be changed until the thread's next commit; or null.
+wire::Word* append_uncommitted(wire::RecordType type, std::span<const wire::Word> payload);
 
 // Large records soon reach a cache line that the drainer read last. Past the chunk's end, this is harmless.
 inline void prefetch_ahead(const wire::Word* out) { __builtin_prefetch(reinterpret_cast<const char*>(out) + 512, 1); }
@@ -71,7 +83,7 @@ __attribute__((always_inline)) inline std::uint64_t append_on(wire::Word argumen
     constexpr bool kCounted = wire::payload_field(Type) == wire::kCountedPayload;
     static_assert(kCounted || wire::payload_field(Type) == sizeof...(Words));
     ThreadLog& log = t_log;
-    if (log.busy || in_mode(mode::kOff)) [[unlikely]] {
+    if (log.busy || !appends_directly()) [[unlikely]] {
         return append_out_of_line<Type>(argument, words...);
     }
     log.busy = true;

@@ -1,19 +1,18 @@
 #include "symbols/module_symbols.hpp"
 
 #include <cxxabi.h>
-#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <algorithm>
+#include <boost/iterator/counting_iterator.hpp>
 #include <cstdlib>
 #include <cstring>
 
+#include "symbols/debug_index.hpp"
+
 namespace taskscope::symbols {
 namespace {
-
-bool is_outlined(std::string_view symbol) {
-    return symbol.find("._omp_fn.") != std::string_view::npos || symbol.find(".omp_") != std::string_view::npos;
-}
 
 std::string demangled(const std::string& symbol) {
     if (!symbol.starts_with("_Z")) return symbol;
@@ -38,55 +37,24 @@ std::string without_signature(std::string name) {
     return name;
 }
 
-// Compilers put outlined code beside its function, not inside it, so that function is found by position in the source.
-std::string function_around(Dwarf_Die* unit, const std::string& file, int line) {
-    struct Search {
-        const std::string& file;
-        int line;
-        int best_line = 0;
-        std::string best;
-    } search{file, line};
-    const auto visit = [](Dwarf_Die* function, void* context) -> int {
-        auto& state = *static_cast<Search*>(context);
-        const char* name = dwarf_diename(function);
-        const char* declared_in = dwarf_decl_file(function);
-        int declared_at = 0;
-        if (name == nullptr || is_outlined(name) || std::strncmp(name, "operator()", 10) == 0) return DWARF_CB_OK;
-        if (declared_in == nullptr || state.file != declared_in || dwarf_decl_line(function, &declared_at) != 0)
-            return DWARF_CB_OK;
-        if (declared_at > state.line || declared_at <= state.best_line) return DWARF_CB_OK;
-        Dwarf_Attribute attribute;
-        const char* linkage = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-        const bool mangled = linkage != nullptr && std::strncmp(linkage, "_Z", 2) == 0;
-        state.best = mangled ? source_name_of_symbol(linkage) : name;
-        state.best_line = declared_at;
-        return DWARF_CB_OK;
-    };
-    dwarf_getfuncs(unit, visit, &search, 0);
-    return search.best;
-}
-
-// clang writes no address table, which is all that libdwfl consults.
-bool find_unit(Dwarf* debug, Dwarf_Addr address, Dwarf_Die& unit) {
-    if (dwarf_addrdie(debug, address, &unit) != nullptr) return true;
-    for (Dwarf_CU* next = nullptr; dwarf_get_units(debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
-        if (dwarf_haspc(&unit, address) > 0) return true;
-    }
-    return false;
-}
-
 // Inlined code can share a function's first address; the first row there is the function's own.
 Dwarf_Line* first_line_at(Dwarf_Die* unit, Dwarf_Addr address) {
     Dwarf_Lines* lines = nullptr;
     std::size_t count = 0;
     if (dwarf_getsrclines(unit, &lines, &count) != 0) return nullptr;
-    for (std::size_t i = 0; i < count; ++i) {
+    const auto is_before = [&](std::size_t row) {
+        Dwarf_Addr at = 0;
+        return dwarf_lineaddr(dwarf_onesrcline(lines, row), &at) == 0 && at < address;
+    };
+    using Row = boost::counting_iterator<std::size_t>;
+    for (std::size_t i = *std::partition_point(Row(0), Row(count), is_before); i < count; ++i) {
         Dwarf_Line* line = dwarf_onesrcline(lines, i);
         Dwarf_Addr at = 0;
         bool ends_sequence = false;
         dwarf_lineaddr(line, &at);
         dwarf_lineendsequence(line, &ends_sequence);
-        if (at == address && !ends_sequence) return line;
+        if (at != address) break;
+        if (!ends_sequence) return line;
     }
     return nullptr;
 }
@@ -135,37 +103,32 @@ ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_i
     const unsigned char* id = nullptr;
     GElf_Addr where = 0;
     const int size = dwfl_module_build_id(module, &id, &where);
-    if (build_id.empty() || (size > 0 && build_id == std::string(id, id + size))) module_ = module;
+    if (build_id.empty() || (size > 0 && build_id == std::string(id, id + size)))
+        index_ = std::make_unique<DebugIndex>(module);
 }
 
-SourcePlace ModuleSymbols::function_at(std::uint64_t entry_offset) const { return place_at(entry_offset, true); }
-SourcePlace ModuleSymbols::call_returning_to(std::uint64_t return_offset) const {
-    return place_at(return_offset - 1, false);
-}
+ModuleSymbols::~ModuleSymbols() = default;
 
-SourcePlace ModuleSymbols::place_at(std::uint64_t offset, bool entry) const {
-    SourcePlace place;
-    if (module_ == nullptr) return place;
-    GElf_Off into_symbol = 0;
-    GElf_Sym symbol;
-    const char* name = dwfl_module_addrinfo(module_, offset, &into_symbol, &symbol, nullptr, nullptr, nullptr);
-    if (name != nullptr && into_symbol < symbol.st_size) {
+const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
+    const auto [known, added] = places_.try_emplace({offset, entry});
+    SourcePlace& place = known->second;
+    if (!added || !index_) return place;
+    if (const char* name = index_->symbol_at(offset)) {
         place.function = source_name_of_symbol(name);
         place.outlined = is_outlined(name);
     }
-    Dwarf_Addr bias = 0;
-    Dwarf* debug = dwfl_module_getdwarf(module_, &bias);
-    Dwarf_Die unit;
-    if (debug == nullptr || !find_unit(debug, offset - bias, unit)) return place;
-    Dwarf_Line* line = entry ? first_line_at(&unit, offset - bias) : nullptr;
-    if (line == nullptr) line = line_around(&unit, offset - bias);
+    Dwarf_Addr address = offset;
+    Dwarf_Die* unit = index_->unit_at(address);
+    if (unit == nullptr) return place;
+    Dwarf_Line* line = entry ? first_line_at(unit, address) : nullptr;
+    if (line == nullptr) line = line_around(unit, address);
     const char* file = dwarf_linesrc(line, nullptr, nullptr);
     if (file == nullptr || dwarf_lineno(line, &place.line) != 0) return place;
     place.file = file;
-    if (place.outlined || !entry) {
-        std::string around = function_around(&unit, place.file, place.line);
-        if (!around.empty()) place.function = std::move(around);
-    }
+    if (!place.outlined && entry) return place;
+    if (const auto [name, linkage] = index_->function_around(unit, place.file, place.line); name != nullptr)
+        place.function =
+            linkage != nullptr && std::strncmp(linkage, "_Z", 2) == 0 ? source_name_of_symbol(linkage) : name;
     return place;
 }
 

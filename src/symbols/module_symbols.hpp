@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 
 struct Dwfl;
-struct Dwfl_Module;
 
 namespace taskscope::symbols {
 
@@ -17,19 +17,25 @@ struct SourcePlace {
     bool outlined = false;
 };
 
+class DebugIndex;
+
 class ModuleSymbols {
 public:
     // Knows nothing if the file is gone, or no longer has this build id.
     ModuleSymbols(const std::string& path, const std::string& build_id);
+    ~ModuleSymbols();
+    ModuleSymbols(const ModuleSymbols&) = delete;
+    ModuleSymbols& operator=(const ModuleSymbols&) = delete;
 
-    SourcePlace function_at(std::uint64_t entry_offset) const;
-    SourcePlace call_returning_to(std::uint64_t return_offset) const;
+    SourcePlace function_at(std::uint64_t entry_offset) { return place_at(entry_offset, true); }
+    SourcePlace call_returning_to(std::uint64_t return_offset) { return place_at(return_offset - 1, false); }
 
 private:
-    SourcePlace place_at(std::uint64_t offset, bool entry) const;
+    const SourcePlace& place_at(std::uint64_t offset, bool entry);
 
     std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
-    Dwfl_Module* module_ = nullptr;
+    std::unique_ptr<DebugIndex> index_;
+    std::map<std::pair<std::uint64_t, bool>, SourcePlace> places_;
 };
 
 // "ns::solve" for the symbol of `ns::solve(int)`, or of a task outlined from it; "" if it tells nothing of the source.

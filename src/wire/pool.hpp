@@ -25,8 +25,9 @@
 namespace taskscope::wire {
 
 inline constexpr const char* kSocketVariable = "TASKSCOPE_SOCKET";
+inline constexpr const char* kKeyVariable = "TASKSCOPE_SOCKET_KEY";
 inline constexpr const char* kPoolSizeVariable = "TASKSCOPE_POOL_MIB";
-inline constexpr std::uint64_t kPoolMagic = 0x316c6f6f70736b74;  // "tkspool1"
+inline constexpr std::uint64_t kPoolMagic = 0x326c6f6f70736b74;  // "tkspool2"
 inline constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
 inline constexpr std::size_t kFilterableNames = 131072;
 inline constexpr std::size_t kMaxArgumentBytes = 4096;
@@ -48,7 +49,7 @@ struct Chunk {
     std::atomic<std::uint32_t> committed_words;
     std::atomic<ChunkState> state;
     std::uint32_t stream;
-    std::uint32_t reserved;
+    std::atomic<std::uint32_t> written_words;  // if more, the rest is whole records that the host may still add to
     StreamPosition begin;
     StreamPosition end;  // valid once sealed; it saves the drainer a walk over the records
     Word words[kCapacityWords];
@@ -82,6 +83,5 @@ static_assert(sizeof(PoolHeader) <= kChunkBytes);
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
 
 constexpr std::size_t pool_bytes(std::size_t chunk_count) { return (chunk_count + 1) * kChunkBytes; }
-inline Chunk* chunks_of(PoolHeader* pool) { return reinterpret_cast<Chunk*>(pool) + 1; }
 
 }  // namespace taskscope::wire

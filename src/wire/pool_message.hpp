@@ -1,5 +1,4 @@
-// The message in which a host hands its pool to the launcher: one byte, and room for one descriptor.
-// A host that cannot make a pool sends no descriptor, and the errno in the byte.
+// The message in which a host hands its pool to the launcher, with room for one descriptor.
 #pragma once
 
 #include <sys/socket.h>
@@ -16,8 +15,11 @@ struct PoolMessage {
     PoolMessage(const PoolMessage&) = delete;
     PoolMessage& operator=(const PoolMessage&) = delete;
 
-    char byte = 0;
-    iovec body{&byte, 1};
+    struct Content {
+        unsigned char error = 0;  // the errno of a host that could not make a pool, and sends no descriptor
+        char key[32] = {};        // shows that a process of another user is one of the command's
+    } content;
+    iovec body{&content, sizeof content};
     alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
     msghdr header{};
 };

@@ -75,6 +75,9 @@ enum class RecordType : std::uint8_t {
     ThreadUsage = untimed(kCountedPayload, 0),
     Payload = untimed(kCountedPayload, 5),
     TaskEvents = untimed(kCountedPayload, 6),
+    // In any stream; the first word of the payload is an ExtensionKind
+    Extension = untimed(kCountedPayload, 15),
+    TimedExtension = timed(kCountedPayload, 7),
     // The definitions stream
     Module = untimed(kCountedPayload, 1),
     Name = untimed(kCountedPayload, 2),
@@ -96,6 +99,9 @@ enum class RecordType : std::uint8_t {
     WorkerTotals = untimed(kCountedPayload, 9),
     TransferTotals = untimed(4, 4),
 };
+
+// Few codes are left, so every new kind of record is one of these.
+enum class ExtensionKind : Word { FoldedCalls = 1, Fold = 2, FoldedTeam = 3 };
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }
 constexpr bool is_timed(RecordType type) { return (static_cast<unsigned>(type) & 0x10) != 0; }

@@ -13,15 +13,18 @@ using Depth = drain::PoolDrainer::Depth;
 
 class Draining : public testing::Test {
 protected:
-    static FileDescriptor new_pool() {
-        FileDescriptor memory(memfd_create("pool", 0));
+    ~Draining() override { mapping.unmap(); }
+
+    wire::PoolHeader& new_pool() {
+        const FileDescriptor memory(memfd_create("pool", 0));
         EXPECT_EQ(ftruncate(memory.get(), wire::pool_bytes(wire::kMinChunks)), 0);
-        return memory;
+        EXPECT_TRUE(mapping.map(memory.get(), wire::kMinChunks));
+        return mapping.header();
     }
 
     // Opens a chunk of stream 1 and commits that many TaskEnd records, one tick apart.
     wire::Chunk& fill(std::size_t index, std::uint64_t offset, std::uint32_t records) {
-        wire::Chunk& chunk = wire::chunks_of(&pool)[index];
+        wire::Chunk& chunk = *mapping.chunk(index);
         pool.taken[0] |= std::uint64_t{1} << index;
         chunk.stream = 1;
         chunk.begin = {offset, offset, 0};
@@ -45,11 +48,11 @@ protected:
 
     using Frames = std::vector<std::pair<std::uint64_t, std::size_t>>;
 
-    SharedMapping mapping{new_pool()};
-    wire::PoolHeader& pool = *reinterpret_cast<wire::PoolHeader*>(mapping.bytes().data());
+    wire::PoolMapping mapping;
+    wire::PoolHeader& pool = new_pool();
     FileDescriptor file{memfd_create("trace", 0)};
     drain::FrameWriter writer{file.get(), launch::compress_frame};
-    drain::PoolDrainer drainer{pool, wire::kMinChunks, writer};
+    drain::PoolDrainer drainer{mapping, writer};
 };
 
 TEST_F(Draining, NeighbouringChunksBecomeOneFrameWhereverTheyLie) {

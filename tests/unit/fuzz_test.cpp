@@ -143,7 +143,7 @@ protected:
                 wire::RecordCursor cursor(words, 0);
                 for (wire::Record record; cursor.next(record);)
                     end.task_sequence += wire::creates_task(record.type) ? 1 : 0;
-                writer.write(stream, std::exchange(begin, end), end, words);
+                writer.write({stream, std::exchange(begin, end), end, words});
             }
         }
     }
@@ -260,27 +260,30 @@ TEST_F(Fuzz, AnyRequestGetsAnAnswerOrAnError) {
 
 TEST_F(Fuzz, TheDrainerWritesSoundFramesWhateverThePoolHolds) {
     repeat(1, [&] {
-        const SharedMapping memory(wire::pool_bytes(wire::kMinChunks));
-        auto& pool = *reinterpret_cast<wire::PoolHeader*>(memory.bytes().data());
+        wire::PoolMapping mapping;
+        ASSERT_TRUE(mapping.map(-1, wire::kMinChunks));
+        wire::PoolHeader& pool = mapping.header();
         const MemoryFile file;
         drain::FrameWriter writer(file.fd(), nullptr);
-        const auto drainer = std::make_unique<drain::PoolDrainer>(pool, wire::kMinChunks, writer);
+        const auto drainer = std::make_unique<drain::PoolDrainer>(mapping, writer);
         for (int round = 0; round < 12; ++round) {
-            wire::Chunk& chunk = wire::chunks_of(&pool)[below(wire::kMinChunks)];
+            wire::Chunk& chunk = *mapping.chunk(below(wire::kMinChunks));
             Word* end = chunk.words;
             for (std::size_t count = below(40); count > 0; --count) {
                 for (const Word word : some_record()) *end++ = word;
             }
             chunk.stream = some_word();
             chunk.committed_words = below(4) == 0 ? some_word() : static_cast<Word>(end - chunk.words);
+            chunk.written_words = some_word();
             chunk.begin = {some_word(), some_word(), some_word()};
             chunk.end = {chunk.begin.offset_words + chunk.committed_words, some_word(),
                          chunk.begin.task_sequence + below(3)};
             chunk.state = static_cast<wire::ChunkState>(below(4));
             pool.taken[below(2)] = dice_();
             drainer->backlog_bytes();
-            drainer->drain(static_cast<drain::PoolDrainer::Depth>(below(2)));
+            drainer->drain(static_cast<drain::PoolDrainer::Depth>(below(3)));
         }
+        mapping.unmap();
         const native::FrameFile frames(file.path());
         EXPECT_EQ(frames.damage(), "");
         EXPECT_FALSE(frames.streams().contains(wire::kLauncherStream));

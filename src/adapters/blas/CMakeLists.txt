@@ -1,3 +1,2 @@
-taskscope_adapter(blas ../common/next_symbol.cpp plasma.cpp problem.cpp routines.cpp)
-# Hundreds of one-line functions: their size matters more than their speed.
-set_source_files_properties(plasma.cpp routines.cpp PROPERTIES COMPILE_OPTIONS -O2)
+taskscope_folder_sources(sources)
+taskscope_adapter(blas ${sources})

@@ -1,18 +1,29 @@
-// PLASMA's own functions: the kernels of version 2 as regions, and the sequences of the versions on OpenMP.
-#include <cstddef>
-#include <cstdint>
-#include <initializer_list>
+#include "adapters/blas/plasma.hpp"
 
-#include "adapters/blas/forwarding.hpp"
+#include <algorithm>
+
+#include "adapters/common/safe_read.hpp"
 
 namespace taskscope::adapters::blas {
 namespace {
 
-struct Kernel {
-    NextSymbol symbol;
-    const char* region;
-    std::atomic<taskscope_name> name{0};
+using binding::Call;
+using binding::Word;
+
+using Stem = char[8];
+
+constexpr Stem kKernels[] = {
+#define KERNEL(name, ...) #name,
+#include "kernels/table.def"
 };
+constexpr Stem kAlgorithms[] = {
+#define ALGORITHM(name) #name,
+#include "kernels/table.def"
+};
+// LU's panel and row swaps run in tasks that are created inline, and take their names from these.
+constexpr Stem kInlineKernels[] = {"getrf", "geswp"};
+constexpr char kPrecisions[][2] = {"s", "d", "c", "z"};
+constexpr char kSequenceInit[] = "plasma_sequence_init";
 
 struct Sequence {
     std::atomic<Word> address;
@@ -25,81 +36,85 @@ Sequence g_sequences[kKnownSequences];
 std::atomic<std::size_t> g_next_place;
 std::atomic<std::int64_t> g_next_number;
 
-thread_local Call<Kernel> t_kernel;
-thread_local Call<NextSymbol> t_algorithm;
 thread_local bool t_marked;
 
-Sequence* find_sequence(Word address) {
-    for (Sequence& sequence : g_sequences) {
-        if (address != 0 && sequence.address.load(std::memory_order_relaxed) == address) return &sequence;
+Sequence* find_sequence(std::span<const Word> addresses) {
+    for (const Word address : addresses) {
+        for (Sequence& sequence : g_sequences) {
+            if (address != 0 && sequence.address.load(std::memory_order_relaxed) == address) return &sequence;
+        }
     }
     return nullptr;
 }
 
-// It states no problem, so the BLAS calls inside it are the ones that count.
-__attribute__((noinline)) Word forward_kernel(PARAMETERS, EIGHT(Word, c)) {
-    const auto [kernel, caller] = t_kernel;
-    const auto real = reinterpret_cast<Word (*)(PARAMETERS, EIGHT(Word, c))>(kernel->symbol.resolve(caller).function);
-    taskscope_region_begin_sized(intern_once(kernel->name, kernel->region), 0, 0, 0, 0, 0);
-    const Word result = real(ARGUMENTS, EIGHT(, c));
-    taskscope_region_end();
-    return result;
+void on_sequence_init(Call& call) {
+    Sequence* sequence = find_sequence({call.registers, 1});
+    if (sequence == nullptr) sequence = &g_sequences[g_next_place++ % kKnownSequences];
+    sequence->number.store(g_next_number++);
+    sequence->address.store(call.word(0));
 }
 
-// Algorithms take up to five matrix descriptors by value.
-#define MORE(type)                                                                                                  \
-    EIGHT(type, c), EIGHT(type, d), EIGHT(type, e), EIGHT(type, f), EIGHT(type, g), EIGHT(type, h), EIGHT(type, i), \
-        EIGHT(type, j), EIGHT(type, k)
+// It states no problem, so the BLAS calls inside it are the ones that count.
+void on_kernel(Call& call) {
+    if (!binding::can_continue()) return;
+    binding::Binding& binding = *call.binding;
+    if (binding.learnt.load(std::memory_order_relaxed) == 0)
+        binding.learnt = taskscope_intern(call.library().object.names + binding.detail);
+    taskscope_region_begin_sized(binding.learnt.load(std::memory_order_relaxed), 0, 0, 0, 0, 0);
+    call.then([] { taskscope_region_end(); });
+}
 
-// The sequence's place among the arguments differs by routine and by machine, but its address is known.
-__attribute__((noinline)) Word forward_algorithm(PARAMETERS, MORE(Word)) {
-    const auto [symbol, caller] = t_algorithm;
-    const auto real = reinterpret_cast<Word (*)(PARAMETERS, MORE(Word))>(symbol->resolve(caller).function);
-    const Sequence* sequence = nullptr;
-    for (const Word word : {EIGHT(, a), EIGHT(, b), MORE()}) {
-        if (sequence == nullptr && !t_marked) sequence = find_sequence(word);
-    }
-    if (sequence == nullptr) return real(ARGUMENTS, MORE());
+// The sequence's place among the arguments differs by routine, version and machine, but its address is known. It may
+// follow five descriptors that are passed by value. The kernel fetches those words, since there may be fewer.
+void on_algorithm(Call& call) {
+    if (t_marked || !binding::can_continue()) return;
+    constexpr std::size_t kMostStackWords = 96;
+    const Sequence* sequence = find_sequence(call.registers);
+    for (Word pair[2], i = 0;
+         sequence == nullptr && i < kMostStackWords && read_safely(call.stack() + i, pair, sizeof pair); i += 2)
+        sequence = find_sequence(pair);
+    if (sequence == nullptr) return;
     t_marked = true;
     taskscope_mark_sequence(sequence->number.load());
-    const Word result = real(ARGUMENTS, MORE());
-    taskscope_mark_sequence(-1);
-    t_marked = false;
-    return result;
+    call.then([] {
+        taskscope_mark_sequence(-1);
+        t_marked = false;
+    });
 }
+
+struct Group {
+    const char* prefix;
+    std::span<const Stem> stems;
+    binding::Hook hook;
+};
+
+constexpr Group kGroups[] = {{"CORE_", kKernels, on_kernel},
+                             {"plasma_core_", kInlineKernels, on_kernel},
+                             {"plasma_omp_", kAlgorithms, on_algorithm}};
 
 }  // namespace
 
-extern "C" TASKSCOPE_API int plasma_sequence_init(void* address) {
-    static NextSymbol symbol(__func__);
-    Sequence* sequence = find_sequence(reinterpret_cast<Word>(address));
-    if (sequence == nullptr) sequence = &g_sequences[g_next_place++ % kKnownSequences];
-    sequence->number.store(g_next_number++);
-    sequence->address.store(reinterpret_cast<Word>(address));
-    return reinterpret_cast<int (*)(void*)>(symbol.resolve(__builtin_return_address(0)).function)(address);
+void list_plasma(binding::NameFilter& filter) {
+    using binding::name_hash;
+    filter.add(name_hash(kSequenceInit));
+    for (const Group& group : kGroups) {
+        for (const char* precision : kPrecisions) {
+            const std::uint32_t start = name_hash(precision, name_hash(group.prefix));
+            for (const char* stem : group.stems) filter.add(name_hash(stem, start));
+        }
+    }
 }
 
-#define REGION(symbol)                                                 \
-    extern "C" TASKSCOPE_API Word symbol(PARAMETERS, EIGHT(Word, c)) { \
-        static constinit Kernel kernel{NextSymbol(#symbol), #symbol};  \
-        t_kernel = {&kernel, __builtin_return_address(0)};             \
-        return forward_kernel(ARGUMENTS, EIGHT(, c));                  \
+binding::Claim claim_plasma(const binding::ElfObject& object, const char* name) {
+    if (std::strcmp(name, kSequenceInit) == 0) return {on_sequence_init};
+    for (const Group& group : kGroups) {
+        const std::size_t length = std::strlen(group.prefix);
+        if (std::strncmp(name, group.prefix, length) != 0 || std::strspn(name + length, "sdcz") == 0) continue;
+        if (std::any_of(group.stems.begin(), group.stems.end(),
+                        [&](const char* stem) { return std::strcmp(stem, name + length + 1) == 0; }))
+            return {group.hook, static_cast<std::uint32_t>(name - object.names)};
     }
-#define SEQUENCED(name)                                          \
-    extern "C" TASKSCOPE_API Word name(PARAMETERS, MORE(Word)) { \
-        static NextSymbol symbol(#name);                         \
-        t_algorithm = {&symbol, __builtin_return_address(0)};    \
-        return forward_algorithm(ARGUMENTS, MORE());             \
-    }
-#define EACH_PRECISION(wrap, prefix, name) \
-    wrap(prefix##s##name) wrap(prefix##d##name) wrap(prefix##c##name) wrap(prefix##z##name)
-
-#define KERNEL(name, ...) EACH_PRECISION(REGION, CORE_, name)
-#define ALGORITHM(name) EACH_PRECISION(SEQUENCED, plasma_omp_, name)
-#include "kernels/table.def"
-
-// LU's panel and row swaps run in tasks that are created inline, and take their names from these.
-EACH_PRECISION(REGION, plasma_core_, getrf)
-EACH_PRECISION(REGION, plasma_core_, geswp)
+    return {};
+}
 
 }  // namespace taskscope::adapters::blas

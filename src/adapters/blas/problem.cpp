@@ -1,5 +1,6 @@
 #include "adapters/blas/problem.hpp"
 
+#include <taskscope/taskscope.h>
 #include <algorithm>
 
 namespace taskscope::adapters::blas {
@@ -125,6 +126,14 @@ __attribute__((always_inline)) inline Count count_of(Problem problem, const Size
             return {shared + 2 * n * k - k * k - 5 * k / 3, shared + n * k - m * k + k / 3, 2 * m * n};
         }
         case Ormqr: return ormqr(m, n, k, left);
+        // For these the operations are a rough guess, which only tells short calls from long ones.
+        case Dense: {
+            const double rows = m > 0 ? m : n;
+            return {100 * rows * n * (std::min(rows, n) + k), 0, 2 * rows * (n + k)};
+        }
+        case Packed: return {100 * n * n * (n + k), 0, 2 * (triangle(n) + n * k)};
+        case Banded: return {100 * n * n * (n + k), 0, 2 * n * (lower + upper + 1 + k)};
+        case Tridiagonal: return {100 * n * n * (1 + k), 0, 2 * n * (2 + k)};
     }
     return {};
 }
@@ -140,8 +149,12 @@ Cost cost_of(Problem problem, Precision precision, const Sizes& sizes) {
     static constexpr Count kWeights[] = {{1, 1, 4}, {1, 1, 8}, {6, 2, 8}, {6, 2, 16}, {2, 2, 8}, {2, 2, 16}};
     const Count& weight = kWeights[static_cast<int>(precision)];
     const Count count = count_of(problem, sizes);
-    return {rounded(weight.multiplications * count.multiplications + weight.additions * count.additions),
-            rounded(weight.elements * count.elements)};
+    const std::uint64_t flops =
+        rounded(weight.multiplications * count.multiplications + weight.additions * count.additions);
+    const std::uint64_t bytes = rounded(weight.elements * count.elements);
+    constexpr std::uint64_t kMostOfAShortCall = 1 << 18;
+    return {problem >= Problem::Dense ? TASKSCOPE_UNKNOWN_FLOPS : flops, bytes,
+            std::max(flops, bytes) <= kMostOfAShortCall};
 }
 
 }  // namespace taskscope::adapters::blas

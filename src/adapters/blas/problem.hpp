@@ -13,7 +13,8 @@ enum class Problem : std::uint8_t {
     Nothing, Swap, Copy, Scal, Axpy, Rot, Dot, ComplexDot, Nrm2, Asum, Amax,
     Gemv, Gbmv, Symv, Sbmv, Trmv, Tbmv, Ger, Syr, Syr2,
     Gemm, Symm, Syrk, Syr2k, Trmm,
-    Potrf, Potrs, Posv, Potri, Getrf, Getrs, Gesv, Getri, Sytrf, Sysv, Trtri, Trtrs, Lauum, Geqrf, Gelqf, Gels, Orgqr, Ormqr
+    Potrf, Potrs, Posv, Potri, Getrf, Getrs, Gesv, Getri, Sytrf, Sysv, Trtri, Trtrs, Lauum, Geqrf, Gelqf, Gels, Orgqr, Ormqr,
+    Dense, Packed, Banded, Tridiagonal
 };
 // clang-format on
 
@@ -27,8 +28,9 @@ struct Sizes {
 };
 
 struct Cost {
-    std::uint64_t flops = 0;
+    std::uint64_t flops = 0;  // or TASKSCOPE_UNKNOWN_FLOPS
     std::uint64_t bytes = 0;
+    bool is_short = false;  // a few microseconds at most, so that logging it would cost over 1%
 };
 
 Cost cost_of(Problem problem, Precision precision, const Sizes& sizes);

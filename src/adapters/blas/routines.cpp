@@ -1,54 +1,27 @@
-// The Fortran, CBLAS and LAPACKE entry points of kernels/table.def. Each outermost call is a region with its problem.
-#include <dlfcn.h>
+// Each outermost call to a routine of BLAS or LAPACK is a region with its problem.
+#include "adapters/blas/routines.hpp"
+
+#include <taskscope/runtime.h>
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
+#include <bit>
 #include <utility>
 
-#include "adapters/blas/forwarding.hpp"
-#include "adapters/blas/problem.hpp"
+#include "adapters/common/outermost_call.hpp"
 
-namespace taskscope::adapters {
-
-bool understands_library(void* /*library*/) { return true; }
-
-namespace blas {
+namespace taskscope::adapters::blas {
 namespace {
 
-enum class Interface : std::uint8_t { Fortran, CblasVector, CblasMatrix, Lapacke, LapackeWork };
+using binding::Call;
+using binding::Word;
 
-// Where the arguments that matter lie, worked out at compile time.
-struct Layout {
-    static constexpr std::size_t kMaxNumbers = 4;
-
-    std::uint8_t count = 0;
-    std::uint8_t places[kMaxNumbers] = {};
-    char letters[kMaxNumbers] = {};
-    std::int8_t side = -1;
-
-    consteval Layout(const char* arguments, Interface interface) {
-        for (int place = interface >= Interface::CblasMatrix ? 1 : 0; *arguments != '\0'; ++arguments, ++place) {
-            if (*arguments == 'S') side = static_cast<std::int8_t>(place);
-            if (*arguments == 'S' || *arguments == '.' || (*arguments == 'w' && interface == Interface::Lapacke))
-                continue;
-            places[count] = static_cast<std::uint8_t>(place);
-            letters[count++] = *arguments;
-        }
-    }
-};
-
-struct Routine {
-    NextSymbol symbol;
-    const char* region;
-    Layout layout;
-    Interface interface;
-    Precision precision;
-    Problem problem;
-    std::atomic<taskscope_name> name{0};
-    // The function that was last found to take integers of each width: private copies of BLAS may differ.
-    std::atomic<void*> narrow{nullptr};
-    std::atomic<void*> wide{nullptr};
-    std::atomic<bool> returns_by_argument{false};
+// What its first calls tell of an entry point, as a binding's `learnt`.
+struct Convention {
+    taskscope_name name : 20;
+    bool known : 1;
+    bool wide : 1;
+    bool returns_by_argument : 1;
+    bool is_no_blas : 1;
+    std::uint8_t calls_to_check : 8;
 };
 
 // A loop mostly asks the same problem again.
@@ -56,134 +29,167 @@ struct LastProblem {
     const Routine* routine;
     std::int64_t numbers[Layout::kMaxNumbers];
     bool left;
-    std::uint32_t shown[3];
-    Cost cost;
+    bool is_short;
+    taskscope_problem problem;
 };
 
+// A call that computes nothing, or is counted, has no region.
+enum class Record : std::uint8_t { None, Region, ShortCall };
+
 thread_local LastProblem t_last;
-thread_local Call<Routine> t_call;
-// The stack frame of the outermost call. Unlike a flag, it does no harm if an error handler jumps out of that call.
-thread_local const void* t_outermost;
+thread_local OutermostCall t_outermost;
+thread_local Record t_open;
 
 // Read as 64 bits this length is negative, so nothing is searched; read as 32 bits it is 2.
-bool takes_wide_integers(void* library) {
+bool takes_wide_integers(const binding::ElfObject& library) {
     const std::int64_t length = -(std::int64_t{1} << 32) + 2;
     const std::int64_t step = 1;
     const double values[] = {1, 2};
-    if (void* search = dlsym(library, "idamax_"))
+    if (void* search = binding::find_in_dependencies(library, "idamax_"))
         return reinterpret_cast<int (*)(const void*, const double*, const void*)>(search)(&length, values, &step) == 0;
-    void* search = dlsym(library, "cblas_idamax");
+    void* search = binding::find_in_dependencies(library, "cblas_idamax");
     return search != nullptr &&
            reinterpret_cast<int (*)(std::int64_t, const double*, std::int64_t)>(search)(length, values, step) == 0;
 }
 
-__attribute__((noinline)) bool inspect_library(Routine& routine, void* function) {
-    const int saved_errno = errno;
-    Dl_info info{};
-    void* library = dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-    const bool wide = library != nullptr && takes_wide_integers(library);
-    // MKL's interface for Intel's Fortran returns a complex number through a first argument.
-    if (library != nullptr && routine.problem == Problem::ComplexDot && routine.interface == Interface::Fortran)
-        routine.returns_by_argument =
-            std::strstr(info.dli_fname, "libmkl_") != nullptr && std::strstr(info.dli_fname, "_gf_") == nullptr;
-    (wide ? routine.wide : routine.narrow).store(function);
-    if (library != nullptr) dlclose(library);
-    dlerror();
-    errno = saved_errno;
-    return wide;
+// As f2c and Intel's Fortran do, and MKL unless it is told otherwise. Either way, this call has no elements.
+bool returns_by_argument(void* complex_dot) {
+    std::int64_t first[2] = {-1, -1};
+    std::int64_t zeros[2] = {};
+    reinterpret_cast<void (*)(void*, void*, void*, void*, void*, void*)>(complex_dot)(first, zeros, zeros, zeros, zeros,
+                                                                                      zeros);
+    return first[0] != -1;
 }
 
-__attribute__((noinline)) void work_out(const Routine& routine, LastProblem& problem) {
-    Sizes sizes{.left = problem.left};
-    std::fill_n(problem.shown, 3, 0);
-    std::uint32_t* shown = problem.shown;
+bool has_sizes_by_reference(const Call& call, const Layout& layout) {
+    std::int32_t size = 0;
+    // The first alone says that the others exist: by value, floating-point arguments would have no place.
+    return std::all_of(
+               layout.fortran_places, layout.fortran_places + layout.count,
+               [&](unsigned place) { return read_safely(call.argument<const void*>(place), &size, sizeof size); }) &&
+           (layout.side < 0 || read_safely(call.argument<const void*>(0), &size, 1));
+}
+
+__attribute__((noinline)) Convention learn(Call& call, EntryPoint entry, Convention convention) {
+    const int saved_errno = errno;
+    const Routine& routine = kRoutines[entry.routine];
+    // What the questions below call is not the program's.
+    t_outermost.enter(call, call.return_address);
+    if (!convention.known) {
+        convention.known = true;
+        convention.calls_to_check = entry.doubtful ? 255 : 0;
+        convention.wide = entry.wide || takes_wide_integers(call.library().object);
+    }
+    if (convention.calls_to_check > 0) {
+        convention.is_no_blas = !has_sizes_by_reference(call, routine.layout);
+        convention.calls_to_check = convention.is_no_blas ? 0 : convention.calls_to_check - 1;
+    }
+    if (convention.name == 0 && !convention.is_no_blas) {
+        convention.name = taskscope_intern(routine.name);
+        convention.returns_by_argument = routine.problem == Problem::ComplexDot &&
+                                         entry.interface == Interface::Fortran &&
+                                         returns_by_argument(call.binding->target);
+    }
+    t_outermost.give_up();
+    call.binding->learnt.store(std::bit_cast<std::uint32_t>(convention), std::memory_order_relaxed);
+    errno = saved_errno;
+    return convention;
+}
+
+__attribute__((noinline)) void work_out(const Routine& routine, LastProblem& last) {
+    Sizes sizes{.left = last.left};
+    last.problem = {};
+    std::uint32_t* shown = last.problem.sizes;
     for (std::size_t i = 0; i < routine.layout.count; ++i) {
         const char letter = routine.layout.letters[i];
-        const auto size = static_cast<double>(problem.numbers[i]);
+        const auto size = static_cast<double>(last.numbers[i]);
         if (letter == 'l' || letter == 'u') (letter == 'l' ? sizes.lower : sizes.upper) = size;
         if (letter != 'm' && letter != 'n' && letter != 'k') continue;
         (letter == 'm' ? sizes.m : letter == 'n' ? sizes.n : sizes.k) = size;
-        *shown++ = static_cast<std::uint32_t>(std::min<std::int64_t>(problem.numbers[i], UINT32_MAX));
+        *shown++ = static_cast<std::uint32_t>(std::min<std::int64_t>(last.numbers[i], UINT32_MAX));
     }
-    problem.cost = cost_of(routine.problem, routine.precision, sizes);
-    problem.routine = &routine;
+    const Cost cost = cost_of(routine.problem, routine.precision, sizes);
+    last.problem.flops = cost.flops;
+    last.problem.bytes = cost.bytes;
+    last.is_short = cost.is_short;
+    last.routine = &routine;
 }
 
 // False for a call that computes nothing: a query for the workspace, or one that the library will refuse.
-__attribute__((always_inline)) inline bool begin_call(Routine& routine, void* function, const Word* words) {
-    bool wide = routine.wide.load(std::memory_order_acquire) == function;
-    if (!wide && routine.narrow.load(std::memory_order_acquire) != function) wide = inspect_library(routine, function);
-    if (routine.returns_by_argument.load(std::memory_order_relaxed)) ++words;
-    const auto argument = [&](int place) -> const void* {
-        return routine.interface == Interface::Fortran ? reinterpret_cast<const void*>(words[place]) : words + place;
-    };
-    LastProblem& last = t_last;
-    for (std::size_t i = 0; i < routine.layout.count; ++i) {
-        std::int32_t narrow_value = 0;
-        std::memcpy(&narrow_value, argument(routine.layout.places[i]), sizeof narrow_value);
-        std::int64_t value = narrow_value;
-        if (wide) std::memcpy(&value, argument(routine.layout.places[i]), sizeof value);
+__attribute__((always_inline)) inline bool read_problem(const Call& call, EntryPoint entry, Convention convention,
+                                                        LastProblem& last) {
+    const Routine& routine = kRoutines[entry.routine];
+    const Layout& layout = routine.layout;
+    const bool fortran = entry.interface == Interface::Fortran;
+    for (std::size_t i = 0; i < layout.count; ++i) {
+        if (layout.letters[i] == 'w' && entry.interface == Interface::Lapacke) break;
+        std::int64_t value = 0;
+        if (!fortran) {
+            value = convention.wide ? call.argument<std::int64_t>(layout.c_places[i])
+                                    : call.argument<std::int32_t>(layout.c_places[i]);
+        } else if (const Word address = call.word(layout.fortran_places[i] + (convention.returns_by_argument ? 1 : 0));
+                   address != 0) {
+            value = convention.wide ? *reinterpret_cast<const std::int64_t*>(address)
+                                    : *reinterpret_cast<const std::int32_t*>(address);
+        }
         if (value < 0) return false;
         if (std::exchange(last.numbers[i], value) != value) last.routine = nullptr;
     }
-    if (routine.layout.side >= 0) {
+    if (layout.side >= 0) {
         constexpr int kCblasLeft = 141;
-        const auto side = *static_cast<const unsigned char*>(argument(routine.layout.side));
+        const unsigned char side = fortran ? *call.argument<const unsigned char*>(0) : call.argument<unsigned char>(1);
         const bool left = side == 'L' || side == 'l' || side == kCblasLeft;
         if (std::exchange(last.left, left) != left) last.routine = nullptr;
     }
     if (last.routine != &routine) work_out(routine, last);
-    taskscope_region_begin_sized(intern_once(routine.name, routine.region), last.shown[0], last.shown[1], last.shown[2],
-                                 last.cost.flops, last.cost.bytes);
     return true;
 }
 
-template <typename Result>
-__attribute__((noinline)) Result forward(PARAMETERS) {
-    const auto [routine, caller] = t_call;
-    void* const function = routine->symbol.resolve(caller).function;
-    const auto real = reinterpret_cast<Result (*)(PARAMETERS)>(function);
-    const void* const frame = __builtin_frame_address(0);
-    if (frame < t_outermost || __atomic_load_n(&taskscope_listening, __ATOMIC_RELAXED) == 0) return real(ARGUMENTS);
-    t_outermost = frame;
-    const Word words[] = {EIGHT(, a), EIGHT(, b)};
-    const bool begun = begin_call(*routine, function, words);
-    const Result result = real(ARGUMENTS);
-    if (begun) taskscope_region_end();
-    t_outermost = nullptr;
-    return result;
+void end_record() {
+    if (t_open == Record::Region) taskscope_region_end();
+    if (t_open == Record::ShortCall) taskscope_short_call_end();
+}
+
+__attribute__((noinline)) void end_abandoned_call() {
+    t_outermost.give_up();
+    if (t_open == Record::None) return;
+    end_record();
+    static std::atomic<bool> said;
+    if (!said.exchange(true))
+        taskscope_warn(
+            "a BLAS or LAPACK call was left by an exception or a longjmp; it seems to last until its thread's next");
 }
 
 }  // namespace
 
-#define ENTRY(symbol, region, Result, interface, precision, problem, arguments)                                   \
-    extern "C" TASKSCOPE_API Result symbol(PARAMETERS) {                                                          \
-        static constinit Routine routine{                                                                         \
-            NextSymbol(#symbol),  #region,         Layout(arguments, Interface::interface), Interface::interface, \
-            Precision::precision, Problem::problem};                                                              \
-        t_call = {&routine, __builtin_return_address(0)};                                                         \
-        return forward<Result>(ARGUMENTS);                                                                        \
+void on_routine(Call& call) {
+    if (t_outermost.is_open()) {
+        if (t_outermost.surrounds(call)) return;
+        end_abandoned_call();
     }
+    if (__atomic_load_n(&taskscope_listening, __ATOMIC_RELAXED) == 0) return;
+    const auto entry = std::bit_cast<EntryPoint>(call.binding->detail);
+    auto convention = std::bit_cast<Convention>(call.binding->learnt.load(std::memory_order_relaxed));
+    if (!convention.known || convention.calls_to_check > 0) [[unlikely]] {
+        convention = learn(call, entry, convention);
+    }
+    if (convention.is_no_blas || !binding::can_continue()) return;
+    LastProblem& last = t_last;
+    const taskscope_problem& problem = last.problem;
+    if (!read_problem(call, entry, convention, last)) {
+        t_open = Record::None;
+    } else if (last.is_short) {
+        t_open = taskscope_short_call_begin(convention.name, &problem) != 0 ? Record::ShortCall : Record::None;
+    } else {
+        taskscope_region_begin_sized(convention.name, problem.sizes[0], problem.sizes[1], problem.sizes[2],
+                                     problem.flops, problem.bytes);
+        t_open = Record::Region;
+    }
+    const void* resume =
+        call.follows_continued_call() ? binding::taskscope_resume_tail_call : binding::taskscope_resume;
+    call.then([place = t_outermost.enter(call, resume)] {
+        if (t_outermost.leave(place)) end_record();
+    });
+}
 
-#define VECTOR(name, ...) \
-    ENTRY(name##_, name, Word, Fortran, __VA_ARGS__) ENTRY(cblas_##name, name, Word, CblasVector, __VA_ARGS__)
-#define MATRIX(name, ...) \
-    ENTRY(name##_, name, Word, Fortran, __VA_ARGS__) ENTRY(cblas_##name, name, Word, CblasMatrix, __VA_ARGS__)
-#define LAPACK(name, ...)                                   \
-    ENTRY(name##_, name, Word, Fortran, __VA_ARGS__)        \
-    ENTRY(LAPACKE_##name, name, Word, Lapacke, __VA_ARGS__) \
-    ENTRY(LAPACKE_##name##_work, name, Word, LapackeWork, __VA_ARGS__)
-
-#define REAL(name, interface, ...) interface(s##name, Single, __VA_ARGS__) interface(d##name, Double, __VA_ARGS__)
-#define COMPLEX(name, interface, ...) \
-    interface(c##name, SingleComplex, __VA_ARGS__) interface(z##name, DoubleComplex, __VA_ARGS__)
-#define ALL(...) REAL(__VA_ARGS__) COMPLEX(__VA_ARGS__)
-
-#define ROUTINE(name, precisions, ...) precisions(name, __VA_ARGS__)
-#define IRREGULAR(name, cblas_name, precision, Result, problem)    \
-    ENTRY(name##_, name, Result, Fortran, precision, problem, "n") \
-    ENTRY(cblas_name, name, Result, CblasVector, precision, problem, "n")
-#include "kernels/table.def"
-
-}  // namespace blas
-}  // namespace taskscope::adapters
+}  // namespace taskscope::adapters::blas

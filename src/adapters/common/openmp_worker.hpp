@@ -3,7 +3,6 @@
 
 #include <taskscope/runtime.h>
 #include <atomic>
-#include <cstdio>
 
 namespace taskscope::adapters {
 
@@ -24,8 +23,11 @@ inline std::uint32_t claim_worker_id(std::uint32_t thread_number) {
 inline void become_openmp_worker(std::uint32_t thread_number) {
     t_is_openmp_worker = true;
     const std::uint32_t id = claim_worker_id(thread_number);
-    char name[32];
-    static_cast<void>(std::snprintf(name, sizeof name, "thread %u", id));
+    // snprintf would take kilobytes of the thread's stack.
+    char name[20] = "thread ";
+    char* end = name + sizeof "thread";
+    for (std::uint32_t rest = id / 10; rest > 0; rest /= 10) ++end;
+    for (std::uint32_t rest = id; *end != ' '; rest /= 10) *end-- = static_cast<char>('0' + rest % 10);
     const taskscope_worker_info info{sizeof info, id, 0, thread_number != 0 ? 1U : 0U, name, "cpu"};
     taskscope_worker_begin(&info);
 }

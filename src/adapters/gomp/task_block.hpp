@@ -2,6 +2,9 @@
 // libgomp copies it into the task like any other, so the header needs no allocation and no table of its own.
 #pragma once
 
+#include <sched.h>
+#include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -16,6 +19,7 @@ struct TaskHeader {
     void* mirror[3];
     Body body;
     taskscope_task task;
+    const Library* runtime;
     std::uint32_t arguments_offset;
     bool detached;
     bool final;
@@ -23,27 +27,30 @@ struct TaskHeader {
     void* arguments() { return reinterpret_cast<char*>(this) + arguments_offset; }
 };
 
+// libgomp may keep the blocks of all a taskloop's chunks on the stack at once, if it has a function to copy them. They
+// must not grow, so there the real block lies on the heap.
+struct ChunkHandle {
+    void* bounds[2];
+    TaskHeader* block;
+};
+
+// Lives as long as the call that creates the task. GOMP_task and GOMP_taskloop start with the same five arguments.
 class TaskBlock {
 public:
-    TaskBlock(void* arguments, Copy copy, long size, long alignment)
-        : alignment_(alignment > kHeaderAlignment ? alignment : kHeaderAlignment),
-          offset_((static_cast<long>(sizeof(TaskHeader)) + alignment_ - 1) & -alignment_),
-          size_(offset_ + size),
-          copy_(copy) {
-        if (copy != nullptr) {
-            // The program's function makes the copy, from arguments whose size we do not know.
-            *reinterpret_cast<Pending*>(local_) = {{}, copy, arguments};
-            header_ = reinterpret_cast<TaskHeader*>(local_);
-        } else {
-            const auto bytes = static_cast<std::size_t>(size_ + alignment_);
-            if (bytes > sizeof local_) heap_ = std::malloc(bytes);
-            if (bytes > sizeof local_ && heap_ == nullptr) return;
-            char* storage = heap_ != nullptr ? static_cast<char*>(heap_) : local_;
-            const auto padding =
-                -reinterpret_cast<std::uintptr_t>(storage) & static_cast<std::uintptr_t>(alignment_ - 1);
-            header_ = reinterpret_cast<TaskHeader*>(storage + padding);
-            if (size > 0) std::memcpy(storage + padding + offset_, arguments, static_cast<std::size_t>(size));
-        }
+    explicit TaskBlock(const Call& call) : pending_{{}, call.argument<Copy>(2), call.argument<void*>(1)} {
+        const long size = call.argument<long>(3);
+        pending_.alignment = std::max<long>(call.argument<long>(4), alignof(TaskHeader));
+        offset_ = (static_cast<long>(sizeof(TaskHeader)) + pending_.alignment - 1) & -pending_.alignment;
+        pending_.size = offset_ + size;
+        // If the program's function makes the copy, it does so from arguments whose size we do not know.
+        if (pending_.copy != nullptr) return;
+        const auto bytes = static_cast<std::size_t>(pending_.size + pending_.alignment);
+        if (bytes > sizeof local_) heap_ = std::malloc(bytes);
+        char* storage = bytes > sizeof local_ ? static_cast<char*>(heap_) : local_;
+        const auto padding = -reinterpret_cast<Word>(storage) & static_cast<Word>(pending_.alignment - 1);
+        header_ = storage != nullptr ? reinterpret_cast<TaskHeader*>(storage + padding) : nullptr;
+        if (header_ != nullptr && size > 0)
+            std::memcpy(storage + padding + offset_, pending_.arguments, static_cast<std::size_t>(size));
     }
     ~TaskBlock() {
         if (heap_ != nullptr) std::free(heap_);
@@ -51,25 +58,35 @@ public:
     TaskBlock(const TaskBlock&) = delete;
     TaskBlock& operator=(const TaskBlock&) = delete;
 
-    bool allocated() const { return header_ != nullptr; }
+    // Null if memory has run out.
+    TaskHeader* header() const { return header_; }
 
-    TaskHeader* fill(Body body, taskscope_task task, bool detached, bool final) {
-        *header_ = {{}, body, task, static_cast<std::uint32_t>(offset_), detached, final};
-        return header_;
+    // Forcing a copy function on libgomp would change how it treats undeferred and cancelled tasks.
+    void pass_in(Call& call, Body trampoline, taskscope_task task, bool detached, bool final) {
+        *header_ = {{},   call.argument<Body>(0), task, &call.library(), static_cast<std::uint32_t>(offset_), detached,
+                    final};
+        call.replace<0>(trampoline);
+        call.replace<1>(header_);
+        if (pending_.copy != nullptr) call.replace<2>(copy_with_header);
+        call.replace<3>(pending_.size);
+        call.replace<4>(pending_.alignment);
     }
 
-    // Null if the program passed none: forcing one would change how libgomp treats undeferred and cancelled tasks.
-    Copy copy_function() const { return copy_ != nullptr ? copy_with_header : nullptr; }
-    long size() const { return size_; }
-    long alignment() const { return alignment_; }
+    // After `pass_in`: the trampoline is to get a ChunkHandle, and to free its block.
+    static void use_handles(Call& call, Body trampoline) {
+        call.replace<0>(trampoline);
+        call.replace<2>(copy_to_heap);
+        call.replace<3>(sizeof(ChunkHandle));
+        call.replace<4>(alignof(ChunkHandle));
+    }
 
 private:
-    static constexpr long kHeaderAlignment = alignof(TaskHeader);
-
     struct Pending {
         TaskHeader header;
         Copy copy;
         void* arguments;
+        long size;
+        long alignment;
     };
 
     static void copy_with_header(void* destination, void* source) {
@@ -80,13 +97,24 @@ private:
         pending.copy(header->arguments(), pending.arguments);
     }
 
-    long alignment_;
+    // There is no way to refuse a chunk, so it waits for memory where libgomp would end the program.
+    static void copy_to_heap(void* destination, void* source) {
+        const auto& pending = *static_cast<const Pending*>(source);
+        const int saved_errno = errno;
+        void* block = nullptr;
+        while (posix_memalign(&block, static_cast<std::size_t>(pending.alignment),
+                              static_cast<std::size_t>(pending.size)) != 0)
+            sched_yield();
+        errno = saved_errno;
+        static_cast<ChunkHandle*>(destination)->block = static_cast<TaskHeader*>(block);
+        copy_with_header(block, source);
+    }
+
+    Pending pending_;
     long offset_;
-    long size_;
-    Copy copy_;
-    TaskHeader* header_ = nullptr;
+    TaskHeader* header_ = &pending_.header;
     void* heap_ = nullptr;
-    alignas(TaskHeader) char local_[320];  // small, because undeferred tasks recurse on the host's stack
+    alignas(TaskHeader) char local_[288];
 };
 
 }  // namespace taskscope::adapters::gomp

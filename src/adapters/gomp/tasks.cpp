@@ -1,6 +1,5 @@
 // Explicit tasks, taskloops and detach events.
 #include "adapters/common/address_map.hpp"
-#include "adapters/common/openmp_worker.hpp"
 #include "adapters/gomp/depend.hpp"
 #include "adapters/gomp/task_block.hpp"
 
@@ -18,17 +17,16 @@ constexpr unsigned kDetach = 1U << 13;
 // An event handle is the address of libgomp's task, which is longer than 128 bytes.
 AddressMap<taskscope_task, 7> g_task_of_event;
 
-void run_body(TaskHeader& header) {
-    const ThreadState outer = t_state;
-    t_state = {header.body, header.final};
+inline void run_body(TaskHeader& header) {
+    const bool outer = std::exchange(t_in_final, header.final);
     header.body(header.arguments());
+    t_in_final = outer;
     taskscope_task_end();
-    t_state = outer;
 }
 
 void run_task(void* block) {
     auto& header = *static_cast<TaskHeader*>(block);
-    if (!t_is_openmp_worker) ensure_worker(header.body);
+    ensure_worker(*header.runtime);
     if (header.detached) {
         *static_cast<void**>(header.arguments()) = header.mirror[0];
         g_task_of_event[header.mirror[0]] = header.task;
@@ -37,100 +35,83 @@ void run_task(void* block) {
     run_body(header);
 }
 
-void run_loop_chunk(void* block) {
-    auto& header = *static_cast<TaskHeader*>(block);
-    if (!t_is_openmp_worker) ensure_worker(header.body);
-    std::memcpy(header.arguments(), header.mirror, 2 * sizeof(void*));
+void run_chunk(TaskHeader& header, void* const* bounds) {
+    ensure_worker(*header.runtime);
+    std::memcpy(header.arguments(), bounds, 2 * sizeof(void*));
     taskscope_part_begin(header.task);
     run_body(header);
 }
 
-template <typename Index>
-void run_taskloop(NextSymbol& symbol, const void* site, Body body, void* data, Copy copy, long size, long alignment,
-                  unsigned flags, unsigned long tasks, int priority, Index start, Index end, Index step) {
-    const auto [function, observed] = symbol.resolve(address_of(body));
-    const auto real =
-        reinterpret_cast<void (*)(Body, void*, Copy, long, long, unsigned, unsigned long, int, Index, Index, Index)>(
-            function);
-    if (!observed) return real(body, data, copy, size, alignment, flags, tasks, priority, start, end, step);
-    TaskBlock block(data, copy, size, alignment);
-    if (!block.allocated()) return real(body, data, copy, size, alignment, flags, tasks, priority, start, end, step);
+void run_chunk_in_place(void* block) {
+    auto& header = *static_cast<TaskHeader*>(block);
+    run_chunk(header, header.mirror);
+}
 
-    const bool grouped = (flags & kNoGroup) == 0;
-    std::uint32_t kind = TASKSCOPE_TASK_BATCH | TASKSCOPE_SUBMIT_ENTERS_RUNTIME;
-    if ((flags & kLoopIf) == 0 || t_state.in_final) kind |= TASKSCOPE_SUBMIT_UNDEFERRED;
-    if (grouped) taskscope_group_begin();
-    const taskscope_task batch = taskscope_task_submit(taskscope_intern_code(nullptr, address_of(body), site), kind);
-    if (priority != 0) taskscope_task_set(TASKSCOPE_ATTRIBUTE_PRIORITY, priority);
-    TaskHeader* header = block.fill(body, batch, false, (flags & kFinal) != 0 || t_state.in_final);
-    if ((flags & kReduction) != 0) header->mirror[2] = static_cast<void**>(data)[2];
+void run_chunk_by_handle(void* block) {
+    const auto& handle = *static_cast<const ChunkHandle*>(block);
+    run_chunk(*handle.block, handle.bounds);
+    std::free(handle.block);
+}
+
+struct Creation {
+    explicit Creation(const Call& call) : block(call) {}
+
+    void operator()() const {
+        if (block.header() == nullptr) return;
+        if (detached) g_task_of_event[block.header()->mirror[0]] = block.header()->task;
+        if (waits) taskscope_wait_end();
+        taskscope_runtime_leave();
+    }
+
+    bool detached = false;
+    bool waits = false;
+    TaskBlock block;
+};
+
+// Older compilers pass fewer arguments; `flags` says which of the later ones exist.
+void on_task(Call& call, Body body, void* data, Copy /*copy*/, long /*size*/, long /*alignment*/, bool deferrable,
+             unsigned flags) {
+    auto& creation = call.keep<Creation>(call);
+    if (creation.block.header() == nullptr) return;
+    creation.detached = (flags & kDetach) != 0;
+    std::uint32_t kind = TASKSCOPE_TASK_EXPLICIT | TASKSCOPE_SUBMIT_ENTERS_RUNTIME | TASKSCOPE_SUBMIT_SIBLING_DATA;
+    if (!deferrable || t_in_final) kind |= TASKSCOPE_SUBMIT_UNDEFERRED;
+    if (creation.detached) kind |= TASKSCOPE_SUBMIT_DETACHED;
+    const taskscope_task task =
+        taskscope_task_submit(taskscope_intern_code(nullptr, address_of(body), call.return_address), kind);
+    if ((flags & kDepend) != 0) record_depend_clauses(call.argument<void**>(7));
+    if ((flags & kPriority) != 0 && call.argument<int>(8) != 0)
+        taskscope_task_set(TASKSCOPE_ATTRIBUTE_PRIORITY, call.argument<int>(8));
+    creation.block.pass_in(call, run_task, task, creation.detached && data != nullptr,
+                           (flags & kFinal) != 0 || t_in_final);
+}
+
+void on_taskloop(Call& call, Body body, void** data, Copy copy, long /*size*/, long /*alignment*/, unsigned flags,
+                 unsigned long /*tasks*/, int priority) {
+    auto& creation = call.keep<Creation>(call);
+    if (creation.block.header() == nullptr) return;
     // libgomp opens and closes the loop's taskgroup by internal calls.
-    if (grouped) taskscope_wait_begin(TASKSCOPE_WAIT_GROUP);
-    real(run_loop_chunk, header, block.copy_function(), block.size(), block.alignment(), flags, tasks, priority, start,
-         end, step);
-    if (grouped) taskscope_wait_end();
-    taskscope_runtime_leave();
+    creation.waits = (flags & kNoGroup) == 0;
+    std::uint32_t kind = TASKSCOPE_TASK_BATCH | TASKSCOPE_SUBMIT_ENTERS_RUNTIME;
+    if ((flags & kLoopIf) == 0 || t_in_final) kind |= TASKSCOPE_SUBMIT_UNDEFERRED;
+    if (creation.waits) taskscope_group_begin();
+    const taskscope_task batch =
+        taskscope_task_submit(taskscope_intern_code(nullptr, address_of(body), call.return_address), kind);
+    if (priority != 0) taskscope_task_set(TASKSCOPE_ATTRIBUTE_PRIORITY, priority);
+    creation.block.pass_in(call, run_chunk_in_place, batch, false, (flags & kFinal) != 0 || t_in_final);
+    if (copy != nullptr) TaskBlock::use_handles(call, run_chunk_by_handle);
+    if ((flags & kReduction) != 0) creation.block.header()->mirror[2] = data[2];
+    if (creation.waits) taskscope_wait_begin(TASKSCOPE_WAIT_GROUP);
 }
 
-void fulfil(NextSymbol& symbol, const void* return_address, void* event) {
-    const auto [function, observed] = resolve_in_context(symbol, return_address);
-    if (observed) taskscope_task_release(g_task_of_event[event]);
-    reinterpret_cast<void (*)(void*)>(function)(event);
-}
+void on_fulfil(Call& /*call*/, void* event) { taskscope_task_release(g_task_of_event[event]); }
 
 }  // namespace
 
-extern "C" {
+WRAP(GOMP_task, on_task)
+WRAP(GOMP_taskloop, on_taskloop)
+WRAP(GOMP_taskloop_ull, on_taskloop)
+WRAP(omp_fulfill_event, on_fulfil)
+WRAP(omp_fulfill_event_, on_fulfil)
 
-// Older compilers pass fewer arguments; `flags` says which of the last three exist.
-TASKSCOPE_API void GOMP_task(Body body, void* data, Copy copy, long size, long alignment, bool deferrable,
-                             unsigned flags, void** depend, int priority, void* event) {
-    static NextSymbol symbol(__func__);
-    const auto [function, observed] = symbol.resolve(address_of(body));
-    const auto real = reinterpret_cast<decltype(&GOMP_task)>(function);
-    if (!observed) return real(body, data, copy, size, alignment, deferrable, flags, depend, priority, event);
-    TaskBlock block(data, copy, size, alignment);
-    if (!block.allocated()) return real(body, data, copy, size, alignment, deferrable, flags, depend, priority, event);
-
-    const bool detached = (flags & kDetach) != 0;
-    std::uint32_t kind = TASKSCOPE_TASK_EXPLICIT | TASKSCOPE_SUBMIT_ENTERS_RUNTIME | TASKSCOPE_SUBMIT_SIBLING_DATA;
-    if (!deferrable || t_state.in_final) kind |= TASKSCOPE_SUBMIT_UNDEFERRED;
-    if (detached) kind |= TASKSCOPE_SUBMIT_DETACHED;
-    const taskscope_name kernel = taskscope_intern_code(nullptr, address_of(body), __builtin_return_address(0));
-    const taskscope_task task = taskscope_task_submit(kernel, kind);
-    if ((flags & kDepend) != 0) record_depend_clauses(depend);
-    if ((flags & kPriority) != 0 && priority != 0) taskscope_task_set(TASKSCOPE_ATTRIBUTE_PRIORITY, priority);
-    TaskHeader* header = block.fill(body, task, detached && data != nullptr, (flags & kFinal) != 0 || t_state.in_final);
-    real(run_task, header, block.copy_function(), block.size(), block.alignment(), deferrable, flags, depend, priority,
-         event);
-    if (detached) g_task_of_event[header->mirror[0]] = task;
-    taskscope_runtime_leave();
-}
-
-TASKSCOPE_API void GOMP_taskloop(Body body, void* data, Copy copy, long size, long alignment, unsigned flags,
-                                 unsigned long tasks, int priority, long start, long end, long step) {
-    static NextSymbol symbol(__func__);
-    run_taskloop(symbol, __builtin_return_address(0), body, data, copy, size, alignment, flags, tasks, priority, start,
-                 end, step);
-}
-
-TASKSCOPE_API void GOMP_taskloop_ull(Body body, void* data, Copy copy, long size, long alignment, unsigned flags,
-                                     unsigned long tasks, int priority, unsigned long long start,
-                                     unsigned long long end, unsigned long long step) {
-    static NextSymbol symbol(__func__);
-    run_taskloop(symbol, __builtin_return_address(0), body, data, copy, size, alignment, flags, tasks, priority, start,
-                 end, step);
-}
-
-TASKSCOPE_API void omp_fulfill_event(void* event) {
-    static NextSymbol symbol(__func__);
-    fulfil(symbol, __builtin_return_address(0), event);
-}
-
-TASKSCOPE_API void omp_fulfill_event_(void* event) {
-    static NextSymbol symbol(__func__);
-    fulfil(symbol, __builtin_return_address(0), event);
-}
-
-}  // extern "C"
 }  // namespace taskscope::adapters::gomp

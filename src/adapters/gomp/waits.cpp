@@ -5,101 +5,56 @@
 namespace taskscope::adapters::gomp {
 namespace {
 
-class ScopedWait {
-public:
-    ScopedWait(bool observed, taskscope_wait kind) : observed_(observed) {
-        if (observed_) taskscope_wait_begin(kind);
-    }
-    ~ScopedWait() {
-        if (observed_) taskscope_wait_end();
-    }
-    ScopedWait(const ScopedWait&) = delete;
-    ScopedWait& operator=(const ScopedWait&) = delete;
+void on_taskgroup_start(Call& /*call*/) { taskscope_group_begin(); }
 
-private:
-    bool observed_;
-};
-
-}  // namespace
-
-// Declares `real`, with the type of the enclosing function, and `observed`.
-#define RESOLVE(name)                                                                          \
-    static NextSymbol symbol(#name);                                                           \
-    const auto [function, observed] = resolve_in_context(symbol, __builtin_return_address(0)); \
-    const auto real = reinterpret_cast<decltype(&(name))>(function)
-
-#define WAIT(Result, name, kind)               \
-    TASKSCOPE_API Result name() {              \
-        RESOLVE(name);                         \
-        const ScopedWait wait(observed, kind); \
-        return real();                         \
-    }
-
-extern "C" {
-
-WAIT(void, GOMP_barrier, TASKSCOPE_WAIT_BARRIER)
-WAIT(bool, GOMP_barrier_cancel, TASKSCOPE_WAIT_BARRIER)
-WAIT(void, GOMP_loop_end, TASKSCOPE_WAIT_BARRIER)
-WAIT(bool, GOMP_loop_end_cancel, TASKSCOPE_WAIT_BARRIER)
-WAIT(void, GOMP_sections_end, TASKSCOPE_WAIT_BARRIER)
-WAIT(bool, GOMP_sections_end_cancel, TASKSCOPE_WAIT_BARRIER)
-WAIT(void, GOMP_taskwait, TASKSCOPE_WAIT_CHILDREN)
-WAIT(void, GOMP_taskgroup_end, TASKSCOPE_WAIT_GROUP)
-
-TASKSCOPE_API void GOMP_taskgroup_start() {
-    RESOLVE(GOMP_taskgroup_start);
-    if (observed) taskscope_group_begin();
-    real();
-}
-
-TASKSCOPE_API void GOMP_taskwait_depend(void** depend) {
-    RESOLVE(GOMP_taskwait_depend);
-    if (!observed) return real(depend);
+void on_taskwait_depend(Call& call, void** depend) {
     const taskscope_task probe = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE | TASKSCOPE_SUBMIT_SIBLING_DATA);
     record_depend_clauses(depend);
-    const ScopedWait wait(true, TASKSCOPE_WAIT_TASKS);
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
     taskscope_wait_for_task(probe);
-    real(depend);
 }
 
-TASKSCOPE_API void GOMP_workshare_task_reduction_unregister(bool cancelled) {
-    RESOLVE(GOMP_workshare_task_reduction_unregister);
-    const ScopedWait wait(observed && !cancelled, TASKSCOPE_WAIT_BARRIER);
-    real(cancelled);
+void on_reduction_unregister(Call& call, bool cancelled) {
+    if (!cancelled) on_wait<TASKSCOPE_WAIT_BARRIER>(call);
 }
 
-TASKSCOPE_API bool GOMP_single_start() {
-    RESOLVE(GOMP_single_start);
-    const bool chosen = real();
-    if (observed && chosen) taskscope_task_alone();
-    return chosen;
+void on_single_start(Call& call) {
+    call.then([](Word chosen) {
+        if (binding::from_word<bool>(chosen)) taskscope_task_alone();
+    });
 }
 
 // With copyprivate, the others meet a barrier in here, and the chosen thread meets it in GOMP_single_copy_end.
-TASKSCOPE_API void* GOMP_single_copy_start() {
-    RESOLVE(GOMP_single_copy_start);
-    if (!observed) return real();
+void on_single_copy_start(Call& call) {
     taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
-    void* copied = real();
-    if (copied != nullptr) {
-        const ScopedWait met(true, TASKSCOPE_WAIT_BARRIER);
-    }
-    taskscope_wait_end();
-    if (copied == nullptr) taskscope_task_alone();
-    return copied;
+    call.then([](Word copied) {
+        if (copied != 0) {
+            taskscope_wait_begin(TASKSCOPE_WAIT_BARRIER);
+            taskscope_wait_end();
+        }
+        taskscope_wait_end();
+        if (copied == 0) taskscope_task_alone();
+    });
 }
 
-TASKSCOPE_API void GOMP_single_copy_end(void* data) {
-    RESOLVE(GOMP_single_copy_end);
-    const ScopedWait wait(observed, TASKSCOPE_WAIT_BARRIER);
-    real(data);
-}
+void on_sections_start(Call& /*call*/) { taskscope_task_alone(); }
 
-TASKSCOPE_API unsigned GOMP_sections_start(unsigned count) {
-    RESOLVE(GOMP_sections_start);
-    if (observed) taskscope_task_alone();
-    return real(count);
-}
+}  // namespace
 
-}  // extern "C"
+WRAP(GOMP_barrier, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_barrier_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_loop_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_loop_end_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_sections_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_sections_end_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_single_copy_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_taskwait, on_wait<TASKSCOPE_WAIT_CHILDREN>)
+WRAP(GOMP_taskgroup_start, on_taskgroup_start)
+WRAP(GOMP_taskgroup_end, on_wait<TASKSCOPE_WAIT_GROUP>)
+WRAP(GOMP_taskwait_depend, on_taskwait_depend)
+WRAP(GOMP_workshare_task_reduction_unregister, on_reduction_unregister)
+WRAP(GOMP_single_start, on_single_start)
+WRAP(GOMP_single_copy_start, on_single_copy_start)
+WRAP(GOMP_sections_start, on_sections_start)
+
 }  // namespace taskscope::adapters::gomp

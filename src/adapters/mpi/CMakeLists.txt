@@ -1,17 +1,16 @@
-# One library is preloaded whatever the MPI. It opens the wrappers that were compiled against the program's own.
+# One adapter for each family, which claims only a library of that family.
 include(Libraries.cmake)
 if(NOT TASKSCOPE_MPI_FAMILIES)
     message(STATUS "No MPI: messages will not be observed")
     return()
 endif()
 
-taskscope_adapter(mpi ../common/next_symbol.cpp entry_points.cpp)
+taskscope_adapter(mpi ../common/hooks.cpp unknown_library.cpp)
 foreach(family IN LISTS TASKSCOPE_MPI_FAMILIES)
-    taskscope_adapter(mpi-${family} collectives.cpp communicators.cpp library.cpp point_to_point.cpp requests.cpp starpu_mpi.cpp)
+    taskscope_adapter(mpi-${family} ../common/hooks.cpp collectives.cpp communicators.cpp entry_points.cpp library.cpp
+        point_to_point.cpp requests.cpp starpu_mpi.cpp)
     target_include_directories(taskscope-mpi-${family} SYSTEM PRIVATE ${TASKSCOPE_${family}_INCLUDES})
     target_compile_definitions(taskscope-mpi-${family} PRIVATE TASKSCOPE_MPI_ABI="${TASKSCOPE_${family}_ABI}")
-    # It is opened late, when there may be no room left for static thread-local storage.
-    target_compile_options(taskscope-mpi-${family} PRIVATE -ftls-model=local-dynamic)
 
     # What `mpirun taskscope summary` opens, so that the program itself needs no MPI library.
     add_library(taskscope-team-${family} MODULE "${PROJECT_SOURCE_DIR}/src/cluster/mpi_transport.c")

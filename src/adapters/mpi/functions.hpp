@@ -1,11 +1,10 @@
-// The functions that are wrapped, and what passes between the preloaded entry points and the wrappers of one MPI.
+// The functions that are wrapped. Each row gives a name, the number of its arguments, and its wrapper.
 //
-// Every argument of these functions is an integer or a pointer, so an entry point needs no MPI header: it passes on
-// machine words. Each row gives a function's name, its number of arguments, and its wrapper.
+// The standard fixes these prototypes, and all their arguments are integers or pointers. So a wrapper makes the call
+// itself, from a copy of them that it may change.
 #pragma once
 
-#include <taskscope/taskscope.h>
-#include <cstdint>
+#include "adapters/common/hooks.hpp"
 
 // clang-format off
 
@@ -55,57 +54,36 @@
     X(Win_lock, 4, on_other) X(Win_unlock, 2, on_other) X(Win_lock_all, 2, on_other) X(Win_unlock_all, 1, on_other) \
     X(Win_flush, 2, on_other) X(Win_flush_all, 1, on_other)
 
-// MPI 4's twins of the above, NAME_c, whose counts have 64 bits; with the places of those counts. The twins that take
-// arrays of counts are left out, because an entry point could not stand in for one that the library lacks.
+// Those that have a twin in MPI 4, NAME_c, whose counts have 64 bits.
 #define TASKSCOPE_MPI_LARGE_FUNCTIONS(X) \
-    X(Send, 6, 1, 1) X(Bsend, 6, 1, 1) X(Ssend, 6, 1, 1) X(Rsend, 6, 1, 1) \
-    X(Isend, 7, 1, 1) X(Ibsend, 7, 1, 1) X(Issend, 7, 1, 1) X(Irsend, 7, 1, 1) \
-    X(Send_init, 7, 1, 1) X(Bsend_init, 7, 1, 1) X(Ssend_init, 7, 1, 1) X(Rsend_init, 7, 1, 1) \
-    X(Recv, 7, 1, 1) X(Irecv, 7, 1, 1) X(Recv_init, 7, 1, 1) X(Mrecv, 5, 1, 1) \
-    X(Sendrecv, 12, 1, 6) X(Sendrecv_replace, 9, 1, 1) X(Isendrecv, 12, 1, 6) X(Isendrecv_replace, 9, 1, 1) \
-    X(Allreduce, 6, 2, 2) X(Iallreduce, 7, 2, 2) X(Allgather, 7, 1, 4) X(Iallgather, 8, 1, 4) \
-    X(Alltoall, 7, 1, 4) X(Ialltoall, 8, 1, 4) X(Reduce_scatter_block, 6, 2, 2) X(Ireduce_scatter_block, 7, 2, 2) \
-    X(Bcast, 5, 1, 1) X(Ibcast, 6, 1, 1) X(Scatter, 8, 1, 4) X(Iscatter, 9, 1, 4) \
-    X(Reduce, 7, 2, 2) X(Ireduce, 8, 2, 2) X(Gather, 8, 1, 4) X(Igather, 9, 1, 4) \
-    X(Scan, 6, 2, 2) X(Iscan, 7, 2, 2) X(Exscan, 6, 2, 2) X(Iexscan, 7, 2, 2) \
-    X(Neighbor_allgather, 7, 1, 4) X(Ineighbor_allgather, 8, 1, 4) \
-    X(Neighbor_alltoall, 7, 1, 4) X(Ineighbor_alltoall, 8, 1, 4)
-
-// Other versions of StarPU give these more arguments, so each passes on more words than StarPU 1.3 needs.
-#define TASKSCOPE_STARPU_MPI_FUNCTIONS(X) \
-    X(do_initialize, 6, on_starpu_initialize) X(request_fill, 18, on_starpu_request) \
-    X(isend_size_func, 6, on_starpu_send) X(release_req_data, 6, on_starpu_release) \
-    X(wait, 6, on_starpu_wait) X(barrier, 6, on_starpu_barrier)
+    X(Send) X(Bsend) X(Ssend) X(Rsend) X(Isend) X(Ibsend) X(Issend) X(Irsend) X(Send_init) X(Bsend_init) \
+    X(Ssend_init) X(Rsend_init) X(Recv) X(Irecv) X(Recv_init) X(Mrecv) X(Sendrecv) X(Sendrecv_replace) X(Isendrecv) \
+    X(Isendrecv_replace) X(Allreduce) X(Iallreduce) X(Allgather) X(Iallgather) X(Alltoall) X(Ialltoall) \
+    X(Reduce_scatter_block) X(Ireduce_scatter_block) X(Bcast) X(Ibcast) X(Scatter) X(Iscatter) X(Reduce) X(Ireduce) \
+    X(Gather) X(Igather) X(Scan) X(Iscan) X(Exscan) X(Iexscan) X(Neighbor_allgather) X(Ineighbor_allgather) \
+    X(Neighbor_alltoall) X(Ineighbor_alltoall) X(Scatterv) X(Iscatterv) X(Gatherv) X(Igatherv) X(Allgatherv) \
+    X(Iallgatherv) X(Alltoallv) X(Ialltoallv) X(Alltoallw) X(Ialltoallw) X(Reduce_scatter) X(Ireduce_scatter) \
+    X(Neighbor_allgatherv) X(Ineighbor_allgatherv) X(Neighbor_alltoallv) X(Ineighbor_alltoallv) \
+    X(Neighbor_alltoallw) X(Ineighbor_alltoallw) X(Win_create) X(Win_allocate) X(Win_allocate_shared)
 
 // clang-format on
 
 namespace taskscope::adapters::mpi {
 
-using Word = std::uintptr_t;
-
 enum class Function : std::uint8_t {
 #define TASKSCOPE_ROW(name, arity, wrapper) name,
     TASKSCOPE_MPI_FUNCTIONS(TASKSCOPE_ROW)
 #undef TASKSCOPE_ROW
-#define TASKSCOPE_ROW(name, arity, wrapper) Starpu_##name,
-        TASKSCOPE_STARPU_MPI_FUNCTIONS(TASKSCOPE_ROW)
-#undef TASKSCOPE_ROW
 };
 
-// One call, on its way to the real function. A wrapper may change its arguments first.
 struct Call {
+    static constexpr unsigned kMaxArity = 12;
+
     Function function;
     bool large_counts;
     unsigned arity;
-    const char* name;
-    void* real;
-    Word* arguments;
-    Word (*invoke)(void* real, const Word* arguments);
+    const void* real;
+    Word arguments[kMaxArity];
 };
 
-using Wrappers = Word (*)(Call& call);
-
 }  // namespace taskscope::adapters::mpi
-
-// The one symbol of a library of wrappers. Null unless the MPI behind this dlopen handle is the one it was built for.
-extern "C" TASKSCOPE_API taskscope::adapters::mpi::Wrappers taskscope_mpi_attach(void* library);

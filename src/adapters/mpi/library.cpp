@@ -1,10 +1,6 @@
 #include "adapters/mpi/library.hpp"
 
-#include <dlfcn.h>
 #include <atomic>
-#include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <ctime>
 
@@ -30,7 +26,7 @@ struct Polls {
 };
 
 thread_local Polls t_polls;
-thread_local bool t_inside;  // MPI_X often goes on to PMPI_X, and some functions are built on others
+thread_local bool t_in_timed_call;
 
 void record_polls() {
     Polls& polls = t_polls;
@@ -42,12 +38,18 @@ void record_polls() {
     polls.begin_ns = 0;
 }
 
-taskscope_name interned(const Call& call, const char* format) {
-    static std::atomic<taskscope_name> names[256];
-    std::atomic<taskscope_name>& name = names[static_cast<std::size_t>(call.function)];
+taskscope_name name_of(const Call& call, bool in_a_row = false) {
+    static constexpr char kTexts[][48] = {
+#define TASKSCOPE_ROW(name, arity, wrapper) "MPI_" #name " (in a row)",
+        TASKSCOPE_MPI_FUNCTIONS(TASKSCOPE_ROW)
+#undef TASKSCOPE_ROW
+    };
+    static std::atomic<taskscope_name> names[std::size(kTexts)][2];
+    const auto row = static_cast<std::size_t>(call.function);
+    std::atomic<taskscope_name>& name = names[row][in_a_row ? 1 : 0];
     if (name.load(std::memory_order_relaxed) == 0) {
-        char text[64];
-        static_cast<void>(std::snprintf(text, sizeof text, format, call.name));
+        char text[sizeof *kTexts] = {};
+        std::memcpy(text, kTexts[row], std::strcspn(kTexts[row], in_a_row ? "" : " "));
         name.store(taskscope_intern(text), std::memory_order_relaxed);
     }
     return name.load(std::memory_order_relaxed);
@@ -114,74 +116,42 @@ int wrap_mpi(Call& call) {
     case Function::name: return wrapper(call);
         TASKSCOPE_MPI_FUNCTIONS(TASKSCOPE_ROW)
 #undef TASKSCOPE_ROW
-        default: return run(call);
     }
-}
-
-Word wrap(Call& call) {
-    switch (call.function) {
-#define TASKSCOPE_ROW(name, arity, wrapper) \
-    case Function::Starpu_##name: return wrapper(call);
-        TASKSCOPE_STARPU_MPI_FUNCTIONS(TASKSCOPE_ROW)
-#undef TASKSCOPE_ROW
-        default: break;
-    }
-    const bool joins = call.function == Function::Init || call.function == Function::Init_thread;
-    bool& inside = t_inside;
-    if (inside) return static_cast<Word>(run(call));
-    static bool said;
-    if (!g_mpi.running && !joins) {
-        warn_once(said, "MPI calls outside MPI_Init and MPI_Finalize, as in a session, are not recorded");
-        return static_cast<Word>(run(call));
-    }
-    inside = true;
-    const bool left_out = on_progress_thread() && !joins && call.function != Function::Finalize;
-    const int error = left_out ? on_progress_call(call) : wrap_mpi(call);
-    inside = false;
-    return static_cast<Word>(error);
+    return run(call);
 }
 // NOLINTEND(bugprone-branch-clone,bugprone-macro-parentheses)
 
-template <typename Pointer>
-bool find(void* library, const char* name, Pointer& function) {
-    function = reinterpret_cast<Pointer>(dlsym(library, name));
-    return function != nullptr;
-}
-
 #ifdef OPEN_MPI
+constexpr char kFamilyMark[] = "ompi_mpi_comm_world";
+
 // A program that names such a variable holds the copy that counts.
-bool find_variable(void* library, const char* name, void*& address) {
-    return find(RTLD_DEFAULT, name, address) || find(library, name, address);
+bool find_variable(const binding::Library& library, const char* name, void*& address) {
+    return (address = binding::find_in_program(name)) != nullptr || find(library, name, address);
 }
 
-bool is_our_family(void* library) {
+bool find_constants(const binding::Library& library) {
     return find_variable(library, "ompi_mpi_comm_world", g_mpi.ompi_mpi_comm_world) &&
            find_variable(library, "ompi_mpi_comm_null", g_mpi.ompi_mpi_comm_null) &&
            find_variable(library, "ompi_mpi_byte", g_mpi.ompi_mpi_byte);
 }
 #else
 // The mpi.h of every MPICH derivative makes programs refer to this function, for MPI_DUP_FN.
-bool is_our_family(void* library) { return dlsym(library, "MPIR_Dup_fn") != nullptr; }
+constexpr char kFamilyMark[] = "MPIR_Dup_fn";
+
+bool find_constants(const binding::Library& /*library*/) { return true; }
 #endif
 
 // The number after ".so." changes whenever types or constants do.
-bool has_our_abi(void* function) {
-    Dl_info info{};
-    if (dladdr(function, &info) == 0) return false;
+bool has_our_abi(const ElfObject& object) {
     constexpr char kSuffix[] = ".so." TASKSCOPE_MPI_ABI;
-    const auto matches = [&](const char* path) {
-        const char* found = path != nullptr ? std::strstr(path, kSuffix) : nullptr;
-        return found != nullptr && (found[sizeof kSuffix - 1] == '\0' || found[sizeof kSuffix - 1] == '.');
-    };
-    char resolved[PATH_MAX];
-    return matches(info.dli_fname) || matches(realpath(info.dli_fname, resolved));
+    const char* found = std::strstr(object.soname(), kSuffix);
+    return found != nullptr && (found[sizeof kSuffix - 1] == '\0' || found[sizeof kSuffix - 1] == '.');
 }
 
-bool attach(void* library) {
-    Library& mpi = g_mpi;
-    return find(library, "PMPI_Comm_rank", mpi.comm_rank) && has_our_abi(reinterpret_cast<void*>(mpi.comm_rank)) &&
-           is_our_family(library) && find(library, "PMPI_Comm_size", mpi.comm_size) &&
-           find(library, "PMPI_Comm_group", mpi.comm_group) &&
+bool attach(const binding::Library& library) {
+    Library& mpi = g_mpi = {};
+    return find_constants(library) && find(library, "PMPI_Comm_rank", mpi.comm_rank) &&
+           find(library, "PMPI_Comm_size", mpi.comm_size) && find(library, "PMPI_Comm_group", mpi.comm_group) &&
            find(library, "PMPI_Comm_remote_group", mpi.comm_remote_group) &&
            find(library, "PMPI_Comm_test_inter", mpi.comm_test_inter) &&
            find(library, "PMPI_Group_size", mpi.group_size) &&
@@ -194,31 +164,50 @@ bool attach(void* library) {
 
 }  // namespace
 
+int wrap(Call& call) {
+    const bool joins = call.function == Function::Init || call.function == Function::Init_thread;
+    static bool said;
+    if (!g_mpi.running && !joins) {
+        warn_once(said, "MPI calls outside MPI_Init and MPI_Finalize, as in a session, are not recorded");
+        return run(call);
+    }
+    const bool left_out = on_progress_thread() && !joins && call.function != Function::Finalize;
+    return left_out ? on_progress_call(call) : wrap_mpi(call);
+}
+
 std::uint64_t monotonic_ns() {
     timespec now{};
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
     return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
 }
 
-taskscope_name name_of(const Call& call) { return interned(call, "%s"); }
-
 void warn_once(bool& said, const char* text) {
     if (!std::atomic_ref(said).exchange(true, std::memory_order_relaxed)) taskscope_warn(text);
 }
 
-Timed::Timed(const Call& call, taskscope_call kind) {
+void begin_timed_call(taskscope_name name, taskscope_call kind) {
     record_polls();
-    taskscope_blocked_begin(name_of(call), kind, 0);
+    taskscope_blocked_begin(name, kind, 0);
+    t_in_timed_call = true;
 }
 
-Timed::~Timed() { taskscope_blocked_end(0); }
+void end_timed_call() {
+    if (std::exchange(t_in_timed_call, false)) taskscope_blocked_end(0);
+}
+
+// It is dated back as far as can be, so that what the program did since is not charged to MPI.
+void end_abandoned_call() {
+    if (std::exchange(t_in_timed_call, false)) taskscope_blocked_end(UINT64_MAX);
+}
+
+Timed::Timed(const Call& call, taskscope_call kind) { begin_timed_call(name_of(call), kind); }
 
 Poll::Poll(const Call& call) {
     Polls& polls = t_polls;
     const std::uint64_t now_ns = monotonic_ns();
     if (now_ns - polls.end_ns > kPollGapNs) polls.paused_ns += now_ns - polls.end_ns;
     if (polls.paused_ns > (polls.end_ns - polls.begin_ns) / kRowPerPause) record_polls();
-    if (polls.begin_ns == 0) polls = {interned(call, "%s (in a row)"), now_ns, now_ns};
+    if (polls.begin_ns == 0) polls = {name_of(call, true), now_ns, now_ns};
 }
 
 void Poll::found() {
@@ -237,6 +226,20 @@ Poll::~Poll() {
 
 }  // namespace taskscope::adapters::mpi
 
-taskscope::adapters::mpi::Wrappers taskscope_mpi_attach(void* library) {
-    return taskscope::adapters::mpi::attach(library) ? &taskscope::adapters::mpi::wrap : nullptr;
+namespace taskscope::adapters {
+
+// StarPU-MPI's library belongs to the adapter of the MPI that it links to.
+bool is_runtime(const ElfObject& object) {
+    if (object.defines("PMPI_Comm_rank")) return object.defines(mpi::kFamilyMark) && mpi::has_our_abi(object);
+    return mpi::is_starpu_mpi(object) && binding::find_in_dependencies(object, mpi::kFamilyMark) != nullptr;
 }
+
+bool understands(Library& library) {
+    if (mpi::is_starpu_mpi(library.object)) return mpi::is_starpu_1_3(library.object);
+    if (!is_only_copy(library)) return false;
+    if (mpi::attach(library)) return true;
+    taskscope_warn("the program's MPI is older than MPI 3, so its messages were not recorded");
+    return false;
+}
+
+}  // namespace taskscope::adapters

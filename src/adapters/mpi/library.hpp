@@ -64,16 +64,22 @@ inline std::int64_t count_at(const Call& call, unsigned index) {
     return call.large_counts ? argument<std::int64_t>(call, index) : argument<int>(call, index);
 }
 
-inline int run(Call& call) { return static_cast<int>(call.invoke(call.real, call.arguments)); }
+// Calls the real function, alone or in its wrapper.
+int run(const Call& call);
+int wrap(Call& call);
 
 std::uint64_t monotonic_ns();
-taskscope_name name_of(const Call& call);
+
+void begin_timed_call(taskscope_name name, taskscope_call kind = TASKSCOPE_CALL_COMMUNICATES);
+void end_timed_call();
+// For one that an error handler has left by an exception or a longjmp, at a time that we do not know.
+void end_abandoned_call();
 
 // Records the time of a call.
 class Timed {
 public:
     explicit Timed(const Call& call, taskscope_call kind = TASKSCOPE_CALL_COMMUNICATES);
-    ~Timed();
+    ~Timed() { end_timed_call(); }
     Timed(const Timed&) = delete;
     Timed& operator=(const Timed&) = delete;
 };

@@ -25,7 +25,7 @@ public:
     T* get() const { return items_; }
 
 private:
-    static constexpr int kFew = 16;
+    static constexpr int kFew = 4;
 
     T few_[kFew];
     T* items_;

@@ -1,6 +1,5 @@
 #include "adapters/mpi/starpu_mpi.hpp"
 
-#include <dlfcn.h>
 #include <utility>
 
 #include "adapters/mpi/handle_table.hpp"
@@ -34,7 +33,6 @@ struct Barrier {
     Communicator on;
 };
 
-std::atomic<bool> g_understood;
 std::atomic<bool> g_lock;
 HandleTable<DataRequest> g_requests;  // by the address of StarPU's request, until that is used again
 HandleTable<Communicator> g_communicators;
@@ -42,18 +40,6 @@ Barrier g_barrier;  // StarPU allows one at a time, and its own locks order the 
 thread_local bool t_progress;
 thread_local bool t_releasing;
 thread_local const DataRequest* t_sending;
-
-Word forward(Call& call) { return call.invoke(call.real, call.arguments); }
-
-bool is_starpu_1_3(void* function) {
-    Dl_info info{};
-    void* library = dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-    void* get_version = library != nullptr ? dlsym(library, "starpu_get_version") : nullptr;
-    int version[3] = {};
-    if (get_version != nullptr)
-        reinterpret_cast<void (*)(int*, int*, int*)>(get_version)(&version[0], &version[1], &version[2]);
-    return version[0] == 1 && version[1] == 3;
-}
 
 DataRequest request_at(Word address) {
     const TableGuard guard(g_lock, true);
@@ -85,7 +71,96 @@ taskscope_envelope envelope_of(const DataRequest& request, std::uint64_t bytes) 
     return envelope;
 }
 
+// All that the progress thread does is the runtime's own work.
+void on_initialize(binding::Call& /*call*/) {
+    t_progress = true;
+    taskscope_runtime_enter();
+}
+
+void on_request(binding::Call& call, Word data, int peer, std::int64_t tag, MPI_Comm communicator) {
+    const bool internal = call.argument<int>(12) != 0;
+    const DataRequest request{
+        internal ? 0 : new_request_id(), call.argument<int>(9) == kReceiveRequest, data, communicator, peer, tag};
+    call.then([=](Word address) {
+        if (address == 0) return;
+        if (request.id != 0 && request.receives) taskscope_receive_post(request.id);
+        const TableGuard guard(g_lock, true);
+        if (DataRequest* slot = g_requests.find_or_add(address)) *slot = request;
+    });
+}
+
+struct Sending {
+    DataRequest request;
+
+    void operator()() const { t_sending = nullptr; }
+};
+
+// Its first MPI_Isend is the envelope, which says how large the data is.
+void on_send_size(binding::Call& call, Word address) {
+    const DataRequest& request = call.keep<Sending>(Sending{request_at(address)}).request;
+    t_sending = request.id != 0 ? &request : nullptr;
+}
+
+// A task is released by a strand, so the progress thread steps out of the runtime for that moment.
+void on_release(binding::Call& call, Word address) {
+    const DataRequest request = release_request_at(address);
+    const bool steps_out = t_progress && !t_releasing;
+    if (steps_out) {
+        t_releasing = true;
+        taskscope_runtime_leave();
+    }
+    if (request.id != 0) {
+        const taskscope_envelope envelope = envelope_of(request, 0);
+        request.receives ? taskscope_receive(request.id, &envelope) : taskscope_request_done(request.id);
+    }
+    call.then([=] {
+        if (request.id != 0) taskscope_request_released(request.id, request.data);
+        if (!steps_out) return;
+        taskscope_runtime_enter();
+        t_releasing = false;
+    });
+}
+
+void on_wait_for_request(binding::Call& call, const Word* handle) {
+    if (handle == nullptr) return;
+    begin_timed_call(taskscope_intern("starpu_mpi_wait"));
+    call.then([id = request_at(*handle).id] {
+        if (id != 0) taskscope_request_done(id);
+        end_timed_call();
+    });
+}
+
+// It waits for all tasks and requests, and then has the progress thread enter MPI_Barrier.
+void on_barrier(binding::Call& call) {
+    g_barrier = {};
+    taskscope_wait_begin(TASKSCOPE_WAIT_ALL);
+    call.then([] {
+        if (const auto [entered_ns, on] = g_barrier; entered_ns != 0) {
+            taskscope_blocked_begin(taskscope_intern("starpu_mpi_barrier"), TASKSCOPE_CALL_COMMUNICATES,
+                                    monotonic_ns() - entered_ns);
+            taskscope_collective(0, on.id, on.collectives, on.members,
+                                 on.inter ? TASKSCOPE_PATTERN_UNKNOWN : TASKSCOPE_PATTERN_ALL_TO_ALL, -1);
+            taskscope_blocked_end(0);
+        }
+        taskscope_wait_end();
+    });
+}
+
 }  // namespace
+
+WRAP(_starpu_mpi_do_initialize, on_initialize)
+WRAP(_starpu_mpi_request_fill, on_request)
+WRAP(_starpu_mpi_isend_size_func, on_send_size)
+WRAP(_starpu_mpi_release_req_data, on_release)
+WRAP(_starpu_mpi_wait, on_wait_for_request)
+WRAP(_starpu_mpi_barrier, on_barrier)
+
+bool is_starpu_1_3(const ElfObject& object) {
+    int version[3] = {};
+    if (void* get_version = binding::find_in_dependencies(object, "starpu_get_version"))
+        reinterpret_cast<void (*)(int*, int*, int*)>(get_version)(&version[0], &version[1], &version[2]);
+    return version[0] == 1 && version[1] == 3;
+}
 
 bool on_progress_thread() { return t_progress; }
 
@@ -103,87 +178,6 @@ int on_progress_call(Call& call) {
         t_sending = nullptr;
     }
     return error;
-}
-
-// All that the progress thread does is the runtime's own work.
-Word on_starpu_initialize(Call& call) {
-    if (is_starpu_1_3(call.real)) {
-        g_understood = t_progress = true;
-        taskscope_runtime_enter();
-    }
-    return forward(call);
-}
-
-Word on_starpu_request(Call& call) {
-    const Word address = forward(call);
-    if (!g_understood || address == 0) return address;
-    const bool internal = argument<int>(call, 12) != 0;
-    const DataRequest request{internal ? 0 : new_request_id(),
-                              argument<int>(call, 9) == kReceiveRequest,
-                              call.arguments[0],
-                              argument<MPI_Comm>(call, 3),
-                              argument<int>(call, 1),
-                              argument<std::int64_t>(call, 2)};
-    if (request.id != 0 && request.receives) taskscope_receive_post(request.id);
-    const TableGuard guard(g_lock, true);
-    if (DataRequest* slot = g_requests.find_or_add(address)) *slot = request;
-    return address;
-}
-
-// Its first MPI_Isend is the envelope, which says how large the data is.
-Word on_starpu_send(Call& call) {
-    const DataRequest request = request_at(call.arguments[0]);
-    t_sending = request.id != 0 ? &request : nullptr;
-    const Word result = forward(call);
-    t_sending = nullptr;
-    return result;
-}
-
-// A task is released by a strand, so the progress thread steps out of the runtime for that moment.
-Word on_starpu_release(Call& call) {
-    const DataRequest request = release_request_at(call.arguments[0]);
-    const bool steps_out = t_progress && !t_releasing;
-    if (steps_out) {
-        t_releasing = true;
-        taskscope_runtime_leave();
-    }
-    if (request.id != 0) {
-        const taskscope_envelope envelope = envelope_of(request, 0);
-        request.receives ? taskscope_receive(request.id, &envelope) : taskscope_request_done(request.id);
-    }
-    const Word result = forward(call);
-    if (request.id != 0) taskscope_request_released(request.id, request.data);
-    if (steps_out) {
-        taskscope_runtime_enter();
-        t_releasing = false;
-    }
-    return result;
-}
-
-Word on_starpu_wait(Call& call) {
-    const auto* handle = argument<const Word*>(call, 0);
-    if (!g_understood || handle == nullptr) return forward(call);
-    const taskscope_request id = request_at(*handle).id;
-    const Timed timed(call);
-    const Word result = forward(call);
-    if (id != 0) taskscope_request_done(id);
-    return result;
-}
-
-// It waits for all tasks and requests, and then has the progress thread enter MPI_Barrier.
-Word on_starpu_barrier(Call& call) {
-    if (!g_understood) return forward(call);
-    g_barrier = {};
-    taskscope_wait_begin(TASKSCOPE_WAIT_ALL);
-    const Word result = forward(call);
-    if (const auto [entered_ns, on] = g_barrier; entered_ns != 0) {
-        taskscope_blocked_begin(name_of(call), TASKSCOPE_CALL_COMMUNICATES, monotonic_ns() - entered_ns);
-        taskscope_collective(0, on.id, on.collectives, on.members,
-                             on.inter ? TASKSCOPE_PATTERN_UNKNOWN : TASKSCOPE_PATTERN_ALL_TO_ALL, -1);
-        taskscope_blocked_end(0);
-    }
-    taskscope_wait_end();
-    return result;
 }
 
 }  // namespace taskscope::adapters::mpi

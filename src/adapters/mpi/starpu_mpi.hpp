@@ -10,11 +10,7 @@ bool on_progress_thread();
 // Takes the place of the wrapper, for an MPI call of that thread.
 int on_progress_call(Call& call);
 
-Word on_starpu_initialize(Call& call);
-Word on_starpu_request(Call& call);
-Word on_starpu_send(Call& call);
-Word on_starpu_release(Call& call);
-Word on_starpu_wait(Call& call);
-Word on_starpu_barrier(Call& call);
+inline bool is_starpu_mpi(const ElfObject& object) { return object.defines("_starpu_mpi_do_initialize"); }
+bool is_starpu_1_3(const ElfObject& object);
 
 }  // namespace taskscope::adapters::mpi

@@ -24,7 +24,7 @@ struct Bucket {
     }
 };
 
-constexpr unsigned kBucketBits = 16;
+constexpr unsigned kBucketBits = 14;
 Bucket g_buckets[std::size_t{1} << kBucketBits];
 
 Bucket& bucket_of(const Description& task) {

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/parsec/objects.hpp"
 #include "adapters/parsec/streams.hpp"
 
@@ -36,12 +36,12 @@ std::uint64_t number_of(const void* tile) {
     return number.load(std::memory_order_relaxed);
 }
 
-Task* on_create(Task* (*real)(void*, void*, int), void* taskpool, void* task_class, int rank) {
-    Task* task = real(taskpool, task_class, rank);
-    TaskState& state = g_tasks[task];
-    state = {.flows = state.flows};
-    if (state.flows != nullptr) state.flows->count = 0;
-    return task;
+void on_create(Call& call) {
+    call.then([](Word task) {
+        TaskState& state = g_tasks[reinterpret_cast<const Task*>(task)];
+        state = {.flows = state.flows};
+        if (state.flows != nullptr) state.flows->count = 0;
+    });
 }
 
 void add_flow(TaskState& state, const void* tile, taskscope_access mode) {
@@ -53,8 +53,7 @@ void add_flow(TaskState& state, const void* tile, taskscope_access mode) {
     state.flows = grown;
 }
 
-void on_parameter(void (*real)(Task*, void*, int, int*, void**, void*, int), Task* task, void* tile, int operation,
-                  int* flow, void** value, void* parameter, int size) {
+void on_parameter(Call& /*call*/, Task* task, void* tile, int operation, int* /*flow*/, void** value, void* parameter) {
     const int kind = operation >> kOperationShift & 0xF;
     if (tile != nullptr && kind >= kInput && kind <= kLastDataOperation) {
         TaskState& state = g_tasks[task];
@@ -62,11 +61,10 @@ void on_parameter(void (*real)(Task*, void*, int, int*, void**, void*, int), Tas
         add_flow(state, tile, (operation & kDontTrack) != 0 ? TASKSCOPE_ACCESS_UNORDERED : ordered);
         state.is_flush = value == nullptr && parameter == nullptr;
     }
-    real(task, tile, operation, flow, value, parameter, size);
 }
 
 // The last step of inserting a task that will run on this rank. Until then it cannot start.
-int on_inserted(int (*real)(int, Task*, void*, int*), int satisfied, Task* task, void* taskpool, int* process) {
+void on_inserted(Call& /*call*/, int /*satisfied*/, Task* task) {
     TaskState& state = g_tasks[task];
     state.pending = true;
     state.recorded = state.is_flush
@@ -77,28 +75,18 @@ int on_inserted(int (*real)(int, Task*, void*, int*), int satisfied, Task* task,
         taskscope_task_access(number_of(tile), mode);
         if (state.is_flush) g_tile_numbers[tile] = 0;
     }
-    return real(satisfied, task, taskpool, process);
 }
 
-void on_insert(void (*real)(Task*), Task* task) {
-    taskscope_runtime_enter();
-    real(task);
-    taskscope_runtime_leave();
-}
-
-int on_release(int (*real)(Stream*, Task*, Task*, void*, void*, int, int, int, void*, void*, void*), Stream* stream,
-               Task* successor, Task* task, void* dependency, void* data, int from_rank, int to_rank, int process,
-               void* repository, void* key, void* argument) {
-    if (from_rank != to_rank) note_several_ranks();
-    return real(stream, successor, task, dependency, data, from_rank, to_rank, process, repository, key, argument);
+void on_release(Call& call) {
+    if (crosses_ranks(call)) note_several_ranks();
 }
 
 }  // namespace
 
-INTERPOSE(parsec_dtd_create_and_initialize_task, on_create)
-INTERPOSE(parsec_dtd_set_params_of_task, on_parameter)
-INTERPOSE(parsec_dtd_schedule_task_if_ready, on_inserted)
-INTERPOSE(parsec_insert_dtd_task, on_insert)
-INTERPOSE(dtd_release_dep_fct, on_release)
+WRAP(parsec_dtd_create_and_initialize_task, on_create)
+WRAP(parsec_dtd_set_params_of_task, on_parameter)
+WRAP(parsec_dtd_schedule_task_if_ready, on_inserted)
+WRAP(parsec_insert_dtd_task, on_runtime_work)
+WRAP(dtd_release_dep_fct, on_release)
 
 }  // namespace taskscope::adapters::parsec

@@ -1,14 +1,10 @@
 #include "adapters/parsec/library.hpp"
 
-#include <dlfcn.h>
-#include <sys/uio.h>
 #include <taskscope/runtime.h>
-#include <unistd.h>
 #include <atomic>
-#include <cerrno>
 #include <cstdio>
 
-#include "adapters/common/next_symbol.hpp"
+#include "adapters/common/hooks.hpp"
 
 namespace taskscope::adapters {
 namespace parsec {
@@ -29,31 +25,19 @@ std::size_t find_link(Task* task) {
     return 0;
 }
 
-bool is_known_version(void* library) {
+bool is_known_version(const binding::Library& library) {
     Library& api = g_parsec;
     int major = 0;
     int minor = 0;
     int release = 0;
-    if (const auto get = reinterpret_cast<int (*)(int*, int*, int*)>(dlsym(library, "parsec_version")))
-        get(&major, &minor, &release);
+    if (int (*get)(int*, int*, int*) = nullptr; find(library, "parsec_version", get)) get(&major, &minor, &release);
     static_cast<void>(std::snprintf(api.version, sizeof api.version, "%d.%d.%d", major, minor, release));
-    api.print_task = reinterpret_cast<decltype(api.print_task)>(dlsym(library, "parsec_task_snprintf"));
-    for (const char* name : {"vpmap_get_nb_vp", "parsec_vpmap_get_nb_vp"}) {
-        if (void* function = dlsym(library, name)) api.virtual_process_count = reinterpret_cast<int (*)()>(function);
-    }
-    return major == 4 && api.print_task != nullptr;
+    if (!find(library, "parsec_vpmap_get_nb_vp", api.virtual_process_count))
+        find(library, "vpmap_get_nb_vp", api.virtual_process_count);
+    return major == 4 && find(library, "parsec_task_snprintf", api.print_task);
 }
 
 }  // namespace
-
-bool read_safely(const void* address, void* copy, std::size_t size) {
-    const int saved_errno = errno;
-    const iovec to{copy, size};
-    const iovec from{const_cast<void*>(address), size};
-    const bool whole = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == static_cast<ssize_t>(size);
-    errno = saved_errno;
-    return whole;
-}
 
 Task* next_in_ring(Task* task) {
     static std::atomic<std::size_t> known_link;
@@ -64,21 +48,20 @@ Task* next_in_ring(Task* task) {
 
 }  // namespace parsec
 
-// The first PaRSEC call of a process comes from one thread, and settles the answer.
-bool understands_library(void* library) {
-    static std::atomic<void*> judged;
-    static std::atomic<bool> understood;
-    void* first = nullptr;
-    if (judged.compare_exchange_strong(first, library)) {
-        understood = parsec::is_known_version(library);
-        char text[200];
-        static_cast<void>(std::snprintf(text, sizeof text,
-                                        "the program's PaRSEC (%s) is not version 4, so its tasks were not recorded; "
-                                        "taskscope reads the .prof files that PaRSEC writes itself",
-                                        parsec::g_parsec.version));
-        if (!understood) taskscope_warn(text);
-    }
-    return understood && judged == library;
+bool is_runtime(const ElfObject& object) {
+    return object.defines("parsec_context_add_taskpool") && object.defines("parsec_init");
+}
+
+bool understands(Library& library) {
+    if (!is_only_copy(library)) return false;
+    if (parsec::is_known_version(library)) return true;
+    char text[200];
+    static_cast<void>(std::snprintf(text, sizeof text,
+                                    "the program's PaRSEC (%s) is not version 4, so its tasks were not recorded; "
+                                    "taskscope reads the .prof files that PaRSEC writes itself",
+                                    parsec::g_parsec.version));
+    taskscope_warn(text);
+    return false;
 }
 
 }  // namespace taskscope::adapters

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "adapters/common/safe_read.hpp"
+
 namespace taskscope::adapters::parsec {
 
 struct Task;
@@ -22,9 +24,6 @@ struct Library {
 
 // Filled in before any hook runs.
 extern Library g_parsec;
-
-// False where the address is not readable. It costs a system call.
-bool read_safely(const void* address, void* copy, std::size_t size);
 
 // Tasks are scheduled in rings. Null if the links are not where we expect them.
 Task* next_in_ring(Task* task);

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdio>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/parsec/library.hpp"
 
 namespace taskscope::adapters::parsec {
@@ -36,20 +36,20 @@ void end_worker() {
 }
 
 // The thread that starts PaRSEC is its stream 0, and runs tasks whenever it waits.
-void* on_init(void* (*real)(int, int*, char***), int cores, int* argc, char*** argv) {
+void on_init(Call& call) {
     t_thread.calls_parsec = true;
     taskscope_runtime_enter();
-    void* context = real(cores, argc, argv);
-    taskscope_runtime_leave();
-    if (context == nullptr) return context;
-    const taskscope_runtime_info info{
-        sizeof info, TASKSCOPE_POLICY_STEAL_LIFO, TASKSCOPE_RUNTIME_PRIORITIES, 0, "PaRSEC", g_parsec.version, ""};
-    taskscope_runtime_describe(&info);
-    begin_worker(0, false);
-    return context;
+    call.then([](Word context) {
+        taskscope_runtime_leave();
+        if (context == 0) return;
+        const taskscope_runtime_info info{
+            sizeof info, TASKSCOPE_POLICY_STEAL_LIFO, TASKSCOPE_RUNTIME_PRIORITIES, 0, "PaRSEC", g_parsec.version, ""};
+        taskscope_runtime_describe(&info);
+        begin_worker(0, false);
+    });
 }
 
-int on_fini(int (*real)(void*), void* context) {
+void on_fini(Call& call) {
     if (g_saw_taskpool && !g_saw_execution) {
         taskscope_warn(
             "no PaRSEC task was seen to run. If some did, this PaRSEC hides its calls to itself: build it with GCC, "
@@ -57,49 +57,35 @@ int on_fini(int (*real)(void*), void* context) {
             "without -Bsymbolic-functions or -fno-semantic-interposition");
     }
     end_worker();
-    taskscope_runtime_enter();
-    const int result = real(context);
-    taskscope_runtime_leave();
-    return result;
+    on_runtime_work(call);
 }
 
 // The other streams spend their whole life in here.
-int on_stream_loop(int (*real)(Stream*), Stream* stream) {
-    if (t_thread.calls_parsec) return real(stream);
+void on_stream_loop(Call& call, const Stream* stream) {
+    if (t_thread.calls_parsec) return;
     begin_worker(stream->number, true);
-    const int result = real(stream);
-    end_worker();
-    return result;
+    call.then([] { end_worker(); });
 }
 
-int on_add_taskpool(int (*real)(void*, void*), void* context, void* taskpool) {
+void on_add_taskpool(Call& /*call*/) {
     if (!t_thread.is_worker && !t_thread.is_parked) t_thread.calls_parsec = true;
     g_saw_taskpool = true;
     ++g_open_taskpools;
-    return real(context, taskpool);
 }
 
-int on_context_wait(int (*real)(void*), void* context) {
+void on_context_wait(Call& call) {
     t_thread.calls_parsec = true;
     taskscope_wait_begin(TASKSCOPE_WAIT_ALL);
-    const int result = real(context);
-    g_open_taskpools = 0;
-    taskscope_wait_end();
-    return result;
+    call.then([] {
+        g_open_taskpools = 0;
+        taskscope_wait_end();
+    });
 }
 
 // We do not know which tasks are a taskpool's, unless it is the only one.
-int on_taskpool_wait(int (*real)(void*), void* taskpool) {
-    taskscope_wait_begin(g_open_taskpools == 1 && t_thread.task_depth == 0 ? TASKSCOPE_WAIT_ALL : TASKSCOPE_WAIT_TASKS);
-    const int result = real(taskpool);
-    taskscope_wait_end();
-    return result;
-}
-
-void on_throttle(void (*real)(void*, int), void* taskpool, int threshold) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_THROTTLE);
-    real(taskpool, threshold);
-    taskscope_wait_end();
+void on_taskpool_wait(Call& call) {
+    g_open_taskpools == 1 && t_thread.task_depth == 0 ? on_wait<TASKSCOPE_WAIT_ALL>(call)
+                                                      : on_wait<TASKSCOPE_WAIT_TASKS>(call);
 }
 
 }  // namespace
@@ -126,12 +112,12 @@ void note_several_ranks() {
         "time spent waiting for another rank counts as submission or runtime");
 }
 
-INTERPOSE(parsec_init, on_init)
-INTERPOSE(parsec_fini, on_fini)
-INTERPOSE(__parsec_context_wait, on_stream_loop)
-INTERPOSE(parsec_context_add_taskpool, on_add_taskpool)
-INTERPOSE(parsec_context_wait, on_context_wait)
-INTERPOSE(parsec_taskpool_wait, on_taskpool_wait)
-INTERPOSE(parsec_execute_and_come_back, on_throttle)
+WRAP(parsec_init, on_init)
+WRAP(parsec_fini, on_fini)
+WRAP(__parsec_context_wait, on_stream_loop)
+WRAP(parsec_context_add_taskpool, on_add_taskpool)
+WRAP(parsec_context_wait, on_context_wait)
+WRAP(parsec_taskpool_wait, on_taskpool_wait)
+WRAP(parsec_execute_and_come_back, on_wait<TASKSCOPE_WAIT_THROTTLE>)
 
 }  // namespace taskscope::adapters::parsec

@@ -1,12 +1,10 @@
 #include "adapters/starpu/library.hpp"
 
-#include <dlfcn.h>
 #include <taskscope/runtime.h>
-#include <atomic>
 #include <cstdio>
 #include <cstring>
 
-#include "adapters/common/next_symbol.hpp"
+#include "adapters/common/hooks.hpp"
 
 namespace taskscope::adapters {
 namespace starpu {
@@ -15,15 +13,9 @@ Library g_starpu;
 
 namespace {
 
-template <typename Function>
-bool find(void* library, const char* name, Function& function) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
-    return function != nullptr;
-}
-
 // The structures change size with StarPU's configuration, and their initialisers clear exactly one of them.
 template <typename Structure>
-bool has_our_size(void* library, const char* initialiser_name) {
+bool has_our_size(const binding::Library& library, const char* initialiser_name) {
     void (*initialise)(Structure*) = nullptr;
     if (!find(library, initialiser_name, initialise)) return false;
     constexpr unsigned char kPoison = 0xA5;
@@ -33,7 +25,7 @@ bool has_our_size(void* library, const char* initialiser_name) {
     return probe[sizeof(Structure) - 1] != kPoison && probe[sizeof(Structure)] == kPoison;
 }
 
-bool matches_our_headers(void* library) {
+bool matches_our_headers(const binding::Library& library) {
     decltype(&starpu_get_version) get_version = nullptr;
     int major = 0;
     int minor = 0;
@@ -81,16 +73,13 @@ void warn_of_mismatch() {
 }  // namespace
 }  // namespace starpu
 
-// The first StarPU call of a process comes from one thread, and settles the answer.
-bool understands_library(void* library) {
-    static std::atomic<void*> judged;
-    static std::atomic<bool> understood;
-    void* first = nullptr;
-    if (judged.compare_exchange_strong(first, library)) {
-        understood = starpu::matches_our_headers(library);
-        if (!understood) starpu::warn_of_mismatch();
-    }
-    return understood && judged == library;
+bool is_runtime(const ElfObject& object) { return object.defines("starpu_get_version"); }
+
+bool understands(Library& library) {
+    if (!is_only_copy(library)) return false;
+    if (starpu::matches_our_headers(library)) return true;
+    starpu::warn_of_mismatch();
+    return false;
 }
 
 }  // namespace taskscope::adapters

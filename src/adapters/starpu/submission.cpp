@@ -1,9 +1,8 @@
 // What a task says of itself when it is submitted.
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <cstring>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/starpu/objects.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -27,7 +26,7 @@ const void* function_of(const starpu_codelet& codelet) {
     return nullptr;
 }
 
-// The innermost return address outside StarPU and us. starpu_task_insert is variadic and cannot be interposed.
+// The innermost return address outside StarPU and us. The call may have come through starpu_task_insert.
 const void* find_submission_site() {
     constexpr int kMaxFrames = 16;
     void* frames[kMaxFrames];
@@ -35,10 +34,10 @@ const void* find_submission_site() {
     const int count = backtrace(frames, kMaxFrames);
     errno = saved_errno;
     for (int i = 0; i < count; ++i) {
-        Dl_info info{};
-        if (dladdr(frames[i], &info) == 0) continue;
-        const char* slash = std::strrchr(info.dli_fname, '/');
-        const char* file = slash != nullptr ? slash + 1 : info.dli_fname;
+        const char* path = binding::path_around(frames[i]);
+        if (path == nullptr) continue;
+        const char* slash = std::strrchr(path, '/');
+        const char* file = slash != nullptr ? slash + 1 : path;
         const auto is = [&](const char* prefix) { return std::strncmp(file, prefix, std::strlen(prefix)) == 0; };
         if (is("libc.so")) return nullptr;
         if (!is("libstarpu") && !is("libtaskscope")) return frames[i];
@@ -88,14 +87,12 @@ void record_attributes(const starpu_task& task) {
     if (iteration != kNoIteration) taskscope_task_set(TASKSCOPE_ATTRIBUTE_ITERATION, iteration);
 }
 
-void on_iteration_push(void (*real)(unsigned long), unsigned long iteration) {
+void on_iteration_push(Call& /*call*/, unsigned long iteration) {
     if (g_iterations.depth++ == 0) g_iterations.outermost = static_cast<std::int64_t>(iteration);
-    real(iteration);
 }
 
-void on_iteration_pop(void (*real)()) {
+void on_iteration_pop(Call& /*call*/) {
     if (--g_iterations.depth == 0) g_iterations.outermost = kNoIteration;
-    real();
 }
 
 }  // namespace
@@ -118,7 +115,7 @@ void record_submission(starpu_task* task, bool honours_order, starpu_data_handle
     if (state.tag != 0) taskscope_task_tag(state.latest, kTaskObjects, state.tag);
 }
 
-INTERPOSE(starpu_iteration_push, on_iteration_push)
-INTERPOSE(starpu_iteration_pop, on_iteration_pop)
+WRAP(starpu_iteration_push, on_iteration_push)
+WRAP(starpu_iteration_pop, on_iteration_pop)
 
 }  // namespace taskscope::adapters::starpu

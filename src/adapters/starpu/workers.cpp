@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 
 namespace taskscope::adapters::starpu {
 namespace {
@@ -92,53 +92,41 @@ void describe_runtime() {
     }
 }
 
-template <typename... Arguments>
-int on_initialize(int (*real)(Arguments...), Arguments... arguments) {
+void on_initialize(Call& call) {
     note_initialising();
     taskscope_runtime_enter();
-    const int result = real(arguments...);
-    if (result == 0) note_initialised();
-    taskscope_runtime_leave();
-    return result;
+    call.then([](Word result) {
+        if (as_int(result) == 0) note_initialised();
+        taskscope_runtime_leave();
+    });
 }
 
-constexpr auto kOnInit = on_initialize<starpu_conf*>;
-constexpr auto kOnInitialize = on_initialize<starpu_conf*, int*, char***>;
-
-void on_shutdown(void (*real)()) {
+void on_shutdown(Call& call) {
     taskscope_runtime_enter();
-    real();
-    note_terminated();
-    taskscope_runtime_leave();
+    call.then([] {
+        note_terminated();
+        taskscope_runtime_leave();
+    });
 }
 
-int on_driver_init(int (*real)(void*), void* worker) {
-    const int result = real(worker);
-    declare_worker();
-    return result;
+void on_driver_init(Call& call) {
+    call.then([] { declare_worker(); });
 }
 
-int on_driver_deinit(int (*real)(void*), void* worker) {
-    retire_worker();
-    return real(worker);
-}
-
-using JobHook = void (*)(void*, Job*, void*, int, int);
+void on_driver_deinit(Call& /*call*/) { retire_worker(); }
 
 // A device's driver calls it when the task reaches the head of its stream, so time in the pipeline is not the task's.
-void on_start_job(JobHook real, void* self, Job* job, void* architecture, int rank, int profiling) {
-    WorkerState& worker = t_worker;
-    worker.sees_job_hooks = true;
-    ++worker.inside_job_hook;
-    real(self, job, architecture, rank, profiling);
-    if (--worker.inside_job_hook == 0) begin_job(job->task, rank);
+void on_start_job(Call& call, void* /*worker*/, Job* job, void* /*architecture*/, int rank) {
+    t_worker.sees_job_hooks = true;
+    ++t_worker.inside_job_hook;
+    call.then([=] {
+        if (--t_worker.inside_job_hook == 0) begin_job(job->task, rank);
+    });
 }
 
-void on_end_job(JobHook real, void* self, Job* job, void* architecture, int rank, int profiling) {
-    WorkerState& worker = t_worker;
-    if (worker.inside_job_hook++ == 0) end_job(job->task);
-    real(self, job, architecture, rank, profiling);
-    --worker.inside_job_hook;
+void on_end_job(Call& call, void* /*worker*/, Job* job) {
+    if (t_worker.inside_job_hook++ == 0) end_job(job->task);
+    call.then([] { --t_worker.inside_job_hook; });
 }
 
 }  // namespace
@@ -239,16 +227,16 @@ void end_job(starpu_task* task) {
     report_idle_state();
 }
 
-INTERPOSE(starpu_init, kOnInit)
-INTERPOSE(starpu_initialize, kOnInitialize)
-INTERPOSE(starpu_shutdown, on_shutdown)
-INTERPOSE(_starpu_cpu_driver_init, on_driver_init)
-INTERPOSE(_starpu_cpu_driver_deinit, on_driver_deinit)
-INTERPOSE(_starpu_opencl_driver_init, on_driver_init)
-INTERPOSE(_starpu_opencl_driver_deinit, on_driver_deinit)
-INTERPOSE(_starpu_cuda_driver_init, on_driver_init)
-INTERPOSE(_starpu_cuda_driver_deinit, on_driver_deinit)
-INTERPOSE(_starpu_driver_start_job, on_start_job)
-INTERPOSE(_starpu_driver_end_job, on_end_job)
+WRAP(starpu_init, on_initialize)
+WRAP(starpu_initialize, on_initialize)
+WRAP(starpu_shutdown, on_shutdown)
+WRAP(_starpu_cpu_driver_init, on_driver_init)
+WRAP(_starpu_cpu_driver_deinit, on_driver_deinit)
+WRAP(_starpu_opencl_driver_init, on_driver_init)
+WRAP(_starpu_opencl_driver_deinit, on_driver_deinit)
+WRAP(_starpu_cuda_driver_init, on_driver_init)
+WRAP(_starpu_cuda_driver_deinit, on_driver_deinit)
+WRAP(_starpu_driver_start_job, on_start_job)
+WRAP(_starpu_driver_end_job, on_end_job)
 
 }  // namespace taskscope::adapters::starpu

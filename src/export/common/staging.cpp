@@ -1,5 +1,7 @@
 #include "export/common/staging.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include <atomic>
 #include <vector>
 
@@ -14,6 +16,18 @@ namespace fs = std::filesystem;
 std::atomic<int> g_pending_signal;
 
 extern "C" void defer_signal(int signal) { g_pending_signal = signal; }
+
+// A file that the user has made private stays so.
+void inherit_access(const fs::path& fresh, const fs::path& replaced) {
+    struct stat old {};
+    if (stat(replaced.c_str(), &old) != 0) return;
+    const bool same_group = chown(fresh.c_str(), old.st_uid, old.st_gid) == 0 ||
+                            chown(fresh.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    if (chmod(fresh.c_str(), old.st_mode & (same_group ? 07777 : 07707)) != 0) throw WriteFailure(errno_text());
+    if (!fs::is_directory(fresh)) return;
+    for (const fs::directory_entry& entry : fs::directory_iterator(fresh))
+        inherit_access(entry, replaced / entry.path().filename());
+}
 
 void move(const fs::path& from, const fs::path& to) {
     if (std::rename(from.c_str(), to.c_str()) != 0) throw WriteFailure(errno_text());
@@ -52,6 +66,7 @@ Staging::~Staging() {
 
 void Staging::publish() const {
     throw_if_interrupted();
+    inherit_access(path(), destination_);
     if (workspace_.parent_path() != destination_) return move(path(), destination_);
     for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path()), {})) {
         const fs::path target = destination_ / entry.filename();

@@ -20,10 +20,7 @@ void write_rated(JsonWriter& json, const Rated& rated) {
     json.field("count", durations.count());
     json.field("total_ns", durations.total_ns());
     json.field("mean_ns", durations.mean_ns());
-    json.field("min_ns", durations.min_ns());
-    json.field("max_ns", durations.max_ns());
-    json.field("p50_ns", durations.quantile_ns(0.5));
-    json.field("p99_ns", durations.quantile_ns(0.99));
+    write_spread(json, durations, true);
     write_amount(json, "flops", rated.flops);
     write_rates(json, rated.flops, rated.bytes, durations.total_ns());
 }
@@ -63,6 +60,15 @@ void write_sums(JsonWriter& json, const MonitorSums& sums) {
 }
 
 }  // namespace
+
+void write_spread(JsonWriter& json, const Durations& durations, bool timed) {
+    const bool known = timed && durations.folded_count() == 0;
+    json.field_if(known, "min_ns", durations.min_ns());
+    json.field_if(known, "max_ns", durations.max_ns());
+    json.field_if(known, "p50_ns", durations.quantile_ns(0.5));
+    json.field_if(known, "p99_ns", durations.quantile_ns(0.99));
+    json.field("folded", durations.folded_count());
+}
 
 void write_kernel_detail(JsonWriter& json, const Profile& profile, const NamedTimes& kernel) {
     const NamedDetail& detail = write_detail(json, profile.measured.kernels, kernel);

@@ -16,10 +16,7 @@ void write_times(JsonWriter& json, const NamedTimes& times, bool timed) {
     json.field("count", durations.count());
     json.field_if(timed, "total_ns", durations.total_ns());
     json.field_if(timed, "mean_ns", durations.mean_ns());
-    json.field_if(timed, "min_ns", durations.min_ns());
-    json.field_if(timed, "max_ns", durations.max_ns());
-    json.field_if(timed, "p50_ns", durations.quantile_ns(0.5));
-    json.field_if(timed, "p99_ns", durations.quantile_ns(0.99));
+    write_spread(json, durations, timed);
     json.text_or_null("source", times.source);
     if (times.flops && *times.flops < 9e18) {
         json.field("flops", static_cast<std::int64_t>(*times.flops));
@@ -191,6 +188,7 @@ void write_structure(JsonWriter& json, const ProcessAnalysis& main) {
         json.field("begin_ns", phase.interval.begin_ns);
         json.field("end_ns", phase.interval.end_ns);
         json.field("tasks", phase.tasks);
+        json.field("executions", phase.executions);
         json.field("starts_with", main.process.labels[phase.opener].name);
     });
     json.objects("iterations", main.iterations, [&](const IterationSpan& span) {
@@ -209,6 +207,11 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     json.field("schema", kJsonSchema);
     json.field("complete", summary.trace.complete());
     json.field_if(timed, "wall_ns", summary.trace.wall_ns());
+    json.key("overhead").object([&] {
+        const Overhead overhead = summary.overhead.value_or(Overhead());
+        json.field_if(summary.overhead.has_value(), "estimated_ns", overhead.estimated_ns);
+        json.field_if(summary.overhead.has_value(), "share", overhead.share);
+    });
     json.text_or_null("selection", summary.selection);
     json.objects("processes", summary.trace.processes, [&](const Process& process) { write_process(json, process); });
     json.field("main_process", &summary.main->process - summary.trace.processes.data());

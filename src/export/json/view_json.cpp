@@ -30,6 +30,7 @@ void write_place(JsonWriter& json, const ProcessView& view, TaskId task) {
 // On a logarithmic axis from the shortest call to the longest.
 std::vector<std::uint64_t> histogram_of(const Durations& durations) {
     std::vector<std::uint64_t> bars(kHistogramBars);
+    if (durations.folded_count() > 0) return bars;
     const auto position = [&](Ns duration_ns) { return std::log(ratio(duration_ns + 1, durations.min_ns() + 1)); };
     for (const auto& [count, max_ns] : durations.buckets()) {
         bars[std::min(static_cast<std::size_t>(ratio(position(max_ns), position(durations.max_ns())) * kHistogramBars),

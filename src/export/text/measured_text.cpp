@@ -44,11 +44,12 @@ void write_rated(Page& page, Table table, const std::vector<const Rated*>& rows)
     std::map<std::string, std::vector<std::string>> columns;
     for (const Rated* rated : rows) {
         const Durations& durations = rated->durations;
+        const bool folded = durations.folded_count() > 0;
         columns["calls"].push_back(format_count(durations.count()));
         columns["total"].push_back(format_duration(durations.total_ns()));
         columns["mean"].push_back(format_duration(durations.mean_ns()));
-        columns["min"].push_back(format_duration(durations.min_ns()));
-        columns["max"].push_back(format_duration(durations.max_ns()));
+        columns["min"].push_back(folded ? "-" : format_duration(durations.min_ns()));
+        columns["max"].push_back(folded ? "-" : format_duration(durations.max_ns()));
         columns["GFlop/s"].push_back(rate_text(rated->flops, durations.total_ns()));
         columns["GB/s"].push_back(rate_text(rated->bytes, durations.total_ns()));
     }

@@ -17,6 +17,7 @@ public:
 
     void write() {
         write_heading();
+        write_overhead();
         if (summary_.workers > 0 && !summary_.lacks(&Unobserved::times)) {
             write_bound();
             write_causes();
@@ -84,6 +85,16 @@ private:
             "",
             fmt::format("{}: {}{}", text, fmt::join(counts, ", "), summary_.trace.complete() ? "" : " (incomplete)"),
             Style::Bold);
+    }
+
+    void write_overhead() {
+        const std::optional<Overhead>& overhead = summary_.overhead;
+        if (!overhead || !(everything_ || overhead->bends_the_answer())) return;
+        page_.paragraph(
+            "",
+            fmt::format("taskscope's own overhead is about {} of this run{}", format_percent(overhead->share),
+                        overhead->bends_the_answer() ? ", enough to bend what follows." : "."),
+            overhead->bends_the_answer() ? Style::Warning : Style::Faint);
     }
 
     void write_ranks() {
@@ -182,15 +193,20 @@ private:
         if (on_path && summary_.path() != nullptr) table.header.emplace_back("on path");
         table.alignment.resize(table.header.size(), 'r');
         const std::size_t count = shown(list.size(), 6);
+        bool estimated = false;
         std::vector<std::optional<double>> shares(count);
         if (on_path) shares = summary_.path_shares(std::span(list).first(count));
         for (std::size_t i = 0; i < count; ++i) {
             const auto& [name, source, durations, flops] = list[i];
             auto& row = table.rows.emplace_back(std::vector{name, format_count(durations.count())});
-            for (const Ns time_ns : {durations.total_ns(), durations.mean_ns(), durations.min_ns(),
-                                     durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()}) {
-                row.push_back(format_duration(time_ns));
-            }
+            const bool folded = durations.folded_count() > 0;
+            const std::string mark = folded && &list == &summary_.profile.regions ? "~" : "";
+            estimated = estimated || !mark.empty();
+            for (const Ns time_ns : {durations.total_ns(), durations.mean_ns()})
+                row.push_back(mark + format_duration(time_ns));
+            for (const Ns time_ns :
+                 {durations.min_ns(), durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()})
+                row.push_back(folded ? "-" : format_duration(time_ns));
             if (const auto share = shares[i]) row.push_back(format_percent(*share));
         }
         add_rate_columns(table, summary_.profile, std::span(list).first(count));
@@ -203,6 +219,7 @@ private:
         page_.blank();
         page_.table(std::move(table));
         write_more(list.size() - count, noun);
+        if (estimated) page_.line("~ short calls were counted exactly, and timed by a sample.", Style::Faint);
     }
 
     void write_workers() {
@@ -241,9 +258,11 @@ private:
         std::sort(listed.begin(), listed.end());
         Table table{"lrrrl", {"--phase", "from", "length", "tasks", "starts with"}};
         for (const Phase* phase : listed) {
-            table.rows.push_back({std::to_string(phase - phases.data() + 1), format_duration(phase->interval.begin_ns),
-                                  format_duration(phase->interval.duration_ns()), format_count(phase->tasks),
-                                  main_.process.labels[phase->opener].name});
+            table.rows.push_back(
+                {std::to_string(phase - phases.data() + 1), format_duration(phase->interval.begin_ns),
+                 format_duration(phase->interval.duration_ns()), format_count(phase->tasks),
+                 main_.process.labels[phase->opener].name +
+                     (phase->executions > 1 ? fmt::format(", the sum of {}", format_count(phase->executions)) : "")});
         }
         page_.blank();
         page_.table(std::move(table));

@@ -12,6 +12,7 @@
 #include "import/paje/reader.hpp"
 #include "import/parsec/reader.hpp"
 #include "import/starpu/reader.hpp"
+#include "model/privacy.hpp"
 #include "wire/frame.hpp"
 
 namespace taskscope::import {
@@ -135,7 +136,9 @@ std::optional<std::string> graph_beside(const std::string& profile_path) {
 
 }  // namespace
 
-Trace read_trace(const std::string& path, const ReadOptions& options) {
+namespace {
+
+Trace read_as_stored(const std::string& path, const ReadOptions& options) {
     std::error_code error;
     if (fs::is_directory(path, error)) return read_directory(path, options);
     if (path.ends_with(wire::kTraceFileExtension)) return native::read_trace(path);
@@ -149,6 +152,14 @@ Trace read_trace(const std::string& path, const ReadOptions& options) {
     if (const auto graph = format == Format::ParsecProfile ? graph_beside(path) : std::nullopt)
         files[Format::ParsecGraph] = {*graph};
     return ForeignReader(path, options, std::move(files)).read(&file);
+}
+
+}  // namespace
+
+Trace read_trace(const std::string& path, const ReadOptions& options) {
+    Trace trace = read_as_stored(path, options);
+    for (Process& process : trace.processes) mask_credentials(process);
+    return trace;
 }
 
 bool is_trace(const std::string& path) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/masking.hpp"
 #include "wire/frame.hpp"
 
 namespace taskscope::native {
@@ -34,7 +35,7 @@ std::vector<live::Activity> ActivityReader::read() {
 live::Activity ActivityReader::Followed::read() {
     const live::Statistics& statistics = follower.update();
     const Ns now_ns = std::max(follower.elapsed_ns(), seen_until_ns);
-    live::Activity activity{follower.property("command"),
+    live::Activity activity{masked_command(follower.property("command")),
                             follower.property("host"),
                             follower.pid(),
                             follower.ended(),
@@ -57,7 +58,7 @@ live::Activity ActivityReader::Followed::read() {
         live::Activity::Kernel& sum = sums[follower.name(key.second)];
         sum.all_calls += totals.durations.count();
         sum.total_ns += totals.durations.total_ns();
-        if (totals.flops) sum.flops = sum.flops.value_or(0) + *totals.flops;
+        if (totals.known_flops()) sum.flops = sum.flops.value_or(0) + *totals.flops;
     }
     for (const auto& [name, now] : sums) {
         const live::Activity::Kernel before = std::exchange(kernels[name], now);

@@ -3,6 +3,7 @@
 #include <taskscope/runtime.h>
 
 #include "import/native/thread_decoder.hpp"
+#include "wire/folds.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -13,6 +14,8 @@ using wire::RecordType;
 std::int64_t bounded(std::uint64_t figure) {
     return static_cast<std::int64_t>(std::min(figure, std::uint64_t{1} << 60));
 }
+
+std::int64_t flops_from(std::uint64_t stated) { return stated == wire::kUnknownFlops ? -1 : bounded(stated); }
 
 std::int64_t read_count(wire::FieldReader& fields) {
     const std::uint64_t count = fields.wide();
@@ -27,7 +30,8 @@ bool MeasurementDecoder::apply(const wire::Record& record) {
         case RecordType::CallBegin: {
             const LabelId name = metadata_.label(fields.word());
             builder_.begin_call(
-                name, {{fields.word(), fields.word(), fields.word()}, bounded(fields.wide()), bounded(fields.wide())});
+                name,
+                {{fields.word(), fields.word(), fields.word()}, flops_from(fields.wide()), bounded(fields.wide())});
             return true;
         }
         case RecordType::Switch: {
@@ -42,8 +46,38 @@ bool MeasurementDecoder::apply(const wire::Record& record) {
         case RecordType::PayloadRefused: ++facts_.refused_payloads; return true;
         case RecordType::MonitorRun: add_monitor_run(fields); return true;
         case RecordType::TaskEvents: add_task_events(fields); return true;
+        case RecordType::Extension:
+        case RecordType::TimedExtension: add_fold(record); return true;
         default: return false;
     }
+}
+
+void MeasurementDecoder::add_fold(const wire::Record& record) {
+    if (const auto calls = wire::extension<wire::FoldedCalls>(record); calls && calls->count > 0) {
+        const std::uint64_t count = std::min<std::uint64_t>(calls->count, UINT32_MAX);
+        const auto ticks = static_cast<wire::Tick>(calls->ticks > 0 && calls->ticks < 1e15 ? calls->ticks : 0);
+        folded_calls_ += count;
+        builder_.add_folded_calls({.name = metadata_.label(calls->name),
+                                   .count = count,
+                                   .estimated_ns = metadata_.clock.span_ns(ticks),
+                                   .sums = {{calls->sizes[0], calls->sizes[1], calls->sizes[2]},
+                                            flops_from(calls->flops),
+                                            bounded(calls->bytes)}});
+    } else if (const auto fold = wire::extension<wire::Fold>(record)) {
+        folded_events_ += fold->timed_records;
+        facts_.folded_barriers += fold->barriers;
+    } else if (const auto team = wire::extension<wire::FoldedTeam>(record); team && team->executions > 1) {
+        builder_.fold_team(team->executions);
+    }
+}
+
+// In reads of the clock, as docs/benchmarks.md measures them: an event takes one, and as much again in its adapter.
+Ns MeasurementDecoder::recording_ns(std::uint64_t logged_events) const {
+    constexpr double kReadsPerEvent = 2;
+    constexpr double kReadsPerFoldedCall = 1;
+    const double reads = kReadsPerEvent * static_cast<double>(logged_events + folded_events_) +
+                         kReadsPerFoldedCall * static_cast<double>(folded_calls_);
+    return metadata_.clock_read_ns > 0 ? static_cast<Ns>(std::min(reads * metadata_.clock_read_ns, 1e17)) : kUnobserved;
 }
 
 void MeasurementDecoder::mark(const wire::Record& record) {

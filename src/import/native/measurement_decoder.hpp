@@ -1,4 +1,4 @@
-// One thread's records of calls, payloads, events, monitors, marks and switches.
+// One thread's records of calls, payloads, events, monitors, marks, switches and folds.
 #pragma once
 
 #include "import/native/metadata.hpp"
@@ -19,8 +19,11 @@ public:
     void mark_submitted() {
         if (!marks_.empty()) apply_marks();
     }
+    // What recording has cost the thread so far, by estimate.
+    Ns recording_ns(std::uint64_t logged_events) const;
 
 private:
+    void add_fold(const wire::Record& record);
     void apply_marks();
     void mark(const wire::Record& record);
     void add_payload(const wire::Record& record);
@@ -31,6 +34,8 @@ private:
     const TaskNumbering& row_;
     ThreadBuilder& builder_;
     MeasurementFacts& facts_;
+    std::uint64_t folded_calls_ = 0;
+    std::uint64_t folded_events_ = 0;
     // By who marked: a task that runs on top of that one has nothing to do with the mark.
     std::map<std::pair<TaskId, Attribute>, std::int64_t> marks_;
 };

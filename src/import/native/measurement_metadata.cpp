@@ -31,7 +31,7 @@ void add_totals(const live::Statistics& statistics, const Metadata& metadata, Pr
         constexpr std::array kLists{&Totals::kernels, &Totals::parallel_regions, &Totals::regions};
         if (named.durations.count() > 0)
             (totals.*kLists[static_cast<std::size_t>(key.first)])
-                .push_back({metadata.label(key.second), named.durations, named.flops, named.bytes});
+                .push_back({metadata.label(key.second), named.durations, named.known_flops(), named.bytes});
     }
     for (const auto& [stream, worker] : statistics.workers) {
         const Interval lifetime{metadata.clock.time_ns(worker.begin_tick),

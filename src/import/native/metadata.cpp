@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "import/native/measurement_metadata.hpp"
+#include "model/privacy.hpp"
 #include "symbols/kernel_naming.hpp"
 #include "wire/definitions.hpp"
 
@@ -38,6 +39,7 @@ public:
         read_stream(wire::kDefinitionStream);
         read_stream(wire::kLauncherStream);
         calibrate();
+        mask_credentials(process_);
     }
 
     Metadata read(const live::Statistics* totals) {
@@ -161,6 +163,8 @@ private:
         if (key == "rank") process_.rank = to_number(value);
         if (key == "cores") process_.cores = static_cast<std::uint32_t>(std::max(0, to_number(value).value_or(0)));
         if (key == "drainer_cpu_ns") process_.health.drainer_cpu_ns = std::max<Ns>(0, to_number<Ns>(value).value_or(0));
+        if (key == "clock_read_ps")
+            result_.clock_read_ns = std::clamp(to_number(value).value_or(0), 0, 10'000'000) / 1000.0;
         if (key == "environment") process_.environment.push_back(value);
         if (key == "warning") process_.health.warnings.push_back(value);
         if (key == "damage") result_.damage = value;

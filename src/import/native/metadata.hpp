@@ -31,6 +31,7 @@ struct Ending {
 
 struct Metadata {
     Clock clock;
+    double clock_read_ns = 0;  // as the launcher measured it; 0 if it did not
     bool forked = false;
     std::string damage;                           // why the launcher knows records to be missing; empty if it does not
     std::optional<Ending> ending;                 // missing if the launcher never finished the file

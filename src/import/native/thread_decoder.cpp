@@ -70,6 +70,7 @@ public:
                 for (void* end : growing) prepare_pages(end);
             });
         }
+        facts_.health.recording_ns = measurements_.recording_ns(timed_records_);
         return result_;
     }
 

@@ -5,10 +5,10 @@ export interface Times {
   count: number;
   total_ns: number;
   mean_ns: number;
-  min_ns: number;
-  max_ns: number;
-  p50_ns: number;
-  p99_ns: number;
+  min_ns: number | null;
+  max_ns: number | null;
+  p50_ns: number | null;
+  p99_ns: number | null;
   source: string | null;
   flops: number | null;
   critical_path_share?: number | null;

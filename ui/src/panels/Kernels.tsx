@@ -26,6 +26,7 @@ const columns: { title: string; value(row: Row): number | null; text(value: numb
 ];
 
 function Histogram({ row, colour }: { row: Row; colour: string }): JSX.Element {
+  if (row.min_ns === null || row.max_ns === null) return <span title="only their count and total were kept">folded</span>;
   const tallest = Math.max(...row.histogram, 1);
   return (
     <svg

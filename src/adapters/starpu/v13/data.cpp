@@ -1,5 +1,5 @@
 // StarPU 1.3: new handles, the program's own accesses to data, and reductions.
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/starpu/v13/reduction.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -9,18 +9,14 @@ bool has_size(starpu_data_handle_t /*handle*/) { return true; }
 
 namespace {
 
-int on_handle_init(int (*real)(starpu_data_handle_t, starpu_data_interface_ops*, unsigned), starpu_data_handle_t handle,
-                   starpu_data_interface_ops* interface, unsigned node) {
+void on_handle_init(Call& /*call*/, starpu_data_handle_t handle, const starpu_data_interface_ops* interface) {
     const bool never_ask_size = interface->get_size == nullptr;
     g_data[handle] = {0, never_ask_size};
-    return real(handle, interface, node);
 }
 
 // `before` waits for earlier accesses. For an acquire, `after` is another task, submitted when the data is released.
-starpu_task* on_order_access(starpu_task* (*real)(starpu_task*, starpu_task*, void*, starpu_data_handle_t, unsigned,
-                                                  unsigned),
-                             starpu_task* before, starpu_task* after, void* slot, starpu_data_handle_t handle,
-                             unsigned mode, unsigned ordered) {
+void on_order_access(Call& /*call*/, starpu_task* before, starpu_task* after, void* /*slot*/,
+                     starpu_data_handle_t handle, unsigned mode) {
     if (before->cl == nullptr) {
         TaskState& waiter = g_tasks[before];
         waiter.latest = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE);
@@ -33,42 +29,25 @@ starpu_task* on_order_access(starpu_task* (*real)(starpu_task*, starpu_task*, vo
             record_access(handle, ordered_access(mode));
         }
     }
-    return real(before, after, slot, handle, mode, ordered);
 }
 
-void on_end_reduction(void (*real)(starpu_data_handle_t), starpu_data_handle_t handle) {
-    starpu_data_handle_t outer = std::exchange(t_reducing, handle);
-    real(handle);
-    t_reducing = outer;
+void on_end_reduction(Call& call, starpu_data_handle_t handle) {
+    call.then([outer = std::exchange(t_reducing, handle)] { t_reducing = outer; });
 }
 
-int on_acquire(int (*real)(starpu_data_handle_t, int, unsigned), starpu_data_handle_t handle, int node, unsigned mode) {
+void on_wait_for_data(Call& call, starpu_data_handle_t handle) {
     begin_wait_for(handle);
-    const int result = real(handle, node, mode);
-    taskscope_wait_end();
-    return result;
-}
-
-void on_unregister(void (*real)(starpu_data_handle_t), starpu_data_handle_t handle) {
-    begin_wait_for(handle);
-    real(handle);
-    taskscope_wait_end();
-}
-
-void on_unpartition(void (*real)(starpu_data_handle_t, unsigned), starpu_data_handle_t handle, unsigned node) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
-    real(handle, node);
-    taskscope_wait_end();
+    call.then([] { taskscope_wait_end(); });
 }
 
 }  // namespace
 
-INTERPOSE(_starpu_data_handle_init, on_handle_init)
-INTERPOSE(_starpu_detect_implicit_data_deps_with_handle, on_order_access)
-INTERPOSE(_starpu_data_end_reduction_mode, on_end_reduction)
-INTERPOSE(starpu_data_acquire_on_node, on_acquire)
-INTERPOSE(starpu_data_unregister, on_unregister)
-INTERPOSE(starpu_data_unregister_no_coherency, on_unregister)
-INTERPOSE(starpu_data_unpartition, on_unpartition)
+WRAP(_starpu_data_handle_init, on_handle_init)
+WRAP(_starpu_detect_implicit_data_deps_with_handle, on_order_access)
+WRAP(_starpu_data_end_reduction_mode, on_end_reduction)
+WRAP(starpu_data_acquire_on_node, on_wait_for_data)
+WRAP(starpu_data_unregister, on_wait_for_data)
+WRAP(starpu_data_unregister_no_coherency, on_wait_for_data)
+WRAP(starpu_data_unpartition, on_wait<TASKSCOPE_WAIT_TASKS>)
 
 }  // namespace taskscope::adapters::starpu

@@ -1,7 +1,7 @@
 // StarPU 1.3 exports its internal functions, and they show a task's whole way from submission to ready.
 #include <cstring>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/starpu/v13/reduction.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -40,67 +40,50 @@ void warn_of_hidden_calls() {
         "or use StarPU 1.4");
 }
 
-Job* on_job_create(Job* (*real)(starpu_task*), starpu_task* task) {
+void on_job_create(Call& /*call*/, starpu_task* task) {
     if (!g_reached_inside.load(std::memory_order_relaxed)) g_reached_inside = true;
     TaskState& state = g_tasks[task];
     state.tag = 0;
     if (state.role == Role::Ordinary) state.latest = 0;
-    return real(task);
 }
 
-int on_task_submit(int (*real)(starpu_task*), starpu_task* task) {
+void on_task_submit(Call& call, starpu_task* task) {
     starpu_task* outer = std::exchange(t_in_task_submit, task);
-    const bool bracketed = outer == nullptr;
-    if (bracketed) taskscope_runtime_enter();
-    const int result = real(task);
-    if (bracketed) taskscope_runtime_leave();
-    if (result == 0 && !g_reached_inside.load(std::memory_order_relaxed)) warn_of_hidden_calls();
-    t_in_task_submit = outer;
-    return result;
+    if (outer == nullptr) taskscope_runtime_enter();
+    call.then([=](Word result) {
+        if (outer == nullptr) taskscope_runtime_leave();
+        if (as_int(result) == 0 && !g_reached_inside.load(std::memory_order_relaxed)) warn_of_hidden_calls();
+        t_in_task_submit = outer;
+    });
 }
 
 // A regenerated task comes here directly, and gets no implicit dependencies.
-int on_submit_job(int (*real)(Job*), Job* job) {
-    note_submission(job->task, job->task == t_in_task_submit);
-    return real(job);
-}
+void on_submit_job(Call& /*call*/, Job* job) { note_submission(job->task, job->task == t_in_task_submit); }
 
-int on_submit_without_dependencies(int (*real)(starpu_task*), starpu_task* task) {
-    note_submission(task, false);
-    return real(task);
-}
+void on_submit_without_dependencies(Call& /*call*/, starpu_task* task) { note_submission(task, false); }
 
-int on_submit_conversion(int (*real)(starpu_task*, unsigned), starpu_task* task, unsigned worker) {
-    note_submission(task, false);
-    return real(task, worker);
-}
-
-int on_push_task(int (*real)(Job*), Job* job) {
+void on_push_task(Call& /*call*/, Job* job) {
     if (const taskscope_task task = g_tasks[job->task].latest) taskscope_task_ready(task);
-    return real(job);
 }
 
-void on_tag_dependency(void (*real)(starpu_tag_t, starpu_tag_t), starpu_tag_t tag, starpu_tag_t predecessor) {
+void on_tag_dependency(Call& /*call*/, starpu_tag_t tag, starpu_tag_t predecessor) {
     taskscope_tag_depends(kUserTags, tag, predecessor, TASKSCOPE_EDGE_START);
-    real(tag, predecessor);
 }
 
-void on_job_wait(void (*real)(Job*), Job* job) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
+void on_job_wait(Call& call, Job* job) {
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
     taskscope_wait_for_task(g_tasks[job->task].latest);
-    real(job);
-    taskscope_wait_end();
 }
 
 }  // namespace
 
-INTERPOSE(_starpu_job_create, on_job_create)
-INTERPOSE(starpu_task_submit, on_task_submit)
-INTERPOSE(_starpu_submit_job, on_submit_job)
-INTERPOSE(_starpu_task_submit_nodeps, on_submit_without_dependencies)
-INTERPOSE(_starpu_task_submit_conversion_task, on_submit_conversion)
-INTERPOSE(_starpu_push_task, on_push_task)
-INTERPOSE(_starpu_bound_tag_dep, on_tag_dependency)
-INTERPOSE(_starpu_wait_job, on_job_wait)
+WRAP(_starpu_job_create, on_job_create)
+WRAP(starpu_task_submit, on_task_submit)
+WRAP(_starpu_submit_job, on_submit_job)
+WRAP(_starpu_task_submit_nodeps, on_submit_without_dependencies)
+WRAP(_starpu_task_submit_conversion_task, on_submit_without_dependencies)
+WRAP(_starpu_push_task, on_push_task)
+WRAP(_starpu_bound_tag_dep, on_tag_dependency)
+WRAP(_starpu_wait_job, on_job_wait)
 
 }  // namespace taskscope::adapters::starpu

@@ -5,7 +5,7 @@
 // and the first that a call passes through records it.
 #include <cstdlib>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/common/spin_lock.hpp"
 #include "adapters/starpu/objects.hpp"
 
@@ -19,7 +19,6 @@ struct Holder {
 namespace {
 
 using Handle = starpu_data_handle_t;
-using Callback = void (*)(void*);
 
 SpinLock g_holders_lock;
 
@@ -64,129 +63,68 @@ taskscope_task record_acquire(Handle handle, unsigned mode, bool ordered) {
 enum class Family : std::uint8_t { None, Acquire, AcquireLater, Release };
 
 // One hook's place in a chain of wrappers. Depth 0 is the innermost function, which may run the program's callbacks.
-class Layer {
-public:
-    Layer(Family family, Handle handle, int depth)
-        : outer_(t_current), is_first_(!outer_.wraps(family, handle, depth)) {
-        t_current = {family, handle, depth};
-    }
-    Layer(const Layer&) = delete;
-    Layer& operator=(const Layer&) = delete;
-    ~Layer() { t_current = outer_; }
-
-    bool is_first() const { return is_first_; }
-
-private:
-    struct Place {
-        Family family;
-        Handle handle;
-        int depth;
-
-        bool wraps(Family inner, Handle of, int at) const { return family == inner && handle == of && depth > at; }
-    };
-
-    static inline thread_local Place t_current;
-    Place outer_;
-    bool is_first_;
+struct Layer {
+    Family family;
+    int depth;
+    Handle handle;
 };
 
-int acquire(Handle handle, unsigned mode, int depth, auto real) {
-    const Layer layer(Family::Acquire, handle, depth);
-    if (!layer.is_first()) return real();
+thread_local Layer t_layer;
+
+// Whether no outer layer has recorded the call. If none has, and it `waits`, the wait ends with the call.
+bool enter_layer(Call& call, const Layer& layer, bool waits = false) {
+    const Layer outer = std::exchange(t_layer, layer);
+    const bool first = outer.family != layer.family || outer.handle != layer.handle || outer.depth <= layer.depth;
+    call.then([=] {
+        if (first && waits) taskscope_wait_end();
+        t_layer = outer;
+    });
+    return first;
+}
+
+// Those below take the places of their arguments; the handle is always the first.
+constexpr unsigned kAbsent = 0;
+
+template <int Depth, unsigned Mode>
+void on_acquire(Call& call, Handle handle) {
+    if (!enter_layer(call, {Family::Acquire, Depth, handle}, true)) return;
     begin_wait_for(handle);
-    taskscope_wait_for_task(record_acquire(handle, mode, true));
-    const int result = real();
-    taskscope_wait_end();
-    return result;
+    taskscope_wait_for_task(record_acquire(handle, call.argument<unsigned>(Mode), true));
 }
 
-int on_acquire(int (*real)(Handle, unsigned), Handle handle, unsigned mode) {
-    return acquire(handle, mode, 1, [&] { return real(handle, mode); });
-}
-
-int on_acquire_on_node(int (*real)(Handle, int, unsigned), Handle handle, int node, unsigned mode) {
-    return acquire(handle, mode, 0, [&] { return real(handle, node, mode); });
-}
-
-int on_try(int (*real)(Handle, int, unsigned), Handle handle, int node, unsigned mode) {
-    const int result = real(handle, node, mode);
-    if (result == 0) add_holder(handle, 0);
-    return result;
-}
-
-int acquire_later(Handle handle, unsigned mode, bool ordered, int depth, auto real) {
-    const Layer layer(Family::AcquireLater, handle, depth);
-    if (layer.is_first()) record_acquire(handle, mode, ordered);
-    return real();
-}
-
-int on_later(int (*real)(Handle, unsigned, Callback, void*), Handle handle, unsigned mode, Callback callback,
-             void* data) {
-    return acquire_later(handle, mode, true, 3, [&] { return real(handle, mode, callback, data); });
-}
-
-int on_later_if(int (*real)(Handle, unsigned, Callback, void*, int), Handle handle, unsigned mode, Callback callback,
-                void* data, int ordered) {
-    return acquire_later(handle, mode, ordered != 0, 3, [&] { return real(handle, mode, callback, data, ordered); });
-}
-
-int on_later_on_node(int (*real)(Handle, int, unsigned, Callback, void*), Handle handle, int node, unsigned mode,
-                     Callback callback, void* data) {
-    return acquire_later(handle, mode, true, 2, [&] { return real(handle, node, mode, callback, data); });
-}
-
-int on_later_on_node_if(int (*real)(Handle, int, unsigned, Callback, void*, int), Handle handle, int node,
-                        unsigned mode, Callback callback, void* data, int ordered) {
-    return acquire_later(handle, mode, ordered != 0, 1,
-                         [&] { return real(handle, node, mode, callback, data, ordered); });
-}
-
-int on_later_innermost(int (*real)(Handle, int, unsigned, void*, Callback, void*, int, int, long*, long*, int),
-                       Handle handle, int node, unsigned mode, void* acquired, Callback callback, void* data,
-                       int ordered, int quick, long* first_job, long* second_job, int priority) {
-    return acquire_later(handle, mode, ordered != 0, 0, [&] {
-        return real(handle, node, mode, acquired, callback, data, ordered, quick, first_job, second_job, priority);
+void on_try(Call& call, Handle handle) {
+    call.then([=](Word result) {
+        if (as_int(result) == 0) add_holder(handle, 0);
     });
 }
 
+template <int Depth, unsigned Mode, unsigned Ordered>
+void on_acquire_later(Call& call, Handle handle) {
+    if (enter_layer(call, {Family::AcquireLater, Depth, handle}))
+        record_acquire(handle, call.argument<unsigned>(Mode), Ordered == kAbsent || call.argument<int>(Ordered) != 0);
+}
+
 // Giving up only the right to write lets readers go, so it ends the control task too.
-void release(Handle handle, unsigned kept_mode, int depth, auto real) {
-    const Layer layer(Family::Release, handle, depth);
-    if (layer.is_first() && (kept_mode & STARPU_W) == 0) {
-        if (const taskscope_task holder = take_holder(handle, kept_mode != STARPU_NONE)) taskscope_task_release(holder);
-    }
-    real();
-}
-
-void on_release(void (*real)(Handle), Handle handle) {
-    release(handle, STARPU_NONE, 2, [&] { real(handle); });
-}
-
-void on_release_to(void (*real)(Handle, unsigned), Handle handle, unsigned mode) {
-    release(handle, mode, 1, [&] { real(handle, mode); });
-}
-
-void on_release_on_node(void (*real)(Handle, int), Handle handle, int node) {
-    release(handle, STARPU_NONE, 1, [&] { real(handle, node); });
-}
-
-void on_release_to_on_node(void (*real)(Handle, unsigned, int), Handle handle, unsigned mode, int node) {
-    release(handle, mode, 0, [&] { real(handle, mode, node); });
+template <int Depth, unsigned KeptMode>
+void on_release(Call& call, Handle handle) {
+    const unsigned kept = KeptMode == kAbsent ? unsigned{STARPU_NONE} : call.argument<unsigned>(KeptMode);
+    if (!enter_layer(call, {Family::Release, Depth, handle}) || (kept & STARPU_W) != 0) return;
+    if (const taskscope_task holder = take_holder(handle, kept != STARPU_NONE)) taskscope_task_release(holder);
 }
 
 }  // namespace
 
-INTERPOSE(starpu_data_acquire, on_acquire)
-INTERPOSE(starpu_data_acquire_on_node, on_acquire_on_node)
-INTERPOSE(starpu_data_acquire_on_node_try, on_try)
-INTERPOSE(starpu_data_acquire_cb, on_later)
-INTERPOSE(starpu_data_acquire_cb_sequential_consistency, on_later_if)
-INTERPOSE(starpu_data_acquire_on_node_cb, on_later_on_node)
-INTERPOSE(starpu_data_acquire_on_node_cb_sequential_consistency, on_later_on_node_if)
-INTERPOSE(starpu_data_acquire_on_node_cb_sequential_consistency_sync_jobids, on_later_innermost)
-INTERPOSE(starpu_data_release, on_release)
-INTERPOSE(starpu_data_release_to, on_release_to)
-INTERPOSE(starpu_data_release_on_node, on_release_on_node)
-INTERPOSE(starpu_data_release_to_on_node, on_release_to_on_node)
+WRAP(starpu_data_acquire, on_acquire<1, 1>)
+WRAP(starpu_data_acquire_on_node, on_acquire<0, 2>)
+WRAP(starpu_data_acquire_on_node_try, on_try)
+WRAP(starpu_data_acquire_cb, on_acquire_later<3, 1, kAbsent>)
+WRAP(starpu_data_acquire_cb_sequential_consistency, on_acquire_later<3, 1, 4>)
+WRAP(starpu_data_acquire_on_node_cb, on_acquire_later<2, 2, kAbsent>)
+WRAP(starpu_data_acquire_on_node_cb_sequential_consistency, on_acquire_later<1, 2, 5>)
+WRAP(starpu_data_acquire_on_node_cb_sequential_consistency_sync_jobids, on_acquire_later<0, 2, 6>)
+WRAP(starpu_data_release, on_release<2, kAbsent>)
+WRAP(starpu_data_release_to, on_release<1, 1>)
+WRAP(starpu_data_release_on_node, on_release<1, kAbsent>)
+WRAP(starpu_data_release_to_on_node, on_release<0, 1>)
 
 }  // namespace taskscope::adapters::starpu

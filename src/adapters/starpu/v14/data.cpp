@@ -1,5 +1,5 @@
 // StarPU 1.4: where a handle's life starts and ends, and copies between memory nodes.
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/starpu/objects.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -23,30 +23,28 @@ void wait_for_accesses(Handle handle) {
     taskscope_wait_for_task(probe);
 }
 
-void on_register(void (*real)(Handle*, int, void*, void*), Handle* handle, int node, void* interface,
-                 void* operations) {
-    real(handle, node, interface, operations);
-    g_data[*handle] = {};
+void on_register(Call& call, Handle* handle) {
+    call.then([=] { g_data[*handle] = {}; });
 }
 
-void on_unregister(void (*real)(Handle), Handle handle) {
+void on_unregister(Call& call, Handle handle) {
     const std::uint64_t number = number_of(handle);
     begin_wait_for(handle);
     wait_for_accesses(handle);
-    real(handle);
-    taskscope_wait_end();
-    forget(handle, number);
+    call.then([=] {
+        taskscope_wait_end();
+        forget(handle, number);
+    });
 }
 
-void on_unregister_later(void (*real)(Handle), Handle handle) {
-    const std::uint64_t number = number_of(handle);
-    real(handle);
-    forget(handle, number);
+void on_unregister_later(Call& call, Handle handle) {
+    call.then([=, number = number_of(handle)] { forget(handle, number); });
 }
 
-void on_clean_plan(void (*real)(Handle, unsigned, Handle*), Handle root, unsigned count, Handle* children) {
-    real(root, count, children);
-    for (unsigned i = 0; i < count; ++i) forget(children[i], g_data[children[i]].number);
+void on_clean_plan(Call& call, Handle /*root*/, unsigned count, Handle* children) {
+    call.then([=] {
+        for (unsigned i = 0; i < count; ++i) forget(children[i], g_data[children[i]].number);
+    });
 }
 
 void retire_children(Handle parent) {
@@ -58,16 +56,13 @@ void retire_children(Handle parent) {
     }
 }
 
-void on_unpartition(void (*real)(Handle, unsigned), Handle handle, unsigned node) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
+void on_unpartition(Call& call, Handle handle) {
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
     retire_children(handle);
-    real(handle, node);
-    taskscope_wait_end();
 }
 
 // Data interfaces call it once they have issued a copy. Nothing that StarPU exports tells when that completes.
-void on_copied(void (*real)(unsigned, unsigned, std::size_t), unsigned from, unsigned to, std::size_t bytes) {
-    real(from, to, bytes);
+void on_copied(Call& /*call*/, unsigned from, unsigned to, std::size_t bytes) {
     if (from == to) return;
     static std::atomic<bool> explained;
     if (!explained.exchange(true)) {
@@ -82,12 +77,12 @@ void on_copied(void (*real)(unsigned, unsigned, std::size_t), unsigned from, uns
 
 }  // namespace
 
-INTERPOSE(starpu_data_register, on_register)
-INTERPOSE(starpu_data_unregister, on_unregister)
-INTERPOSE(starpu_data_unregister_no_coherency, on_unregister)
-INTERPOSE(starpu_data_unregister_submit, on_unregister_later)
-INTERPOSE(starpu_data_partition_clean, on_clean_plan)
-INTERPOSE(starpu_data_unpartition, on_unpartition)
-INTERPOSE(starpu_interface_data_copy, on_copied)
+WRAP(starpu_data_register, on_register)
+WRAP(starpu_data_unregister, on_unregister)
+WRAP(starpu_data_unregister_no_coherency, on_unregister)
+WRAP(starpu_data_unregister_submit, on_unregister_later)
+WRAP(starpu_data_partition_clean, on_clean_plan)
+WRAP(starpu_data_unpartition, on_unpartition)
+WRAP(starpu_interface_data_copy, on_copied)
 
 }  // namespace taskscope::adapters::starpu

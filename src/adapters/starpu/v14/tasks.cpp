@@ -1,21 +1,29 @@
 // StarPU 1.4: submission, declared dependencies and waits, from the public functions.
-#include <alloca.h>
 #include <cstring>
 
-#include "adapters/common/interpose.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/starpu/v14/policy.hpp"
 
 namespace taskscope::adapters::starpu {
 namespace {
 
+struct Submission;
+
+thread_local Submission* t_submission;
+
 // A call of the program's that submits a task.
-struct Call {
+struct Submission {
     starpu_task* task;
+    Submission* outer;
     bool honours_order;
     bool waits;
-};
 
-thread_local Call* t_call;
+    void operator()() const {
+        if (waits) taskscope_wait_end();
+        if (outer == nullptr) taskscope_runtime_leave();
+        t_submission = outer;
+    }
+};
 
 bool is_named(const starpu_task& task, const char* prefix) {
     return task.name != nullptr && std::strncmp(task.name, prefix, std::strlen(prefix)) == 0;
@@ -29,67 +37,40 @@ bool finishes_reduction(starpu_task* task) {
            g_starpu.data_is_ordered(STARPU_TASK_GET_HANDLE(task, 1)) == 0;
 }
 
-int submit(starpu_task* task, bool honours_order, auto real) {
-    if (t_call != nullptr && t_call->task == task) return real();
-    Call call{task, honours_order, false};
-    Call* outer = std::exchange(t_call, &call);
-    if (outer == nullptr) taskscope_runtime_enter();
+template <bool HonoursOrder>
+void on_submit(Call& call, starpu_task* task) {
+    if (t_submission != nullptr && t_submission->task == task) return;
+    if (t_submission == nullptr) taskscope_runtime_enter();
+    t_submission = &call.keep<Submission>(Submission{task, t_submission, HonoursOrder, false});
     forget_if_new(task);
     if (!watch_context(task->sched_ctx < STARPU_NMAX_SCHED_CTXS ? task->sched_ctx : g_starpu.current_context()))
         note_submission(task);
-    const int result = real();
-    if (call.waits) taskscope_wait_end();
-    if (outer == nullptr) taskscope_runtime_leave();
-    t_call = outer;
-    return result;
 }
 
-template <bool HonoursOrder>
-int on_submit(int (*real)(starpu_task*), starpu_task* task) {
-    return submit(task, HonoursOrder, [&] { return real(task); });
-}
-
-int on_submit_to(int (*real)(starpu_task*, unsigned), starpu_task* task, unsigned context) {
+void on_submit_to(Call& call, starpu_task* task, unsigned context) {
     task->sched_ctx = context;  // as the real function is about to
-    return submit(task, true, [&] { return real(task, context); });
+    on_submit<true>(call, task);
 }
 
-void on_tag_dependencies(void (*real)(starpu_tag_t, unsigned, starpu_tag_t*), starpu_tag_t tag, unsigned count,
-                         starpu_tag_t* others) {
+void on_tag_dependencies(Call& /*call*/, starpu_tag_t tag, unsigned count, const starpu_tag_t* others) {
     for (unsigned i = 0; i < count; ++i) taskscope_tag_depends(kUserTags, tag, others[i], TASKSCOPE_EDGE_START);
-    real(tag, count, others);
 }
 
-int on_tag_wait(int (*real)(starpu_tag_t), starpu_tag_t tag) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
+void on_listed_tag_dependencies(Call& call, starpu_tag_t tag, unsigned count) {
+    for (unsigned i = 0; i < count; ++i) taskscope_tag_depends(kUserTags, tag, call.word(2 + i), TASKSCOPE_EDGE_START);
+}
+
+void on_tag_wait(Call& call, starpu_tag_t tag) {
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
     taskscope_wait_for_tag(kUserTags, tag);
-    const int result = real(tag);
-    taskscope_wait_end();
-    return result;
 }
 
-int wait_for(starpu_task* const* tasks, unsigned count, auto real) {
-    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
+void on_wait_for_tasks(Call& call, starpu_task* const* tasks, unsigned count) {
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
     for (unsigned i = 0; i < count; ++i) taskscope_wait_for_task(g_tasks[tasks[i]].latest);
-    const int result = real();
-    taskscope_wait_end();
-    return result;
 }
 
-int on_wait(int (*real)(starpu_task*), starpu_task* task) {
-    return wait_for(&task, 1, [&] { return real(task); });
-}
-
-int on_wait_array(int (*real)(starpu_task**, unsigned), starpu_task** tasks, unsigned count) {
-    return wait_for(tasks, count, [&] { return real(tasks, count); });
-}
-
-template <typename Item>
-void declare_from_list(void (*declare)(Item, unsigned, Item*), Item item, unsigned count, va_list list) {
-    auto* others = static_cast<Item*>(alloca((count + 1) * sizeof(std::uint64_t)));
-    for (unsigned i = 0; i < count; ++i) others[i] = va_arg(list, Item);
-    if (count > 0) declare(item, count, others);
-}
+void on_wait_for_task(Call& call, starpu_task* task) { on_wait_for_tasks(call, &task, 1); }
 
 }  // namespace
 
@@ -101,7 +82,7 @@ void forget_if_new(starpu_task* task) {
 // A task that comes by no call of the program's is regenerated, or else new: a conversion, or one from a
 // starpu_task_insert that calls StarPU's other functions directly.
 void note_submission(starpu_task* task) {
-    Call* call = t_call != nullptr && t_call->task == task ? t_call : nullptr;
+    Submission* call = t_submission != nullptr && t_submission->task == task ? t_submission : nullptr;
     // StarPU's own empty tasks mirror its implicit dependencies and the program's acquisitions; we derive both.
     const bool is_internal = task->cl == nullptr && is_named(*task, "_starpu_");
     if (is_internal || (call == nullptr && task->regenerate == 0)) g_tasks[task] = {};
@@ -115,25 +96,13 @@ void note_submission(starpu_task* task) {
     taskscope_wait_for_task(g_tasks[task].latest);
 }
 
-INTERPOSE(starpu_task_submit, on_submit<true>)
-INTERPOSE(starpu_task_submit_nodeps, on_submit<false>)
-INTERPOSE(starpu_task_submit_to_ctx, on_submit_to)
-INTERPOSE(starpu_tag_declare_deps_array, on_tag_dependencies)
-INTERPOSE(starpu_tag_wait, on_tag_wait)
-INTERPOSE(starpu_task_wait, on_wait)
-INTERPOSE(starpu_task_wait_array, on_wait_array)
-
-// A list of unknown length cannot be forwarded, so these go through StarPU's equivalents for arrays.
-#define DECLARE_THROUGH_ARRAY(function, Item)                                \
-    extern "C" TASKSCOPE_API void function(Item item, unsigned count, ...) { \
-        va_list list;                                                        \
-        va_start(list, count);                                               \
-        declare_from_list<Item>(function##_array, item, count, list);        \
-        va_end(list);                                                        \
-    }
-
-DECLARE_THROUGH_ARRAY(starpu_tag_declare_deps, starpu_tag_t)
-DECLARE_THROUGH_ARRAY(starpu_task_declare_deps, starpu_task*)
-DECLARE_THROUGH_ARRAY(starpu_task_declare_end_deps, starpu_task*)
+WRAP(starpu_task_submit, on_submit<true>)
+WRAP(starpu_task_submit_nodeps, on_submit<false>)
+WRAP(starpu_task_submit_to_ctx, on_submit_to)
+WRAP(starpu_tag_declare_deps_array, on_tag_dependencies)
+WRAP(starpu_tag_wait, on_tag_wait)
+WRAP(starpu_tag_declare_deps, on_listed_tag_dependencies)
+WRAP(starpu_task_wait, on_wait_for_task)
+WRAP(starpu_task_wait_array, on_wait_for_tasks)
 
 }  // namespace taskscope::adapters::starpu

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "adapters/common/next_symbol.hpp"
+#include "adapters/common/hooks.hpp"
 #include "adapters/starpu/workers.hpp"
 
 namespace taskscope::adapters::starpu {
@@ -104,8 +104,8 @@ void* find_user_tool() {
 
 bool should_observe(void* function_of_starpu) {
     if (taskscope_recording() == 0) return false;
-    void* library = dlopen(module_of(function_of_starpu).dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    return library != nullptr && understands_library(library);
+    binding::Library* library = binding::library_around(taskscope_adapter, function_of_starpu);
+    return library != nullptr && is_observed(*library);
 }
 
 }  // namespace

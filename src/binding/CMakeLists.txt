@@ -1,0 +1,8 @@
+if(NOT TASKSCOPE_CAN_BIND)
+    return()
+endif()
+taskscope_folder_sources(sources)
+taskscope_host_library(taskscope-binder ${sources})
+target_link_libraries(taskscope-binder PUBLIC taskscope_recorder)
+target_compile_options(taskscope-binder PRIVATE -ftls-model=initial-exec)
+set_property(GLOBAL APPEND PROPERTY TASKSCOPE_ADAPTERS taskscope-binder)

@@ -1,0 +1,1 @@
+taskscope_layer(fold USES taskscope_base taskscope_drain taskscope_api)
