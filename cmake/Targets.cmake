@@ -46,3 +46,11 @@ function(taskscope_host_library name)
     endif()
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C BUILD_RPATH_USE_ORIGIN ON)
 endfunction()
+
+# An adapter sees the public C API and its runtime's headers, and links to nothing but the recorder and the binder.
+function(taskscope_adapter name)
+    taskscope_host_library(taskscope-${name} ${ARGN})
+    target_link_libraries(taskscope-${name} PRIVATE taskscope_recorder $<TARGET_NAME_IF_EXISTS:taskscope-binder>)
+    target_compile_options(taskscope-${name} PRIVATE -ftls-model=initial-exec)
+    set_property(GLOBAL APPEND PROPERTY TASKSCOPE_ADAPTERS taskscope-${name})
+endfunction()

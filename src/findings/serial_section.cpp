@@ -61,13 +61,18 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
     intervals.reserve(strands.size());
     for (const StrandId strand : strands) intervals.push_back(seen.process.strands.interval(strand));
     const Place place = place_of(seen, strands.front());
+    const Interval& stretch = intervals.front();
+    const bool is_a_sum = seen.process.threads[seen.process.thread_of(strands.front())].is_folded_at(stretch.end_ns);
+    const std::string where =
+        is_a_sum
+            ? fmt::format("it comes in many short stretches, for example {}", place.description)
+            : fmt::format("the longest stretch, {}, is {}", format_duration(stretch.duration_ns()), place.description);
     const double remaining = ratio(1, seen.workers);
     return Flaw{
         .id = "serial-section",
         .title = "Serial code holds the workers up",
-        .evidence = fmt::format("One thread works alone for {} ({} of the run); the longest stretch, {}, is {}.",
-                                format_duration(total_ns), format_percent(seen.share_of_run(total_ns)),
-                                format_duration(intervals.front().duration_ns()), place.description),
+        .evidence = fmt::format("One thread works alone for {} ({} of the run); {}.", format_duration(total_ns),
+                                format_percent(seen.share_of_run(total_ns)), where),
         .action =
             "Turn that code into tasks or a parallel loop. If it is only set-up or checking, leave it out with "
             "--phase.",

@@ -208,10 +208,18 @@ private:
         };
         for (const Execution& execution : scans_[master]->executions) {
             if (++episodes_ <= kLoggedFirst || !is_foldable(execution)) continue;
-            if (row.first != nullptr && !continues(row, execution, master)) close();
+            if (row.first != nullptr &&
+                (is_long_enough(row.first->submit_tick, execution.submit_tick) || !continues(row, execution, master)))
+                close();
             add(row, execution, master);
         }
         close();
+    }
+
+    // Inside a row the order of events is lost. Short against the run so far, it leaves figures over time true.
+    bool is_long_enough(Tick begin, Tick now) const {
+        constexpr Tick kRowsPerRun = 60;
+        return now - begin > std::max(2 * longest_, (now - std::min(now, window_.run_began)) / kRowsPerRun);
     }
 
     bool is_frequent(Tick length, std::uint64_t episodes) const {
@@ -220,10 +228,9 @@ private:
                static_cast<double>(length) <= kLongestMeanNs * window_.ticks_per_ns * static_cast<double>(episodes);
     }
 
-    static Replacement begin_replacement(std::uint32_t scan, const Position& start, const Position& until,
-                                         Word barriers = 0) {
+    static Replacement begin_replacement(std::uint32_t scan, const Position& start, const Position& until, Tick end) {
         Replacement replacement{scan, Script(start), until};
-        const wire::Fold fold{.timed_records = until.timed_records - start.timed_records, .barriers = barriers};
+        const wire::Fold fold{.end_tick = end, .timed_records = until.timed_records - start.timed_records};
         replacement.script.untimed(RecordType::Extension, wire::words_of(fold));
         return replacement;
     }
@@ -251,9 +258,9 @@ private:
             const Part& last = scans_[scan]->parts[span.last_part];
             if (scan != master && last.next_tick < end) return false;
             places[scan] = candidates.size();
-            candidates.push_back(scan == master
-                                     ? begin_replacement(scan, row.first->start, row.last->after)
-                                     : begin_replacement(scan, scans_[scan]->parts[span.first_part].start, last.after));
+            candidates.push_back(
+                scan == master ? begin_replacement(scan, row.first->start, row.last->after, end)
+                               : begin_replacement(scan, scans_[scan]->parts[span.first_part].start, last.after, end));
             now = std::max(now, candidates.back().script.tick());
         }
         if (now + row.in_shares > end) return false;
@@ -309,10 +316,13 @@ private:
                 return share_of(member, number).plain && next < window_.complete_until &&
                        next - share_of(member, number).start.tick <= longest_;
             };
-            if (++episodes_ > kLoggedFirst && std::all_of(sharers_.begin(), sharers_.end(), is_short_and_plain))
+            const bool folds =
+                ++episodes_ > kLoggedFirst && std::all_of(sharers_.begin(), sharers_.end(), is_short_and_plain);
+            if (folds &&
+                !is_long_enough(share_of(sharers_[0], begin).start.tick, share_of(sharers_[0], number).start.tick))
                 continue;
             write_loops(begin, number);
-            begin = number + 1;
+            begin = folds ? number : number + 1;
         }
         write_loops(begin, count);
     }
@@ -330,7 +340,7 @@ private:
         Tick end = ~Tick{0};
         for (std::size_t i = 0; i < sharers_.size(); ++i) {
             candidates.push_back(
-                begin_replacement(members_[i].scan, start_of(i, first), start_of(i, last), i == 0 ? last - first : 0));
+                begin_replacement(members_[i].scan, start_of(i, first), start_of(i, last), start_of(i, last).tick));
             arrivals.push_back(start_of(i, first).tick);
             end = std::min(end, start_of(i, last).tick);
         }

@@ -14,6 +14,7 @@ struct Replacement {
 
 struct Window {
     std::span<const StreamScan* const> scans;
+    wire::Tick run_began;
     wire::Tick watched_since;  // no part of a team that started from then on has gone unseen
     wire::Tick complete_until;
     double ticks_per_ns;

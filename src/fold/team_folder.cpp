@@ -52,7 +52,7 @@ void TeamFolder::flush(wire::Tick complete_until, wire::Tick now, double ticks_p
         scans.push_back(&stream.scan);
     }
     std::vector<Replacement> replacements =
-        plan_folds({scans, watched_since_, complete_until, ticks_per_ns}, episodes_);
+        plan_folds({scans, run_began_, watched_since_, complete_until, ticks_per_ns}, episodes_);
     std::sort(replacements.begin(), replacements.end(), [](const Replacement& a, const Replacement& b) {
         return std::pair(a.scan, a.script.start().word) < std::pair(b.scan, b.script.start().word);
     });

@@ -12,7 +12,7 @@ namespace taskscope::fold {
 
 class TeamFolder {
 public:
-    explicit TeamFolder(drain::FrameWriter& writer) : writer_(writer) {}
+    TeamFolder(drain::FrameWriter& writer, wire::Tick run_began) : writer_(writer), run_began_(run_began) {}
 
     // Takes each frame of each thread.
     void add(const drain::Frame& frame);
@@ -37,6 +37,7 @@ private:
     void stop_watching();
 
     drain::FrameWriter& writer_;
+    wire::Tick run_began_;
     std::map<std::uint32_t, Stream> streams_;
     std::map<std::uint32_t, std::uint64_t> words_saved_;  // by stream
     std::size_t held_words_ = 0;

@@ -108,7 +108,10 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
 
 void Child::let_go_of_streams() {
     const FileDescriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+    // When this one closes early, MPICH's launcher kills the job, and us before the trace is whole.
+    const char* to_launcher = std::getenv("PMI_FD");
     for (const int descriptor : open_descriptors()) {
+        if (to_launcher != nullptr && std::to_string(descriptor) == to_launcher) continue;
         if (descriptor == STDERR_FILENO || fcntl(descriptor, F_GETFD) != 0) continue;
         descriptor < STDERR_FILENO ? dup2(nowhere.get(), descriptor) : close(descriptor);
     }

@@ -61,7 +61,7 @@ Recording::Recording(std::unique_ptr<AdoptedPool> pool_mapping, int pid, const R
       clock_(pool().clock),
       file_(run.directory, pid),
       drainer_(*mapping_, file_.frames()),
-      folder_(file_.frames()),
+      folder_(file_.frames(), pool().load_tick),
       first_(clock_ == run.clock ? run.start : Calibration::now(clock_)),
       names_(symbols_) {
     file_.frames().set_tap(

@@ -94,7 +94,6 @@ void merge_measurements(std::span<ThreadFacts* const> threads, Process& process)
         switches.insert(switches.end(), facts.switches.begin(), facts.switches.end());
         refused_payloads += facts.refused_payloads;
         process.measurements.folded_teams.merge(facts.folded_teams);
-        process.measurements.folded_barriers += facts.folded_barriers;
         marked = marked || facts.marked;
     }
     if (refused_payloads > 0)
@@ -102,6 +101,8 @@ void merge_measurements(std::span<ThreadFacts* const> threads, Process& process)
                                           " over the limit of 16 KiB were refused; their tasks have no fields");
     if (marked) inherit(process.tasks.sequence, process.tasks);
     if (marked) inherit(process.tasks.iteration, process.tasks);
+    process.measurements.folded =
+        std::any_of(process.threads.begin(), process.threads.end(), [](const Thread& t) { return !t.folds.empty(); });
     name_inline_tasks(process);
     apply_selective_recording(process, std::move(switches));
     for (Thread& thread : process.threads) show_monitors_as_regions(thread);

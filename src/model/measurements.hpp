@@ -87,7 +87,7 @@ struct Measurements {
     std::vector<std::string> sizes;
 
     std::map<TaskId, std::uint64_t> folded_teams;  // how many executions each stands for
-    std::uint64_t folded_barriers = 0;             // inside teams that ran once
+    bool folded = false;                           // some thread has a fold
 
     std::optional<Totals> totals;
     std::vector<LabelId> filtered_out;
@@ -127,7 +127,6 @@ struct MeasurementFacts {
     std::uint64_t refused_payloads = 0;
     BigVector<Counted> task_counts;
     std::map<TaskId, std::uint64_t> folded_teams;
-    std::uint64_t folded_barriers = 0;
     std::vector<Switched> switches;  // of profiling, for the whole process
     bool marked = false;             // a sequence or an iteration, which children inherit
 };

@@ -87,9 +87,15 @@ struct Thread {
     BigVector<Call> calls;      // for each region, as far as the last call
     Column<ShapeId, CallShape> shapes;
     BigVector<FoldedCalls> folded_calls;  // by begin
+    BigVector<Interval> folds;            // in order; in these, its strands are sums of many short ones
     BigVector<MonitorRun> monitor_runs;   // by end
     BigVector<EventCount> monitor_counts;
 
+    bool is_folded_at(Ns time_ns) const {
+        const auto fold =
+            std::partition_point(folds.begin(), folds.end(), [&](const Interval& i) { return i.end_ns < time_ns; });
+        return fold != folds.end() && fold->begin_ns < time_ns;
+    }
     // `region` must be an element of `regions`.
     Call call_of(const Region& region) const {
         const auto index = static_cast<std::size_t>(&region - regions.data());

@@ -83,6 +83,8 @@ void map_times(Process& process, const TimeMap& map) {
         thread.lifetime = map(thread.lifetime);
         if (thread.worker) thread.worker->lifetime = map(thread.worker->lifetime);
         keep_and_map(thread.states, map, touches);
+        std::erase_if(thread.folds, std::not_fn(touches));
+        for (Interval& fold : thread.folds) fold = map(fold);
         for (Sleep& sleep : thread.sleeps)
             sleep.asleep_ns =
                 scaled(sleep.asleep_ns, ratio(map(sleep.interval).duration_ns(), sleep.interval.duration_ns()));

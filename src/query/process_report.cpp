@@ -41,7 +41,7 @@ void serialize(Archive& archive, Process& process) {
             process.properties, process.rank, process.system_id, process.cores, process.origin_ns, process.duration_ns,
             process.whole_duration_ns, process.runtimes, process.memory_nodes, process.usage, process.communication,
             process.health);
-    archive(process.measurements.folded_barriers);
+    archive(process.measurements.folded);
     Unobserved& unobserved = process.unobserved;
     archive(unobserved.times, unobserved.edges, unobserved.submissions, unobserved.submitters, unobserved.transfers);
     std::size_t threads = process.threads.size();

@@ -69,12 +69,8 @@ void add_warnings_of_cost(const Summary& summary, std::vector<std::string>& warn
             "look longer than they are",
             format_duration(summary.overhead->estimated_ns), format_percent(summary.overhead->share)));
     }
-    const auto& regions = summary.profile.parallel_regions;
     const auto& processes = summary.trace.processes;
-    if (std::any_of(regions.begin(), regions.end(),
-                    [](const NamedTimes& r) { return r.durations.folded_count() > 0; }) ||
-        std::any_of(processes.begin(), processes.end(),
-                    [](const Process& p) { return p.measurements.folded_barriers > 0; })) {
+    if (std::any_of(processes.begin(), processes.end(), [](const Process& p) { return p.measurements.folded; })) {
         warnings.emplace_back(
             "short parallel regions and loops were folded: counts and totals are exact, and phases, timelines and "
             "exports show their sums; `run --every-call` keeps each one");

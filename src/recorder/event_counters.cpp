@@ -6,6 +6,7 @@
 
 #include "recorder/arena.hpp"
 #include "recorder/definitions.hpp"
+#include "recorder/kernel_events.hpp"
 #include "recorder/lifecycle.hpp"
 #include "recorder/names.hpp"
 #include "recorder/papi.hpp"
@@ -161,6 +162,9 @@ void read_events(const EventList& list, EventCounts& counts) {
             if (wanted != events.end())
                 counts[static_cast<std::size_t>(wanted - events.begin())] = set.before_start[i] + values[i];
         }
+    }
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        if (counts[i] == TASKSCOPE_UNAVAILABLE) counts[i] = read_kernel_event(event_name(events[i]));
     }
 }
 

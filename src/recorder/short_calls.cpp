@@ -108,9 +108,7 @@ void begin_sample(ThreadFolds& folds, Routine& routine, std::uint64_t weight) {
     routine.until_sample = folds.random >> 25;
     folds.sampled = &routine;
     folds.sample_weight = weight;
-    // The time of one read of the clock is taken off.
-    const wire::Tick first = wire::read_clock(g_clock);
-    folds.sample_tick = 2 * wire::read_clock(g_clock) - first;
+    folds.sample_tick = wire::read_clock(g_clock);
 }
 
 void end_sample(ThreadFolds& folds, Routine& routine) {

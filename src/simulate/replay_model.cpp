@@ -172,8 +172,13 @@ private:
                 static_cast<std::uint8_t>(std::min<std::uint32_t>(latency_class, StrandPlan::kOfLateKernel));
         }
         if (!thread.worker) plan.role = StrandRole::OffWorker;
-        if (latency_class != kNoLatency && latency_class != kThrottleExit)
+        if (latency_class == kNoLatency || latency_class == kThrottleExit) return plan;
+        if (thread.is_folded_at(seen.interval.begin_ns)) {
+            plan.latency_class = kNoLatency;
+            keep_latency(seen);
+        } else {
             sample_latency(thread, seen, samples_[latency_class]);
+        }
         return plan;
     }
 
@@ -192,6 +197,13 @@ private:
             return strands_.begin_ns[next] - strands_.end_ns[next - 1];
         return strands_.has(seen.strand, strand_flag::kRuntimeAfter) ? strands_.begin_ns[next] - seen.interval.end_ns
                                                                      : 0;
+    }
+
+    // In a fold it is the sum of many, and so no sample of one.
+    void keep_latency(const Seen& seen) {
+        if (model_.folded_latency_ns.empty()) model_.folded_latency_ns = Weights(strands_.size());
+        const Ns ready_ns = std::max(model_.graph.ready_ns[node_of(seen.strand)], seen.free_ns);
+        model_.folded_latency_ns.set(seen.strand, std::max<Ns>(0, seen.interval.begin_ns - ready_ns));
     }
 
     void sample_latency(const Thread& thread, const Seen& seen, LatencySamples& samples) {

@@ -58,9 +58,10 @@ struct ReplayModel {
     Column<StrandId, StrandPlan> plans;
     Column<StrandId, std::int32_t> priorities;  // empty if no task has one
     Weights runtime_ns;                         // spent in the runtime right after each strand
-    Weights fetch_ns;                           // before each strand; empty if there was none
-    BigVector<Latency> latencies;               // by class
-    std::vector<Throttle> throttles;            // by count
+    Weights folded_latency_ns;        // of a strand that starts a fold, in place of a mean; empty if none does
+    Weights fetch_ns;                 // before each strand; empty if there was none
+    BigVector<Latency> latencies;     // by class
+    std::vector<Throttle> throttles;  // by count
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
     bool scattered = false;  // with many dependencies, a replay jumps about in memory, and fetching ahead pays

@@ -290,6 +290,7 @@ private:
         if (plan.runtime_after && (costs_.task_creation || !plan.spawns)) length_ns += model_.runtime_ns[strand];
         if (costs_.fetches && !model_.fetch_ns.empty()) length_ns += model_.fetch_ns[strand];
         if (costs_.latencies) {
+            if (!model_.folded_latency_ns.empty()) length_ns += model_.folded_latency_ns[strand];
             const Latency& latency = model_.latency_of(strand);
             const Ns spent_ns = worker && workers_[worker].woken_at_ns == now_ns_ ? claim_delay_ns() : 0;
             length_ns += wakes ? std::max<Ns>(0, latency.wake_ns - spent_ns) : latency.dispatch_ns;

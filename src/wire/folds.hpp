@@ -35,8 +35,8 @@ struct __attribute__((packed, aligned(4))) Fold {
     static constexpr ExtensionKind kKind = ExtensionKind::Fold;
 
     ExtensionKind kind = kKind;
+    std::uint64_t end_tick = 0;
     Word timed_records = 0;  // that the stretch replaces
-    Word barriers = 0;       // inside one parallel region; only one of its threads states them
 };
 
 // The team that the thread has just submitted stands for so many executions.

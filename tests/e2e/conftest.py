@@ -64,6 +64,18 @@ class Shell:
         done.summary = self.ask("summary", trace)
         return done
 
+    def record_unchanged(self, *command, **settings):
+        """As `record`, for a program that must succeed and print just what it prints untraced."""
+        untraced = self.call(*command, **settings)
+        assert untraced.returncode == 0 and untraced.stdout, untraced.stderr
+        run = self.record(*command, **settings)
+        assert run.stdout == untraced.stdout
+        return run
+
+    def build(self, *words, stdin=None):
+        done = self.call(*words, stdin=stdin)
+        assert done.returncode == 0, done.stdout + done.stderr
+
 
 @pytest.fixture(scope="session", autouse=True)
 def starpu_home(tmp_path_factory):

@@ -1,9 +1,10 @@
 """Calls to BLAS, LAPACK and PLASMA in unmodified programs. Expected flops are those of LAPACK Working Note 41."""
 
 import re
+from pathlib import Path
 
 import pytest
-from harness import BUILD, on_workers
+from harness import BUILD, ROOT, on_workers
 
 PROGRAMS = BUILD / "tests/library"
 M, N, K = 12, 7, 5
@@ -60,6 +61,51 @@ def test_cblas_and_lapacke_count_the_outermost_call_only(shell):
     }
     sgemm = next(region for region in run.summary["regions"] if region["name"] == "sgemm")
     assert sgemm["bytes"] == 4 * (M * K + K * N + 2 * M * N) and sgemm["class"] == "blas3"
+
+
+SPELLINGS = {
+    "int": "dgemm_ dgemm DGEMM DGEMM_ scipy_dgemm_ cblas_dgemm scipy_cblas_dgemm",
+    "long": "dgemm_64_ dgemm_64 DGEMM_64 scipy_dgemm_64_ cblas_dgemm64_ cblas_dgemm_64 scipy_cblas_dgemm64_",
+}
+
+
+@pytest.mark.parametrize("integer, name", [(kind, name) for kind in SPELLINGS for name in SPELLINGS[kind].split()])
+def test_the_names_that_builds_of_blas_export(shell, integer, name):
+    """On a stand-in. Its first size does not fit 32 bits if its integers have 64."""
+    m = 3 if integer == "int" else 2**32 + 3
+    sizes = f"{m}L, 5L, 7L" if "cblas" in name else ", ".join(f"&({integer}){{{size}}}" for size in (m, 5, 7))
+    before = "102, 111, 111" if "cblas" in name else '"N", "N"'
+    shell.build("cc", "-shared", "-fPIC", "-xc", "-", "-o", "libany.so", stdin=f"void {name}() {{}}")
+    program = f"void {name}();\nint main(void) {{ {name}({before}, {sizes}); }}"
+    shell.build("cc", "-xc", "-", "-L.", "-lany", "-Wl,-rpath,$ORIGIN", stdin=program)
+    assert [(call["name"], call["flops"]) for call in shell.record("./a.out").summary["regions"]] == [("dgemm", 70 * m)]
+
+
+def test_a_function_that_only_shares_a_name_with_blas(shell):
+    library = "int daxpy(int n) { return n + 1; }"
+    shell.build("cc", "-shared", "-fPIC", "-xc", "-", "-o", "libown.so", stdin=library)
+    program = "int daxpy(int);\nint main(void) { return daxpy(41) - 42; }"
+    shell.build("cc", "-xc", "-", "-L.", "-lown", "-Wl,-rpath,$ORIGIN", stdin=program)
+    assert shell.record("./a.out").summary["regions"] == []
+
+
+def test_the_table_reads_sizes_where_lapack_declares_them():
+    header = Path("/usr/include/lapack.h").read_text()
+    declared = {
+        name: [re.findall(r"\w+", argument)[-1].lower() for argument in re.sub(r"(?s)#if.*", "", listed).split(",")]
+        for name, listed in re.findall(r"void LAPACK_(\w+?)(?:_base)?\(([^;]*?)\);", header)
+    }
+    table = (ROOT / "src/kernels/table.def").read_text()
+    rows = re.findall(r'^ROUTINE\((\w+), (\w+), LAPACK, \w+, "(.*)"\)', table, re.MULTILINE)
+    meanings = {"m": "m", "n": "n", "k": "k nrhs p", "l": "kl kd ka", "u": "ku", "w": "lwork", "S": "side"}
+    wrong = [
+        (precision + name, letter, argument)
+        for name, precisions, letters in rows
+        for precision in {"ALL": "sdcz", "REAL": "sd", "COMPLEX": "cz"}[precisions]
+        for letter, argument in zip(letters, declared[precision + name])
+        if letter in meanings and argument not in meanings[letter].split()
+    ]
+    assert len(rows) > 80 and wrong == []
 
 
 def test_a_library_that_python_loads_privately(shell):

@@ -35,7 +35,7 @@ def test_a_kill_at_a_random_moment_loses_no_finished_task(shell, seed):
     pid = int(running.stdout.readline())
     time.sleep(random.Random(seed).uniform(0, 0.4))
     os.kill(pid, signal.SIGKILL)
-    assert running.wait() == 128 + signal.SIGKILL
+    assert running.wait() == -signal.SIGKILL
     summary = shell.ask("summary", "t")
     assert summary["tasks"] - finished_before_the_end(shell) in (0, 1)
     assert not summary["complete"] and "killed by signal 9" in summary["warnings"][0]
@@ -45,7 +45,7 @@ def test_a_batch_system_terminates_every_process(shell):
     running = shell.start("setsid", TASKSCOPE, "run", "-q", "-o", "t", "--", HOST, "endless")
     running.stdout.readline()
     os.killpg(running.pid, signal.SIGTERM)
-    assert running.wait() == 128 + signal.SIGTERM
+    assert running.wait() == -signal.SIGTERM
     assert shell.ask("summary", "t")["tasks"] - finished_before_the_end(shell) in (0, 1)
 
 
@@ -59,11 +59,11 @@ def test_ctrl_c_ends_the_program_and_still_gives_its_summary(shell):
     os.write(terminal, b"\x03")
     while b"Trace: " not in screen:
         screen += os.read(terminal, 4096)
-    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 128 + signal.SIGINT and b"killed by signal 2" in screen
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGINT and b"killed by signal 2" in screen
     assert shell.ask("summary", "t")["tasks"] - finished_before_the_end(shell) in (0, 1)
 
 
-@pytest.mark.parametrize("case, status", [("aborts", 128 + signal.SIGABRT), ("leaves_at_once", 3)])
+@pytest.mark.parametrize("case, status", [("aborts", -signal.SIGABRT), ("leaves_at_once", 3)])
 def test_no_exit_handler_is_needed(shell, case, status):
     assert shell.record(HOST, case, 50_000, expect=status).summary["tasks"] == 50_000
 

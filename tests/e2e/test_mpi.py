@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, STARPU_EXAMPLES, TASKSCOPE
+from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE
 from launchers import LAUNCHERS
 
 PROGRAMS = BUILD / "tests" / "mpi"
@@ -183,6 +183,37 @@ def test_srun_ranks_join_by_job_and_step(shell):
     errors = start(0, 1).communicate("")[1] + first.communicate("")[1]
     assert errors.count("Trace: job-42.0.taskscope") == 1
     assert [process["rank"] for process in shell.ask("summary")["processes"]] == [0, 1]
+
+
+def ranks_in(shell, trace):
+    return [process["rank"] for process in shell.ask("summary", trace)["processes"]]
+
+
+def test_ranks_that_mpich_reaches_through_a_port(shell):
+    done = shell.call(*LAUNCHERS["mpich"], "-pmi-port", "-np", 2, *traced(*messages("mpich", "ring")))
+    assert done.returncode == 0 and ranks_in(shell, "T") == [0, 1] and shell.ask("summary", "T")["messages"] == 400
+
+
+@pytest.mark.parametrize(
+    "rank_variable, others",
+    [
+        ("PMI_RANK", {"PMI_SIZE": 2, "MPI_LOCALRANKID": 0, "I_MPI_HYDRA_UUID": "0a1b-2c3d"}),
+        ("PALS_RANKID", {"PALS_APID": "0a1b-2c3d"}),
+        ("NEW_LAUNCHER_RANK", {}),
+    ],
+    ids=["Intel MPI", "Cray PALS", "unknown"],
+)
+def test_ranks_join_by_the_variables_of_their_launcher(shell, rank_variable, others):
+    for rank in (0, 1):
+        assert shell.call(*traced("echo", "ran"), **others, **{rank_variable: rank}).stdout == "ran\n"
+    assert ranks_in(shell, "T") == [0, 1]
+
+
+@both
+def test_messages_after_an_error_handler_has_thrown(shell, family):
+    shell.build(f"mpicxx.{family}", ROOT / "tests/host/throwing_handler.cpp")
+    run = record(shell, family, 2, "./a.out")
+    assert run.stdout.split() == ["caught"] * 2 and (run.summary["messages"], run.job["unmatched_sends"]) == (10, 0)
 
 
 @pytest.mark.parametrize("place", ["the same disk", "another disk"])

@@ -33,7 +33,7 @@ def test_graph_and_result_depend_on_neither_compiler_nor_threads(shell, construc
     plain = shell.call(*command, **on_workers(threads))
     # libomp 14 aborts at the end of a one-thread region that detached a task, traced or not.
     assert plain.returncode == 0 or (construct, threads, suffix) == ("detach", 1, "-clang")
-    run = shell.record(*command, expect=128 - plain.returncode if plain.returncode else 0, **on_workers(threads))
+    run = shell.record(*command, expect=plain.returncode, **on_workers(threads))
     assert run.stdout == plain.stdout
     summary = run.summary
     assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == GRAPHS[construct]

@@ -28,12 +28,22 @@ def test_the_separator_is_optional(shell):
 
 
 @pytest.mark.parametrize("suffix", ["", "-clang"])
-@pytest.mark.parametrize("ending, status", [("kill", 137), ("crash", 139)])
+@pytest.mark.parametrize("ending, status", [("kill", -9), ("crash", -11)])
 def test_every_finished_task_survives_a_violent_end(shell, ending, status, suffix):
     run = shell.record(f"{LIFECYCLE}{suffix}", ending, expect=status, OMP_NUM_THREADS=2)
     assert (run.summary["tasks"], run.summary["complete"]) == (100, False)
     assert "killed by signal" in run.summary["warnings"][0] and "(incomplete)" in run.stderr
     assert shell.ask("predict", run.trace)["predicted_ns"] is None
+
+
+def test_every_site_of_a_large_function_is_named(shell):
+    sites = "".join(f"#pragma omp task\nsum += {number};\n" for number in range(600))
+    (shell.directory / "sites.c").write_text(f"int sum;\nint main(void) {{\n{sites}}}\n")
+    shell.build("cc", "-g", "-fopenmp", "sites.c")
+    kernels = shell.record("sh", "-c", "./a.out; ./a.out").summary["kernels"]
+    assert {kernel["name"]: kernel["count"] for kernel in kernels} == {
+        f"main (sites.c:{line})": 2 for line in range(3, 1203, 2)
+    }
 
 
 def test_a_failing_program_has_a_complete_trace(shell):

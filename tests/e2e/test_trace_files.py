@@ -40,6 +40,21 @@ def test_traces_of_released_formats_open_whole(shell, name):
     assert {key: summary[key] for key in expected} == expected
 
 
+def within(expected, found):
+    """`found`, without the fields that later releases have added."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: within(expected[key], found[key]) for key in expected if key in found}
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return [within(*pair) for pair in zip(expected, found)]
+    return pytest.approx(found) if isinstance(found, float) else found
+
+
+@pytest.mark.parametrize("answers", sorted(STORED.glob("*/*.json")), ids=lambda path: path.stem)
+def test_a_trace_of_a_release_gives_the_answers_that_it_gave_then(shell, answers):
+    expected = json.loads(answers.read_text())
+    assert within(expected, shell.ask("summary", answers.with_suffix(""))) == expected
+
+
 def test_a_damaged_frame_costs_only_its_own_records(shell, file):
     data = bytearray(file.read_bytes())
     offset, _, size = next(frame for frame in frames_of(data) if frame[1] == 2)

@@ -152,9 +152,10 @@ Cost cost_of(Problem problem, Precision precision, const Sizes& sizes) {
     const std::uint64_t flops =
         rounded(weight.multiplications * count.multiplications + weight.additions * count.additions);
     const std::uint64_t bytes = rounded(weight.elements * count.elements);
-    constexpr std::uint64_t kMostOfAShortCall = 1 << 18;
+    constexpr std::uint64_t kMostFlops = 400'000;
+    constexpr std::uint64_t kMostBytes = 256 << 10;
     return {problem >= Problem::Dense ? TASKSCOPE_UNKNOWN_FLOPS : flops, bytes,
-            std::max(flops, bytes) <= kMostOfAShortCall};
+            flops <= kMostFlops && bytes <= kMostBytes};
 }
 
 }  // namespace taskscope::adapters::blas

@@ -63,7 +63,7 @@ bool returns_by_argument(void* complex_dot) {
 
 bool has_sizes_by_reference(const Call& call, const Layout& layout) {
     std::int32_t size = 0;
-    // The first alone says that the others exist: by value, floating-point arguments would have no place.
+    // In order, since a function that takes its first size by value may have fewer integer arguments.
     return std::all_of(
                layout.fortran_places, layout.fortran_places + layout.count,
                [&](unsigned place) { return read_safely(call.argument<const void*>(place), &size, sizeof size); }) &&

@@ -48,9 +48,7 @@ Task* next_in_ring(Task* task) {
 
 }  // namespace parsec
 
-bool is_runtime(const ElfObject& object) {
-    return object.defines("parsec_context_add_taskpool") && object.defines("parsec_init");
-}
+bool is_runtime(const ElfObject& object) { return object.defines("parsec_init") && object.defines("parsec_fini"); }
 
 bool understands(Library& library) {
     if (!is_only_copy(library)) return false;

@@ -64,8 +64,10 @@ void MeasurementDecoder::add_fold(const wire::Record& record) {
                                             flops_from(calls->flops),
                                             bounded(calls->bytes)}});
     } else if (const auto fold = wire::extension<wire::Fold>(record)) {
+        BigVector<Interval>& folds = builder_.facts().thread.folds;
+        const Ns begin_ns = std::max(builder_.now_ns(), folds.empty() ? 0 : folds.back().end_ns);
+        folds.push_back({begin_ns, std::max(begin_ns, metadata_.clock.time_ns(fold->end_tick))});
         folded_events_ += fold->timed_records;
-        facts_.folded_barriers += fold->barriers;
     } else if (const auto team = wire::extension<wire::FoldedTeam>(record); team && team->executions > 1) {
         builder_.fold_team(team->executions);
     }
