@@ -72,7 +72,11 @@ def interleaved(rounds: int, contenders: Mapping[str, Callable[[], Sequence[floa
     return {name: [statistics.median(column) for column in zip(*rows)] for name, rows in samples.items()}
 
 
+def print_row(cells: Sequence[object]) -> None:
+    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+
+
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     print(f"\n{title}\n")
     for cells in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+        print_row(cells)

@@ -22,7 +22,7 @@ set_target_properties(${adapters} PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPA
 set_target_properties(taskscope PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS taskscope ${adapters} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS taskscope-module-concurrency LIBRARY DESTINATION lib/modules)
-install(FILES README.md DESTINATION share/doc/taskscope)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/taskscope)
 install(DIRECTORY docs DESTINATION share/doc/taskscope)
 
 # The program writes these from its own options, so they cannot fall behind.
@@ -58,7 +58,7 @@ endforeach()
 if(NOT EXISTS "${PROJECT_SOURCE_DIR}/ui/built")
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES "${PROJECT_BINARY_DIR}/viewer" /ui/built)
 endif()
-foreach(file CMakeLists.txt LICENSE NOTICE README.md .clang-format .clang-tidy .flake8)
+foreach(file CMakeLists.txt LICENSE NOTICE README.md CHANGELOG.md .clang-format .clang-tidy .flake8)
     configure_file(${file} top_files/${file} COPYONLY)
 endforeach()
 list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES "${PROJECT_BINARY_DIR}/top_files" /)

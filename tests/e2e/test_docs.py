@@ -8,7 +8,7 @@ import shutil
 import pytest
 from harness import BUILD, ROOT, TASKSCOPE, on_workers
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 COMMANDS = "run summary why predict diff gate view report export check top modules doctor".split()
 SHOWN = sorted(
     {
