@@ -65,7 +65,7 @@ struct Value {
 };
 
 // The one that the name in [begin, end) of this text introduces.
-constexpr Value value_after(std::string_view text, std::size_t begin, std::size_t end) {
+constexpr Value value_after(std::string_view text, std::size_t begin, std::size_t end, bool is_script) {
     std::string_view rest = text;
     rest.remove_prefix(end);
     if (rest.starts_with("://")) {
@@ -76,7 +76,7 @@ constexpr Value value_after(std::string_view text, std::size_t begin, std::size_
     const char enclosing = begin > 0 && is_one_of(text[begin - 1], "'\"") ? text[begin - 1] : '\0';
     if (rest.starts_with('=') || rest.starts_with(": ")) {
         const std::size_t at = end + (rest.front() == '=' ? 1 : 2);
-        return {at, begin == 0 ? text.size() : end_of_value(text, at, enclosing)};
+        return {at, begin == 0 && !is_script ? text.size() : end_of_value(text, at, enclosing)};
     }
     const std::size_t blanks = rest.find_first_not_of(" \t");
     if (text[begin] != '-' || blanks == 0 || blanks == std::string_view::npos) return {};
@@ -97,7 +97,7 @@ constexpr void mask_credentials(std::string_view previous, std::string_view word
     for (std::size_t at = 0; at < word.size();) {
         std::size_t end = at;
         while (end < word.size() && is_in_name(word[end])) ++end;
-        const Value value = end > at ? value_after(word, at, end) : Value{};
+        const Value value = end > at ? value_after(word, at, end, previous == "-c") : Value{};
         if (value.end > value.begin) {
             write(std::string_view(word.data() + written, value.begin - written));
             write(kMask);

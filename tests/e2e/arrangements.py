@@ -39,7 +39,8 @@ class Arrangements:
         for library in needed:
             reached |= self.defined[library]
         weak = ["-DWEAK"] if reached != 7 else []
-        linked = ["-Wl,--no-as-needed,-rpath,$ORIGIN", "-L.", *(f"-l:{library}" for library in needed)]
+        linked = ["-Wl,--no-as-needed,--copy-dt-needed-entries,-rpath,$ORIGIN", "-L."]
+        linked += [f"-l:{library}" for library in needed]
         macros = [f"-DID={number}", f"-DDEFINES={defines}", *weak]
         output_of([self.compiler, "-O2", *kind, *styles, *macros, SOURCE, *linked, "-o", name], cwd=self.directory)
         if "-shared" in kind:

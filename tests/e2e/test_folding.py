@@ -39,7 +39,7 @@ def test_folding_keeps_every_count(shell, runtime, shape):
     daxpy, each = (next(r for r in run.summary["regions"] if r["name"] == "daxpy") for run in (folded, logged))
     assert (daxpy["count"], daxpy["flops"], daxpy["folded"]) == (8 * STEPS, 2 * 288 * STEPS, 8 * STEPS - 2000)
     assert daxpy["p50_ns"] is None and each["p50_ns"] > 0 and each["folded"] == 0
-    assert sum(folded.summary["time"].values()) == pytest.approx(2 * folded.summary["wall_ns"], rel=1e-6)
+    assert sum(folded.summary["time"].values()) == sum(worker["total_ns"] for worker in folded.summary["workers"])
     assert "--every-call" in " ".join(folded.summary["warnings"]) and "--every-call" not in " ".join(
         logged.summary["warnings"]
     )

@@ -60,7 +60,8 @@ void report(const char* when, void* handle) {
 #ifdef TABLE
         static routine* volatile table[] = {cblas_ddot, cblas_dnrm2, cblas_dasum};
         printf("%s %d %s %g\n", when, ID, own ? "own" : "table", through((void*)table[which]));
-        printf("%s %d equal %d\n", when, ID, (void*)table[which] == dlsym(RTLD_DEFAULT, names[which]));
+        /* A definer that binds to itself takes the address without the loader. */
+        if (!own) printf("%s %d equal %d\n", when, ID, (void*)table[which] == dlsym(RTLD_DEFAULT, names[which]));
 #endif
         printf("%s %d default %g\n", when, ID, through(dlsym(RTLD_DEFAULT, names[which])));
         printf("%s %d next %g\n", when, ID, through(dlsym(RTLD_NEXT, names[which])));
