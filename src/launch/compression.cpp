@@ -12,7 +12,7 @@ namespace taskscope::launch {
 
 namespace {
 
-// Level 1 makes records smaller, by a third if they are library calls, but is slower to write and to read. It gets the
+// Level 1 makes records smaller, but is slower to write and to read. It gets the
 // first few megabytes of each second, which cost under 1% of a core.
 int level_for(std::size_t bytes) {
     constexpr std::size_t kMostBytesPerSecond = 4 << 20;

@@ -57,6 +57,13 @@ std::uint64_t weight_of(const taskscope_problem& problem) {
     return kOfAnyCall + problem.bytes + (problem.flops != TASKSCOPE_UNKNOWN_FLOPS ? problem.flops : 0);
 }
 
+// Whole ticks, since random fractions would be a quarter of the compressed trace.
+double expected_ticks(const Routine& routine, std::uint64_t weight) {
+    constexpr double kNoFractionLeft = 0x1p52;
+    return routine.ticks_per_weight * static_cast<double>(static_cast<std::int64_t>(weight)) + kNoFractionLeft -
+           kNoFractionLeft;
+}
+
 bool nothing_followed(const ThreadFolds& folds) {
     return t_log.cursor == folds.open_end && t_log.offset_words == folds.open_chunk && t_log.cursor != nullptr;
 }
@@ -151,7 +158,7 @@ __attribute__((noinline)) int begin_slowly(taskscope_name name, const taskscope_
     if (!entry.reentered() && !in_mode(mode::kOff) && open_record(folds, *routine)) {
         const std::uint64_t weight = weight_of(problem);
         const bool sampled = routine->until_sample-- == 0;
-        add(*routine, problem, weight, sampled ? 0 : routine->ticks_per_weight * static_cast<double>(weight));
+        add(*routine, problem, weight, sampled ? 0 : expected_ticks(*routine, weight));
         if (sampled) begin_sample(folds, *routine, weight);
     }
     return folds.observed || folds.sampled != nullptr ? 1 : 0;
@@ -172,7 +179,7 @@ int taskscope_short_call_begin(taskscope_name name, const taskscope_problem* pro
         return begin_slowly(name, *problem);
     --routine.until_sample;
     const std::uint64_t weight = weight_of(*problem);
-    add(routine, *problem, weight, routine.ticks_per_weight * static_cast<double>(static_cast<std::int64_t>(weight)));
+    add(routine, *problem, weight, expected_ticks(routine, weight));
     return 0;
 }
 
