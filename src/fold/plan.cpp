@@ -53,7 +53,12 @@ private:
         std::uint32_t next;
     };
 
-    tsl::robin_map<std::uint64_t, std::uint32_t, MixedHash> first_;
+    // Teams are listed and asked for in the order of their numbers, so neighbours share a cache line.
+    struct NeighbourHash {
+        std::size_t operator()(std::uint64_t team) const { return MixedHash()(team / 8) * 8 + team % 8; }
+    };
+
+    tsl::robin_map<std::uint64_t, std::uint32_t, NeighbourHash> first_;
     std::vector<Link> links_;
 };
 

@@ -1,5 +1,6 @@
 #include "launch/record.hpp"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <algorithm>
@@ -165,6 +166,12 @@ std::uint64_t clock_read_ps(wire::ClockKind clock) {
     return least_ns * 1000 / kReads;
 }
 
+// Folding takes and frees the same megabytes at each flush, and page faults would take a core from the program.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 // Each recorded process takes two descriptors. The child is already running, and keeps the user's limit.
 void allow_many_open_files() {
     rlimit limit{};
@@ -196,6 +203,7 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
         // While the child object lives, a launcher that ends the job cannot interrupt the move.
         Child child(command, environment, stdout_fd);
         allow_many_open_files();
+        keep_freed_memory();
         if (options.lets_go_of_streams) Child::let_go_of_streams();
         Session session(run, listener, child);
         RecordedRun recorded{trace.path(), session.follow(), session.failures()};

@@ -21,7 +21,8 @@ struct Convention {
     bool wide : 1;
     bool returns_by_argument : 1;
     bool is_no_blas : 1;
-    std::uint8_t calls_to_check : 8;
+    bool is_leaf : 1;  // it does its work itself, and does not pass it on as cblas_daxpy may to daxpy_
+    std::uint8_t calls_to_check : 7;
 };
 
 // A loop mostly asks the same problem again.
@@ -39,6 +40,7 @@ enum class Record : std::uint8_t { None, Region, ShortCall };
 thread_local LastProblem t_last;
 thread_local OutermostCall t_outermost;
 thread_local Record t_open;
+thread_local bool t_saw_inner_call;
 
 // Read as 64 bits this length is negative, so nothing is searched; read as 32 bits it is 2.
 bool takes_wide_integers(const binding::ElfObject& library) {
@@ -77,7 +79,7 @@ __attribute__((noinline)) Convention learn(Call& call, EntryPoint entry, Convent
     t_outermost.enter(call, call.return_address);
     if (!convention.known) {
         convention.known = true;
-        convention.calls_to_check = entry.doubtful ? 255 : 0;
+        convention.calls_to_check = entry.doubtful ? 127 : 0;
         convention.wide = entry.wide || takes_wide_integers(call.library().object);
     }
     if (convention.calls_to_check > 0) {
@@ -150,6 +152,15 @@ void end_record() {
     if (t_open == Record::ShortCall) taskscope_short_call_end();
 }
 
+// Only the simplest routines take the same way whatever their data.
+void learn_whether_leaf(binding::Binding& binding) {
+    const Problem problem = kRoutines[std::bit_cast<EntryPoint>(binding.detail).routine].problem;
+    auto convention = std::bit_cast<Convention>(binding.learnt.load(std::memory_order_relaxed));
+    if (problem > Problem::Dot || t_last.problem.sizes[0] < 2 || convention.is_leaf != t_saw_inner_call) return;
+    convention.is_leaf = !t_saw_inner_call;
+    binding.learnt.store(std::bit_cast<std::uint32_t>(convention), std::memory_order_relaxed);
+}
+
 __attribute__((noinline)) void end_abandoned_call() {
     t_outermost.give_up();
     if (t_open == Record::None) return;
@@ -164,6 +175,7 @@ __attribute__((noinline)) void end_abandoned_call() {
 
 void on_routine(Call& call) {
     if (t_outermost.is_open()) {
+        t_saw_inner_call = true;
         if (t_outermost.surrounds(call)) return;
         end_abandoned_call();
     }
@@ -180,6 +192,7 @@ void on_routine(Call& call) {
         t_open = Record::None;
     } else if (last.is_short) {
         t_open = taskscope_short_call_begin(convention.name, &problem) != 0 ? Record::ShortCall : Record::None;
+        if (t_open == Record::None && convention.is_leaf) return;
     } else {
         taskscope_region_begin_sized(convention.name, problem.sizes[0], problem.sizes[1], problem.sizes[2],
                                      problem.flops, problem.bytes);
@@ -187,8 +200,11 @@ void on_routine(Call& call) {
     }
     const void* resume =
         call.follows_continued_call() ? binding::taskscope_resume_tail_call : binding::taskscope_resume;
-    call.then([place = t_outermost.enter(call, resume)] {
-        if (t_outermost.leave(place)) end_record();
+    t_saw_inner_call = false;
+    call.then([place = t_outermost.enter(call, resume), binding = call.binding] {
+        if (!t_outermost.leave(place)) return;
+        end_record();
+        if (t_open != Record::None) learn_whether_leaf(*binding);
     });
 }
 

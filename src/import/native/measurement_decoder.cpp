@@ -73,9 +73,9 @@ void MeasurementDecoder::add_fold(const wire::Record& record) {
     }
 }
 
-// In reads of the clock, as docs/benchmarks.md measures them: an event takes one, and as much again in its adapter.
+// In reads of the clock, as docs/benchmarks.md measures them: an event takes one, and a quarter more in its adapter.
 Ns MeasurementDecoder::recording_ns(std::uint64_t logged_events) const {
-    constexpr double kReadsPerEvent = 2;
+    constexpr double kReadsPerEvent = 1.25;
     constexpr double kReadsPerFoldedCall = 1;
     const double reads = kReadsPerEvent * static_cast<double>(logged_events + folded_events_) +
                          kReadsPerFoldedCall * static_cast<double>(folded_calls_);
