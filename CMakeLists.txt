@@ -40,11 +40,11 @@ endif()
 include(cmake/Targets.cmake)
 add_subdirectory(include)
 if(NOT TASKSCOPE_PROGRAM)
-    taskscope_add_folders(src/wire src/drain src/recorder)
+    taskscope_add_folders(src/inproc/wire src/inproc/drain src/inproc/recorder)
     if(TASKSCOPE_CAN_BIND AND CMAKE_CROSSCOMPILING)
         # On request, so that calls can be wrapped under emulation.
-        add_subdirectory(src/binding EXCLUDE_FROM_ALL)
-        add_subdirectory(src/adapters/blas EXCLUDE_FROM_ALL)
+        add_subdirectory(src/inproc/binding EXCLUDE_FROM_ALL)
+        add_subdirectory(src/inproc/adapters/blas EXCLUDE_FROM_ALL)
     endif()
     include(cmake/Install.cmake)
     return()
@@ -63,7 +63,7 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(rapidjson REQUIRED IMPORTED_TARGET RapidJSON)
 pkg_check_modules(starpu13 ${TASKSCOPE_IF_TESTING} IMPORTED_TARGET starpu-1.3)
 
-taskscope_add_folders(src/* src/import/* src/export/*)
+taskscope_add_folders(src/base src/cli src/*/* src/trace/import/* src/present/export/*)
 
 # The program may use every layer, and is of no use without the adapters.
 get_property(layers GLOBAL PROPERTY TASKSCOPE_LAYERS)

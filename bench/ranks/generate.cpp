@@ -12,9 +12,9 @@
 #include "base/number.hpp"
 #include "base/parallel.hpp"
 #include "base/time.hpp"
-#include "launch/trace_file.hpp"
-#include "wire/message_records.hpp"
-#include "wire/record_writer.hpp"
+#include "inproc/wire/message_records.hpp"
+#include "inproc/wire/record_writer.hpp"
+#include "record/launch/trace_file.hpp"
 
 namespace taskscope {
 namespace {

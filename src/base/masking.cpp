@@ -1,7 +1,7 @@
 #include "base/masking.hpp"
 
 #include "base/text.hpp"
-#include "wire/credentials.hpp"
+#include "inproc/wire/credentials.hpp"
 
 namespace taskscope {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/file.hpp"
 #include "base/parallel.hpp"
-#include "wire/frame.hpp"
+#include "inproc/wire/frame.hpp"
 
 namespace taskscope::cli {
 namespace {

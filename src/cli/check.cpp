@@ -1,6 +1,6 @@
 #include "cli/answer_cache.hpp"
-#include "export/json/check_json.hpp"
-#include "export/text/check_text.hpp"
+#include "present/json/check_json.hpp"
+#include "present/text/check_text.hpp"
 
 namespace taskscope::cli {
 namespace {

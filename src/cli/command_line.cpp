@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/manual.hpp"
-#include "launch/child.hpp"
+#include "record/launch/child.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "base/number.hpp"
 #include "base/text.hpp"
-#include "import/common/words.hpp"
-#include "import/dispatch/formats.hpp"
-#include "import/native/reader.hpp"
-#include "query/check.hpp"
-#include "wire/frame.hpp"
+#include "engine/query/check.hpp"
+#include "inproc/wire/frame.hpp"
+#include "trace/import/common/words.hpp"
+#include "trace/import/dispatch/formats.hpp"
+#include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
 

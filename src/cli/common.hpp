@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "export/json/reports.hpp"
-#include "export/text/reports.hpp"
-#include "query/selection.hpp"
+#include "engine/query/selection.hpp"
+#include "present/json/reports.hpp"
+#include "present/text/reports.hpp"
 
 namespace taskscope::cli {
 

@@ -5,13 +5,13 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cli/common.hpp"
-#include "export/otf2/writer.hpp"
-#include "launch/child.hpp"
-#include "launch/installation.hpp"
-#include "launch/pool_listener.hpp"
-#include "launch/program_survey.hpp"
-#include "wire/clock.hpp"
-#include "wire/settings.hpp"
+#include "inproc/wire/clock.hpp"
+#include "inproc/wire/settings.hpp"
+#include "present/export/otf2/writer.hpp"
+#include "record/launch/child.hpp"
+#include "record/launch/installation.hpp"
+#include "record/launch/pool_listener.hpp"
+#include "record/launch/program_survey.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -5,14 +5,14 @@
 #include "cli/export_target.hpp"
 #include "cli/module_options.hpp"
 #include "cli/privacy_option.hpp"
-#include "export/chrome/writer.hpp"
-#include "export/dot/writer.hpp"
-#include "export/otf2/writer.hpp"
-#include "export/paje/writer.hpp"
-#include "export/perfetto/writer.hpp"
-#include "export/rec/writer.hpp"
-#include "export/svg/figure.hpp"
-#include "export/tables/writers.hpp"
+#include "present/export/chrome/writer.hpp"
+#include "present/export/dot/writer.hpp"
+#include "present/export/otf2/writer.hpp"
+#include "present/export/paje/writer.hpp"
+#include "present/export/perfetto/writer.hpp"
+#include "present/export/rec/writer.hpp"
+#include "present/export/svg/figure.hpp"
+#include "present/export/tables/writers.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fstream>
 
-#include "export/common/job.hpp"
-#include "export/common/output.hpp"
-#include "export/common/staging.hpp"
-#include "import/dispatch/formats.hpp"
-#include "wire/frame.hpp"
+#include "inproc/wire/frame.hpp"
+#include "present/export/common/job.hpp"
+#include "present/export/common/output.hpp"
+#include "present/export/common/staging.hpp"
+#include "trace/import/dispatch/formats.hpp"
 
 namespace taskscope::cli {
 namespace {

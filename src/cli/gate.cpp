@@ -4,8 +4,8 @@
 #include <random>
 
 #include "cli/common.hpp"
-#include "launch/record.hpp"
-#include "launch/scratch_directory.hpp"
+#include "record/launch/record.hpp"
+#include "record/launch/scratch_directory.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "model/process.hpp"
-#include "modules/report.hpp"
+#include "present/modules/report.hpp"
+#include "trace/model/process.hpp"
 
 namespace taskscope::cli {
 

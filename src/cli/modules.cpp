@@ -1,7 +1,7 @@
 #include "cli/common.hpp"
 #include "cli/module_options.hpp"
-#include "launch/installation.hpp"
-#include "modules/feed.hpp"
+#include "present/modules/feed.hpp"
+#include "record/launch/installation.hpp"
 
 namespace taskscope::cli {
 namespace {

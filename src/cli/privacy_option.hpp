@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "model/privacy.hpp"
+#include "trace/model/privacy.hpp"
 
 namespace taskscope::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "launch/recording_settings.hpp"
+#include "record/launch/recording_settings.hpp"
 
 namespace taskscope::cli {
 

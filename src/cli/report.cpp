@@ -1,4 +1,4 @@
-#include "export/html/report.hpp"
+#include "present/export/html/report.hpp"
 
 #include "base/text.hpp"
 #include "cli/privacy_option.hpp"

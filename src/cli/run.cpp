@@ -5,7 +5,7 @@
 #include "cli/answer_cache.hpp"
 #include "cli/recording_options.hpp"
 #include "cli/summarising.hpp"
-#include "launch/record.hpp"
+#include "record/launch/record.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/summarising.hpp"
 
-#include "import/native/reader.hpp"
-#include "launch/installation.hpp"
-#include "launch/job.hpp"
-#include "query/rank_by_rank.hpp"
+#include "engine/query/rank_by_rank.hpp"
+#include "record/launch/installation.hpp"
+#include "record/launch/job.hpp"
+#include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include "cli/answer_cache.hpp"
 #include "cli/module_options.hpp"
 #include "cli/summarising.hpp"
-#include "export/json/measured_json.hpp"
-#include "export/text/measured_text.hpp"
-#include "import/native/reader.hpp"
-#include "launch/job.hpp"
+#include "present/json/measured_json.hpp"
+#include "present/text/measured_text.hpp"
+#include "record/launch/job.hpp"
+#include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
 namespace {

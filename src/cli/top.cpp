@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "cli/common.hpp"
-#include "import/native/activity_reader.hpp"
-#include "import/native/reader.hpp"
+#include "trace/import/native/activity_reader.hpp"
+#include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/view_options.hpp"
-#include "launch/installation.hpp"
-#include "launch/trace_file.hpp"
-#include "server/server.hpp"
+#include "present/server/server.hpp"
+#include "record/launch/installation.hpp"
+#include "record/launch/trace_file.hpp"
 
 namespace taskscope::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "cli/common.hpp"
 #include "cli/module_options.hpp"
-#include "query/timeline/view.hpp"
+#include "present/timeline/view.hpp"
 
 namespace taskscope::cli {
 

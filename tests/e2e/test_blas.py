@@ -95,7 +95,7 @@ def test_the_table_reads_sizes_where_lapack_declares_them():
         name: [re.findall(r"\w+", argument)[-1].lower() for argument in re.sub(r"(?s)#if.*", "", listed).split(",")]
         for name, listed in re.findall(r"void LAPACK_(\w+?)(?:_base)?\(([^;]*?)\);", header)
     }
-    table = (ROOT / "src/kernels/table.def").read_text()
+    table = (ROOT / "src/inproc/kernels/table.def").read_text()
     rows = re.findall(r'^ROUTINE\((\w+), (\w+), LAPACK, \w+, "(.*)"\)', table, re.MULTILINE)
     meanings = {"m": "m", "n": "n", "k": "k nrhs p", "l": "kl kd ka", "u": "ku", "w": "lwork", "S": "side"}
     wrong = [

@@ -121,8 +121,8 @@ def test_the_source_archive_needs_no_node_and_no_optional_library(shell, sources
     ).stdout
     assert "No StarPU 1.3" in configured and "No OTF2" in configured
     assert "npm" not in (shell.directory / "build/build.ninja").read_text()
-    absent = [f"src/{side}/otf2/CMakeFiles/taskscope_{side}_otf2.dir/absent.cpp.o" for side in ("import", "export")]
-    succeed(shell, "ninja", "-C", "build", "src/export/html/CMakeFiles/taskscope_export_html.dir/page.cpp.o", *absent)
+    files = ("trace/import/otf2/absent", "present/export/otf2/absent", "present/export/html/page")
+    succeed(shell, "ninja", "-C", "build", *(f"{sources}/src/{file}.cpp^" for file in files))
 
 
 def test_fetch_content_gives_the_library_alone(shell, sources):

@@ -8,10 +8,12 @@ from harness import ROOT
 SOURCES = ROOT / "src"
 ROWS = re.findall(r"^\| `([\w/*]+)` \|[^|]*\|([^|]*)\|$", (ROOT / "docs/development.md").read_text(), re.MULTILINE)
 FAMILIES = ("adapters", "import", "export")
+PLACES = ("inproc", "record", "trace", "engine", "present")
 
 
 def folder_of(path):
     parts = path.split("/")
+    parts = parts[1:] if parts[0] in PLACES else parts
     return "/".join(parts[:2]) if parts[0] in FAMILIES else parts[0]
 
 

@@ -8,7 +8,7 @@ if(NOT TASKSCOPE_FUZZ)
 endif()
 
 # RapidJSON 1.1 adds an offset to a null pointer when its stack is still empty.
-set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/import/chrome/events.cpp" TARGET_DIRECTORY taskscope_import_chrome
+set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/trace/import/chrome/events.cpp" TARGET_DIRECTORY taskscope_import_chrome
     APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 
 # The arguments are the files that an input is split into.

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
-#include "import/dispatch/formats.hpp"
+#include "trace/import/dispatch/formats.hpp"
 
 #ifndef TASKSCOPE_FUZZ_FILES
 #define TASKSCOPE_FUZZ_FILES "trace"

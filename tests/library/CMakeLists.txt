@@ -12,7 +12,7 @@ taskscope_loadable(tile_library tile_library.c OpenMP::OpenMP_C PkgConfig::openb
 taskscope_program(tile_user tile_user.c tile_library OpenMP::OpenMP_C)
 
 # The recorder and its drainer in one address space, where ThreadSanitizer sees both sides of the pool.
-file(GLOB recorder_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/recorder/*.cpp" "${PROJECT_SOURCE_DIR}/src/drain/*.cpp")
+file(GLOB recorder_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/inproc/recorder/*.cpp" "${PROJECT_SOURCE_DIR}/src/inproc/drain/*.cpp")
 add_library(recorder_under_tsan SHARED ${recorder_sources})
 target_compile_options(recorder_under_tsan PUBLIC -fsanitize=thread -O1 PRIVATE -fno-exceptions)
 target_link_options(recorder_under_tsan PUBLIC -fsanitize=thread)

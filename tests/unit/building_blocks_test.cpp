@@ -5,11 +5,11 @@
 #include <random>
 #include <set>
 
-#include "analysis/time_bins.hpp"
 #include "base/agenda.hpp"
 #include "base/durations.hpp"
 #include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
+#include "engine/analysis/time_bins.hpp"
 
 namespace taskscope {
 namespace {

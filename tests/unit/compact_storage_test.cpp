@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 #include <random>
 
-#include "analysis/weights.hpp"
 #include "base/countdowns.hpp"
 #include "base/frontier.hpp"
 #include "base/moments.hpp"
 #include "base/offsets.hpp"
+#include "engine/analysis/weights.hpp"
 
 namespace taskscope {
 namespace {

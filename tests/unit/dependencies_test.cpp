@@ -1,4 +1,4 @@
-#include "model/dependencies.hpp"
+#include "trace/model/dependencies.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

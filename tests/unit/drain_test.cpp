@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "drain/pool_drainer.hpp"
-#include "import/native/frame_file.hpp"
-#include "launch/compression.hpp"
+#include "inproc/drain/pool_drainer.hpp"
+#include "record/launch/compression.hpp"
+#include "trace/import/native/frame_file.hpp"
 
 namespace taskscope {
 namespace {

@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <random>
 
-#include "drain/pool_drainer.hpp"
-#include "export/json/reports.hpp"
-#include "export/text/reports.hpp"
-#include "import/native/follower.hpp"
-#include "import/native/frame_file.hpp"
-#include "import/native/reader.hpp"
-#include "server/api.hpp"
+#include "inproc/drain/pool_drainer.hpp"
+#include "present/json/reports.hpp"
+#include "present/server/api.hpp"
+#include "present/text/reports.hpp"
+#include "trace/import/native/follower.hpp"
+#include "trace/import/native/frame_file.hpp"
+#include "trace/import/native/reader.hpp"
 
 namespace taskscope {
 namespace {

@@ -3,11 +3,11 @@
 #include <rapidcheck/gtest.h>
 #include <random>
 
-#include "cluster/clock_fit.hpp"
-#include "cluster/shuffle.hpp"
-#include "model/matching.hpp"
-#include "query/timeline/message_arrows.hpp"
+#include "present/timeline/message_arrows.hpp"
 #include "scenario.hpp"
+#include "trace/cluster/clock_fit.hpp"
+#include "trace/cluster/shuffle.hpp"
+#include "trace/model/matching.hpp"
 
 namespace taskscope {
 namespace {

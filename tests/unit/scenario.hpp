@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "model/process_builder.hpp"
-#include "query/summary.hpp"
+#include "engine/query/summary.hpp"
+#include "trace/model/process_builder.hpp"
 
 namespace taskscope {
 

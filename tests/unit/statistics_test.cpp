@@ -1,10 +1,10 @@
-#include "analysis/statistics.hpp"
+#include "engine/analysis/statistics.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 #include <random>
 
-#include "query/gate.hpp"
+#include "engine/query/gate.hpp"
 #include "scenario.hpp"
 
 namespace taskscope {

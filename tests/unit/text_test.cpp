@@ -4,7 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "base/error.hpp"
-#include "symbols/kernel_naming.hpp"
+#include "record/symbols/kernel_naming.hpp"
 
 namespace taskscope {
 namespace {

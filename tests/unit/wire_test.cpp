@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "wire/crc32c.hpp"
-#include "wire/record_cursor.hpp"
-#include "wire/record_writer.hpp"
-#include "wire/zero_packing.hpp"
+#include "inproc/wire/crc32c.hpp"
+#include "inproc/wire/record_cursor.hpp"
+#include "inproc/wire/record_writer.hpp"
+#include "inproc/wire/zero_packing.hpp"
 
 namespace taskscope::wire {
 namespace {

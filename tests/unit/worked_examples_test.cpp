@@ -1,7 +1,7 @@
 // The examples of docs/analysis.md.
-#include "model/window.hpp"
-#include "query/why.hpp"
+#include "engine/query/why.hpp"
 #include "scenario.hpp"
+#include "trace/model/window.hpp"
 
 namespace taskscope {
 namespace {

@@ -1,4 +1,4 @@
-// The JSON of src/export/json. Times are nanoseconds.
+// The JSON of src/present/json. Times are nanoseconds.
 
 export interface Times {
   name: string;

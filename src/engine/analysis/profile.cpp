@@ -1,0 +1,219 @@
+#include "engine/analysis/profile.hpp"
+
+#include <utility>
+
+namespace taskscope {
+namespace {
+
+// The entries are large, and there may be a million: only their keys are moved about.
+struct SortKey {
+    Ns total_ns;
+    std::array<std::uint64_t, 2> name_start;  // settles most ties without a look at the name
+    const std::string* name;
+    std::uint32_t index;
+
+    SortKey(const Durations& durations, const std::string& whole_name, std::size_t of_entry)
+        : total_ns(durations.total_ns()), name_start{}, name(&whole_name), index(static_cast<std::uint32_t>(of_entry)) {
+        for (std::size_t i = 0; i < std::min(whole_name.size(), sizeof name_start); ++i)
+            name_start[i / 8] |= std::uint64_t{static_cast<unsigned char>(whole_name[i])} << (56 - 8 * (i % 8));
+    }
+    bool operator<(const SortKey& other) const {
+        if (total_ns != other.total_ns) return total_ns > other.total_ns;
+        if (name_start[0] != other.name_start[0]) return name_start[0] < other.name_start[0];
+        return name_start[1] != other.name_start[1] ? name_start[1] < other.name_start[1] : *name < *other.name;
+    }
+};
+
+BigVector<std::uint32_t> order_by_total(const BigVector<NamedTimes>& list) {
+    BigVector<SortKey> keys;
+    keys.reserve(list.size());
+    for (const NamedTimes& times : list) keys.emplace_back(times.durations, times.name, keys.size());
+    std::sort(keys.begin(), keys.end());
+    BigVector<std::uint32_t> order(keys.size());
+    std::transform(keys.begin(), keys.end(), order.begin(), [](const SortKey& key) { return key.index; });
+    return order;
+}
+
+// In place, cycle by cycle.
+void sort_by_total(BigVector<NamedTimes>& list) {
+    BigVector<std::uint32_t> order = order_by_total(list);
+    for (std::uint32_t first = 0; first < order.size(); ++first) {
+        if (order[first] == first) continue;
+        NamedTimes displaced = std::move(list[first]);
+        std::uint32_t hole = first;
+        for (; order[hole] != first; hole = std::exchange(order[hole], hole)) list[hole] = std::move(list[order[hole]]);
+        order[hole] = hole;
+        list[hole] = std::move(displaced);
+    }
+}
+
+class Tally {
+public:
+    explicit Tally(const Process& process) : process_(process), slots_(process.labels.size()) {}
+
+    void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops, std::uint64_t folded = 0) {
+        NamedTimes& times = of(label);
+        folded > 0 ? times.durations.add_folded(folded, duration_ns) : times.durations.add(duration_ns);
+        times.flops = flops && times.flops ? std::optional(*times.flops + static_cast<double>(*flops)) : std::nullopt;
+    }
+
+    void add(const std::vector<Totals::Named>& totals) {
+        for (const Totals::Named& named : totals) {
+            NamedTimes& times = of(named.name);
+            times.durations.merge(named.durations);
+            times.flops = named.flops && times.flops ? std::optional(*times.flops + *named.flops) : std::nullopt;
+        }
+    }
+
+    BigVector<NamedTimes> sorted() && {
+        sort_by_total(list_);
+        return std::move(list_);
+    }
+
+private:
+    static constexpr std::size_t kFewNames = 4096;
+
+    NamedTimes& of(LabelId label) {
+        Id<NamedTimes>& slot = slots_[label];
+        if (!slot) {
+            if (list_.size() == kFewNames) list_.reserve(slots_.size());
+            slot = Id<NamedTimes>(list_.size());
+            const Label& named = process_.labels[label];
+            list_.push_back({named.name, named.source.empty() ? named.site : named.source, {}, 0.0});
+        }
+        return list_[slot.value];
+    }
+
+    const Process& process_;
+    Column<LabelId, Id<NamedTimes>> slots_;
+    BigVector<NamedTimes> list_;
+};
+
+std::vector<CounterTotals> counters_of(const Process& process) {
+    std::map<LabelId, CounterTotals> totals;
+    for (const auto& [time_ns, name, value] : process.counters) {
+        CounterTotals& counter = totals[name];
+        if (counter.samples++ == 0) counter = {process.labels[name].name, 1, value, value};
+        counter.min = std::min(counter.min, value);
+        counter.max = std::max(counter.max, value);
+        counter.last = value;
+    }
+    std::vector<CounterTotals> list;
+    list.reserve(totals.size());
+    for (auto& [name, counter] : totals) list.push_back(std::move(counter));
+    return list;
+}
+
+// Known if each of the region's runs was a library call.
+void add_flops_of_calls(NamedTimes& region, const Measured& measured) {
+    const auto detail = measured.regions.find(region.name);
+    if (detail == measured.regions.end()) return;
+    std::uint64_t calls = 0;
+    double flops = 0;
+    for (const auto& [size, rated] : detail->second.sizes) {
+        calls += rated.flops ? rated.durations.count() : 0;
+        flops += rated.flops.value_or(0);
+    }
+    if (calls == region.durations.count()) region.flops = flops;
+}
+
+template <typename List, typename Combine>
+void merge_by_name(List& ours, const List& theirs, Combine combine) {
+    std::map<std::string, std::size_t> index;
+    for (std::size_t i = 0; i < ours.size(); ++i) index[ours[i].name] = i;
+    for (const auto& entry : theirs) {
+        if (const auto known = index.find(entry.name); known != index.end()) {
+            combine(ours[known->second], entry);
+        } else {
+            ours.push_back(entry);
+        }
+    }
+}
+
+}  // namespace
+
+Profile profile_of(const Process& process) {
+    const TaskTable& tasks = process.tasks;
+    Profile profile;
+    Tally kernels(process);
+    Tally members(process);
+    Tally regions(process);
+    for (const TaskId task : tasks.ids()) {
+        if (tasks.has(task, task_flag::kOutsideWindow)) continue;
+        if (tasks.counted(task)) {
+            ++profile.tasks;
+            kernels.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task]);
+        } else if (tasks.kind[task] == TaskKind::Explicit) {
+            ++profile.unfinished_tasks;
+        } else if (tasks.kind[task] == TaskKind::Member) {
+            const std::uint64_t executions = process.executions_of(tasks.parent[task]);
+            members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task], executions > 1 ? executions : 0);
+        }
+    }
+    for (const Thread& thread : process.threads) {
+        for (const Region& region : thread.regions)
+            regions.add(region.name, region.interval.duration_ns(), std::nullopt);
+        for (const FoldedCalls& calls : thread.folded_calls)
+            regions.add(calls.name, calls.estimated_ns, std::nullopt, calls.count);
+    }
+    for (const Transfer& transfer : process.transfers) profile.transfer_bytes += transfer.bytes;
+    profile.transfer_count = process.transfers.size();
+    if (const std::optional<Totals>& totals = process.measurements.totals) {
+        kernels.add(totals->kernels);
+        members.add(totals->parallel_regions);
+        regions.add(totals->regions);
+        for (const Totals::Named& kernel : totals->kernels) profile.tasks += kernel.durations.count();
+        profile.transfer_count = totals->transfer_count;
+        profile.transfer_bytes = totals->transfer_bytes;
+    }
+    profile.kernels = std::move(kernels).sorted();
+    profile.parallel_regions = std::move(members).sorted();
+    profile.regions = std::move(regions).sorted();
+    profile.counters = counters_of(process);
+    profile.measured = measured_of(process);
+    for (NamedTimes& region : profile.regions) add_flops_of_calls(region, profile.measured);
+    return profile;
+}
+
+void Profile::merge(Profile&& other) {
+    for (const auto list : {&Profile::kernels, &Profile::regions, &Profile::parallel_regions}) {
+        if ((this->*list).empty()) {
+            this->*list = std::move(other.*list);
+            continue;
+        }
+        merge_by_name(this->*list, other.*list, [](NamedTimes& ours, const NamedTimes& theirs) {
+            ours.durations.merge(theirs.durations);
+            ours.flops = ours.flops && theirs.flops ? std::optional(*ours.flops + *theirs.flops) : std::nullopt;
+        });
+        sort_by_total(this->*list);
+    }
+    merge_by_name(counters, other.counters, [](CounterTotals& ours, const CounterTotals& theirs) {
+        ours = {ours.name, ours.samples + theirs.samples, std::min(ours.min, theirs.min),
+                std::max(ours.max, theirs.max), theirs.last};
+    });
+    measured.merge(other.measured);
+    tasks += other.tasks;
+    unfinished_tasks += other.unfinished_tasks;
+    transfer_count += other.transfer_count;
+    transfer_bytes += other.transfer_bytes;
+}
+
+std::vector<IterationSpan> iterations_of(const Process& process) {
+    if (!process.tasks.iteration.used()) return {};
+    tsl::robin_map<std::int64_t, IterationSpan> spans;
+    for (const TaskId task : process.tasks.ids()) {
+        const auto iteration = process.tasks.iteration[task];
+        if (!iteration || !process.tasks.counted(task)) continue;
+        IterationSpan& span = spans.try_emplace(*iteration, IterationSpan{*iteration, {kNever, 0}}).first.value();
+        span.interval = {std::min(span.interval.begin_ns, process.begin_ns(task)),
+                         std::max(span.interval.end_ns, process.end_ns(task))};
+        ++span.tasks;
+    }
+    std::vector<IterationSpan> list;
+    list.reserve(spans.size());
+    for (const auto& [iteration, span] : spans) list.push_back(span);
+    std::sort(list.begin(), list.end(), [](const auto& a, const auto& b) { return a.iteration < b.iteration; });
+    return list;
+}
+
+}  // namespace taskscope

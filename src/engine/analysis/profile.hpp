@@ -1,0 +1,49 @@
+// Time and counts by name: the part of a summary that needs no graph.
+#pragma once
+
+#include <map>
+
+#include "engine/analysis/measured.hpp"
+
+namespace taskscope {
+
+struct NamedTimes {
+    std::string name;
+    RareText source;
+    Durations durations;
+    std::optional<double> flops;  // of all calls; known only if every call stated its own
+};
+
+struct CounterTotals {
+    std::string name;
+    std::uint64_t samples = 0;
+    double min = 0;
+    double max = 0;
+    double last = 0;
+};
+
+struct IterationSpan {
+    std::int64_t iteration = 0;
+    Interval interval;  // from its first task's start to its last task's end
+    std::uint64_t tasks = 0;
+};
+
+// Each list is sorted by total time, longest first.
+struct Profile {
+    BigVector<NamedTimes> kernels;
+    BigVector<NamedTimes> regions;
+    BigVector<NamedTimes> parallel_regions;  // each member's own time, outside tasks and waits
+    std::vector<CounterTotals> counters;
+    Measured measured;
+    std::uint64_t tasks = 0;
+    std::uint64_t unfinished_tasks = 0;
+    std::uint64_t transfer_count = 0;
+    std::uint64_t transfer_bytes = 0;
+
+    void merge(Profile&& other);
+};
+
+Profile profile_of(const Process& process);
+std::vector<IterationSpan> iterations_of(const Process& process);
+
+}  // namespace taskscope

@@ -1,0 +1,43 @@
+// Work and span: what bounds any schedule of these tasks with these durations.
+#pragma once
+
+#include "engine/analysis/weights.hpp"
+#include "engine/graph/strand_graph.hpp"
+
+namespace taskscope {
+
+// Each strand's wall time; nothing for the runtime's own helper tasks.
+Weights observed_weights(const Process& process);
+
+// The joins of full waits that a what-if leaves out, sorted.
+using DroppedWaits = std::vector<NodeId>;
+
+inline bool is_dropped(const StrandGraph& graph, const DroppedWaits& dropped, NodeId from, NodeId to) {
+    return !graph.strand_of(from) && graph.strand_of(to) && std::binary_search(dropped.begin(), dropped.end(), from);
+}
+
+// For each node, the heaviest path that starts with it.
+Column<NodeId, Ns> heaviest_paths_from(const StrandGraph& graph, const Weights& weights,
+                                       const DroppedWaits& dropped = {});
+
+struct HeaviestPath {
+    Ns weight_ns = 0;
+    PackedColumn<OrderId, StrandId> strands;  // in order; weightless ones left out
+};
+
+HeaviestPath heaviest_path(const StrandGraph& graph, const Weights& weights, const DroppedWaits& dropped = {});
+
+// For each task: by how much it could grow before the span does.
+Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& graph, const Weights& weights);
+
+struct WorkAndSpan {
+    Ns work_ns = 0;
+    Ns worker_work_ns = 0;  // leaves out threads that cannot run tasks
+    Ns span_ns = 0;
+    Ns task_span_ns = 0;      // leaves out the code of threads outside tasks and regions
+    std::uint64_t depth = 0;  // tasks on the longest chain of dependencies
+};
+
+WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph, bool with_depth = true);
+
+}  // namespace taskscope

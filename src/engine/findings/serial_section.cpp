@@ -1,0 +1,91 @@
+#include "base/text.hpp"
+#include "engine/findings/rule.hpp"
+
+namespace taskscope {
+namespace {
+
+// Every program starts up and exits.
+constexpr double kMinSerialShare = 0.05;
+
+// The main thread outside phases, and a `single` that does its work itself.
+template <typename Visit>
+void for_each_serial_strand(const Observations& seen, Visit visit) {
+    const Process& process = seen.process;
+    const StrandTable& strands = process.strands;
+    for (const Thread& thread : process.threads) {
+        for (const StrandId strand : thread.strands) {
+            const TaskId task = strands.task[strand];
+            if (task == thread.own_task && thread.main) {
+                const Ns outside_ns = strands.weight_ns(strand) - seen.phases.inside_ns(strands.interval(strand));
+                if (outside_ns > 0) visit(strand, outside_ns);
+            } else if (strands.has(strand, strand_flag::kAlone) && !seen.graph.spawned[strand]) {
+                visit(strand, strands.weight_ns(strand));
+            }
+        }
+    }
+}
+
+struct Place {
+    std::string description;
+    std::string source;
+};
+
+Place place_of(const Observations& seen, StrandId strand) {
+    const Process& process = seen.process;
+    const TaskId task = process.strands.task[strand];
+    if (process.tasks.kind[task] == TaskKind::Member) {
+        return {"by one thread of " + process.kernel_of(task).name, process.kernel_of(task).site};
+    }
+    const Interval interval = process.strands.interval(strand);
+    const Phase* next = seen.phases.next_from(interval.begin_ns + interval.duration_ns() / 2);
+    if (next == nullptr) return {"after the last phase", ""};
+    const Label& opener = process.labels[next->opener];
+    return {fmt::format("before phase {}, which starts with {}", next - seen.phases.all().data() + 1,
+                        with_place(opener, opener.site)),
+            opener.site};
+}
+
+}  // namespace
+
+std::optional<Flaw> find_serial_section(const Observations& seen) {
+    if (seen.workers < 2 || seen.phases.all().empty()) return std::nullopt;
+    Ns total_ns = 0;
+    Heaviest<StrandId> longest;
+    for_each_serial_strand(seen, [&](StrandId strand, Ns time_ns) {
+        total_ns += time_ns;
+        longest.add(time_ns, strand);
+    });
+    if (seen.share_of_run(total_ns) < kMinSerialShare) return std::nullopt;
+    std::vector<Interval> intervals;
+    const std::vector<StrandId> strands = longest.take();
+    intervals.reserve(strands.size());
+    for (const StrandId strand : strands) intervals.push_back(seen.process.strands.interval(strand));
+    const Place place = place_of(seen, strands.front());
+    const Interval& stretch = intervals.front();
+    const bool is_a_sum = seen.process.threads[seen.process.thread_of(strands.front())].is_folded_at(stretch.end_ns);
+    const std::string where =
+        is_a_sum
+            ? fmt::format("it comes in many short stretches, for example {}", place.description)
+            : fmt::format("the longest stretch, {}, is {}", format_duration(stretch.duration_ns()), place.description);
+    const double remaining = ratio(1, seen.workers);
+    return Flaw{
+        .id = "serial-section",
+        .title = "Serial code holds the workers up",
+        .evidence = fmt::format("One thread works alone for {} ({} of the run); {}.", format_duration(total_ns),
+                                format_percent(seen.share_of_run(total_ns)), where),
+        .action =
+            "Turn that code into tasks or a parallel loop. If it is only set-up or checking, leave it out with "
+            "--phase.",
+        .source = place.source,
+        .observed_ns = scaled(total_ns, 1 - remaining),
+        .change =
+            [&seen, remaining](Costs& costs) {
+                for_each_serial_strand(seen, [&](StrandId strand, Ns time_ns) {
+                    costs.work_ns.shorten(strand, scaled(time_ns, 1 - remaining));
+                });
+            },
+        .intervals = intervals,
+    };
+}
+
+}  // namespace taskscope

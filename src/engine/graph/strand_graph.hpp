@@ -1,0 +1,61 @@
+// What had to come before what. Order on a worker, locks and commutative order are not edges.
+//
+// Nodes are the strands, under the same numbers, followed by weightless meeting points: tasks without a body, barriers,
+// taskgroups, and the completion of a task that also waits for an event.
+#pragma once
+
+#include "base/countdowns.hpp"
+#include "base/error.hpp"
+#include "trace/model/process.hpp"
+
+namespace taskscope {
+
+using NodeId = Id<struct NodeTag>;
+using OrderId = Id<struct OrderTag>;
+
+inline NodeId node_of(StrandId strand) { return NodeId(strand.value); }
+
+// A wait for all tasks, or for all children, by the code that drives the program: a thread or a team member.
+struct FullWait {
+    NodeId join;  // its edge to the strand after `before` is all that the wait adds to the graph
+    StrandId before;
+    WaitKind kind = WaitKind::All;
+};
+
+// A stretch of a parallel region between barriers.
+struct TeamSegment {
+    TaskId team;
+    std::uint32_t members = 0;
+    std::uint32_t index = 0;
+    std::vector<StrandId> shares;  // of the members that only computed: they spawned nothing and were not alone
+};
+
+struct StrandGraph {
+    std::size_t strand_count = 0;
+    Grouped<NodeId, NodeId> successors;
+    Countdowns<NodeId> predecessor_count;
+    PackedColumn<OrderId, NodeId> order;  // every node after its predecessors
+    PackableColumn<TaskId, NodeId> start;
+    PackableColumn<TaskId, NodeId> done;
+    PackableColumn<StrandId, TaskId> spawned;  // the last task that each strand's end submitted, if any
+    std::vector<FullWait> full_waits;
+    std::vector<TeamSegment> segments;
+
+    // In the observed run: when each node could have started, and which predecessor was the last to allow it.
+    PackableColumn<NodeId, Ns> ready_ns;
+    PackableColumn<NodeId, NodeId> blocker;
+    std::uint64_t backward_edges = 0;  // a strand began before a predecessor ended
+
+    std::size_t size() const { return predecessor_count.size(); }
+    // None for a meeting point.
+    StrandId strand_of(NodeId node) const { return node.value < strand_count ? StrandId(node.value) : StrandId(); }
+    Ns finish_ns(const Process& process, NodeId node) const {
+        return node.value < strand_count ? process.strands.end_ns[StrandId(node.value)] : ready_ns[node];
+    }
+    // The strand that made `node` ready, looking through meeting points.
+    StrandId blocking_strand(NodeId node) const;
+};
+
+Available<StrandGraph> build_strand_graph(const Process& process);
+
+}  // namespace taskscope

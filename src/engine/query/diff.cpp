@@ -1,0 +1,116 @@
+#include "engine/query/diff.hpp"
+
+#include "base/text.hpp"
+
+namespace taskscope {
+namespace {
+
+Ns per_worker(const Summary& summary, Ns worker_time_ns) {
+    return summary.workers == 0 ? 0 : worker_time_ns / static_cast<Ns>(summary.workers);
+}
+
+// A foreign trace may charge nothing to a cause only because it cannot see it.
+bool tells(const Summary& summary, Cause cause) {
+    const Unobserved& unobserved = summary.main->process.unobserved;
+    if (summary.time[cause] > 0 || cause == Cause::Executing || cause == Cause::Unknown) return true;
+    if (cause == Cause::Transfer) return unobserved.transfers.empty();
+    if (cause == Cause::Submission || cause == Cause::Runtime) {
+        if (!unobserved.submissions.empty()) return false;
+    }
+    return unobserved.edges.empty();
+}
+
+std::vector<DiffRow> diff_causes(const Summary& a, const Summary& b) {
+    std::vector<DiffRow> rows;
+    DiffRow rest{"outside workers", a.trace.wall_ns(), b.trace.wall_ns()};
+    for (const Cause cause : kCauses) {
+        rows.push_back({std::string(name_of(cause)), per_worker(a, a.time[cause]), per_worker(b, b.time[cause])});
+        rows.back().a_known = tells(a, cause);
+        rows.back().b_known = tells(b, cause);
+        rest.a_ns -= rows.back().a_ns;
+        rest.b_ns -= rows.back().b_ns;
+    }
+    rows.push_back(rest);
+    return rows;
+}
+
+std::vector<DiffRow> diff_kernels(const Summary& a, const Summary& b) {
+    std::map<std::string, DiffRow> by_name;
+    for (const auto list : {&Profile::kernels, &Profile::parallel_regions}) {
+        const std::string prefix = list == &Profile::kernels ? "" : "parallel ";
+        for (const auto& [name, source, durations, flops] : a.profile.*list) {
+            by_name[prefix + name] = {
+                "", per_worker(a, durations.total_ns()), 0, durations.count(), 0, durations.mean_ns(), 0};
+        }
+        for (const auto& [name, source, durations, flops] : b.profile.*list) {
+            DiffRow& row = by_name[prefix + name];
+            row.b_ns = per_worker(b, durations.total_ns());
+            row.b_calls = durations.count();
+            row.b_mean_ns = durations.mean_ns();
+        }
+    }
+    std::vector<DiffRow> rows;
+    for (auto& [name, row] : by_name) {
+        row.name = name;
+        rows.push_back(row);
+    }
+    std::stable_sort(rows.begin(), rows.end(), [](const DiffRow& x, const DiffRow& y) {
+        return std::abs(x.change_ns()) > std::abs(y.change_ns());
+    });
+    return rows;
+}
+
+std::size_t workers_of(const Trace& trace) {
+    std::size_t workers = 0;
+    for (const Process& process : trace.processes) workers += process.worker_count();
+    return workers;
+}
+
+}  // namespace
+
+std::vector<std::string> objections_to_comparing(const Trace& a, const Trace& b) {
+    std::vector<std::string> objections;
+    for (const Trace* trace : {&a, &b}) {
+        if (!trace->complete()) objections.push_back(trace->path + " is incomplete");
+        if (!trace->processes.front().unobserved.times.empty()) objections.push_back(trace->path + " holds no times");
+    }
+    const Process& x = a.processes.front();
+    const Process& y = b.processes.front();
+    if (x.host != y.host || x.processor != y.processor)
+        objections.push_back(fmt::format("the runs are from different machines ({} and {})", x.host, y.host));
+    if (workers_of(a) != workers_of(b))
+        objections.push_back(fmt::format("the runs have {} and {} workers", workers_of(a), workers_of(b)));
+    return objections;
+}
+
+bool edges_observed(const Trace& trace) {
+    return std::all_of(trace.processes.begin(), trace.processes.end(),
+                       [](const Process& process) { return process.unobserved.edges.empty(); });
+}
+
+Diff diff_of(const Summary& a, const Summary& b) {
+    for (const Summary* summary : {&a, &b}) {
+        if (const std::string& because = summary->main->process.unobserved.times; !because.empty())
+            throw InputError("a comparison with {} is unavailable, because {}", summary->trace.path, because);
+    }
+    Diff diff{a, b, diff_causes(a, b), diff_kernels(a, b), {}, objections_to_comparing(a.trace, b.trace)};
+    const auto compare = [&](const std::string& what, std::uint64_t x, std::uint64_t y) {
+        if (x != y)
+            diff.graph_differences.push_back(fmt::format("{}: {} and {}", what, format_count(x), format_count(y)));
+    };
+    compare("tasks", a.profile.tasks, b.profile.tasks);
+    if (edges_observed(a.trace) && edges_observed(b.trace)) compare("edges", a.edges, b.edges);
+    if (a.work && b.work) compare("depth", a.work->depth, b.work->depth);
+    for (const DiffRow& row : diff.kernels) {
+        // A parallel region has one call per worker.
+        if (!row.name.starts_with("parallel ")) compare("calls of " + row.name, row.a_calls, row.b_calls);
+    }
+    for (const Summary* summary : {&a, &b}) {
+        if (!summary->work)
+            diff.warnings.push_back(fmt::format("the causes of idle time in {} are unavailable, because {}",
+                                                summary->trace.path, summary->work.because()));
+    }
+    return diff;
+}
+
+}  // namespace taskscope

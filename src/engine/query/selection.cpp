@@ -1,0 +1,180 @@
+#include "engine/query/selection.hpp"
+
+#include <fmt/format.h>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/number.hpp"
+#include "base/text.hpp"
+#include "engine/graph/phases.hpp"
+#include "trace/model/matching.hpp"
+#include "trace/model/window.hpp"
+
+namespace taskscope {
+namespace {
+
+std::vector<LabelId> marked(const Column<LabelId, std::uint8_t>& used) {
+    std::vector<LabelId> labels;
+    for (const LabelId label : used.ids()) {
+        if (used[label] != 0) labels.push_back(label);
+    }
+    return labels;
+}
+
+std::vector<Interval> region_intervals(const Process& process, const std::string& name) {
+    Column<LabelId, std::uint8_t> used(process.labels.size(), 0);
+    for (const Thread& thread : process.threads) {
+        for (const Region& region : thread.regions) used[region.name] = 1;
+    }
+    const LabelId wanted = find_label(process, marked(used), name, "region");
+    std::vector<Interval> intervals;
+    for (const Thread& thread : process.threads) {
+        for (const Region& region : thread.regions) {
+            if (region.name == wanted) intervals.push_back(region.interval);
+        }
+    }
+    return united(std::move(intervals));
+}
+
+[[noreturn]] void throw_empty_window(Ns duration_ns, const Selection& selection) {
+    throw InputError("nothing of the run, which lasts {}, lies in {}", format_duration(duration_ns),
+                     selection.description());
+}
+
+std::vector<Interval> window_of(const Process& process, const Selection& selection) {
+    Interval limit{selection.from_ns.value_or(0), std::min(selection.to_ns.value_or(kNever), process.duration_ns)};
+    if (selection.phase) {
+        const Phases phases(process);
+        if (*selection.phase == 0 || *selection.phase > phases.all().size()) {
+            throw InputError("there is no phase {}: {} has {}, numbered from 1", *selection.phase, process.file,
+                             count_of(phases.all().size(), "phase"));
+        }
+        const Interval& phase = phases.all()[*selection.phase - 1].interval;
+        limit = {std::max(limit.begin_ns, phase.begin_ns), std::min(limit.end_ns, phase.end_ns)};
+    }
+    std::vector<Interval> kept = selection.region ? region_intervals(process, *selection.region) : std::vector{limit};
+    for (Interval& interval : kept)
+        interval = {std::max(interval.begin_ns, limit.begin_ns), std::min(interval.end_ns, limit.end_ns)};
+    std::erase_if(kept, [](const Interval& interval) { return interval.duration_ns() <= 0; });
+    if (kept.empty()) throw_empty_window(process.duration_ns, selection);
+    return kept;
+}
+
+void keep_processes(Trace& trace, const std::vector<std::size_t>& chosen) {
+    constexpr std::uint32_t kDropped = UINT32_MAX;
+    std::vector<std::uint32_t> new_index(trace.processes.size(), kDropped);
+    std::vector<Process> kept;
+    for (const std::size_t index : chosen) {
+        new_index[index] = static_cast<std::uint32_t>(kept.size());
+        kept.push_back(std::move(trace.processes[index]));
+    }
+    for (Message& message : trace.messages) {
+        for (Message::End* end : {&message.from, &message.to}) end->process = new_index[end->process];
+    }
+    std::erase_if(trace.messages,
+                  [](const Message& m) { return m.from.process == kDropped || m.to.process == kDropped; });
+    for (Process& process : kept) process.communication.others_left_out = kept.size() < trace.processes.size();
+    trace.processes = std::move(kept);
+}
+
+}  // namespace
+
+std::string Selection::description() const {
+    std::vector<std::string> parts;
+    if (phase) parts.push_back(fmt::format("phase {}", *phase));
+    if (region) parts.push_back(fmt::format("region {}", *region));
+    if (from_ns || to_ns)
+        parts.push_back(
+            fmt::format("{} to {}", format_duration(from_ns.value_or(0)), to_ns ? format_duration(*to_ns) : "the end"));
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<std::size_t> parse_process_list(const std::string& text) {
+    std::vector<std::size_t> indexes;
+    std::istringstream items(text + ",");
+    for (std::string item; std::getline(items, item, ',');) {
+        const std::size_t dash = item.find('-');
+        const auto first = parse_number<std::size_t>(item.substr(0, dash));
+        const auto last = dash == std::string::npos ? first : parse_number<std::size_t>(item.substr(dash + 1));
+        if (!first || !last || *first > *last || *last >= kMaxRanks || indexes.size() >= kMaxRanks) {
+            throw UsageError("--process takes whole numbers from 0 to {}, as in 3 or 0,2-5; '{}' is none",
+                             format_count(kMaxRanks - 1), item);
+        }
+        for (std::size_t index = *first; index <= *last; ++index) indexes.push_back(index);
+    }
+    std::sort(indexes.begin(), indexes.end());
+    indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
+    return indexes;
+}
+
+Interval shared_window(const Process& process, const Selection& selection, Ns first_origin_ns) {
+    const auto own = [&](Ns shared_ns) {
+        return std::clamp<Ns>(shared_ns - (process.origin_ns - first_origin_ns), 0, process.duration_ns);
+    };
+    return {own(selection.from_ns.value_or(0)), selection.to_ns ? own(*selection.to_ns) : process.duration_ns};
+}
+
+void apply_selection(Trace& trace, const Selection& selection) {
+    std::vector<std::size_t> chosen = selection.processes;
+    if (!chosen.empty() && chosen.back() >= trace.processes.size()) {
+        throw InputError("there is no process {}: {} has {}, numbered from 0", chosen.back(), trace.path,
+                         count_of(trace.processes.size(), "process"));
+    }
+    const bool by_one_process = selection.phase || selection.region;
+    if (by_one_process && chosen.size() > 1)
+        throw UsageError("--phase and --region refer to one process; name only one with --process");
+    const bool job = std::count_if(trace.processes.begin(), trace.processes.end(), is_rank) > 1;
+    if (chosen.empty() && selection.limits_time() && (by_one_process || !job))
+        chosen = {static_cast<std::size_t>(&trace.main_process() - trace.processes.data())};
+    std::map<std::string, Ns> first_origins;
+    for (const Process& process : trace.processes) {
+        Ns& first_ns = first_origins.try_emplace(process.clock_domain, kNever).first->second;
+        first_ns = std::min(first_ns, process.origin_ns);
+    }
+    if (!chosen.empty()) keep_processes(trace, chosen);
+    if (!selection.limits_time()) return;
+    std::vector<std::vector<Interval>> windows;
+    if (trace.processes.size() == 1) {
+        windows.push_back(window_of(trace.processes.front(), selection));
+    } else {
+        Ns kept_ns = 0;
+        for (const Process& process : trace.processes) {
+            windows.push_back({shared_window(process, selection, first_origins[process.clock_domain])});
+            kept_ns += windows.back().front().duration_ns();
+        }
+        if (kept_ns == 0) throw_empty_window(trace.wall_ns(), selection);
+    }
+    cut_to_windows(trace, windows);
+}
+
+LabelId find_label(const Process& process, const std::vector<LabelId>& candidates, const std::string& name,
+                   std::string_view what) {
+    if (candidates.empty()) throw InputError("there is no {} '{}': the trace has no {}s", what, name, what);
+    std::vector<std::string> names;
+    std::vector<LabelId> containing;
+    std::vector<LabelId> same_function;
+    for (const LabelId label : candidates) {
+        const std::string& known = process.labels[label].name;
+        if (known == name) return label;
+        if (known.starts_with(name + " (")) same_function.push_back(label);
+        if (known.find(name) != std::string::npos) containing.push_back(label);
+        names.push_back(known);
+    }
+    if (same_function.size() == 1) return same_function.front();
+    if (containing.size() == 1) return containing.front();
+    throw InputError("{} {} '{}'; near matches: {}", containing.empty() ? "there is no" : "more than one",
+                     containing.empty() ? std::string(what) : fmt::format("{} matches", what), name,
+                     fmt::join(near_matches(name, names), ", "));
+}
+
+std::vector<LabelId> kernel_labels(const Process& process, bool with_parallel_regions) {
+    Column<LabelId, std::uint8_t> used(process.labels.size(), 0);
+    for (const TaskId task : process.tasks.ids()) {
+        const TaskKind kind = process.tasks.kind[task];
+        if (kind == TaskKind::Explicit || (with_parallel_regions && kind == TaskKind::Member))
+            used[process.tasks.kernel[task]] = 1;
+    }
+    return marked(used);
+}
+
+}  // namespace taskscope

@@ -1,0 +1,136 @@
+#include "engine/query/warnings.hpp"
+
+#include <set>
+
+#include "base/text.hpp"
+#include "engine/query/check.hpp"
+
+namespace taskscope {
+namespace {
+
+std::optional<Ns> time_lost_to_drainer_ns(const Process& process) {
+    constexpr Ns kMinLostNs = 10'000'000;
+    constexpr double kMinShareOfCores = 0.05;
+    const Ns lost_ns = time_lost_to_writer_ns(process);
+    const double cores = ratio(lost_ns, process.whole_duration_ns.value_or(process.duration_ns));
+    return lost_ns >= kMinLostNs && cores >= kMinShareOfCores * process.cores ? std::optional(lost_ns) : std::nullopt;
+}
+
+std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bool foreign) {
+    const Process& process = analysis.process;
+    const Health& health = process.health;
+    std::vector<std::string> warnings;
+    if (!health.unfinished.empty()) warnings.push_back("the trace is incomplete: " + health.unfinished);
+    if (!health.gap.empty()) {
+        const bool usable_start =
+            health.intact_until_ns != kNever && health.intact_until_ns > 0 && !process.whole_duration_ns;
+        warnings.push_back(
+            "records are missing: " + health.gap +
+            (usable_start ? fmt::format("; the start can still be analysed with --to {}ns", health.intact_until_ns)
+                          : ""));
+    }
+    warnings.insert(warnings.end(), health.warnings.begin(), health.warnings.end());
+    if (foreign) return warnings;  // its oddities share one line
+    if (analysis.profile.unfinished_tasks > 0) {
+        warnings.push_back(count_of(analysis.profile.unfinished_tasks, "submitted task") +
+                           " never finished; they are in no count");
+    }
+    if (ratio(health.stalled_ns, process.duration_ns) > 0.001) {
+        warnings.push_back(fmt::format("threads waited {} for the trace to be written, which counts as runtime",
+                                       format_duration(health.stalled_ns)));
+    }
+    if (health.unmatched_records > 0 && health.gap.empty())
+        warnings.push_back(count_of(health.unmatched_records, "end") + " without a begin were ignored");
+    if (health.backward_steps > 0)
+        warnings.push_back("a thread's clock stepped back " + count_of(health.backward_steps, "time"));
+    if (analysis.graph && analysis.graph->backward_edges > 0) {
+        warnings.push_back(count_of(analysis.graph->backward_edges, "strand") +
+                           " started before something that they depend on had ended; "
+                           "the critical path and predictions may be too long");
+    }
+    if (const std::optional<Ns> lost_ns = time_lost_to_drainer_ns(process)) {
+        warnings.push_back(fmt::format(
+            "writing the trace took up to {} from the program's cores, and durations include it; leave one core free",
+            format_duration(*lost_ns)));
+    }
+    return warnings;
+}
+
+std::string name_of_process(const Summary& summary, std::size_t index) {
+    const Process& process = summary.trace.processes[index];
+    return process.communication.observed && process.rank ? fmt::format("rank {}", *process.rank)
+                                                          : fmt::format("process {}", index);
+}
+
+void add_warnings_of_cost(const Summary& summary, std::vector<std::string>& warnings) {
+    if (summary.overhead && summary.overhead->bends_the_answer()) {
+        warnings.push_back(fmt::format(
+            "recording cost about {} ({} of the run), and every time here includes it; the shortest tasks and regions "
+            "look longer than they are",
+            format_duration(summary.overhead->estimated_ns), format_percent(summary.overhead->share)));
+    }
+    const auto& processes = summary.trace.processes;
+    if (std::any_of(processes.begin(), processes.end(), [](const Process& p) { return p.measurements.folded; })) {
+        warnings.emplace_back(
+            "short parallel regions and loops were folded: counts and totals are exact, and phases, timelines and "
+            "exports show their sums; `run --every-call` keeps each one");
+    }
+}
+
+void add_warnings_of_source(const Summary& summary, std::vector<std::string>& warnings) {
+    const Trace& trace = summary.trace;
+    warnings.insert(warnings.end(), trace.source.warnings.begin(), trace.source.warnings.end());
+    if (std::string oddities = check_trace(trace).warning(); !oddities.empty()) warnings.push_back(std::move(oddities));
+}
+
+}  // namespace
+
+std::vector<std::string> warnings_of(const Summary& summary, const SummaryOptions& options) {
+    std::vector<std::string> warnings = summary.trace.unreadable_files;
+    const bool foreign = !summary.trace.source.format.empty();
+    std::set<std::string> said;
+    for (std::size_t i = 0; i < summary.processes.size(); ++i) {
+        for (const std::string& warning : warnings_of_process(*summary.processes[i], foreign)) {
+            if (said.insert(warning).second)
+                warnings.push_back(summary.processes.size() > 1
+                                       ? fmt::format("{}: {}", name_of_process(summary, i), warning)
+                                       : warning);
+        }
+    }
+    if (foreign) add_warnings_of_source(summary, warnings);
+    const ProcessAnalysis& main = *summary.main;
+    const bool saw_work =
+        summary.profile.tasks + summary.profile.unfinished_tasks > 0 || !summary.profile.parallel_regions.empty();
+    if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign &&
+        !main.process.communication.observed) {
+        warnings.emplace_back(
+            main.process.runtimes.empty()
+                ? "no task runtime was seen; `taskscope doctor ./app` says what can be observed"
+                : "the runtime started, but the program submitted no task; check its arguments and its output");
+    }
+    add_warnings_of_cost(summary, warnings);
+    if (!options.findings || !main.graph || !saw_work) return warnings;
+    if (const Unobserved& unobserved = main.process.unobserved; !unobserved.submitters.empty()) {
+        warnings.push_back("findings about submission and waits are unavailable, because " +
+                           (unobserved.submissions.empty() ? unobserved.submitters : unobserved.submissions));
+    }
+    if (!main.baseline) {
+        warnings.push_back("gains are unavailable, because " + main.baseline.because());
+    } else if (!main.baseline->trusted()) {
+        warnings.push_back(
+            fmt::format("gains are unavailable, because a replay of the run misses its time by {}; findings are ranked "
+                        "by observed time",
+                        format_percent(main.baseline->error)));
+    }
+    const auto with_workers =
+        std::count_if(summary.processes.begin(), summary.processes.end(), [](const auto& p) { return p->workers > 0; });
+    if (with_workers > 1 && !summary.job) {
+        warnings.push_back(
+            fmt::format("findings, phases and the critical path are those of process {}, which executed most; choose "
+                        "another with --process",
+                        &main.process - summary.trace.processes.data()));
+    }
+    return warnings;
+}
+
+}  // namespace taskscope

@@ -1,0 +1,28 @@
+// The part of a replay that a what-if may change.
+#pragma once
+
+#include <functional>
+
+#include "engine/analysis/span.hpp"
+
+namespace taskscope {
+
+enum class Scheduling : std::uint8_t { Recorded, Fifo, Lifo, SubmissionOrder, CriticalPath };
+
+struct Costs {
+    std::size_t workers = 0;  // of the kind that can be varied: CPUs, if there are any
+    Scheduling scheduling = Scheduling::Recorded;
+    Weights work_ns;
+    // Whether each of these takes time.
+    bool task_creation = true;
+    bool fetches = true;
+    bool latencies = true;
+    // An idle worker claims a task only this long after it became ready; the rest of its wake-up comes after the claim.
+    // It decides whether a task that is about to wait gets to run its own child.
+    Ns claim_delay_ns = 0;
+    DroppedWaits dropped_waits;
+};
+
+using Change = std::function<void(Costs&)>;
+
+}  // namespace taskscope

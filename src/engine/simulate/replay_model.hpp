@@ -1,0 +1,85 @@
+// What the simulator takes from a trace: who may run each strand, and the runtime's mean latencies.
+// Timestamps and idle time are never replayed.
+#pragma once
+
+#include "engine/simulate/costs.hpp"
+
+namespace taskscope {
+
+enum class StrandRole : std::uint8_t {
+    Instant,       // outside the window
+    OffWorker,     // on a thread of its own, which runs no tasks
+    Queued,        // starts a task that any worker of its kind may take
+    Pinned,        // may be taken by one worker only
+    Continues,     // follows a spawn; its worker goes straight on
+    AfterWait,     // meanwhile its worker runs anything, on top of the waiting task
+    AfterChildren  // meanwhile its worker runs only what the waiting task created
+};
+
+// A task's first strand has the class of its kernel, counted from kFirstKernel.
+enum LatencyClass : std::uint32_t { kNoLatency, kResume, kBarrierExit, kThrottleExit, kFirstKernel };
+
+// The simulator visits strands in no order, so what it needs of each lies together.
+struct StrandPlan {
+    static constexpr std::uint8_t kOfLateKernel = UINT8_MAX;  // stands for every class from this one on
+
+    std::uint8_t latency_class = kNoLatency;
+    StrandRole role : 3 = StrandRole::Instant;
+    bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
+    bool spawns : 1 = false;
+    bool ends_task : 1 = false;  // an explicit one
+    bool spawns_undeferred : 1 = false;
+    bool runtime_after : 1 = false;
+};
+
+// A worker: its kind, and its rank within that kind.
+struct Seat {
+    std::size_t kind = 0;
+    std::size_t rank = 0;
+};
+
+struct Latency {
+    Ns dispatch_ns = 0;  // when the worker goes from one strand straight to the next
+    Ns wake_ns = 0;      // when it was idle
+};
+
+// The strand may start only once this many tasks have finished.
+struct Throttle {
+    std::uint64_t finished_tasks = 0;
+    StrandId resumed;
+};
+
+struct ReplayModel {
+    const Process& process;
+    const StrandGraph& graph;
+    Runtime runtime;
+    std::vector<std::size_t> workers_by_kind;  // the first is the one that can be varied
+    Column<ThreadId, Seat> seats;
+    Column<StrandId, StrandPlan> plans;
+    Column<StrandId, std::int32_t> priorities;  // empty if no task has one
+    Weights runtime_ns;                         // spent in the runtime right after each strand
+    Weights folded_latency_ns;        // of a strand that starts a fold, in place of a mean; empty if none does
+    Weights fetch_ns;                 // before each strand; empty if there was none
+    BigVector<Latency> latencies;     // by class
+    std::vector<Throttle> throttles;  // by count
+    bool has_child_waits = false;
+    bool has_commuting_tasks = false;
+    bool scattered = false;  // with many dependencies, a replay jumps about in memory, and fetching ahead pays
+    Costs observed;
+    // Where no thread that submits was observed: from the first task's start to the last one's end. Only that is
+    // replayed.
+    std::optional<Interval> replayed;
+
+    // Where it ran.
+    const Seat& seat_of(StrandId strand) const { return seats[process.thread_of(strand)]; }
+    std::size_t kind_of(StrandId strand) const { return workers_by_kind.size() == 1 ? 0 : seat_of(strand).kind; }
+    const Latency& latency_of(StrandId strand) const {
+        const std::uint8_t planned = plans[strand].latency_class;
+        if (planned != StrandPlan::kOfLateKernel) return latencies[planned];
+        return latencies[kFirstKernel + process.tasks.kernel[process.strands.task[strand]].value];
+    }
+};
+
+Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph);
+
+}  // namespace taskscope

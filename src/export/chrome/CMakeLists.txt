@@ -1,1 +1,0 @@
-taskscope_layer(export_chrome USES taskscope_export_common taskscope_export_json)

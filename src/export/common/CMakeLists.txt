@@ -1,1 +1,0 @@
-taskscope_layer(export_common USES taskscope_query)

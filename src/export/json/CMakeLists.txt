@@ -1,1 +1,0 @@
-taskscope_layer(export_json USES taskscope_query PkgConfig::rapidjson)

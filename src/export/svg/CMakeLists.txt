@@ -1,1 +1,0 @@
-taskscope_layer(export_svg USES taskscope_query)

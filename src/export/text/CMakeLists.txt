@@ -1,1 +1,0 @@
-taskscope_layer(export_text USES taskscope_query)

@@ -1,0 +1,60 @@
+// Barriers, taskwait, taskgroup, and the constructs that one thread executes alone.
+#include "inproc/adapters/gomp/depend.hpp"
+#include "inproc/adapters/gomp/gomp.hpp"
+
+namespace taskscope::adapters::gomp {
+namespace {
+
+void on_taskgroup_start(Call& /*call*/) { taskscope_group_begin(); }
+
+void on_taskwait_depend(Call& call, void** depend) {
+    const taskscope_task probe = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE | TASKSCOPE_SUBMIT_SIBLING_DATA);
+    record_depend_clauses(depend);
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
+    taskscope_wait_for_task(probe);
+}
+
+void on_reduction_unregister(Call& call, bool cancelled) {
+    if (!cancelled) on_wait<TASKSCOPE_WAIT_BARRIER>(call);
+}
+
+void on_single_start(Call& call) {
+    call.then([](Word chosen) {
+        if (binding::from_word<bool>(chosen)) taskscope_task_alone();
+    });
+}
+
+// With copyprivate, the others meet a barrier in here, and the chosen thread meets it in GOMP_single_copy_end.
+void on_single_copy_start(Call& call) {
+    taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
+    call.then([](Word copied) {
+        if (copied != 0) {
+            taskscope_wait_begin(TASKSCOPE_WAIT_BARRIER);
+            taskscope_wait_end();
+        }
+        taskscope_wait_end();
+        if (copied == 0) taskscope_task_alone();
+    });
+}
+
+void on_sections_start(Call& /*call*/) { taskscope_task_alone(); }
+
+}  // namespace
+
+WRAP(GOMP_barrier, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_barrier_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_loop_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_loop_end_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_sections_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_sections_end_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_single_copy_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_taskwait, on_wait<TASKSCOPE_WAIT_CHILDREN>)
+WRAP(GOMP_taskgroup_start, on_taskgroup_start)
+WRAP(GOMP_taskgroup_end, on_wait<TASKSCOPE_WAIT_GROUP>)
+WRAP(GOMP_taskwait_depend, on_taskwait_depend)
+WRAP(GOMP_workshare_task_reduction_unregister, on_reduction_unregister)
+WRAP(GOMP_single_start, on_single_start)
+WRAP(GOMP_single_copy_start, on_single_copy_start)
+WRAP(GOMP_sections_start, on_sections_start)
+
+}  // namespace taskscope::adapters::gomp

@@ -1,0 +1,1 @@
+taskscope_layer(export_chrome USES taskscope_export_common taskscope_json)

@@ -1,0 +1,169 @@
+#include "present/export/chrome/writer.hpp"
+
+#include "present/export/common/counters.hpp"
+#include "present/export/common/task_facts.hpp"
+#include "present/json/json_writer.hpp"
+
+namespace taskscope::exporting {
+namespace {
+
+template <typename Value>
+std::string json_of(const Value& value) {
+    JsonWriter json;
+    json.value(value);
+    return json.text();
+}
+
+// Viewers treat process and thread 0 specially, so both count from 1.
+class ChromeWriter {
+public:
+    ChromeWriter(const Job& job, Output& output) : job_(job), output_(output) {
+        for (const SliceName& name : contents_.names) {
+            headings_.push_back(fmt::format(R"("name":{},"cat":"{}")", json_of(name.text), name_of(name.kind)));
+        }
+    }
+
+    void write() {
+        output_.print(R"({{"otherData":{{"producer":{}}},"displayTimeUnit":"ns","traceEvents":[)",
+                      json_of(job_.signature()));
+        for (const ProcessContents& process : contents_.processes) describe(process);
+        for (const Track& track : contents_.tracks) describe(track);
+        for (const Track& track : contents_.tracks) {
+            for (const Slice& slice : contents_.slices_of(track)) write_slice(track, slice);
+        }
+        for (const ProcessContents& process : contents_.processes) {
+            for (const TaskId task : process.tasks()) write_edges_to(process, task);
+        }
+        for (const Delivery& message : contents_.messages) write_message(message);
+        write_counters();
+        output_.write("\n]}\n");
+    }
+
+private:
+    struct Place {
+        const Track& track;
+        Ns time_ns;
+    };
+
+    void open(char phase, std::size_t process, std::size_t thread) {
+        output_.print("{}\n{{\"ph\":\"{}\",\"pid\":{},\"tid\":{},", std::exchange(any_, true) ? "," : "", phase,
+                      process + 1, thread);
+    }
+
+    void open(char phase, const Place& place) {
+        open(phase, place.track.process, place.track.index + 1);
+        output_.print(R"("ts":{},)", Microseconds{place.time_ns});
+    }
+
+    void describe(const ProcessContents& contents) {
+        const Process& process = contents.process;
+        open('M', contents.index, 0);
+        output_.print(R"("name":"process_name","args":{{"name":{},"rank":{},"host":{},"command":{}}}}})",
+                      json_of(contents.name), json_of(process.rank), json_of(process.host), json_of(process.command));
+    }
+
+    void describe(const Track& track) {
+        open('M', track.process, track.index + 1);
+        output_.print(R"("name":"thread_name","args":{{"name":{})", json_of(track.name));
+        if (const Worker* worker = track.worker) {
+            output_.print(R"(,"worker_kind":{},"worker_id":{},"memory_node":{})", json_of(worker->kind), worker->id,
+                          worker->memory_node);
+        }
+        if (track.kind == Track::Kind::Regions) output_.print(R"(,"regions_of":{})", track.index);
+        output_.write("}}");
+        open('M', track.process, track.index + 1);
+        output_.print(R"("name":"thread_sort_index","args":{{"sort_index":{}}}}})", track.index);
+    }
+
+    void write_slice(const Track& track, const Slice& slice) {
+        open('X', {track, slice.interval.begin_ns});
+        output_.print(R"("dur":{},{})", Microseconds{slice.interval.duration_ns()}, headings_[slice.name]);
+        if (slice.kind == SliceKind::Task) write_arguments(contents_.processes[track.process], slice);
+        if (const Transfer* transfer = slice.transfer) {
+            output_.print(R"(,"args":{{"from":{},"to":{},"bytes":{}}})", transfer->from_node, transfer->to_node,
+                          transfer->bytes);
+        }
+        output_.write("}");
+    }
+
+    void write_arguments(const ProcessContents& process, const Slice& slice) {
+        output_.print(R"(,"args":{{"task":{})", process.id_of(slice.task));
+        if (slice.starts_task) {
+            for (const auto& [name, value] : facts_.attributes(process, slice.task))
+                output_.print(R"(,"{}":{})", name, std::get<std::int64_t>(value));
+            if (const std::span<const NamedValue> fields = facts_.fields(process, slice.task); !fields.empty()) {
+                JsonWriter json;
+                json.object([&] {
+                    for (const NamedValue& field : fields)
+                        std::visit([&](const auto& value) { json.field(field.name, value); }, field.value);
+                });
+                output_.print(R"(,"fields":{})", json.text());
+            }
+        }
+        output_.write("}");
+    }
+
+    // A flow binds to the slice around its time, and at a slice's edge that could be the neighbour.
+    Place middle_of(const ProcessContents& contents, StrandId strand) const {
+        const Process& process = contents.process;
+        return {contents_.tracks[contents.track_of_thread[process.thread_of(strand)]],
+                contents.offset_ns + process.strands.begin_ns[strand] + process.strands.weight_ns(strand) / 2};
+    }
+
+    void write_flow(std::string_view category, const Place& from, const Place& to, std::string_view arguments = "") {
+        open('s', from);
+        output_.print(R"("name":"{0}","cat":"{0}","id":{1}{2}}})", category, ++flows_, arguments);
+        open('f', to);
+        output_.print(R"("name":"{0}","cat":"{0}","id":{1},"bp":"e"}})", category, flows_);
+    }
+
+    void write_edges_to(const ProcessContents& process, TaskId task) {
+        const TaskTable& tasks = process.process.tasks;
+        for (const Predecessor& predecessor : facts_.predecessors(process, task)) {
+            write_flow(
+                predecessor.of_end ? "end_dependency" : "dependency",
+                middle_of(*predecessor.process, predecessor.process->process.tasks.last_strand[predecessor.task]),
+                middle_of(process, predecessor.of_end ? tasks.last_strand[task] : tasks.first_strand[task]));
+        }
+    }
+
+    void write_message(const Delivery& message) {
+        const std::string facts = fmt::format(R"(,"args":{{"bytes":{},"tag":{})", json_of(message.bytes), message.tag);
+        const auto write_end = [&](std::string_view name, std::size_t process, Ns time_ns, std::size_t peer) {
+            const Place place{contents_.tracks[contents_.processes[process].message_track.value()], time_ns};
+            open('X', place);
+            output_.print(R"("dur":0,"name":"{}","cat":"message"{},"peer":{}}}}})", name, facts, peer + 1);
+            return place;
+        };
+        const Place from = write_end("send", message.sender, message.send_ns, message.receiver);
+        const Place to = write_end("receive", message.receiver, message.receive_ns, message.sender);
+        write_flow("message", from, to, facts + "}");
+    }
+
+    void write_counters() {
+        const Counters counters(contents_, &job_.summary);
+        std::vector<std::string> names;
+        for (std::size_t i = 0; i < counters.all().size(); ++i) names.push_back(json_of(counters.full_name(i)));
+        for (const ProcessContents& process : contents_.processes) {
+            for (const Event& sample : counters.samples_of(process)) {
+                open('C', process.index, 0);
+                output_.print(R"("ts":{},"name":{},"args":{{"value":{}}}}})", Microseconds{sample.time_ns},
+                              names[sample.index], sample.value);
+            }
+        }
+    }
+
+    const Job& job_;
+    Output& output_;
+    const Contents& contents_ = job_.contents;
+    TaskFacts facts_{contents_, job_.options.edges};
+    Column<NameId, std::string> headings_;
+    std::uint64_t flows_ = 0;
+    bool any_ = false;
+};
+
+}  // namespace
+
+void write_chrome(const Job& job, Output& output) { ChromeWriter(job, output).write(); }
+
+}  // namespace taskscope::exporting

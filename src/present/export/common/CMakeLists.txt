@@ -1,0 +1,1 @@
+taskscope_layer(export_common USES taskscope_timeline)

@@ -1,0 +1,39 @@
+#include "present/export/common/job.hpp"
+
+#include "base/text.hpp"
+#include "present/timeline/palette.hpp"
+
+namespace taskscope::exporting {
+namespace {
+
+// m readers before n others are m + n entries in the model, and m * n in a file.
+constexpr std::uint64_t kMaxDenseEdges = 100'000'000;
+constexpr std::uint64_t kMaxEdgesPerTask = 8;
+
+}  // namespace
+
+Job::Job(const Summary& of, const ExportOptions& with)
+    : summary(of), options(with), contents(of.trace, of.message_edges) {
+    if (options.edges && summary.edges > std::max(kMaxDenseEdges, kMaxEdgesPerTask * summary.profile.tasks)) {
+        throw InputError(
+            "{} has {} edges, and an export takes at most {}, or {} a task; choose a window, or --no-edges",
+            summary.trace.path, format_count(summary.edges), format_count(kMaxDenseEdges), kMaxEdgesPerTask);
+    }
+    const Legend legend(summary);
+    for (const SliceName& name : contents.names) {
+        const Swatch& swatch = legend.of(Mode::Kernel)[legend.category_of_name(name.text) - kFirstClass];
+        std::string_view colour =
+            options.safe_colours && name.kind == SliceKind::Task ? "" : std::string_view(name.colour);
+        if (colour.empty() && swatch.name == name.text)
+            colour = options.safe_colours ? swatch.safe_colour : swatch.colour;
+        if (colour.empty() && !options.safe_colours) colour = plasma_colour(name.text);
+        colours_.push_back(std::string(colour.empty() ? safe_colour(colours_.size()) : colour));
+    }
+}
+
+std::string Job::signature() const {
+    const bool edges_known = options.edges && summary.knows_edges();
+    return fmt::format("{}.{}", kSignature, edges_known ? "" : " Dependencies were not observed.");
+}
+
+}  // namespace taskscope::exporting

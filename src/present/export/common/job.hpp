@@ -1,0 +1,36 @@
+// What every exporter is given.
+#pragma once
+
+#include "present/export/common/contents.hpp"
+#include "present/timeline/classes.hpp"
+
+namespace taskscope::exporting {
+
+// Near the start of each export. By it, importers know our conventions, and a later export what it may replace.
+inline constexpr std::string_view kSignature = "Written by taskscope";
+
+struct ExportOptions {
+    Mode colour_by = Mode::Kernel;
+    bool safe_colours = false;
+    bool edges = true;
+};
+
+class Job {
+public:
+    // Throws InputError if the edges are too many to write.
+    Job(const Summary& of, const ExportOptions& with);
+
+    const Summary& summary;
+    const ExportOptions options;
+    const Contents contents;
+
+    // The signature, and whether the absence of edges means anything.
+    std::string signature() const;
+    // "#rrggbb", as in the viewer.
+    const std::string& colour_of(NameId name) const { return colours_[name]; }
+
+private:
+    Column<NameId, std::string> colours_;
+};
+
+}  // namespace taskscope::exporting

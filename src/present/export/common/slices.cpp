@@ -1,0 +1,104 @@
+// From the model's strands, states, regions and transfers to slices.
+#include "present/export/common/contents.hpp"
+
+namespace taskscope::exporting {
+namespace {
+
+Interval shifted(const Interval& interval, Ns offset_ns) {
+    return {interval.begin_ns + offset_ns, interval.end_ns + offset_ns};
+}
+
+}  // namespace
+
+// None for what is not worth a slice.
+NameId Contents::name_of_strand(const ProcessContents& process, TaskId task) const {
+    const TaskTable& tasks = process.process.tasks;
+    const LabelNames& of_label = label_names_[process.index][tasks.kernel[task]];
+    switch (tasks.kind[task]) {
+        case TaskKind::Explicit:
+            if (tasks.counted(task)) return of_label.kernel;
+            return tasks.has(task, task_flag::kFinished) ? of_label.cut : of_label.unfinished;
+        case TaskKind::Member: return of_label.parallel_region;
+        case TaskKind::Helper: return fixed_.runtime;
+        case TaskKind::Thread: return ran_tasks_[process.index] ? fixed_.program : NameId();
+        default: return fixed_.unknown;
+    }
+}
+
+Generator<Slice> Contents::strand_slices(const Track& track) const {
+    const ProcessContents& process = processes[track.process];
+    const TaskTable& tasks = process.process.tasks;
+    const StrandTable& strands = process.process.strands;
+    const IdRange<StrandId> own = process.process.threads[track.thread].strands;
+    Slice slice;
+    for (StrandId first = own.first; first != own.last;) {
+        StrandId last = first;
+        while (last + 1 != own.last && strands.next[last] == last + 1 &&
+               strands.end_ns[last] == strands.begin_ns[last + 1])
+            last = last + 1;
+        const TaskId task = strands.task[first];
+        slice = {shifted({strands.begin_ns[first], strands.end_ns[last]}, process.offset_ns),
+                 name_of_strand(process, task)};
+        if (tasks.counted(task)) {
+            slice.kind = SliceKind::Task;
+            slice.task = task;
+            slice.starts_task = tasks.first_strand[task] == first;
+            slice.ends_task = tasks.last_strand[task] == last;
+        }
+        if (slice.name && (slice.interval.duration_ns() > 0 || slice.starts_task || slice.ends_task)) co_yield slice;
+        slice = {{slice.interval.end_ns, slice.interval.end_ns + strands.runtime_after_ns(last)}, fixed_.runtime};
+        if (slice.interval.duration_ns() > 0) co_yield slice;
+        first = last + 1;
+    }
+}
+
+Generator<Slice> Contents::thread_slices(const Track& track) const {
+    const ProcessContents& process = processes[track.process];
+    Generator<Slice> strands = strand_slices(track);
+    const Slice* strand = strands.next();
+    Slice slice;
+    Ns free_ns = 0;
+    for (const State& state : process.process.threads[track.thread].states) {
+        slice = {shifted(state.interval, process.offset_ns), fixed_.unknown};
+        if (state.kind == StateKind::Fetching) slice.name = fixed_.fetching;
+        if (state.kind == StateKind::Assisting) slice.name = fixed_.assisting;
+        if (state.kind == StateKind::Communicating) slice.name = fixed_.communicating;
+        if (state.kind == StateKind::Joining) slice.name = fixed_.runtime;
+        for (; strand != nullptr && strand->interval.begin_ns <= slice.interval.begin_ns; strand = strands.next()) {
+            free_ns = strand->interval.end_ns;
+            co_yield *strand;
+        }
+        slice.interval.begin_ns = std::max(slice.interval.begin_ns, free_ns);
+        if (strand != nullptr) slice.interval.end_ns = std::min(slice.interval.end_ns, strand->interval.begin_ns);
+        if (slice.interval.duration_ns() > 0) co_yield slice;
+    }
+    for (; strand != nullptr; strand = strands.next()) co_yield *strand;
+}
+
+Generator<Slice> Contents::region_slices(const Track& track) const {
+    const ProcessContents& process = processes[track.process];
+    Slice slice{.kind = SliceKind::Region};
+    for (const Region& region : process.process.threads[track.thread].regions) {
+        slice.interval = shifted(region.interval, process.offset_ns);
+        slice.name = label_names_[process.index][region.name].region;
+        slice.region = &region;
+        co_yield slice;
+    }
+}
+
+Generator<Slice> Contents::transfer_slices(const Track& track) const {
+    const ProcessContents& process = processes[track.process];
+    Slice slice{.name = fixed_.transfer, .kind = SliceKind::Transfer};
+    for (const std::uint32_t row : track.transfers) {
+        slice.transfer = &process.process.transfers[row];
+        slice.interval = shifted(slice.transfer->interval, process.offset_ns);
+        co_yield slice;
+    }
+}
+
+Generator<Slice> Contents::slices_of(const Track& track) const {
+    if (track.kind == Track::Kind::Thread) return thread_slices(track);
+    return track.kind == Track::Kind::Regions ? region_slices(track) : transfer_slices(track);
+}
+
+}  // namespace taskscope::exporting

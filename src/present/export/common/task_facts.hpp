@@ -1,0 +1,67 @@
+// What the trace says of one task beyond its times: attributes, fields and predecessors.
+#pragma once
+
+#include "present/export/common/contents.hpp"
+
+namespace taskscope::exporting {
+
+struct TaskAttributeName {
+    std::string_view name;
+    TaskAttribute TaskTable::*column;
+};
+
+inline constexpr std::array<TaskAttributeName, 4> kAttributes{{{"priority", &TaskTable::priority},
+                                                               {"iteration", &TaskTable::iteration},
+                                                               {"sequence", &TaskTable::sequence},
+                                                               {"flops", &TaskTable::flops}}};
+
+struct NamedValue {
+    std::string_view name;
+    FieldValue value;
+};
+
+struct Predecessor {
+    const ProcessContents* process = nullptr;
+    TaskId task;
+    bool of_end = false;  // it holds up the end of the other task, and not its start
+
+    std::uint64_t id() const { return process->id_of(task); }
+};
+
+// Each answer lasts until the next question of its kind.
+class TaskFacts {
+public:
+    // Without `with_edges`, no task has a predecessor.
+    TaskFacts(const Contents& contents, bool with_edges);
+
+    // Times of submission and readiness, and the attributes above, as far as they are known.
+    std::span<const NamedValue> attributes(const ProcessContents& process, TaskId task);
+    // The runtime's payload, then the hardware events that were counted.
+    std::span<const NamedValue> fields(const ProcessContents& process, TaskId task);
+    // "k=3 note=two words"
+    std::string fields_as_text(const ProcessContents& process, TaskId task);
+
+    // The edges that the summary counts, but for those from a process or a time that was not chosen.
+    std::span<const Predecessor> predecessors(const ProcessContents& process, TaskId task);
+    // Also control tasks, which pass on an order that is no edge. `task` may be one of them.
+    std::span<const Predecessor> predecessors_and_relays(const ProcessContents& process, TaskId task);
+    // The control tasks that lie on some path between two counted tasks.
+    Generator<TaskId> relays(const ProcessContents& process);
+
+private:
+    std::span<const Predecessor> collect(const ProcessContents& process, TaskId task, bool with_relays);
+    const Column<TaskId, std::uint8_t>& relay_marks(const ProcessContents& process);
+
+    bool with_edges_;
+    std::vector<Grouped<TaskId, Predecessor>> remote_predecessors_;  // by process
+    std::vector<NamedValue> attributes_;
+    std::vector<NamedValue> fields_;
+    std::vector<Predecessor> predecessors_;
+    const ProcessContents* marked_process_ = nullptr;
+    Column<TaskId, std::uint8_t> relay_marks_;
+};
+
+// StarPU's form: "17", or "2_17" in a trace of several processes. Control tasks come after all others.
+std::string job_id(const Contents& contents, const ProcessContents& process, TaskId task);
+
+}  // namespace taskscope::exporting

@@ -1,0 +1,1 @@
+taskscope_layer(export_svg USES taskscope_timeline)

@@ -1,0 +1,55 @@
+#include "base/text.hpp"
+#include "present/export/tables/writers.hpp"
+
+namespace taskscope::exporting {
+namespace {
+
+// A spreadsheet evaluates a cell that starts so, quoted or not.
+bool looks_like_formula(std::string_view text) {
+    const std::size_t first = text.find_first_not_of(' ');
+    return first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+}
+
+struct CellWriter {
+    Output& output;
+
+    void operator()(std::monostate /*null*/) const {}
+    void operator()(std::int64_t number) const {
+        const fmt::format_int digits(number);
+        output.write({digits.data(), digits.size()});
+    }
+    void operator()(double number) const { output.print("{}", number); }
+    void operator()(std::string_view text) const {
+        output.write(looks_like_formula(text) ? "\"'" : "\"");
+        const std::string safe = printable(text);
+        std::string_view rest = safe;
+        for (std::size_t quote = 0; (quote = rest.find('"')) != std::string_view::npos; rest.remove_prefix(quote + 1))
+            output.print("{}\"\"", rest.substr(0, quote));
+        output.write(rest);
+        output.write("\"");
+    }
+};
+
+}  // namespace
+
+void write_csv(const Job& job, const DataTable& table, Output& output) {
+    for (const DataTable::Column& column : table.columns)
+        output.print("{}{}", column.name, &column == &table.columns.back() ? '\n' : ',');
+    table.produce(job, [&](Row row) {
+        for (const Cell& cell : row) {
+            std::visit(CellWriter{output}, cell.value);
+            output.write(&cell + 1 == row.end() ? "\n" : ",");
+        }
+    });
+}
+
+void write_csv_directory(const Job& job, const std::filesystem::path& directory) {
+    std::filesystem::create_directory(directory);
+    for (const DataTable& table : data_tables()) {
+        Output output(directory / fmt::format("{}.csv", table.name));
+        write_csv(job, table, output);
+        output.finish();
+    }
+}
+
+}  // namespace taskscope::exporting

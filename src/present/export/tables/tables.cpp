@@ -1,0 +1,198 @@
+#include "present/export/tables/tables.hpp"
+
+#include "present/export/common/counters.hpp"
+#include "present/export/common/task_facts.hpp"
+
+namespace taskscope::exporting {
+namespace {
+
+Cell cell_if(bool known, const Cell& cell) { return known ? cell : Cell(std::nullopt); }
+Cell text_or_null(const std::string& text) { return cell_if(!text.empty(), text); }
+
+void about_rows(const Job& job, const RowSink& add) {
+    const auto say = [&](std::string_view key, const std::string& text) { add({key, text}); };
+    say("producer", job.signature());
+    say("trace", job.summary.trace.path);
+    if (!job.summary.selection.empty()) say("selection", job.summary.selection);
+    for (const std::string& warning : job.summary.warnings) say("warning", warning);
+}
+
+void process_rows(const Job& job, const RowSink& add) {
+    for (const ProcessContents& contents : job.contents.processes) {
+        const Process& process = contents.process;
+        add({contents.index, process.rank, text_or_null(process.host), text_or_null(process.command),
+             contents.offset_ns, contents.offset_ns + process.duration_ns, process.health.complete()});
+    }
+}
+
+void worker_rows(const Job& job, const RowSink& add) {
+    for (const ProcessContents& process : job.contents.processes) {
+        for (const WorkerTime& time : job.summary.processes[process.index]->time.workers) {
+            const Worker& worker = process.process.threads[time.thread].worker.value();
+            add({process.index, time.thread.value, worker.id, worker.name, worker.kind, worker.memory_node, time.tasks,
+                 worker.lifetime.duration_ns(), time.by_cause[Cause::Executing], time.sleeping_ns});
+        }
+    }
+}
+
+void kernel_rows(const Job& job, const RowSink& add) {
+    std::map<std::string_view, NameId> names;
+    for (const NameId id : job.contents.names.ids()) {
+        if (job.contents.names[id].kind == SliceKind::Task) names[job.contents.names[id].text] = id;
+    }
+    for (const NamedTimes& kernel : job.summary.profile.kernels) {
+        const Durations& times = kernel.durations;
+        add({kernel.name, text_or_null(kernel.source), job.colour_of(names.at(kernel.name)), times.count(),
+             times.total_ns(), times.mean_ns(), times.min_ns(), times.max_ns(), kernel.flops});
+    }
+}
+
+void task_rows(const Job& job, const RowSink& add) {
+    for (const ProcessContents& contents : job.contents.processes) {
+        const Process& process = contents.process;
+        const TaskTable& tasks = process.tasks;
+        for (const TaskId task : contents.tasks()) {
+            const ThreadId thread = process.thread_of(tasks.last_strand[task]);
+            const std::optional<Worker>& worker = process.threads[thread].worker;
+            const Measurements& measured = process.measurements;
+            const std::optional<std::int64_t> size = measured.size[task];
+            TaskId parent = tasks.parent[task];
+            if (parent && tasks.kind[parent] == TaskKind::Batch) parent = tasks.parent[parent];
+            add({contents.id_of(task), contents.index, contents.numbers.number_of(task), process.kernel_of(task).name,
+                 thread.value, worker ? Cell(worker->name) : std::nullopt, contents.submit_ns(task),
+                 contents.on_axis(tasks.ready_ns[task]), contents.on_axis(process.begin_ns(task)),
+                 contents.on_axis(process.end_ns(task)), process.own_ns(task),
+                 parent && tasks.counted(parent) ? Cell(contents.id_of(parent)) : std::nullopt, tasks.priority[task],
+                 tasks.iteration[task], tasks.sequence[task], tasks.flops[task], measured.bytes[task],
+                 size ? Cell(measured.sizes[static_cast<std::size_t>(*size)]) : std::nullopt});
+        }
+    }
+}
+
+void field_rows(const Job& job, const RowSink& add) {
+    TaskFacts facts(job.contents, false);
+    for (const ProcessContents& process : job.contents.processes) {
+        for (const TaskId task : process.tasks()) {
+            const std::uint64_t id = process.id_of(task);
+            for (const auto& [name, value] : facts.fields(process, task)) {
+                const auto* natural = std::get_if<std::uint64_t>(&value);
+                if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+                    add({id, name, *integer, std::nullopt, std::nullopt});
+                } else if (natural != nullptr && std::in_range<std::int64_t>(*natural)) {
+                    add({id, name, *natural, std::nullopt, std::nullopt});
+                } else if (const auto* real = std::get_if<double>(&value); real != nullptr && std::isfinite(*real)) {
+                    add({id, name, std::nullopt, *real, std::nullopt});
+                } else {
+                    add({id, name, std::nullopt, std::nullopt, to_text(value)});
+                }
+            }
+        }
+    }
+}
+
+void edge_rows(const Job& job, const RowSink& add) {
+    TaskFacts facts(job.contents, job.options.edges);
+    for (const ProcessContents& process : job.contents.processes) {
+        for (const TaskId task : process.tasks()) {
+            for (const Predecessor& predecessor : facts.predecessors(process, task))
+                add({predecessor.id(), process.id_of(task), std::string_view(predecessor.of_end ? "end" : "start")});
+        }
+    }
+}
+
+void access_rows(const Job& job, const RowSink& add) {
+    constexpr std::array<std::string_view, 7> kModeNames{"read",     "write",   "commute",  "reduce",
+                                                         "inoutset", "combine", "unordered"};
+    for (const ProcessContents& process : job.contents.processes) {
+        for (const TaskId task : process.tasks()) {
+            for (const Access access : process.process.tasks.accesses[task]) {
+                const std::uint64_t bytes = process.process.data[access.data()].bytes;
+                add({process.id_of(task), process.index, access.data().value,
+                     kModeNames[static_cast<std::size_t>(access.mode())], cell_if(bytes != 0, bytes)});
+            }
+        }
+    }
+}
+
+void slice_rows(const Job& job, const RowSink& add) {
+    const Contents& contents = job.contents;
+    for (const Track& track : contents.tracks) {
+        if (track.kind != Track::Kind::Thread) continue;
+        for (const Slice& slice : contents.slices_of(track)) {
+            add({track.process, track.thread.value, name_of(slice.kind), contents.names[slice.name].text,
+                 slice.task ? Cell(contents.processes[track.process].id_of(slice.task)) : std::nullopt,
+                 slice.interval.begin_ns, slice.interval.end_ns});
+        }
+    }
+}
+
+void region_rows(const Job& job, const RowSink& add) {
+    const Contents& contents = job.contents;
+    for (const Track& track : contents.tracks) {
+        if (track.kind != Track::Kind::Regions) continue;
+        for (const Slice& slice : contents.slices_of(track)) {
+            add({track.process, track.thread.value, contents.names[slice.name].text, slice.region->depth,
+                 slice.interval.begin_ns, slice.interval.end_ns, slice.interval.duration_ns()});
+        }
+    }
+}
+
+void transfer_rows(const Job& job, const RowSink& add) {
+    for (const ProcessContents& process : job.contents.processes) {
+        for (const Transfer& transfer : process.process.transfers) {
+            add({process.index, cell_if(static_cast<bool>(transfer.data), transfer.data.value), transfer.from_node,
+                 transfer.to_node, transfer.bytes, process.on_axis(transfer.interval.begin_ns),
+                 process.on_axis(transfer.interval.end_ns)});
+        }
+    }
+}
+
+void message_rows(const Job& job, const RowSink& add) {
+    for (const Delivery& message : job.contents.messages)
+        add({message.sender, message.receiver, message.send_ns, message.receive_ns, message.bytes, message.tag});
+}
+
+void counter_rows(const Job& job, const RowSink& add) {
+    const Counters counters(job.contents, nullptr);
+    for (const ProcessContents& process : job.contents.processes) {
+        for (const Event& sample : counters.samples_of(process))
+            add({process.index, counters.all()[sample.index].name, sample.time_ns, sample.value});
+    }
+}
+
+constexpr std::string_view kText = "TEXT";
+constexpr std::string_view kReal = "REAL";
+
+}  // namespace
+
+const std::vector<DataTable>& data_tables() {
+    // clang-format off
+    static const std::vector<DataTable> tables{
+        {"about", {{"subject", kText}, {"statement", kText}}, about_rows},
+        {"processes", {{"process"}, {"rank"}, {"host", kText}, {"command", kText}, {"start_ns"}, {"end_ns"},
+                       {"complete"}}, process_rows},
+        {"workers", {{"process"}, {"thread"}, {"id"}, {"name", kText}, {"kind", kText}, {"memory_node"}, {"tasks"},
+                     {"total_ns"}, {"executing_ns"}, {"sleeping_ns"}}, worker_rows},
+        {"kernels", {{"kernel", kText}, {"source", kText}, {"colour", kText}, {"count"}, {"total_ns"}, {"mean_ns"},
+                     {"min_ns"}, {"max_ns"}, {"flops", kReal}}, kernel_rows},
+        {"tasks", {{"id", "INTEGER PRIMARY KEY"}, {"process"}, {"number"}, {"kernel", kText}, {"thread"},
+                   {"worker", kText}, {"submit_ns"}, {"ready_ns"}, {"start_ns"}, {"end_ns"}, {"duration_ns"}, {"parent"},
+                   {"priority"}, {"iteration"}, {"sequence"}, {"flops"}, {"bytes"}, {"size", kText}}, task_rows},
+        {"fields", {{"task"}, {"name", kText}, {"integer_value"}, {"real_value", kReal}, {"text_value", kText}},
+         field_rows},
+        {"edges", {{"predecessor"}, {"successor"}, {"kind", kText}}, edge_rows},
+        {"accesses", {{"task"}, {"process"}, {"data"}, {"mode", kText}, {"bytes"}}, access_rows},
+        {"slices", {{"process"}, {"thread"}, {"category", kText}, {"name", kText}, {"task"}, {"start_ns"}, {"end_ns"}},
+         slice_rows},
+        {"regions", {{"process"}, {"thread"}, {"name", kText}, {"depth"}, {"start_ns"}, {"end_ns"}, {"duration_ns"}},
+         region_rows},
+        {"transfers", {{"process"}, {"data"}, {"from_node"}, {"to_node"}, {"bytes"}, {"start_ns"}, {"end_ns"}},
+         transfer_rows},
+        {"messages", {{"sender"}, {"receiver"}, {"send_ns"}, {"receive_ns"}, {"bytes"}, {"tag"}}, message_rows},
+        {"counters", {{"process"}, {"name", kText}, {"time_ns"}, {"value", kReal}}, counter_rows},
+    };
+    // clang-format on
+    return tables;
+}
+
+}  // namespace taskscope::exporting

@@ -1,0 +1,15 @@
+// The tables, as CSV and as a database.
+#pragma once
+
+#include "present/export/common/output.hpp"
+#include "present/export/tables/tables.hpp"
+
+namespace taskscope::exporting {
+
+void write_csv(const Job& job, const DataTable& table, Output& output);
+// Creates the directory, with NAME.csv for each table.
+void write_csv_directory(const Job& job, const std::filesystem::path& directory);
+
+void write_sqlite(const Job& job, const std::filesystem::path& file);
+
+}  // namespace taskscope::exporting

@@ -1,0 +1,1 @@
+taskscope_layer(json USES taskscope_timeline PkgConfig::rapidjson)

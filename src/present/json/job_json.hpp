@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/query/summary.hpp"
+#include "present/json/json_writer.hpp"
+
+namespace taskscope {
+
+// The summary's `communication`.
+void write_communication(JsonWriter& json, const Summary& summary);
+
+}  // namespace taskscope

@@ -1,0 +1,1 @@
+taskscope_layer(text USES taskscope_query)

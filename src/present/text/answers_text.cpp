@@ -1,0 +1,176 @@
+// predict, why, diff and gate.
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "present/text/measured_text.hpp"
+#include "present/text/reports.hpp"
+
+namespace taskscope {
+namespace {
+
+constexpr std::size_t kPlotWidth = 32;
+constexpr std::size_t kMaxDiffRows = 12;
+
+std::string signed_duration(Ns change_ns) { return (change_ns > 0 ? "+" : "") + format_duration(change_ns); }
+std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", 100 * fraction); }
+
+std::string range_of(const Prediction& prediction) {
+    return prediction.low_ns && prediction.high_ns
+               ? fmt::format("{} to {}", format_duration(*prediction.low_ns), format_duration(*prediction.high_ns))
+               : "-";
+}
+
+std::string submission_of(const Process& process, TaskId task) {
+    const std::string& because = process.unobserved.submissions;
+    return because.empty() ? "at " + format_duration(process.tasks.submit_ns[task]) : "unavailable, because " + because;
+}
+
+void write_scaling(Page& page, const Forecast& forecast) {
+    const auto speedup_of = [&](const Prediction& p) {
+        return p.predicted_ns ? ratio(forecast.observed_ns, *p.predicted_ns) : 0;
+    };
+    double best = 0;
+    for (const Prediction& prediction : forecast.predictions) best = std::max(best, speedup_of(prediction));
+    Table table{"rrrrrl", {"workers", "predicted", "range", "bound", "speed-up", ""}};
+    for (const Prediction& prediction : forecast.predictions) {
+        const auto& predicted_ns = prediction.predicted_ns;
+        table.rows.push_back({std::to_string(prediction.workers), predicted_ns ? format_duration(*predicted_ns) : "-",
+                              range_of(prediction), format_duration(prediction.bound_ns),
+                              predicted_ns ? fmt::format("{:.2f}x", speedup_of(prediction)) : "-",
+                              bar(ratio(speedup_of(prediction), best), kPlotWidth)});
+    }
+    page.table(std::move(table));
+}
+
+}  // namespace
+
+void write_text(Page& page, const Forecast& forecast) {
+    page.line(fmt::format("Observed: {} on {}", format_duration(forecast.observed_ns),
+                          count_of(forecast.observed_workers, "worker")));
+    for (const auto& [kernel, factor] : forecast.speedups)
+        page.line(fmt::format("With {} {:g} times as fast:", kernel, factor));
+    page.blank();
+    if (forecast.predictions.size() > 1) {
+        write_scaling(page, forecast);
+    } else if (!forecast.predictions.empty()) {
+        const Prediction& prediction = forecast.predictions.front();
+        if (const auto& predicted_ns = prediction.predicted_ns) {
+            page.line(fmt::format("Predicted on {}: {} ({:.2f} times as fast)", count_of(prediction.workers, "worker"),
+                                  format_duration(*predicted_ns), ratio(forecast.observed_ns, *predicted_ns)),
+                      Style::Bold);
+            page.line(fmt::format("Range over scheduling policies: {}", range_of(prediction)));
+        }
+        page.line(fmt::format("No schedule can beat {} on {}", format_duration(prediction.bound_ns),
+                              count_of(prediction.workers, "worker")));
+    }
+    page.blank();
+    if (!forecast.unavailable.empty())
+        page.paragraph("", "A prediction is unavailable, because " + forecast.unavailable + ".", Style::Warning);
+    if (forecast.replay_error)
+        page.line(fmt::format("Replay error: {:.1f}%", 100 * *forecast.replay_error), Style::Faint);
+    for (const std::string& note : forecast.notes) page.paragraph("note: ", note, Style::Faint);
+}
+
+void write_text(Page& page, const Process& process, const TaskIndex& index, const Explanation& explanation,
+                Ns slack_ns) {
+    const TaskId task = explanation.task;
+    const Label& label = process.kernel_of(task);
+    page.paragraph(
+        "",
+        fmt::format("{} (task {}) started at {} on {} and ran for {}.", index.name_of(task), index.number_of(task),
+                    format_duration(process.begin_ns(task)), explanation.worker, format_duration(process.own_ns(task))),
+        Style::Bold);
+    write_task_detail(page, process, task);
+    page.paragraph("", explanation.verdict);
+    page.blank();
+    Table table{"lrrl", {"waited for", "from", "length", ""}};
+    for (const Delay& delay : explanation.delays) {
+        table.rows.push_back({std::string(name_of(delay.kind)), format_duration(delay.interval.begin_ns),
+                              format_duration(delay.interval.duration_ns()), delay.text});
+    }
+    if (!table.rows.empty()) page.table(std::move(table));
+    page.blank();
+    std::vector<TaskId> latest = explanation.predecessors;
+    std::sort(latest.begin(), latest.end(), [&](TaskId a, TaskId b) { return process.end_ns(a) > process.end_ns(b); });
+    std::vector<std::string> names;
+    for (const TaskId predecessor : std::span(latest).first(std::min<std::size_t>(latest.size(), 6))) {
+        names.push_back(fmt::format("{} (task {}, ended at {})", index.name_of(predecessor),
+                                    index.number_of(predecessor), format_duration(process.end_ns(predecessor))));
+    }
+    if (names.size() < latest.size()) names.emplace_back("and more");
+    page.paragraph("Depends on: ", names.empty() ? "no task" : fmt::format("{}", fmt::join(names, ", ")));
+    page.paragraph("Submitted:  ",
+                   submission_of(process, task) + (label.site.empty() ? "" : " from " + label.site.str()));
+    page.paragraph("Slack:      ", slack_ns == 0
+                                       ? "none: it lies on the critical path"
+                                       : format_duration(slack_ns) + " before it would lengthen the critical path");
+}
+
+void write_text(Page& page, const Diff& diff) {
+    for (const auto& [name, summary] : {std::pair("A  ", &diff.a), std::pair("B  ", &diff.b)}) {
+        page.paragraph(name,
+                       fmt::format("{}: {} on {}, {}", summary->trace.path, format_duration(summary->trace.wall_ns()),
+                                   count_of(summary->workers, "worker"), count_of(summary->profile.tasks, "task")));
+    }
+    const Ns change_ns = diff.b.trace.wall_ns() - diff.a.trace.wall_ns();
+    page.line(fmt::format("B is {} {} ({})", format_duration(std::abs(change_ns)), change_ns > 0 ? "slower" : "faster",
+                          signed_percent(ratio(change_ns, diff.a.trace.wall_ns()))),
+              Style::Bold);
+    std::vector<DiffRow> causes = diff.causes;
+    std::stable_sort(causes.begin(), causes.end(), [](const DiffRow& x, const DiffRow& y) {
+        return std::abs(x.change_ns()) > std::abs(y.change_ns());
+    });
+    Table by_cause{"lrrrl", {"wall time by cause", "A", "B", "change", ""}};
+    for (const DiffRow& row : causes) {
+        if (row.a_ns == 0 && row.b_ns == 0) continue;
+        by_cause.rows.push_back({row.name, row.a_known ? format_duration(row.a_ns) : "-",
+                                 row.b_known ? format_duration(row.b_ns) : "-",
+                                 row.a_known && row.b_known ? signed_duration(row.change_ns()) : "-",
+                                 bar(std::abs(ratio(row.change_ns(), causes.front().change_ns())), 20)});
+    }
+    page.blank();
+    page.table(std::move(by_cause));
+    Table by_kernel{"lrrrrr", {"executing, by kernel", "calls A", "calls B", "mean A", "mean B", "change"}};
+    for (const DiffRow& row : std::span(diff.kernels).first(std::min(diff.kernels.size(), kMaxDiffRows))) {
+        by_kernel.rows.push_back({row.name, format_count(row.a_calls), format_count(row.b_calls),
+                                  row.a_calls > 0 ? format_duration(row.a_mean_ns) : "-",
+                                  row.b_calls > 0 ? format_duration(row.b_mean_ns) : "-",
+                                  signed_duration(row.change_ns())});
+    }
+    page.blank();
+    if (!by_kernel.rows.empty()) page.table(std::move(by_kernel));
+    if (diff.kernels.size() > kMaxDiffRows)
+        page.line(fmt::format("and {} more; --json lists all", diff.kernels.size() - kMaxDiffRows), Style::Faint);
+    page.blank();
+    const auto differences =
+        std::span(diff.graph_differences).first(std::min(diff.graph_differences.size(), kMaxDiffRows));
+    const bool whole_graphs = edges_observed(diff.a.trace) && edges_observed(diff.b.trace);
+    const char* same = whole_graphs ? "The task graphs have the same counts and depth."
+                                    : "The counts of tasks are the same; edges cannot be compared.";
+    page.paragraph(
+        "", differences.empty() ? same : fmt::format("The task graphs differ in {}.", fmt::join(differences, "; ")));
+    page.paragraph("", "Two single runs cannot tell a change from noise; `taskscope gate` can.", Style::Faint);
+    for (const std::string& warning : diff.warnings) page.paragraph("warning: ", warning, Style::Warning);
+}
+
+void write_text(Page& page, const GateResult& result) {
+    const Style style = result.verdict == Verdict::Pass ? Style::Good : Style::Bad;
+    const std::string sample = result.settings.paired
+                                   ? count_of(result.a_ns.size(), "pair")
+                                   : fmt::format("{} and {} runs", result.a_ns.size(), result.b_ns.size());
+    page.paragraph("",
+                   fmt::format("{}: B takes {} against A, between {} and {} ({}, tolerance {:g}%)",
+                               name_of(result.verdict), signed_percent(result.change), signed_percent(result.lower),
+                               signed_percent(result.upper), sample, 100 * result.settings.tolerance),
+                   result.verdict == Verdict::Inconclusive ? Style::Warning : style);
+    for (const KernelRegression& kernel : result.slower_kernels)
+        page.paragraph("  ", fmt::format("{} is slower: {}", kernel.name, signed_percent(kernel.change)));
+    if (result.verdict != Verdict::Inconclusive) return;
+    page.paragraph(
+        "", result.runs_needed
+                ? fmt::format("At this noise, about {} runs of each would decide it; so might a wider --tolerance.",
+                              *result.runs_needed)
+                : "The change is too close to the tolerance for more runs to decide it.");
+}
+
+}  // namespace taskscope

@@ -1,0 +1,1 @@
+taskscope_layer(timeline USES taskscope_query)

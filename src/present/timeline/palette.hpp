@@ -1,0 +1,24 @@
+// Colours. Tasks get strong ones; idle time gets pale ones and a thinner band, so the two never look alike.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/analysis/causes.hpp"
+
+namespace taskscope {
+
+inline constexpr std::string_view kNeutralColour = "#9aa3ad";
+
+std::string_view colour_of(Cause cause);
+
+// Okabe and Ito's colours, then Paul Tol's; it repeats after that.
+std::string_view safe_colour(std::size_t index);
+
+// PLASMA's colour for a name such as "dgemm", "CORE_zpotrf" or "gemm (a.c:3)"; empty if it has none.
+std::string_view plasma_colour(std::string_view name);
+
+// PLASMA's where it has one, and for the rest safe colours that look unlike those.
+std::vector<std::string_view> familiar_colours(const std::vector<std::string>& names);
+
+}  // namespace taskscope

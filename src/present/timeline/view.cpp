@@ -1,0 +1,108 @@
+#include "present/timeline/view.hpp"
+
+#include "base/parallel.hpp"
+
+namespace taskscope {
+namespace {
+
+// The program's own code is a stop only where it is long enough to see.
+std::vector<JobPath::Stop> stops_on_path(const Summary& summary) {
+    std::vector<JobPath::Stop> stops;
+    const auto add = [&](const JobPath::Stop& stop) {
+        const Process& process = summary.trace.processes[stop.process];
+        const bool is_task = process.tasks.kind[process.strands.task[stop.strand]] == TaskKind::Explicit;
+        if (process.strands.weight_ns(stop.strand) > (is_task ? 0 : process.duration_ns / 2000)) stops.push_back(stop);
+    };
+    if (!summary.job || !summary.spans_ranks()) {
+        const auto main = static_cast<std::uint32_t>(&summary.main->process - summary.trace.processes.data());
+        for (const StrandId strand : summary.main->path.strands) add({main, strand});
+    } else if (summary.job->path) {
+        for (const JobPath::Stop& stop : summary.job->path->stops) add(stop);
+    }
+    return stops;
+}
+
+// A message's end on a thread that has no lane is drawn on the first lane of its process.
+std::vector<Arrow> arrows_of(const TraceView& view) {
+    std::vector<std::optional<std::uint32_t>> first_lane(view.processes.size());
+    for (std::size_t lane = view.lanes.size(); lane-- > 0;)
+        first_lane[view.lanes[lane]->process] = static_cast<std::uint32_t>(lane);
+    std::vector<Arrow> arrows;
+    for (const auto& [from, to, bytes, tag] : view.trace.messages) {
+        const auto lane_of = [&](const Message::End& end) {
+            return end.thread ? view.processes[end.process]->lane_of_thread[end.thread] : first_lane[end.process];
+        };
+        const auto time_of = [&](const Message::End& end) {
+            return end.time_ns + view.processes[end.process]->offset_ns;
+        };
+        const std::optional<std::uint32_t> from_lane = lane_of(from);
+        const std::optional<std::uint32_t> to_lane = lane_of(to);
+        if (from_lane && to_lane)
+            arrows.push_back({{time_of(from), std::max(time_of(from), time_of(to))}, *from_lane, *to_lane, bytes, tag});
+    }
+    return arrows;
+}
+
+}  // namespace
+
+ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns offset)
+    : analysis(of),
+      offset_ns(offset),
+      index(of.process),
+      classes(of, legend),
+      lane_of_thread(of.process.threads.size(), 0) {
+    const TaskTable& tasks = of.process.tasks;
+    successors = {tasks.size(), [&](auto emit) {
+                      for (const TaskId task : tasks.ids()) {
+                          for (const TaskId predecessor : tasks.predecessors[task]) emit(predecessor, task);
+                      }
+                  }};
+    if (!of.graph) return;
+    turns.emplace(of.process, *of.graph);
+    message_waits.emplace(of.process, *of.graph);
+}
+
+TraceView::TraceView(Trace loaded, std::string selection)
+    : trace(std::move(loaded)), summary(summarise(trace, {.timeline = true}, std::move(selection))), legend(summary) {
+    std::map<std::string, Ns> first_origin_ns;
+    for (const Process& process : trace.processes) {
+        Ns& first_ns = first_origin_ns.try_emplace(process.clock_domain, kNever).first->second;
+        first_ns = std::min(first_ns, process.origin_ns);
+    }
+    for (const auto& analysis : summary.processes) {
+        const Process& process = analysis->process;
+        processes.push_back(std::make_unique<ProcessView>(*analysis, legend,
+                                                          process.origin_ns - first_origin_ns[process.clock_domain]));
+        if (analysis.get() == summary.main) main = processes.back().get();
+    }
+    const auto build_lanes = [&] {
+        for (std::size_t i = 0; i < processes.size(); ++i) {
+            for (std::unique_ptr<Lane>& lane : lanes_of(processes[i]->context)) {
+                lane->process = i;
+                if (lane->thread) processes[i]->lane_of_thread[lane->thread] = static_cast<std::uint32_t>(lanes.size());
+                lanes.push_back(std::move(lane));
+            }
+        }
+    };
+    in_parallel(build_lanes, [&] { tracks = tracks_of(main->analysis, main->classes, legend, main->offset_ns); });
+    path = stops_on_path(summary);
+    arrows = MessageArrows(arrows_of(*this));
+}
+
+std::vector<std::size_t> TraceView::path_steps_in(const Interval& range, std::size_t limit) const {
+    const auto index_where = [&](auto is_before) {
+        return static_cast<std::size_t>(std::partition_point(path.begin(), path.end(), is_before) - path.begin());
+    };
+    // One more on each side, so that the line reaches the edges.
+    const std::size_t first =
+        std::max<std::size_t>(index_where([&](const auto& stop) { return on_axis(stop).end_ns <= range.begin_ns; }),
+                              1) -
+        1;
+    const std::size_t last =
+        std::min(index_where([&](const auto& stop) { return on_axis(stop).begin_ns < range.end_ns; }) + 1, path.size());
+    std::vector<std::size_t> steps;
+    for (std::size_t i = first; i < last; i += (last - first + limit - 1) / limit) steps.push_back(i);
+    return steps;
+}
+
+}  // namespace taskscope

@@ -1,0 +1,63 @@
+// A trace made ready for the viewer: its summary, and indexes that answer any zoom level quickly.
+// All its methods may be called from several threads.
+#pragma once
+
+#include "engine/query/why.hpp"
+#include "present/timeline/lane.hpp"
+#include "present/timeline/message_arrows.hpp"
+#include "present/timeline/tracks.hpp"
+
+namespace taskscope {
+
+struct ProcessView {
+    ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns offset);
+
+    const ProcessAnalysis& analysis;
+    Ns offset_ns;  // of its time 0 on the common axis
+    TaskIndex index;
+    TaskClasses classes;
+    LaneContext context{analysis, index, classes};
+    Grouped<TaskId, TaskId> successors;
+    std::optional<Turns> turns;                 // set if the graph is available
+    std::optional<MessageWaits> message_waits;  // likewise
+    Column<ThreadId, std::uint32_t> lane_of_thread;
+
+    std::uint32_t lane_of(StrandId strand) const { return lane_of_thread[analysis.process.thread_of(strand)]; }
+    Interval on_axis(const Interval& own) const { return {own.begin_ns + offset_ns, own.end_ns + offset_ns}; }
+    Interval from_axis(const Interval& common) const {
+        return {common.begin_ns - offset_ns, common.end_ns - offset_ns};
+    }
+};
+
+class TraceView {
+public:
+    TraceView(Trace loaded, std::string selection);
+    TraceView(const TraceView&) = delete;
+    TraceView& operator=(const TraceView&) = delete;
+    ~TraceView() = default;
+
+    Trace trace;
+    Summary summary;
+    Legend legend;
+    std::vector<std::unique_ptr<ProcessView>> processes;
+    const ProcessView* main = nullptr;
+    std::vector<std::unique_ptr<Lane>> lanes;
+    std::vector<Track> tracks;        // of the main process
+    std::vector<JobPath::Stop> path;  // the steps of the observed critical path that are worth a stop
+    MessageArrows arrows;
+
+    // In the lane's own time, as its spans are.
+    Interval range_in(const Lane& lane, const Interval& common) const {
+        return processes[lane.process]->from_axis(common);
+    }
+
+    Interval on_axis(const JobPath::Stop& stop) const {
+        const ProcessView& view = *processes[stop.process];
+        return view.on_axis(view.analysis.process.strands.interval(stop.strand));
+    }
+
+    // Indexes into `path` of the steps that overlap `range`, evenly thinned to `limit`.
+    std::vector<std::size_t> path_steps_in(const Interval& range, std::size_t limit) const;
+};
+
+}  // namespace taskscope

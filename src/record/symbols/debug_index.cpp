@@ -1,0 +1,82 @@
+#include "record/symbols/debug_index.hpp"
+
+#include <dwarf.h>
+#include <algorithm>
+#include <cstring>
+
+namespace taskscope::symbols {
+
+bool is_outlined(std::string_view symbol) {
+    return symbol.find("._omp_fn.") != std::string_view::npos || symbol.find(".omp_") != std::string_view::npos;
+}
+
+DebugIndex::DebugIndex(Dwfl_Module* module) {
+    for (int i = 1, count = dwfl_module_getsymtab(module); i < count; ++i) {
+        GElf_Sym symbol;
+        GElf_Addr address = 0;
+        const char* name = dwfl_module_getsym_info(module, i, &symbol, &address, nullptr, nullptr, nullptr);
+        const int type = name != nullptr ? GELF_ST_TYPE(symbol.st_info) : STT_FILE;
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol.st_size == 0 ||
+            symbol.st_shndx == SHN_UNDEF)
+            continue;
+        const int binding = GELF_ST_BIND(symbol.st_info);
+        symbols_.push_back({address,
+                            binding == STB_GLOBAL ? 2
+                            : binding == STB_WEAK ? 1
+                                                  : 0,
+                            address + symbol.st_size, name});
+    }
+    std::reverse(symbols_.begin(), symbols_.end());
+    std::stable_sort(symbols_.begin(), symbols_.end(), [](const Symbol& a, const Symbol& b) {
+        return std::pair(a.begin, a.rank) < std::pair(b.begin, b.rank);
+    });
+    // clang writes no table of the units' addresses.
+    Dwarf* debug = dwfl_module_getdwarf(module, &bias_);
+    Dwarf_Die unit;
+    for (Dwarf_CU* next = nullptr;
+         debug != nullptr && dwarf_get_units(debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+        Dwarf_Addr base = 0;
+        Dwarf_Addr begin = 0;
+        Dwarf_Addr end = 0;
+        for (std::ptrdiff_t range = 0; (range = dwarf_ranges(&unit, range, &base, &begin, &end)) > 0;) {
+            // The linker leaves code that it has dropped at 0.
+            if (begin > 1 && begin < end) units_.try_emplace(begin, UnitRange{end, unit});
+        }
+    }
+}
+
+const char* DebugIndex::symbol_at(Dwarf_Addr address) const {
+    const auto after =
+        std::partition_point(symbols_.begin(), symbols_.end(), [&](const Symbol& s) { return s.begin <= address; });
+    return after != symbols_.begin() && address < std::prev(after)->end ? std::prev(after)->name : nullptr;
+}
+
+Dwarf_Die* DebugIndex::unit_at(Dwarf_Addr& address) {
+    address -= bias_;
+    const auto after = units_.upper_bound(address);
+    return after != units_.begin() && address < std::prev(after)->second.end ? &std::prev(after)->second.unit : nullptr;
+}
+
+// Compilers put outlined code beside its function, not inside it, so that function is found by position in the source.
+std::pair<const char*, const char*> DebugIndex::function_around(Dwarf_Die* unit, const std::string& file, int line) {
+    const auto [entry, added] = functions_.try_emplace(unit->addr);
+    FunctionsByPlace& functions = entry->second;
+    const auto add = [](Dwarf_Die* function, void* context) -> int {
+        const char* name = dwarf_diename(function);
+        const char* declared_in = dwarf_decl_file(function);
+        int declared_at = 0;
+        if (name == nullptr || is_outlined(name) || std::strncmp(name, "operator()", 10) == 0 ||
+            declared_in == nullptr || dwarf_decl_line(function, &declared_at) != 0 || declared_at <= 0)
+            return DWARF_CB_OK;
+        Dwarf_Attribute attribute;
+        const char* linkage = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+        static_cast<FunctionsByPlace*>(context)->try_emplace({declared_in, declared_at}, name, linkage);
+        return DWARF_CB_OK;
+    };
+    if (added) dwarf_getfuncs(unit, add, &functions, 0);
+    const auto after = functions.upper_bound({file, line});
+    if (after == functions.begin() || std::prev(after)->first.first != file) return {};
+    return std::prev(after)->second;
+}
+
+}  // namespace taskscope::symbols

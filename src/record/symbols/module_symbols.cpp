@@ -1,0 +1,135 @@
+#include "record/symbols/module_symbols.hpp"
+
+#include <cxxabi.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <algorithm>
+#include <boost/iterator/counting_iterator.hpp>
+#include <cstdlib>
+#include <cstring>
+
+#include "record/symbols/debug_index.hpp"
+
+namespace taskscope::symbols {
+namespace {
+
+std::string demangled(const std::string& symbol) {
+    if (!symbol.starts_with("_Z")) return symbol;
+    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
+    return text ? text.get() : symbol;
+}
+
+// "void ns::f<int>(int) const" -> "ns::f<int>"
+std::string without_signature(std::string name) {
+    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+    for (std::size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;) name.erase(at, kAnonymous.size());
+    std::size_t start = 0;
+    int depth = 0;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        if (depth == 0 && name.compare(i, 8, "operator") == 0) return name.substr(start, name.rfind('(') - start);
+        if (name[i] == '<') ++depth;
+        if (name[i] == '>') --depth;
+        if (depth == 0 && name[i] == ' ') start = i + 1;
+        if (depth == 0 && name[i] == '(') return name.substr(start, i - start);
+    }
+    return name;
+}
+
+// Inlined code can share a function's first address; the first row there is the function's own.
+Dwarf_Line* first_line_at(Dwarf_Die* unit, Dwarf_Addr address) {
+    Dwarf_Lines* lines = nullptr;
+    std::size_t count = 0;
+    if (dwarf_getsrclines(unit, &lines, &count) != 0) return nullptr;
+    const auto is_before = [&](std::size_t row) {
+        Dwarf_Addr at = 0;
+        return dwarf_lineaddr(dwarf_onesrcline(lines, row), &at) == 0 && at < address;
+    };
+    using Row = boost::counting_iterator<std::size_t>;
+    for (std::size_t i = *std::partition_point(Row(0), Row(count), is_before); i < count; ++i) {
+        Dwarf_Line* line = dwarf_onesrcline(lines, i);
+        Dwarf_Addr at = 0;
+        bool ends_sequence = false;
+        dwarf_lineaddr(line, &at);
+        dwarf_lineendsequence(line, &ends_sequence);
+        if (at != address) break;
+        if (!ends_sequence) return line;
+    }
+    return nullptr;
+}
+
+// A call that the optimiser merged or moved has line 0; the code that sets up its arguments still has the real one.
+Dwarf_Line* line_around(Dwarf_Die* unit, Dwarf_Addr address) {
+    constexpr Dwarf_Addr kMaxBytesBack = 64;
+    for (Dwarf_Addr back = 0; back <= kMaxBytesBack && back <= address; ++back) {
+        Dwarf_Line* line = dwarf_getsrc_die(unit, address - back);
+        if (int number = 0; line == nullptr || (dwarf_lineno(line, &number) == 0 && number != 0)) return line;
+    }
+    return nullptr;
+}
+
+// Separate debug files are looked up by build id alone: libdwfl's standard search would also ask network servers.
+int open_debug_file(Dwfl_Module* module, void** /*user*/, const char* /*name*/, Dwarf_Addr /*base*/,
+                    const char* /*file*/, const char* /*link*/, GElf_Word /*crc*/, char** /*found*/) {
+    const unsigned char* id = nullptr;
+    GElf_Addr where = 0;
+    const int size = dwfl_module_build_id(module, &id, &where);
+    if (size < 2) return -1;
+    const std::string path =
+        fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", id[0], fmt::join(id + 1, id + size, ""));
+    return open(path.c_str(), O_RDONLY | O_CLOEXEC);
+}
+
+constexpr Dwfl_Callbacks kLocalFilesOnly{nullptr, open_debug_file, dwfl_offline_section_address, nullptr};
+
+}  // namespace
+
+std::string source_name_of_symbol(const std::string& symbol) {
+    // The suffixes of outlined and specialised copies start at a dot, which no source name holds.
+    std::string name = symbol.substr(0, symbol.find('.'));
+    if (const std::size_t module_end = name.find("_MOD_"); name.starts_with("__") && module_end != std::string::npos) {
+        return name.substr(module_end + 5);
+    }
+    return name.starts_with("_Z") ? without_signature(demangled(name)) : name;
+}
+
+ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_id)
+    : session_(dwfl_begin(&kLocalFilesOnly), dwfl_end) {
+    if (!session_) return;
+    Dwfl_Module* module = dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true);
+    dwfl_report_end(session_.get(), nullptr, nullptr);
+    if (module == nullptr) return;
+    const unsigned char* id = nullptr;
+    GElf_Addr where = 0;
+    const int size = dwfl_module_build_id(module, &id, &where);
+    if (build_id.empty() || (size > 0 && build_id == std::string(id, id + size)))
+        index_ = std::make_unique<DebugIndex>(module);
+}
+
+ModuleSymbols::~ModuleSymbols() = default;
+
+const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
+    const auto [known, added] = places_.try_emplace({offset, entry});
+    SourcePlace& place = known->second;
+    if (!added || !index_) return place;
+    if (const char* name = index_->symbol_at(offset)) {
+        place.function = source_name_of_symbol(name);
+        place.outlined = is_outlined(name);
+    }
+    Dwarf_Addr address = offset;
+    Dwarf_Die* unit = index_->unit_at(address);
+    if (unit == nullptr) return place;
+    Dwarf_Line* line = entry ? first_line_at(unit, address) : nullptr;
+    if (line == nullptr) line = line_around(unit, address);
+    const char* file = dwarf_linesrc(line, nullptr, nullptr);
+    if (file == nullptr || dwarf_lineno(line, &place.line) != 0) return place;
+    place.file = file;
+    if (!place.outlined && entry) return place;
+    if (const auto [name, linkage] = index_->function_around(unit, place.file, place.line); name != nullptr)
+        place.function =
+            linkage != nullptr && std::strncmp(linkage, "_Z", 2) == 0 ? source_name_of_symbol(linkage) : name;
+    return place;
+}
+
+}  // namespace taskscope::symbols

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "trace/model/process.hpp"
+
+namespace taskscope::import {
+
+// Puts ranks with clocks of their own on one clock, and matches sends with receives.
+void align_and_match(Trace& trace);
+
+}  // namespace taskscope::import
