@@ -13,6 +13,17 @@ function(taskscope_add_folders)
     endforeach()
 endfunction()
 
+# Most of a file's time goes to the headers, and to the same templates as in its neighbours.
+function(taskscope_compile_as_one target)
+    get_target_property(sources ${target} SOURCES)
+    list(LENGTH sources count)
+    if(TASKSCOPE_UNITY AND count GREATER 1)
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+        # GCC takes the included files for headers.
+        target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    endif()
+endfunction()
+
 # A layer of the command-line program: one static library per folder, linked only to the layers that it may use.
 # SOURCES, if given, takes the place of the whole folder.
 function(taskscope_layer name)
@@ -21,6 +32,7 @@ function(taskscope_layer name)
         taskscope_folder_sources(layer_SOURCES)
     endif()
     add_library(taskscope_${name} STATIC ${layer_SOURCES})
+    taskscope_compile_as_one(taskscope_${name})
     set_property(GLOBAL APPEND PROPERTY TASKSCOPE_LAYERS taskscope_${name})
     target_include_directories(taskscope_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
     target_link_libraries(taskscope_${name} PUBLIC ${layer_USES})

@@ -2,7 +2,7 @@
 # Shared by the other scripts: installs Debian packages and builds. Source it from the repository's root.
 
 build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev libcereal-dev libcli11-dev libcpp-httplib-dev
-    libdw-dev libfmt-dev libprotozero-dev libsqlite3-dev libzstd-dev zlib1g-dev rapidjson-dev robin-map-dev)
+    libdw-dev libfmt-dev libprotozero-dev libsqlite3-dev libtbb-dev libutf8proc-dev libzstd-dev zlib1g-dev rapidjson-dev robin-map-dev)
 # shellcheck disable=SC2034  # these are used by the scripts that source this one
 {
     demo_packages=(libopenblas-dev liblapacke-dev libomp-dev libstarpu-dev libotf2-trace-dev)

@@ -32,6 +32,11 @@ TASKSCOPE_FUNCTION void taskscope_blocked_begin(taskscope_name name, taskscope_c
     TASKSCOPE_OR_NOTHING;
 TASKSCOPE_FUNCTION void taskscope_blocked_end(uint64_t ago_ns) TASKSCOPE_OR_NOTHING;
 
+/* These two say more of the current call: where the program made it, as a name from taskscope_intern_code; and whom it
+ * is about to wait for, which is shown if it never returns. Either of `peer` and `tag` is negative for "any". */
+TASKSCOPE_FUNCTION void taskscope_blocked_at(taskscope_name site) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_blocked_on(int32_t peer, int32_t tag) TASKSCOPE_OR_NOTHING;
+
 /* ---- Requests ---- */
 
 /* Never used twice in a process. 0 stands for a request that is posted and completed by the current call. */
@@ -58,13 +63,19 @@ typedef enum taskscope_pattern {
     TASKSCOPE_PATTERN_UNKNOWN = 0,
     TASKSCOPE_PATTERN_ALL_TO_ALL = 1,
     TASKSCOPE_PATTERN_FROM_ROOT = 2,
-    TASKSCOPE_PATTERN_TO_ROOT = 3
+    TASKSCOPE_PATTERN_TO_ROOT = 3,
+    TASKSCOPE_PATTERN_PREFIX = 4, /* each waits for those before it; `root` is its own place in that order */
+    TASKSCOPE_PATTERN_LISTED = 5  /* this rank waits for those that taskscope_collective_sources names */
 } taskscope_pattern;
 
 /* `sequence` counts the communicator's collectives from 0. `root` is negative if there is none. */
 TASKSCOPE_FUNCTION void taskscope_collective(taskscope_request request, uint64_t communicator, uint64_t sequence,
                                              uint32_t members, taskscope_pattern pattern, int32_t root)
     TASKSCOPE_OR_NOTHING;
+
+/* Of the collective that this thread recorded last. Only the first TASKSCOPE_MAX_SOURCES are kept. */
+#define TASKSCOPE_MAX_SOURCES 64
+TASKSCOPE_FUNCTION void taskscope_collective_sources(const int32_t* ranks, uint32_t count) TASKSCOPE_OR_NOTHING;
 
 /* Completes a send or a collective, from any thread. For a request that is complete already, it says that the current
  * call waited for it. */

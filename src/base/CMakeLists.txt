@@ -1,1 +1,1 @@
-taskscope_layer(base USES Boost::headers fmt::fmt tsl::robin_map Threads::Threads)
+taskscope_layer(base USES Boost::headers fmt::fmt tsl::robin_map Threads::Threads TBB::tbb PkgConfig::utf8proc)

@@ -10,15 +10,6 @@ namespace taskscope {
 
 void* allocate_pages(std::size_t bytes);
 void release_pages(void* memory, std::size_t bytes) noexcept;
-// The next columns are cut from one block of this size, so that none of them is rounded up to whole huge pages. What
-// stays untouched costs nothing.
-void set_pages_aside(std::size_t bytes);
-// For a column's reserved room that is about to be written: it gets released pages, if there are any, and not new ones.
-void back_with_spare_pages(void* room, std::size_t bytes);
-// Has the system supply the first huge page from `next` on, so that whoever writes there does not wait for it.
-void prepare_pages(void* next);
-// Released pages are kept for the next columns. This gives them to the system, once no more large ones will be made.
-void return_spare_pages();
 
 template <typename T>
 struct PageAllocator {

@@ -27,6 +27,11 @@ public:
     void add(Ns duration_ns);
     // So many, of which only the sum is known.
     void add_folded(std::uint64_t count, Ns total_ns);
+    // Takes time off the total that two of them share, as the levels of a recursion do.
+    void discount(Ns shared_ns) {
+        in_buckets();
+        total_ns_ -= shared_ns;
+    }
     void merge(const Durations& other);
     // From what `buckets`, `total_ns` and `min_ns` gave.
     static Durations restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns);

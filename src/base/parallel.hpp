@@ -8,8 +8,7 @@ namespace taskscope {
 // The number of cores that this process may run on.
 std::size_t usable_cores();
 
-// Calls `job(i)` for each i below `count`, started in that order, on up to one thread per core. A thread that finds no
-// job left helps with the loops nested in this one. The first exception is rethrown.
+// Calls `job(i)` for each i below `count`, on up to one thread per core. The first exception is rethrown.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& job);
 
 template <typename... Jobs>

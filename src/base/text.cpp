@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 #include <array>
 #include <cctype>
 #include <charconv>
@@ -37,20 +38,10 @@ struct Character {
 };
 
 Character first_character(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) return {lead, 1};
-    if (lead < 0xC0 || lead > 0xF4) return {};
-    const std::size_t bytes = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-    if (text.size() < bytes) return {};
-    char32_t code = lead & (0xFFU >> (bytes + 1));
-    for (std::size_t i = 1; i < bytes; ++i) {
-        const auto next = static_cast<unsigned char>(text[i]);
-        if ((next & 0xC0) != 0x80) return {};
-        code = code << 6 | (next & 0x3F);
-    }
-    constexpr std::array<char32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
-    if (code < kSmallest[bytes] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return {};
-    return {code, bytes};
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t bytes =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    return bytes > 0 ? Character{static_cast<char32_t>(code), static_cast<std::size_t>(bytes)} : Character{};
 }
 
 bool steers_the_terminal(char32_t code) {
@@ -142,9 +133,7 @@ std::size_t display_width(std::string_view text) {
     std::size_t width = 0;
     while (!text.empty()) {
         const auto [code, bytes] = first_character(text);
-        const bool combining = code >= 0x300 && code < 0x370;
-        const bool wide = (code >= 0x2E80 && code < 0xD7A4) || (code >= 0xFF01 && code < 0xFF61) || code >= 0x1F300;
-        if (!combining) width += wide ? 2 : 1;
+        width += bytes > 1 ? static_cast<std::size_t>(utf8proc_charwidth(static_cast<utf8proc_int32_t>(code))) : 1;
         text.remove_prefix(std::max<std::size_t>(bytes, 1));
     }
     return width;

@@ -7,14 +7,14 @@ namespace {
 
 constexpr int kExitOddities = 3;
 
-struct Arguments {
+struct CheckArguments {
     std::optional<std::string> trace;
     TimeUnitOption time_unit;
     bool json = false;
     bool strict = false;
 };
 
-int run(const Arguments& arguments) {
+int run(const CheckArguments& arguments) {
     const Selection selection{.time_unit = arguments.time_unit.parsed()};
     const std::string path = trace_path(arguments.trace);
     const AnswerCache cache(std::vector{path});
@@ -29,7 +29,7 @@ int run(const Arguments& arguments) {
 
 Command check_command() {
     return {"check", "What is lost, odd or impossible in a trace", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<CheckArguments>();
                 declare_trace(options, arguments->trace);
                 options.flag("--json", arguments->json, "Print JSON");
                 options.flag("--strict", arguments->strict, "Exit with 3 if there is any oddity");

@@ -4,7 +4,9 @@
 
 #include "base/number.hpp"
 #include "base/text.hpp"
+#include "cli/long_run.hpp"
 #include "engine/query/check.hpp"
+#include "engine/query/piece_by_piece.hpp"
 #include "inproc/wire/frame.hpp"
 #include "trace/import/common/words.hpp"
 #include "trace/import/dispatch/formats.hpp"
@@ -23,7 +25,7 @@ std::optional<int> TimeUnitOption::parsed() const {
 }
 
 void SelectionOptions::declare(Options& options) {
-    options.optional("--phase", "N", phase_, "Only this phase, as the summary numbers them");
+    options.optional("--phase", "N-N", phase_, "Only this phase or these, as the summary numbers them: 3 or 3-7");
     options.optional("--region", "NAME", region_, "Only the time inside the program's regions of this name");
     options.optional("--from", "TIME", from_, "Only from this time after the start, as in 1.5s or 20ms");
     options.optional("--to", "TIME", to_, "Only up to this time");
@@ -34,7 +36,7 @@ void SelectionOptions::declare(Options& options) {
 Selection SelectionOptions::parsed() const {
     Selection selection{.region = region_, .time_unit = time_unit_.parsed()};
     if (process_) selection.processes = parse_process_list(*process_);
-    if (phase_) selection.phase = parse_count("--phase", *phase_, 0, UINT32_MAX);
+    if (phase_) selection.phase = parse_phase_range(*phase_);
     if (from_) selection.from_ns = parse_duration(*from_);
     if (to_) selection.to_ns = parse_duration(*to_);
     if (selection.from_ns && selection.to_ns && *selection.from_ns >= *selection.to_ns)
@@ -49,6 +51,12 @@ void declare_trace(Options& options, std::optional<std::string>& path) {
 std::string trace_path(const std::optional<std::string>& path) { return path ? *path : native::newest_trace("."); }
 
 Trace open_trace_quietly(const std::optional<std::string>& path, const Selection& selection) {
+    if (std::optional<LongRun> run =
+            selection.limits_time() ? long_run_in(trace_path(path), selection) : std::nullopt) {
+        run->trace.processes.front() = read_selected_pieces(run->pieces, selection);
+        apply_selection(run->trace, run->selection);
+        return std::move(run->trace);
+    }
     Trace trace = import::read_trace(trace_path(path), {selection.time_unit, selection.processes});
     apply_selection(trace, selection);
     return trace;

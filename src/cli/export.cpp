@@ -23,7 +23,7 @@ using Shape = ExportTarget::Shape;
 
 constexpr std::string_view kFormats = "paje, otf2, perfetto, chrome, rec, dot, csv, sqlite or svg";
 
-struct Arguments {
+struct ExportArguments {
     std::optional<std::string> trace;
     SelectionOptions selection;
     ModuleOptions modules;
@@ -38,7 +38,7 @@ struct Arguments {
 
 struct Exporter {
     Shape shape;
-    std::function<void(const Job&, const Path&)> write;
+    std::function<void(const ExportContext&, const Path&)> write;
 };
 
 template <typename Write>
@@ -48,13 +48,13 @@ void write_stream(const Path& path, Write write) {
     output.finish();
 }
 
-Exporter streaming(std::function<void(const Job&, Output&)> write) {
-    return {Shape::Stream, [write = std::move(write)](const Job& job, const Path& path) {
-                write_stream(path, [&](Output& output) { write(job, output); });
+Exporter streaming(std::function<void(const ExportContext&, Output&)> write) {
+    return {Shape::Stream, [write = std::move(write)](const ExportContext& context, const Path& path) {
+                write_stream(path, [&](Output& output) { write(context, output); });
             }};
 }
 
-Exporter csv_exporter(const Arguments& arguments, const std::string& output) {
+Exporter csv_exporter(const ExportArguments& arguments, const std::string& output) {
     const bool one_table = arguments.table || output == "-" || output.ends_with(".csv") ||
                            output.starts_with("/dev/fd/") || output == "/dev/stdout" ||
                            std::filesystem::is_regular_file(output);
@@ -62,13 +62,13 @@ Exporter csv_exporter(const Arguments& arguments, const std::string& output) {
     std::vector<std::string_view> names;
     for (const DataTable& table : data_tables()) {
         if (table.name == arguments.table.value_or("tasks"))
-            return streaming([&table](const Job& job, Output& file) { write_csv(job, table, file); });
+            return streaming([&table](const ExportContext& context, Output& file) { write_csv(context, table, file); });
         names.push_back(table.name);
     }
     throw UsageError("there is no table '{}'; there are: {}", arguments.table.value_or(""), fmt::join(names, ", "));
 }
 
-Exporter exporter_of(const Arguments& arguments, const std::string& format, const std::string& output) {
+Exporter exporter_of(const ExportArguments& arguments, const std::string& format, const std::string& output) {
     if (format == "paje") return streaming(write_paje);
     if (format == "chrome") return streaming(write_chrome);
     if (format == "rec") return streaming(write_rec);
@@ -85,7 +85,7 @@ Exporter exporter_of(const Arguments& arguments, const std::string& format, cons
     return streaming(write_perfetto);
 }
 
-Mode colour_mode(const Arguments& arguments, const std::string& format) {
+Mode colour_mode(const ExportArguments& arguments, const std::string& format) {
     const std::string colour = arguments.colour.value_or("kernel");
     const auto* const mode = std::find_if(kModes.begin(), kModes.end(), [&](Mode m) { return name_of(m) == colour; });
     if (mode == kModes.end())
@@ -105,9 +105,9 @@ void warn(const std::string& text) { fmt::print(stderr, "taskscope: warning: {}\
 
 void check_contents(const Summary& summary, const std::string& format) {
     const Trace& trace = summary.trace;
-    if (summary.main->process.measurements.totals)
+    if (summary.main_process().measurements.totals)
         throw InputError("{} keeps statistics only, so it has no events to export; try `summary --json`", trace.path);
-    if (const std::string& why = summary.main->process.unobserved.times; !why.empty() && format != "dot")
+    if (const std::string& why = summary.main_process().unobserved.times; !why.empty() && format != "dot")
         throw InputError("--format {} needs times, and they are unavailable, because {}; dot needs none", format, why);
     if (!trace.complete())
         warn(fmt::format("{} is incomplete, and so is its export; see `taskscope check`", trace.path));
@@ -120,7 +120,7 @@ void check_contents(const Summary& summary, const std::string& format) {
         warn(fmt::format("--format {} holds only tasks, and there are none", format));
 }
 
-int run(const Arguments& arguments) {
+int run(const ExportArguments& arguments) {
     if (!arguments.format) throw UsageError("export needs --format: {}", kFormats);
     const std::string& format = *arguments.format;
     const std::string output = arguments.output.value_or("-");
@@ -146,11 +146,12 @@ int run(const Arguments& arguments) {
         write([&](const Path& path) { write_stream(path, [&](Output& file) { file.write(figure); }); });
         return 0;
     }
-    const Summary summary = summarise(trace, {.findings = false}, selection.description());
+    const OpenTrace open(std::move(trace), {}, selection.description());
+    const Summary summary = summarise(open, Depth::Figures);
     check_contents(summary, format);
-    require_colouring(Legend(summary), mode, trace);
-    const Job job(summary, {mode, arguments.safe_colours, !arguments.no_edges});
-    write([&](const Path& path) { exporter.write(job, path); });
+    require_colouring(Legend(summary), mode, open.trace);
+    const ExportContext context(open, summary, {mode, arguments.safe_colours, !arguments.no_edges});
+    write([&](const Path& path) { exporter.write(context, path); });
     return 0;
 }
 
@@ -158,7 +159,7 @@ int run(const Arguments& arguments) {
 
 Command export_command() {
     return {"export", "Write a trace in another format", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<ExportArguments>();
                 declare_trace(options, arguments->trace);
                 options.optional("--format", "F", arguments->format, std::string(kFormats));
                 options.optional("-o,--output", "OUT", arguments->output,

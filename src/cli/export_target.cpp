@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "inproc/wire/frame.hpp"
-#include "present/export/common/job.hpp"
+#include "present/export/common/export_context.hpp"
 #include "present/export/common/output.hpp"
 #include "present/export/common/staging.hpp"
 #include "trace/import/dispatch/formats.hpp"

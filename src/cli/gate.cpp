@@ -10,7 +10,7 @@
 namespace taskscope::cli {
 namespace {
 
-struct Arguments {
+struct GateArguments {
     std::optional<std::string> a;
     std::optional<std::string> b;
     std::vector<std::string> a_traces;
@@ -35,7 +35,8 @@ double parse_tolerance(const std::string& text) {
 // Measures traces, and refuses any that cannot be compared with the first.
 class Sampler {
 public:
-    explicit Sampler(const Arguments& arguments) : selection_(arguments.selection.parsed()), force_(arguments.force) {}
+    explicit Sampler(const GateArguments& arguments)
+        : selection_(arguments.selection.parsed()), force_(arguments.force) {}
 
     RunMeasure of_trace(const std::string& path, const std::string& name) {
         Trace trace = open_trace(path, selection_);
@@ -82,7 +83,7 @@ Samples run_pairs(const std::string& a, const std::string& b, std::size_t pairs,
     return samples;
 }
 
-int run(const Arguments& arguments) {
+int run(const GateArguments& arguments) {
     const bool from_traces = !arguments.a_traces.empty() || !arguments.b_traces.empty();
     GateSettings settings{.paired = !from_traces, .kernels = arguments.kernels};
     if (arguments.tolerance) settings.tolerance = parse_tolerance(*arguments.tolerance);
@@ -111,7 +112,7 @@ int run(const Arguments& arguments) {
 Command gate_command() {
     return {"gate", "For CI: run two commands in interleaved pairs, and tell whether the second is slower",
             [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<GateArguments>();
                 options.optional("A", "", arguments->a, "The shell command to compare against");
                 options.optional("B", "", arguments->b, "The shell command under test");
                 options.optional("--pairs", "N", arguments->pairs,

@@ -7,14 +7,14 @@
 namespace taskscope::cli {
 namespace {
 
-struct Arguments {
+struct ReportArguments {
     ViewOptions traces;
     PrivacyOption privacy;
     std::optional<std::string> output;
     std::optional<std::string> max_tasks;
 };
 
-int run(const Arguments& arguments) {
+int run(const ReportArguments& arguments) {
     const std::size_t limit =
         arguments.max_tasks ? parse_count("--max-tasks", *arguments.max_tasks, 1, 200'000) : kDefaultReportTasks;
     const std::string output = arguments.output.value_or("run.html");
@@ -35,7 +35,7 @@ int run(const Arguments& arguments) {
 
 Command report_command() {
     return {"report", "Write the viewer and its data as one HTML file", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<ReportArguments>();
                 arguments->traces.declare(options);
                 options.optional("-o,--output", "FILE", arguments->output,
                                  "Where to write it (run.html); - for standard output");

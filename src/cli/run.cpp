@@ -10,7 +10,7 @@
 namespace taskscope::cli {
 namespace {
 
-struct Arguments {
+struct RunArguments {
     std::optional<std::string> output;
     std::optional<std::string> spool;
     RecordingOptions recording;
@@ -27,7 +27,7 @@ void report(const launch::RecordedRun& run, bool quiet) {
     try {
         if (!quiet && run.last_of_job) {
             const AnswerCache cache({run.directory.string()}, {"summary"}, terminal);
-            with_summary(run.directory.string(), {}, {.text_only = true}, Method::BySize,
+            with_summary(run.directory.string(), {}, {}, Method::BySize,
                          [&](const Summary& summary) { write_text(page, summary, false); });
             cache.keep({page.text()});
             page.line("Trace: " + shell_words({run.directory.string()}), Style::Faint);
@@ -39,7 +39,7 @@ void report(const launch::RecordedRun& run, bool quiet) {
     if (!page.text().empty()) static_cast<void>(std::fputs(("\n" + page.text()).c_str(), stderr));
 }
 
-int run(const Arguments& arguments) {
+int run(const RunArguments& arguments) {
     if (arguments.command.empty()) throw UsageError("run needs a program: taskscope run -- ./app");
     if (arguments.output && arguments.output->empty()) throw UsageError("-o needs a name");
     if (arguments.spool && arguments.spool->empty()) throw UsageError("--spool needs a directory");
@@ -56,7 +56,7 @@ int run(const Arguments& arguments) {
 
 Command run_command() {
     return {"run", "Record a program, print its summary on stderr, and exit as it did", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<RunArguments>();
                 options.optional(
                     "-o,--output", "TRACE", arguments->output,
                     "The directory to create; by default PROGRAM-DATE-TIME.taskscope, or job-ID.taskscope");

@@ -1,5 +1,8 @@
 #include "cli/summarising.hpp"
 
+#include "base/memory.hpp"
+#include "cli/long_run.hpp"
+#include "engine/query/piece_by_piece.hpp"
 #include "engine/query/rank_by_rank.hpp"
 #include "record/launch/installation.hpp"
 #include "record/launch/job.hpp"
@@ -8,8 +11,10 @@
 namespace taskscope::cli {
 namespace {
 
-// In memory, a trace takes about four times the bytes of its records.
-constexpr std::size_t kMaxRecordBytesInMemory = std::size_t{256} << 20;
+// The graph across ranks needs them all in memory. That is allowed up to these sizes: as a rule, and where the user has
+// asked for one rank at a time.
+constexpr std::size_t kMostHeldRanks = std::size_t{2} << 30;
+constexpr std::size_t kMostHeldBesideARank = std::size_t{128} << 20;
 
 std::unique_ptr<cluster::Team> team_of(const std::optional<launch::Job>& job) {
     if (!job || job->size.value_or(1) == 1) return std::make_unique<cluster::Team>();
@@ -23,45 +28,44 @@ std::unique_ptr<cluster::Team> team_of(const std::optional<launch::Job>& job) {
     return team;
 }
 
-// Nothing if the trace is to be read whole.
-std::optional<Trace> list_if_wanted(const std::optional<std::string>& path, const Selection& selection,
-                                    bool whatever_its_size) {
-    const std::string directory = trace_path(path);
+// Nothing if the trace cannot be read a process at a time.
+std::optional<native::Listing> list_ranks(const std::string& directory, const Selection& selection) {
     if (selection.phase || selection.region || selection.processes.size() == 1 ||
         native::count_trace_files(directory) < 2)
         return std::nullopt;
     native::Listing listing = native::list_trace(directory);
-    const auto& processes = listing.trace.processes;
     // Without ranks, a limit on time refers to the main process alone.
-    const bool one_process = selection.limits_time() && selection.processes.empty() && !processes.back().rank;
-    const bool large = listing.record_bytes_of(selection.processes) > kMaxRecordBytesInMemory;
-    return !one_process && (whatever_its_size || large) ? std::optional(std::move(listing.trace)) : std::nullopt;
+    const bool one_process =
+        selection.limits_time() && selection.processes.empty() && !listing.trace.processes.back().rank;
+    return one_process ? std::nullopt : std::optional(std::move(listing));
 }
 
 }  // namespace
 
-void with_summary(const std::optional<std::string>& path, const Selection& selection, const SummaryOptions& options,
+void with_summary(const std::optional<std::string>& path, const Selection& selection, const AnalysisOptions& options,
                   Method method, const std::function<void(const Summary&)>& use,
                   const std::function<void(Trace&)>& prepare) {
     const bool heeds_launcher = method == Method::WithLauncher || method == Method::Whole;
     const std::optional<launch::Job> job = heeds_launcher ? launch::launcher_job() : std::nullopt;
     const std::unique_ptr<cluster::Team> team = team_of(job);
-    std::optional<Trace> listed = team->leads() && method != Method::Whole
-                                      ? list_if_wanted(path, selection, job || method == Method::RankByRank)
-                                      : std::nullopt;
-    if (!team->broadcast(listed ? "rank by rank" : "").empty()) {
-        Trace trace = listed ? std::move(*listed) : Trace();
-        if (const auto summary = summarise_rank_by_rank(*team, trace, native::read_process, selection, options))
-            use(*summary);
-    } else if (team->leads()) {
-        // Never released: the command ends next, and taking the tables apart would cost up to a twentieth of its time.
-        static const Summary* volatile summary = nullptr;
-        static Trace* volatile trace = nullptr;
-        trace = new Trace(open_trace_quietly(path, selection));
-        if (prepare) prepare(*trace);
-        summary = new Summary(summarise(*trace, options, selection.description()));
-        use(*summary);
+    std::optional<native::Listing> listed =
+        team->leads() && method != Method::Whole ? list_ranks(trace_path(path), selection) : std::nullopt;
+    const std::size_t most =
+        std::min(method == Method::RankByRank ? kMostHeldBesideARank : kMostHeldRanks, usable_memory_bytes());
+    const bool fits = listed && listed->summary_bytes_of(selection.processes) <= most;
+    if (!team->broadcast(listed && (job || method == Method::RankByRank || !fits) ? "rank by rank" : "").empty()) {
+        Trace trace = listed ? std::move(listed->trace) : Trace();
+        RankSource source{native::read_process};
+        if (fits) source.read_whole = [&] { return open_trace_quietly(path, selection); };
+        if (const auto summary = summarise_rank_by_rank(*team, trace, source, selection, options)) use(*summary);
+        return;
     }
+    if (!team->leads()) return;
+    if (std::optional<LongRun> run = method != Method::Whole ? long_run_in(trace_path(path), selection) : std::nullopt)
+        return use(summarise_piece_by_piece(run->trace, run->pieces, run->selection, options));
+    Trace trace = open_trace_quietly(path, selection);
+    if (prepare) prepare(trace);
+    use(summarise(OpenTrace(std::move(trace), options, selection.description())));
 }
 
 }  // namespace taskscope::cli

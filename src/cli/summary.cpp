@@ -9,7 +9,7 @@
 namespace taskscope::cli {
 namespace {
 
-struct Arguments {
+struct SummaryArguments {
     std::optional<std::string> trace;
     SelectionOptions selection;
     std::optional<std::string> bins;
@@ -22,7 +22,8 @@ struct Arguments {
     bool statistics_only = false;
 };
 
-std::string as_text(const Summary& summary, const std::vector<modules::Report>& reports, const Arguments& arguments) {
+std::string as_text(const Summary& summary, const std::vector<modules::Report>& reports,
+                    const SummaryArguments& arguments) {
     const auto grouping = arguments.by ? std::optional(group_tasks(summary.trace, *arguments.by)) : std::nullopt;
     if (arguments.json) {
         return json_object([&](JsonWriter& json) {
@@ -38,16 +39,16 @@ std::string as_text(const Summary& summary, const std::vector<modules::Report>& 
     return page.text();
 }
 
-std::string from_totals(const Arguments& arguments, const Selection& selection, const SummaryOptions& options) {
+std::string from_totals(const SummaryArguments& arguments, const Selection& selection, const AnalysisOptions& options) {
     if (selection.limits_time() || arguments.by || arguments.modules.any())
         throw UsageError("--statistics-only keeps no task and no time, so it takes no window, --by or module");
     Trace trace = native::read_totals(trace_path(arguments.trace), selection.processes);
     apply_selection(trace, selection);
-    return as_text(summarise(trace, options, selection.description()), {}, arguments);
+    return as_text(summarise(OpenTrace(std::move(trace), options, selection.description())), {}, arguments);
 }
 
-int run(const Arguments& arguments) {
-    SummaryOptions options{.thorough = arguments.thorough, .text_only = !arguments.json};
+int run(const SummaryArguments& arguments) {
+    AnalysisOptions options{.thorough = arguments.thorough};
     if (arguments.bins) options.bins = parse_count("--bins", *arguments.bins, 1, 10'000);
     const bool whole = arguments.by || arguments.modules.any();
     if (whole && arguments.rank_by_rank)
@@ -73,7 +74,7 @@ int run(const Arguments& arguments) {
 
 Command summary_command() {
     return {"summary", "Where the time went, and what to change", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<SummaryArguments>();
                 declare_trace(options, arguments->trace);
                 options.flag("--json", arguments->json, "Print JSON");
                 options.flag("--all", arguments->all, "List every kernel, worker, phase and counter");

@@ -5,18 +5,20 @@
 
 #include "base/text.hpp"
 #include "cli/common.hpp"
+#include "present/json/job_json.hpp"
 #include "trace/import/native/activity_reader.hpp"
 #include "trace/import/native/reader.hpp"
+#include "trace/model/hang.hpp"
 
 namespace taskscope::cli {
 namespace {
 
-using live::Activity;
+using native::Activity;
 
 constexpr std::size_t kShownKernels = 8;
 constexpr std::size_t kBarWidth = 20;
 
-struct Arguments {
+struct TopArguments {
     std::optional<std::string> trace;
     std::optional<std::string> interval;
     std::optional<std::string> count;
@@ -29,6 +31,8 @@ void write_activity(JsonWriter& json, const Activity& activity) {
     json.field("pid", activity.pid);
     json.text_or_null("warning", activity.warning);
     json.field("ended", activity.ended);
+    json.field("rank", activity.rank);
+    write_blocked(json, activity.blocked);
     json.field("begin_ns", activity.interval.begin_ns);
     json.field("end_ns", activity.interval.end_ns);
     json.objects("workers", activity.workers, [&](const Activity::Worker& worker) {
@@ -56,6 +60,10 @@ void write_activity(Page& page, const Activity& activity) {
     page.line(fmt::format("from {} to {}", format_duration(activity.interval.begin_ns),
                           format_duration(activity.interval.end_ns)),
               Style::Faint);
+    if (const std::optional<BlockedCall>& call = activity.blocked) {
+        page.paragraph("", fmt::format("rank {} has been in {} since {}", activity.rank.value_or(0), describe(*call),
+                                       format_duration(call->since_ns)));
+    }
     if (!activity.warning.empty()) page.paragraph("warning: ", activity.warning, Style::Warning);
     Table kernels{"lrrrrr", {"kernel", "calls", "total", "mean", "GFlop/s", "since start"}};
     for (const auto& [name, calls, all_calls, total_ns, flops] :
@@ -89,7 +97,18 @@ std::string as_screen(const std::string& text) {
     return "\x1b[H\x1b[2J" + text.substr(0, end);
 }
 
-int run(const Arguments& arguments) {
+// The ranks' files are not written at one moment, so only calls that have lasted count.
+std::vector<std::int32_t> deadlocked_ranks(const std::vector<Activity>& activities) {
+    BlockedRanks blocked;
+    for (const Activity& activity : activities) {
+        if (activity.rank && activity.blocked &&
+            activity.interval.end_ns - activity.blocked->since_ns >= kShortestHangNs)
+            blocked[*activity.rank] = *activity.blocked;
+    }
+    return cycle_among(blocked);
+}
+
+int run(const TopArguments& arguments) {
     const Ns interval_ns = parse_duration(arguments.interval.value_or("1s"));
     if (interval_ns < 100'000'000) throw UsageError("--interval takes at least 100ms");
     std::size_t looks_left = arguments.count ? parse_count("--count", *arguments.count, 1, UINT32_MAX) : SIZE_MAX;
@@ -97,14 +116,18 @@ int run(const Arguments& arguments) {
     native::ActivityReader reader(path);
     for (;; std::this_thread::sleep_for(std::chrono::nanoseconds(interval_ns))) {
         const std::vector<Activity> activities = reader.read();
+        const std::vector<std::int32_t> cycle = deadlocked_ranks(activities);
         if (arguments.json) {
             print(json_object([&](JsonWriter& json) {
                 json.field("schema", kJsonSchema);
+                json.field("deadlock", cycle);
                 json.objects("processes", activities,
                              [&](const Activity& activity) { write_activity(json, activity); });
             }));
         } else {
             Page page(Terminal::of(STDOUT_FILENO));
+            if (!cycle.empty())
+                page.paragraph("", "Deadlock: these ranks wait for each other: " + describe_cycle(cycle), Style::Bad);
             for (const Activity& activity : activities) write_activity(page, activity);
             if (activities.empty()) page.line(fmt::format("Nothing has been recorded in {} yet.", path));
             print(as_screen(page.text()));
@@ -119,7 +142,7 @@ int run(const Arguments& arguments) {
 
 Command top_command() {
     return {"top", "The workers and kernels of a program that is being recorded", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<TopArguments>();
                 declare_trace(options, arguments->trace);
                 options.optional("--interval", "TIME", arguments->interval, "Between two looks (1s)");
                 options.optional("-n,--count", "N", arguments->count,

@@ -6,12 +6,12 @@
 namespace taskscope::cli {
 namespace {
 
-struct Arguments {
+struct ViewArguments {
     ViewOptions traces;
     std::optional<std::string> port;
 };
 
-int run(const Arguments& arguments) {
+int run(const ViewArguments& arguments) {
     const auto port = static_cast<int>(parse_count("--port", arguments.port.value_or("0"), 0, 65535));
     server::serve(arguments.traces.open(), port, launch::library_directory(), [](int bound, const std::string& url) {
         print(fmt::format(
@@ -25,7 +25,7 @@ int run(const Arguments& arguments) {
 
 Command view_command() {
     return {"view", "Show the answer and the timeline in a browser", [](Options& options) {
-                auto arguments = std::make_shared<Arguments>();
+                auto arguments = std::make_shared<ViewArguments>();
                 arguments->traces.declare(options);
                 options.optional("--port", "N", arguments->port,
                                  "Listen on this loopback port, instead of any free one");

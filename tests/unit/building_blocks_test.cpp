@@ -5,7 +5,6 @@
 #include <random>
 #include <set>
 
-#include "base/agenda.hpp"
 #include "base/durations.hpp"
 #include "base/parallel.hpp"
 #include "base/radix_sort.hpp"
@@ -31,21 +30,6 @@ TEST(RadixSort, OrdersKeysOfEveryWidthAndKeepsTheOrderOfEquals) {
         const auto sorted = radix_sorted(std::span(rows), std::span(spare), UINT64_MAX >> (64 - bits),
                                          [](const Row& row) { return row.first; });
         EXPECT_TRUE(std::ranges::equal(sorted, expected)) << bits;
-    }
-}
-
-RC_GTEST_PROP(Agenda, GivesEventsInOrderHoweverTheyAreAddedAndTaken, ()) {
-    Agenda agenda;
-    std::multiset<std::pair<std::uint64_t, std::uint64_t>> expected;
-    for (int step = 0; step < 100; ++step) {
-        RC_ASSERT(agenda.empty() == expected.empty());
-        if (expected.empty() || between(0, 5) < 3) {
-            const auto [time, detail] = *expected.emplace(between(0, 20), between(0, 3));
-            agenda.add({time, detail});
-        } else {
-            const auto [time, detail] = agenda.take();
-            RC_ASSERT(std::pair(time, detail) == expected.extract(expected.begin()).value());
-        }
     }
 }
 

@@ -3,8 +3,6 @@
 #include <random>
 
 #include "base/countdowns.hpp"
-#include "base/frontier.hpp"
-#include "base/moments.hpp"
 #include "base/offsets.hpp"
 #include "engine/analysis/weights.hpp"
 
@@ -91,33 +89,6 @@ TEST(Countdowns, ReachZeroAfterAsManyStepsAsTheyWereRaised) {
     }
 }
 
-TEST(Moments, ComeBackAsTheyWereAddedHoweverFarApartOrOftenRepeated) {
-    using Moment = std::pair<Ns, std::uint32_t>;
-    auto engine = seeded(3);
-    for (const unsigned bits : {1U, 27U, 28U, 43U, 62U}) {
-        Moments moments(3);
-        std::array<std::vector<Moment>, 3> expected;
-        for (int i = 0; i < 3000; ++i) {
-            const std::size_t list = engine() % 2;
-            const Moment moment{engine() >> (64 - bits), engine() % Moments::kCodes};
-            expected[list].insert(expected[list].end(), i == 1000 ? 100'000 : 1 + engine() % 2, moment);
-        }
-        for (std::size_t i = 0; i < std::max(expected[0].size(), expected[1].size()); ++i) {
-            for (std::size_t list = 0; list < 2; ++list) {
-                if (i < expected[list].size()) moments.add(list, expected[list][i].first, expected[list][i].second);
-            }
-        }
-        for (std::size_t list = 0; list < expected.size(); ++list) {
-            std::vector<Moment> found;
-            moments.for_each(list, [&](Ns time_ns, std::uint32_t code, std::uint32_t times) {
-                EXPECT_LE(times, Moments::kMaxRepeats);
-                found.insert(found.end(), times, {time_ns, code});
-            });
-            EXPECT_TRUE(found == expected[list]) << bits;
-        }
-    }
-}
-
 TEST(Offsets, HoldGroupsOfEverySizeExactly) {
     auto engine = seeded(5);
     for (std::size_t groups = 1; groups < 400; ++groups) {
@@ -131,34 +102,6 @@ TEST(Offsets, HoldGroupsOfEverySizeExactly) {
             ASSERT_EQ(offsets[group].first, bounds[group]);
             ASSERT_EQ(offsets[group].last, bounds[group + 1]);
         }
-    }
-}
-
-TEST(Frontier, GivesBackWhatWasAddedAndHoldsOnlyWhatLiesAhead) {
-    auto engine = seeded(6);
-    std::vector<Ns> expected(200'001);
-    Frontier<StrandId, Ns> frontier(expected.size());
-    for (std::size_t row = 0; row < expected.size(); ++row) {
-        ASSERT_EQ(frontier.take(StrandId(row)), expected[row]) << row;
-        const std::size_t ahead = row + 1 + engine() % 2000;
-        if (ahead >= expected.size()) continue;
-        frontier[StrandId(ahead)] += static_cast<Ns>(row);
-        expected[ahead] += static_cast<Ns>(row);
-    }
-    EXPECT_LT(frontier.bytes(), expected.size() * sizeof(Ns) / 50);
-}
-
-TEST(Pages, ThatAreReleasedJoinedAndMovedNeverOverlapThoseInUse) {
-    auto engine = seeded(4);
-    std::vector<BigVector<std::uint32_t>> columns(8);
-    for (std::uint32_t round = 0; round < 80; ++round) {
-        BigVector<std::uint32_t>& column = columns[engine() % columns.size()];
-        ASSERT_TRUE(std::ranges::all_of(column, [&](std::uint32_t value) { return value == column.size(); }));
-        column = BigVector<std::uint32_t>();
-        const auto size = static_cast<std::uint32_t>(engine() % (std::uint64_t{1} << (14 + engine() % 8)));
-        column.reserve(std::size_t{size} * (1 + round % 3));
-        column.assign(size, size);
-        if (round % 32 == 0) return_spare_pages();
     }
 }
 

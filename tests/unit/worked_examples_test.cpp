@@ -132,7 +132,7 @@ TEST_F(Running, GainsDoNotAdd) {
 TEST_F(Running, WhyNamesThePredecessorAndTheLatency) {
     const TaskIndex index(process);
     const Available<Explanation> why =
-        explain_start(process, *analysis.graph, Turns(process, *analysis.graph), index, index.find("D"));
+        explain_start(process, *analysis.graph, Exclusions(process, *analysis.graph), index, index.find("D"));
     ASSERT_EQ(why->delays.size(), 2U);
     EXPECT_EQ(why->delays[0].kind, Delay::Kind::Predecessor);
     EXPECT_EQ(why->delays[0].culprit, b);

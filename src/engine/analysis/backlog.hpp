@@ -1,14 +1,24 @@
 // How many tasks are pending, and why, kept by slice of time so that each slice can be swept alone.
 #pragma once
 
-#include "base/moments.hpp"
 #include "engine/analysis/time_slices.hpp"
+
+#include <array>
 
 namespace taskscope {
 
 class Backlog {
 public:
-    enum Count : std::uint8_t { kReady, kFetching, kLackingMessage, kUnsubmitted, kUnfinished, kCountKinds };
+    enum Count : std::uint8_t {
+        kReady,
+        kFetching,
+        kLackingMessage,
+        kUnsubmitted,
+        kUnfinished,
+        kWorkersInMpi,
+        kMainInMpi,
+        kCountKinds
+    };
     using Counts = std::array<std::int32_t, kCountKinds>;
 
     explicit Backlog(const TimeSlices& slices)
@@ -48,23 +58,27 @@ public:
     // Calls `visit(time_ns, count, step)`, in no order.
     template <typename Visit>
     void for_each_change(std::size_t slice, Visit visit) const {
-        changes_.for_each(slice, [&](Ns time_ns, std::uint32_t code, std::uint32_t times) {
-            const auto step = static_cast<std::int16_t>(times);
-            visit(std::min(time_ns, slices_[slice].end_ns), static_cast<Count>(code / 2),
-                  static_cast<std::int16_t>(code % 2 == 0 ? step : -step));
-        });
+        for (const auto& [since_ns, count, step] : changes_[slice])
+            visit(std::min(slices_[slice].begin_ns + since_ns, slices_[slice].end_ns), static_cast<Count>(count),
+                  static_cast<std::int16_t>(step));
     }
 
 private:
+    struct Change {
+        Ns since_ns : 58;  // the slice began
+        Ns count : 4;
+        Ns step : 2;
+    };
+
     void change(std::size_t slice, Ns time_ns, Count count, std::int32_t step) {
-        changes_.add(slice, time_ns, 2U * count + (step < 0 ? 1 : 0));
+        changes_[slice].push_back({time_ns - slices_[slice].begin_ns, count, step});
         carried_[slice + 1][count] += step;
     }
 
     const TimeSlices& slices_;
     TimeSlices::Finder slice_of_begin_;
     TimeSlices::Finder slice_of_end_;
-    Moments changes_;
+    std::vector<std::vector<Change>> changes_;  // by slice
     std::vector<Counts> carried_;
 };
 

@@ -12,20 +12,9 @@
 namespace taskscope {
 namespace {
 
-constexpr Cause cause_of(Activity activity) {
-    switch (activity) {
-        case Activity::Executing: return Cause::Executing;
-        case Activity::Serial: return Cause::Serial;
-        case Activity::Runtime: return Cause::Runtime;
-        case Activity::Fetching: return Cause::Transfer;
-        case Activity::Communicating: return Cause::Communication;
-        default: return Cause::Unknown;
-    }
-}
-
 inline void charge(const Interval& interval, Activity activity, WorkerTime& worker, TimeAccount& account) {
-    worker.by_cause[cause_of(activity)] += interval.duration_ns();
-    account.over_time[cause_of(activity)].add(interval);
+    worker.by_cause[activity.value_or(Cause::Unknown)] += interval.duration_ns();
+    account.over_time[activity.value_or(Cause::Unknown)].add(interval);
 }
 
 // Idle time stays Unknown.
@@ -33,7 +22,7 @@ void observe(const Process& process, const Phases& phases, TimeAccount& account)
     for (WorkerTime& worker : account.workers) {
         const Thread& thread = process.threads[worker.thread];
         const auto visit = [&](const Interval& interval, Activity activity) {
-            if (activity == Activity::Idle) worker.idle_ns += interval.duration_ns();
+            if (!activity) worker.idle_ns += interval.duration_ns();
             charge(interval, activity, worker, account);
         };
         for_each_activity(process, phases, thread, thread.worker.value().lifetime, visit, [](StrandId, Ns) {});
@@ -50,7 +39,7 @@ public:
           graph_(graph),
           keep_stretches_(keep_stretches),
           account_(account),
-          turns_(process, graph),
+          exclusions_(process, graph),
           slices_(process),
           backlogs_(process.threads.size(), nullptr) {
         for (std::uint32_t row = 0; row < account.workers.size(); ++row) {
@@ -65,6 +54,7 @@ public:
     IdleShares explain() {
         add_long_ready_strands();
         add_awaited_tasks();
+        add_calls_into_mpi();
         for (auto& [name, kind] : kinds_) kind.backlog.finish();
         // Their number does not depend on the machine, so neither does any rounding.
         constexpr std::size_t kMaxParts = 64;
@@ -92,8 +82,7 @@ private:
 
     // A task that waits inside MPI is not waiting for a worker.
     bool waits_for_worker(const Thread& thread, StrandId strand) const {
-        return !process_.communication.observed || strand == thread.strands.first ||
-               blocked_after_ns(process_, thread, strand - 1) == 0;
+        return call_before(process_, thread, strand).duration_ns() == 0;
     }
 
     void add_long_ready_strands() {
@@ -103,7 +92,7 @@ private:
             for (const StrandId strand : thread.strands) {
                 if (waits_for_worker(thread, strand))
                     backlog.add_before_last_slice(Backlog::kReady,
-                                                  {turns_.ready_ns(strand), process_.strands.begin_ns[strand]});
+                                                  {exclusions_.ready_ns(strand), process_.strands.begin_ns[strand]});
             }
         }
     }
@@ -128,6 +117,18 @@ private:
             if (backlog == nullptr) continue;
             backlog->add(Backlog::kUnsubmitted, unsubmitted);
             backlog->add(Backlog::kLackingMessage, lacking);
+        }
+    }
+
+    // Not those of a runtime's own thread, which polls whether or not anybody waits.
+    void add_calls_into_mpi() {
+        for (const Thread& thread : process_.threads) {
+            if (process_.communication.rank_is_worker || !(thread.main || thread.worker)) continue;
+            for (const State& state : thread.states) {
+                if (state.kind != StateKind::Communicating) continue;
+                for (auto& [name, kind] : kinds_)
+                    kind.backlog.add(thread.worker ? Backlog::kWorkersInMpi : Backlog::kMainInMpi, state.interval);
+            }
         }
     }
 
@@ -160,16 +161,16 @@ private:
         WorkerTime& worker = account.workers[row];
         const Thread& thread = process_.threads[worker.thread];
         const auto visit = [&](const Interval& interval, Activity activity) {
-            if (activity == Activity::Idle) {
+            if (!activity) {
                 worker.idle_ns += interval.duration_ns();
                 return idle.add_idle(row, interval);
             }
-            if (activity == Activity::Fetching) idle.add(Backlog::kFetching, interval);
+            if (activity == Cause::Transfer) idle.add(Backlog::kFetching, interval);
             charge(interval, activity, worker, account);
         };
         for_each_activity(process_, phases_, thread, slice, visit, [&](StrandId strand, Ns begin_ns) {
             if (waits_for_worker(thread, strand))
-                idle.add_ready({std::max(turns_.ready_ns(strand), slice.begin_ns), begin_ns});
+                idle.add_ready({std::max(exclusions_.ready_ns(strand), slice.begin_ns), begin_ns});
         });
     }
 
@@ -177,7 +178,7 @@ private:
         WorkerTime& worker = part.account.workers[row];
         Ns idle_ns = 0;
         const auto visit = [&](const Interval& interval, Activity activity) {
-            if (activity != Activity::Idle) return charge(interval, activity, worker, part.account);
+            if (activity) return charge(interval, activity, worker, part.account);
             idle_ns += interval.duration_ns();
             part.account.over_time[undispatched].add(interval);
         };
@@ -207,20 +208,26 @@ private:
     const StrandGraph& graph_;
     bool keep_stretches_;
     TimeAccount& account_;
-    Turns turns_;
+    Exclusions exclusions_;
     TimeSlices slices_;
     std::map<std::string, Kind> kinds_;
     Column<ThreadId, Backlog*> backlogs_;
 };
 
-void count_tasks_and_sleep(const Process& process, WorkerTime& worker) {
+void add_up_worker(const Process& process, const Phases& phases, WorkerTime& worker) {
     const Thread& thread = process.threads[worker.thread];
     std::uint64_t tasks = 0;
+    Ns own_code_ns = 0;  // outside phases, where it counts as serial
     for (const StrandId strand : thread.strands) {
-        if (process.strands.has(strand, strand_flag::kEndsTask) && process.tasks.counted(process.strands.task[strand]))
-            ++tasks;
+        const TaskId task = process.strands.task[strand];
+        if (process.strands.has(strand, strand_flag::kEndsTask) && process.tasks.counted(task)) ++tasks;
+        if (process.tasks.kind[task] == TaskKind::Thread)
+            own_code_ns += thread.worker.value().lifetime.overlap_ns(process.strands.interval(strand)) -
+                           phases.inside_ns(process.strands.interval(strand));
     }
     worker.tasks = tasks;
+    worker.useful_ns =
+        worker.by_cause[Cause::Executing] + (process.communication.rank_is_worker ? 0 : std::max<Ns>(0, own_code_ns));
     const bool reports_sleep =
         std::any_of(process.runtimes.begin(), process.runtimes.end(), [](const Runtime& r) { return r.reports_sleep; });
     for (const Sleep& sleep : thread.sleeps) worker.sleeping_ns += sleep.asleep_ns;
@@ -236,30 +243,13 @@ void take_totals(const Process& process, const Totals& totals, TimeAccount& acco
     for (WorkerTime& worker : account.workers) {
         const Ns life_ns = process.threads[worker.thread].worker.value().lifetime.duration_ns();
         const Totals::OfWorker own = known.contains(worker.thread) ? *known[worker.thread] : Totals::OfWorker();
-        worker = {worker.thread, own.tasks, 0, own.sleeping_ns};
+        worker = {worker.thread, own.tasks, 0, own.sleeping_ns, std::min(own.executing_ns, life_ns)};
         account.total[Cause::Executing] += worker.by_cause[Cause::Executing] = std::min(own.executing_ns, life_ns);
         account.total[Cause::Unknown] += worker.by_cause[Cause::Unknown] = life_ns - worker.by_cause[Cause::Executing];
     }
 }
 
 }  // namespace
-
-Cause cause_of(StateKind state) { return cause_of(activity_in(state)); }
-
-std::string_view name_of(Cause cause) {
-    constexpr PerCause<std::string_view> kNames{
-        {"executing", "runtime", "dependencies", "submission", "transfer", "communication", "serial", "unknown"}};
-    return kNames[cause];
-}
-
-std::string_view meaning_of(Cause cause) {
-    constexpr PerCause<std::string_view> kMeanings{
-        {"", "in the runtime, or a task ready but not dispatched", "idle: no submitted task was ready",
-         "idle: a runnable task was not yet submitted", "waiting for input data",
-         "in MPI, or idle: a task lacked only a message", "no task in flight: the main program alone",
-         "the trace does not tell"}};
-    return kMeanings[cause];
-}
 
 TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,
                              bool keep_idle_stretches) {
@@ -275,7 +265,7 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
         observe(process, phases, account);
     }
     parallel_for(account.workers.size(),
-                 [&](std::size_t row) { count_tasks_and_sleep(process, account.workers[row]); });
+                 [&](std::size_t row) { add_up_worker(process, phases, account.workers[row]); });
     for (std::size_t row = 0; row < shares.size(); ++row) {
         WorkerTime& worker = account.workers[row];
         account.total += worker.by_cause;

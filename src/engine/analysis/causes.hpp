@@ -5,51 +5,19 @@
 #include <map>
 #include <string_view>
 
+#include "engine/analysis/cause.hpp"
 #include "engine/analysis/time_bins.hpp"
 #include "engine/graph/phases.hpp"
 #include "engine/graph/strand_graph.hpp"
 
 namespace taskscope {
 
-enum class Cause : std::uint8_t {
-    Executing,
-    Runtime,
-    Dependencies,
-    Submission,
-    Transfer,
-    Communication,
-    Serial,
-    Unknown
-};
-
-inline constexpr std::array kCauses{Cause::Executing, Cause::Runtime,       Cause::Dependencies, Cause::Submission,
-                                    Cause::Transfer,  Cause::Communication, Cause::Serial,       Cause::Unknown};
-
-std::string_view name_of(Cause cause);
-std::string_view meaning_of(Cause cause);
-
-template <typename T>
-struct PerCause {
-    std::array<T, kCauses.size()> values{};
-
-    T& operator[](Cause cause) { return values[static_cast<std::size_t>(cause)]; }
-    const T& operator[](Cause cause) const { return values[static_cast<std::size_t>(cause)]; }
-    PerCause& operator+=(const PerCause& other) {
-        for (std::size_t i = 0; i < values.size(); ++i) values[i] += other.values[i];
-        return *this;
-    }
-    T sum() const {
-        T total{};
-        for (const T& value : values) total += value;
-        return total;
-    }
-};
-
 struct WorkerTime {
     ThreadId thread;
     std::uint64_t tasks = 0;
     Ns idle_ns = 0;
     Ns sleeping_ns = 0;
+    Ns useful_ns = 0;       // in the program's code, inside tasks or not
     PerCause<Ns> by_cause;  // idle time is shared out pro rata among the workers that were idle together
 };
 
@@ -72,8 +40,6 @@ struct TimeAccount {
     PerCause<TimeBins> over_time;   // in workers
     std::map<std::string, BigVector<IdleStretch>> idle_stretches;  // by kind of worker; only if asked for
 };
-
-Cause cause_of(StateKind state);
 
 // `graph` may be null.
 TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,

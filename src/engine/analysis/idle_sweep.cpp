@@ -44,8 +44,12 @@ PerReason<std::int32_t> explain(std::int32_t idle, const Backlog::Counts& counts
     const std::int32_t undispatched = take(counts[Backlog::kReady] - counts[Backlog::kFetching]);
     const std::int32_t message = kDetailed ? take(counts[Backlog::kLackingMessage]) : 0;
     const std::int32_t submission = take(counts[Backlog::kUnsubmitted]);
-    const std::int32_t dependencies = counts[Backlog::kUnfinished] > 0 ? idle : 0;
-    return {undispatched, message, submission, dependencies, idle - dependencies};
+    const bool in_flight = counts[Backlog::kUnfinished] > 0;
+    const bool rank_waits =
+        kDetailed && (counts[Backlog::kWorkersInMpi] > 0 || (counts[Backlog::kMainInMpi] > 0 && !in_flight));
+    const std::int32_t for_mpi = rank_waits ? take(idle) : 0;
+    const std::int32_t dependencies = in_flight ? idle : 0;
+    return {undispatched, message + for_mpi, submission, dependencies, idle - dependencies};
 }
 
 IdleStretch stretch_of(const Interval& interval, const PerReason<std::int32_t>& workers, Cause undispatched) {
@@ -80,7 +84,7 @@ void IdleSweep::sweep_sorted(std::span<const Change> changes, const Interval& sl
         per_idle_worker.add(workers,
                             static_cast<double>(stretch.duration_ns()) * reciprocals_[static_cast<std::size_t>(idle)]);
         if (kDetailed && idle > 0 && stretch.duration_ns() > 0) {
-            if (workers.message > 0) account_.starved.push_back(stretch);
+            if (workers.message > 0 && counts[Backlog::kLackingMessage] > 0) account_.starved.push_back(stretch);
             if (kept_ != nullptr) keep_stretch(stretch_of(stretch, workers, undispatched_), *kept_);
         }
         if (changes_in_bin) {
@@ -103,10 +107,11 @@ void IdleSweep::sweep_sorted(std::span<const Change> changes, const Interval& sl
 }
 
 void IdleSweep::sweep(const Interval& slice, Backlog::Counts counts) {
-    bool detailed = kept_ != nullptr || counts[Backlog::kLackingMessage] > 0;
+    bool detailed = kept_ != nullptr ||
+                    counts[Backlog::kLackingMessage] + counts[Backlog::kWorkersInMpi] + counts[Backlog::kMainInMpi] > 0;
     std::size_t idle_changes = 0;
     for (const Change& change : changes_) {
-        detailed |= change.count == Backlog::kLackingMessage;
+        detailed |= change.count == Backlog::kLackingMessage || change.count >= Backlog::kWorkersInMpi;
         idle_changes += change.idle_step != 0 ? 1 : 0;
     }
     if (idle_changes == 0) return changes_.clear();

@@ -21,26 +21,8 @@ StrandId last_strand(const Process& process, const StrandGraph& graph) {
     return last;
 }
 
-namespace {
-
-void charge(const Process& process, const Phases& phases, StrandId strand, const Interval& interval,
-            ObservedPath& path) {
-    const TaskId task = process.strands.task[strand];
-    if (process.tasks.kind[task] == TaskKind::Thread && process.communication.rank_is_worker) {
-        path.program_ns += interval.duration_ns();
-    } else if (process.tasks.kind[task] == TaskKind::Thread) {
-        const Ns inside_ns = phases.inside_ns(interval);
-        path.submission_ns += inside_ns;
-        path.serial_ns += interval.duration_ns() - inside_ns;
-    } else if (process.tasks.kind[task] == TaskKind::Helper) {
-        path.runtime_ns += interval.duration_ns();
-    } else {
-        path.kernel_ns[process.tasks.kernel[task]] += interval.duration_ns();
-        path.tasks_ns += interval.duration_ns();
-    }
-}
-
-Holdup holdup_on(const Process& process, const StrandGraph& graph, const Thread& thread, StrandId strand) {
+Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId strand) {
+    const Thread& thread = process.threads[process.thread_of(strand)];
     const StrandTable& strands = process.strands;
     const bool first = strand == thread.strands.first;
     Holdup holdup{.ready_ns = graph.ready_ns[node_of(strand)], .free_ns = first ? 0 : strands.end_ns[strand - 1]};
@@ -63,16 +45,11 @@ Holdup holdup_on(const Process& process, const StrandGraph& graph, const Thread&
     };
     if (process.communication.observed) {
         explain(holdup.communication_ns, StateKind::Communicating);
-        explain(holdup.joining_ns, StateKind::Joining);
+        explain(holdup.serial_ns, StateKind::Joining);
     }
     explain(holdup.transfer_ns, StateKind::Fetching);
+    if (first && task == thread.own_task) holdup.serial_ns += std::exchange(holdup.latency_ns, 0);
     return holdup;
-}
-
-}  // namespace
-
-Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId strand) {
-    return holdup_on(process, graph, process.threads[process.thread_of(strand)], strand);
 }
 
 PathTimes& PathTimes::operator+=(const PathTimes& other) {
@@ -84,39 +61,106 @@ PathTimes& PathTimes::operator+=(const PathTimes& other) {
     return *this;
 }
 
-[[gnu::flatten]] ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph,
-                                            bool keep_strands) {
-    const StrandTable& strands = process.strands;
-    ObservedPath path;
-    path.kernel_ns.assign(process.labels.size(), 0);
-    const Thread* thread = nullptr;
-    std::size_t steps = 0;
-    Ns now_ns = process.duration_ns;
-    const auto step_back = [&](Ns length_ns, Ns& account) {
-        length_ns = std::clamp<Ns>(length_ns, 0, now_ns);
-        account += length_ns;
-        now_ns -= length_ns;
-    };
-    // The limit on steps matters only for a trace whose times contradict its edges.
-    for (StrandId strand = last_strand(process, graph); strand && now_ns > 0 && steps++ < strands.size();) {
-        step_back(now_ns - strands.end_ns[strand], path.runtime_ns);
-        const Ns begin_ns = std::min(strands.begin_ns[strand], now_ns);
-        charge(process, phases, strand, {begin_ns, now_ns}, path);
-        now_ns = begin_ns;
-        if (keep_strands) path.strands.push_back(strand);
-        if (thread == nullptr || !thread->strands.contains(strand))
-            thread = &process.threads[process.thread_of(strand)];
-        const Holdup holdup = holdup_on(process, graph, *thread, strand);
-        step_back(holdup.transfer_ns, path.transfer_ns);
-        step_back(holdup.communication_ns, path.communication_ns);
-        step_back(holdup.joining_ns, path.serial_ns);
-        step_back(holdup.latency_ns, path.latency_ns);
-        if (holdup.reason == Holdup::Reason::BusyWorker) ++path.resource_steps;
-        strand = holdup.strand;
+Step step_of(const Process& process, const Phases& phases, const StrandGraph& graph, StrandId strand) {
+    const Interval own = process.strands.interval(strand);
+    const TaskId task = process.strands.task[strand];
+    const Holdup holdup = holdup_of(process, graph, strand);
+    Step step{.interval = {own.begin_ns + process.origin_ns, own.end_ns + process.origin_ns},
+              .transfer_ns = holdup.transfer_ns,
+              .communication_ns = holdup.communication_ns,
+              .serial_ns = holdup.serial_ns,
+              .latency_ns = holdup.latency_ns,
+              .previous = holdup.strand,
+              .kernel = process.tasks.kernel[task],
+              .busy_worker = holdup.reason == Holdup::Reason::BusyWorker};
+    if (process.tasks.kind[task] == TaskKind::Helper) step.kind = Step::Kind::Runtime;
+    if (process.tasks.kind[task] == TaskKind::Thread) {
+        step.kind = process.communication.rank_is_worker ? Step::Kind::Program : Step::Kind::OwnCode;
+        step.in_phases_ns = phases.inside_ns(own);
     }
-    path.serial_ns += now_ns;
-    std::reverse(path.strands.begin(), path.strands.end());
-    return path;
+    return step;
+}
+
+Ns PathWalker::back_to(Position& at, Ns time_ns, Ns& account) const {
+    const Ns length_ns = at.now_ns - std::clamp(time_ns, begin_ns_, at.now_ns);
+    account += length_ns;
+    at.now_ns -= length_ns;
+    return length_ns;
+}
+
+void PathWalker::pass_through(Position& at, const Step& step) {
+    using enum Position::Gap;
+    back_to(at, step.interval.end_ns,
+            at.gap == Serial    ? path_.serial_ns
+            : at.gap == Runtime ? path_.runtime_ns
+                                : path_.communication_ns);
+    const Ns begin_ns = step.interval.begin_ns;
+    switch (step.kind) {
+        case Step::Kind::Kernel:
+            kernel_ns_[at.process][step.kernel.value] += back_to(at, begin_ns, path_.tasks_ns);
+            break;
+        case Step::Kind::Program: back_to(at, begin_ns, path_.program_ns); break;
+        case Step::Kind::Runtime: back_to(at, begin_ns, path_.runtime_ns); break;
+        case Step::Kind::Communication: back_to(at, begin_ns, path_.communication_ns); break;
+        case Step::Kind::OwnCode:
+            back_to(at, std::max(begin_ns, at.now_ns - step.in_phases_ns), path_.submission_ns);
+            back_to(at, begin_ns, path_.serial_ns);
+    }
+}
+
+// A jump always goes back in time, so the walk cannot circle between processes.
+void PathWalker::leave(Position& at, const Step& step, Steps& steps) {
+    const Jump jump = steps.jump_at(at.strand);
+    const Ns jump_ns = std::min(jump.time_ns, at.now_ns - 1);
+    if (jump.strand && (!step.previous || jump_ns > steps.end_ns(step.previous))) {
+        const bool serial = !step.previous || step.serial_ns > step.communication_ns;
+        back_to(at, jump_ns, serial ? path_.serial_ns : path_.communication_ns);
+        if (step.previous && jump.process != at.process) ++path_.rank_changes;
+        at = {jump.process, jump.strand, at.now_ns, at.steps_left,
+              serial ? Position::Gap::Serial : Position::Gap::Communication};
+        return;
+    }
+    back_to(at, at.now_ns - step.transfer_ns, path_.transfer_ns);
+    back_to(at, at.now_ns - step.communication_ns, path_.communication_ns);
+    back_to(at, at.now_ns - step.serial_ns, path_.serial_ns);
+    back_to(at, at.now_ns - step.latency_ns, path_.latency_ns);
+    if (step.busy_worker) ++path_.resource_steps;
+    at.strand = step.previous;
+    at.gap = step.kind == Step::Kind::Communication ? Position::Gap::Communication : Position::Gap::Runtime;
+}
+
+void PathWalker::walk(Position& at, Steps& steps) {
+    const std::uint32_t process = at.process;
+    const Ns entered_ns = at.now_ns;
+    while (at.strand && at.process == process) {
+        if (at.strand.value >= steps.size() || at.steps_left-- == 0 || at.now_ns <= begin_ns_) {
+            at.strand = {};
+            break;
+        }
+        if (keep_stops_) path_.stops.push_back({process, at.strand});
+        const Step step = steps.at(at.strand);
+        pass_through(at, step);
+        leave(at, step, steps);
+    }
+    if (!at.strand) back_to(at, begin_ns_, path_.serial_ns);
+    path_.by_process_ns[process] += entered_ns - at.now_ns;
+    path_.length_ns += entered_ns - at.now_ns;
+}
+
+ObservedPath PathWalker::finish(const std::function<std::string(std::uint32_t, LabelId)>& name_of_kernel) && {
+    for (const auto& [process, times] : kernel_ns_) {
+        for (const auto& [label, time_ns] : times) path_.kernel_ns[name_of_kernel(process, LabelId(label))] += time_ns;
+    }
+    std::reverse(path_.stops.begin(), path_.stops.end());
+    return std::move(path_);
+}
+
+void ObservedPath::merge(const ObservedPath& other) {
+    *this += other;
+    length_ns += other.length_ns;
+    rank_changes += other.rank_changes;
+    for (const auto& [name, time_ns] : other.kernel_ns) kernel_ns[name] += time_ns;
+    for (const auto& [process, time_ns] : other.by_process_ns) by_process_ns[process] += time_ns;
 }
 
 }  // namespace taskscope

@@ -5,6 +5,8 @@
 #include "engine/graph/phases.hpp"
 #include "engine/graph/strand_graph.hpp"
 
+#include <functional>
+
 namespace taskscope {
 
 // Why a strand started no earlier.
@@ -18,7 +20,7 @@ struct Holdup {
     Ns transfer_ns = 0;       // of the time from the later of those two to its start
     Ns latency_ns = 0;        // the rest of that time
     Ns communication_ns = 0;  // of that time too: inside MPI
-    Ns joining_ns = 0;        // and inside MPI_Init or MPI_Finalize
+    Ns serial_ns = 0;         // and inside MPI_Init or MPI_Finalize, or until its thread was started
 };
 
 Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId strand);
@@ -38,14 +40,89 @@ struct PathTimes {
 };
 
 struct ObservedPath : PathTimes {
-    BigVector<StrandId> strands;    // in order of time; only if asked for
-    Column<LabelId, Ns> kernel_ns;  // adds up to `tasks_ns`
+    struct Stop {
+        std::uint32_t process = 0;
+        StrandId strand;
+    };
+
+    Ns length_ns = 0;
+    std::map<std::string, Ns> kernel_ns;  // adds up to `tasks_ns`
+    std::map<std::uint32_t, Ns> by_process_ns;
+    std::uint64_t rank_changes = 0;
+    std::vector<Stop> stops;  // in order of time; only if asked for
+
+    // Adds another stretch of it, without its stops.
+    void merge(const ObservedPath& other);
 };
 
 // Where the path starts; none if the process has no strand.
 StrandId last_strand(const Process& process, const StrandGraph& graph);
 
-ObservedPath observed_path(const Process& process, const Phases& phases, const StrandGraph& graph,
-                           bool keep_strands = false);
+// All that the walk needs to know of a strand. Its times are on the clock that the processes share.
+struct Step {
+    enum class Kind : std::uint8_t { Kernel, Program, OwnCode, Runtime, Communication };
+
+    Interval interval;
+    Ns in_phases_ns = 0;  // of a thread's own code
+    // These are those of its holdup.
+    Ns transfer_ns = 0;
+    Ns communication_ns = 0;
+    Ns serial_ns = 0;
+    Ns latency_ns = 0;
+    StrandId previous;
+    LabelId kernel;
+    Kind kind = Kind::Kernel;
+    bool busy_worker = false;
+};
+
+Step step_of(const Process& process, const Phases& phases, const StrandGraph& graph, StrandId strand);
+
+// Another process held a strand up until this time, which came after that strand of its own.
+struct Jump {
+    Ns time_ns = 0;
+    std::uint32_t process = 0;
+    StrandId strand;
+};
+
+// The steps of one process, in memory or stored.
+class Steps {
+public:
+    virtual ~Steps() = default;
+
+    virtual std::size_t size() = 0;
+    virtual Step at(StrandId strand) = 0;
+    virtual Jump jump_at(StrandId strand) = 0;  // with no strand if there is none
+    virtual Ns end_ns(StrandId strand) = 0;
+};
+
+class PathWalker {
+public:
+    // It may pass from one walker to another, where the process changes.
+    struct Position {
+        enum class Gap : std::uint8_t { Serial, Runtime, Communication };
+
+        std::uint32_t process = 0;
+        StrandId strand;  // none once the walk has ended
+        Ns now_ns = 0;
+        std::uint64_t steps_left = 0;  // matters only for a trace whose times contradict its edges
+        Gap gap = Gap::Serial;         // what the time back to the strand's end counts as
+    };
+
+    PathWalker(Ns run_begin_ns, bool keep_stops) : begin_ns_(run_begin_ns), keep_stops_(keep_stops) {}
+
+    // Until the walk ends or leaves the process.
+    void walk(Position& at, Steps& steps);
+    ObservedPath finish(const std::function<std::string(std::uint32_t process, LabelId kernel)>& name_of_kernel) &&;
+
+private:
+    Ns back_to(Position& at, Ns time_ns, Ns& account) const;
+    void pass_through(Position& at, const Step& step);
+    void leave(Position& at, const Step& step, Steps& steps);
+
+    Ns begin_ns_;
+    bool keep_stops_;
+    ObservedPath path_;
+    std::map<std::uint32_t, tsl::robin_map<std::uint64_t, Ns, MixedHash>> kernel_ns_;  // by process and label
+};
 
 }  // namespace taskscope

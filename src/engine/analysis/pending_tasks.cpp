@@ -26,7 +26,7 @@ Submissions::Submissions(const Process& process, const Phases& phases, const Str
     }
 }
 
-Turns::Turns(const Process& process, const StrandGraph& graph) : process_(process), graph_(graph) {
+Exclusions::Exclusions(const Process& process, const StrandGraph& graph) : process_(process), graph_(graph) {
     const TaskTable& tasks = process_.tasks;
     std::vector<std::tuple<DataId, Ns, TaskId>> commuting;
     const auto delay = [&](TaskId task, Ns until_ns) {

@@ -8,9 +8,9 @@
 namespace taskscope {
 
 // Commuting tasks exclude each other, and a runtime also keeps unordered accesses to one datum apart.
-class Turns {
+class Exclusions {
 public:
-    Turns(const Process& process, const StrandGraph& graph);
+    Exclusions(const Process& process, const StrandGraph& graph);
 
     // When it could have started: later than the graph says, for a task that had to take turns with others.
     Ns ready_ns(StrandId strand) const {

@@ -1,5 +1,7 @@
 #include "engine/analysis/profile.hpp"
 
+#include "engine/analysis/kernel_ids.hpp"
+
 #include <utility>
 
 namespace taskscope {
@@ -47,14 +49,49 @@ void sort_by_total(BigVector<NamedTimes>& list) {
     }
 }
 
-class Tally {
+class NamedTally {
 public:
-    explicit Tally(const Process& process) : process_(process), slots_(process.labels.size()) {}
+    explicit NamedTally(const Process& process) : process_(process), slots_(process.labels.size()) {}
 
     void add(LabelId label, Ns duration_ns, std::optional<std::int64_t> flops, std::uint64_t folded = 0) {
         NamedTimes& times = of(label);
         folded > 0 ? times.durations.add_folded(folded, duration_ns) : times.durations.add(duration_ns);
         times.flops = flops && times.flops ? std::optional(*times.flops + static_cast<double>(*flops)) : std::nullopt;
+    }
+
+    // A region that is open further out as well adds a call, but no time.
+    void add_regions(const Thread& thread) {
+        std::vector<const Region*> open;
+        tsl::robin_map<std::uint32_t, std::uint32_t> levels;  // by name
+        const auto close_while = [&](auto has_ended) {
+            for (; !open.empty() && has_ended(*open.back()); open.pop_back()) --levels[open.back()->name.value];
+        };
+        const auto move_self_time = [&](LabelId name, Ns time_ns) {
+            of(name).self_ns = of(name).self_ns.value_or(0) + time_ns;
+            if (!open.empty()) of(open.back()->name).self_ns.value() -= time_ns;
+        };
+        auto folded = thread.folded_calls.begin();
+        const auto add_folded_before = [&](Ns time_ns) {
+            for (; folded != thread.folded_calls.end() && folded->begin_ns < time_ns; ++folded) {
+                close_while([&](const Region& outer) { return outer.interval.end_ns <= folded->begin_ns; });
+                add(folded->name, folded->estimated_ns, std::nullopt, folded->count);
+                move_self_time(folded->name, folded->estimated_ns);
+            }
+        };
+        for (const Region& region : thread.regions) {
+            add_folded_before(region.interval.begin_ns);
+            close_while([&](const Region& outer) {
+                return outer.depth >= region.depth || outer.interval.end_ns < region.interval.end_ns;
+            });
+            move_self_time(region.name, region.interval.overlap_ns({0, kNever}));
+            const bool recursive = levels[region.name.value]++ > 0;
+            open.push_back(&region);
+            of(region.name).flops.reset();
+            if (region.goes_on) continue;
+            add(region.name, region.interval.duration_ns(), std::nullopt);
+            if (recursive) of(region.name).durations.discount(region.interval.duration_ns());
+        }
+        add_folded_before(kNever);
     }
 
     void add(const std::vector<Totals::Named>& totals) {
@@ -132,12 +169,19 @@ void merge_by_name(List& ours, const List& theirs, Combine combine) {
 
 }  // namespace
 
+std::vector<std::string> ids_of(const BigVector<NamedTimes>& list) {
+    std::vector<std::string_view> names;
+    names.reserve(list.size());
+    for (const NamedTimes& times : list) names.emplace_back(times.name);
+    return ids_of(names);
+}
+
 Profile profile_of(const Process& process) {
     const TaskTable& tasks = process.tasks;
     Profile profile;
-    Tally kernels(process);
-    Tally members(process);
-    Tally regions(process);
+    NamedTally kernels(process);
+    NamedTally members(process);
+    NamedTally regions(process);
     for (const TaskId task : tasks.ids()) {
         if (tasks.has(task, task_flag::kOutsideWindow)) continue;
         if (tasks.counted(task)) {
@@ -150,12 +194,7 @@ Profile profile_of(const Process& process) {
             members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task], executions > 1 ? executions : 0);
         }
     }
-    for (const Thread& thread : process.threads) {
-        for (const Region& region : thread.regions)
-            regions.add(region.name, region.interval.duration_ns(), std::nullopt);
-        for (const FoldedCalls& calls : thread.folded_calls)
-            regions.add(calls.name, calls.estimated_ns, std::nullopt, calls.count);
-    }
+    for (const Thread& thread : process.threads) regions.add_regions(thread);
     for (const Transfer& transfer : process.transfers) profile.transfer_bytes += transfer.bytes;
     profile.transfer_count = process.transfers.size();
     if (const std::optional<Totals>& totals = process.measurements.totals) {
@@ -183,6 +222,8 @@ void Profile::merge(Profile&& other) {
         }
         merge_by_name(this->*list, other.*list, [](NamedTimes& ours, const NamedTimes& theirs) {
             ours.durations.merge(theirs.durations);
+            ours.self_ns =
+                ours.self_ns && theirs.self_ns ? std::optional(*ours.self_ns + *theirs.self_ns) : std::nullopt;
             ours.flops = ours.flops && theirs.flops ? std::optional(*ours.flops + *theirs.flops) : std::nullopt;
         });
         sort_by_total(this->*list);
@@ -198,22 +239,30 @@ void Profile::merge(Profile&& other) {
     transfer_bytes += other.transfer_bytes;
 }
 
+std::vector<IterationSpan> merged(std::vector<IterationSpan> spans) {
+    std::sort(spans.begin(), spans.end(), [](const auto& a, const auto& b) { return a.iteration < b.iteration; });
+    std::vector<IterationSpan> list;
+    for (const IterationSpan& span : spans) {
+        if (list.empty() || list.back().iteration != span.iteration) list.push_back({span.iteration, span.interval});
+        list.back().add(span);
+    }
+    return list;
+}
+
 std::vector<IterationSpan> iterations_of(const Process& process) {
-    if (!process.tasks.iteration.used()) return {};
-    tsl::robin_map<std::int64_t, IterationSpan> spans;
-    for (const TaskId task : process.tasks.ids()) {
+    std::vector<IterationSpan> spans;
+    for (const TaskId task : process.tasks.iteration.used() ? process.tasks.ids() : IdRange<TaskId>()) {
         const auto iteration = process.tasks.iteration[task];
         if (!iteration || !process.tasks.counted(task)) continue;
-        IterationSpan& span = spans.try_emplace(*iteration, IterationSpan{*iteration, {kNever, 0}}).first.value();
-        span.interval = {std::min(span.interval.begin_ns, process.begin_ns(task)),
-                         std::max(span.interval.end_ns, process.end_ns(task))};
-        ++span.tasks;
+        const Interval interval{process.begin_ns(task), process.end_ns(task)};
+        if (spans.empty() || spans.back().iteration != *iteration) spans.push_back({*iteration, interval});
+        spans.back().add({*iteration, interval, 1});
     }
-    std::vector<IterationSpan> list;
-    list.reserve(spans.size());
-    for (const auto& [iteration, span] : spans) list.push_back(span);
-    std::sort(list.begin(), list.end(), [](const auto& a, const auto& b) { return a.iteration < b.iteration; });
-    return list;
+    if (!spans.empty()) return merged(std::move(spans));
+    for (const Thread& thread : process.threads) {
+        for (const auto& [iteration, interval] : thread.iterations) spans.push_back({iteration, interval});
+    }
+    return merged(std::move(spans));
 }
 
 }  // namespace taskscope

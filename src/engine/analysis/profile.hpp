@@ -12,6 +12,7 @@ struct NamedTimes {
     RareText source;
     Durations durations;
     std::optional<double> flops;  // of all calls; known only if every call stated its own
+    std::optional<Ns> self_ns;    // of a region: outside the regions and calls within it
 };
 
 struct CounterTotals {
@@ -24,8 +25,14 @@ struct CounterTotals {
 
 struct IterationSpan {
     std::int64_t iteration = 0;
-    Interval interval;  // from its first task's start to its last task's end
+    Interval interval;  // from its first task's start to its last task's end; without tasks, from mark to mark
     std::uint64_t tasks = 0;
+
+    void add(const IterationSpan& more) {
+        interval = {std::min(interval.begin_ns, more.interval.begin_ns),
+                    std::max(interval.end_ns, more.interval.end_ns)};
+        tasks += more.tasks;
+    }
 };
 
 // Each list is sorted by total time, longest first.
@@ -43,7 +50,12 @@ struct Profile {
     void merge(Profile&& other);
 };
 
+// By analysis/kernel_ids.hpp.
+std::vector<std::string> ids_of(const BigVector<NamedTimes>& list);
+
 Profile profile_of(const Process& process);
 std::vector<IterationSpan> iterations_of(const Process& process);
+// One for each iteration, in order.
+std::vector<IterationSpan> merged(std::vector<IterationSpan> spans);
 
 }  // namespace taskscope

@@ -1,8 +1,5 @@
 #include "engine/analysis/span.hpp"
 
-#include "base/frontier.hpp"
-#include "base/parallel.hpp"
-
 namespace taskscope {
 namespace {
 
@@ -15,66 +12,52 @@ inline Ns observed_weight(const Process& process, StrandId strand) {
     return process.tasks.kind[process.strands.task[strand]] == TaskKind::Helper ? 0 : process.strands.weight_ns(strand);
 }
 
-std::uint64_t longest_chain(const Process& process, const StrandGraph& graph) {
-    const TaskTable& tasks = process.tasks;
-    Column<TaskId, std::uint32_t> depth(tasks.size(), 0);
-    const auto deepest_before = [&](TaskId task) {
+std::uint64_t longest_chain(const RunGraph& graph) {
+    const auto has_edges = [](const RunGraph::Part& part) {
+        return part.process.tasks.predecessors.value_count() + part.process.tasks.end_predecessors.value_count() > 0;
+    };
+    if (graph.remote_predecessors.value_count() == 0 &&
+        std::none_of(graph.parts().begin(), graph.parts().end(), has_edges)) {
+        return std::any_of(graph.parts().begin(), graph.parts().end(),
+                           [](const RunGraph::Part& part) {
+                               for (const TaskId task : part.process.tasks.ids()) {
+                                   if (part.process.tasks.counted(task)) return true;
+                               }
+                               return false;
+                           })
+                   ? 1
+                   : 0;
+    }
+    Column<RunTask, std::uint32_t> depth(graph.task_count(), 0);
+    std::uint32_t longest = 0;
+    graph.for_each_in_order([&](RunNode node, const RunGraph::Part* part) {
+        const StrandId strand = part != nullptr ? part->graph.strand_of(part->own(node)) : StrandId();
+        if (!strand || !part->process.strands.has(strand, strand_flag::kStartsRun)) return;
+        const TaskTable& tasks = part->process.tasks;
+        const TaskId task = part->process.strands.task[strand];
+        if (!tasks.counted(task)) return;
         std::uint32_t deepest = 0;
         for (const TaskId predecessor : tasks.predecessors[task]) {
-            if (tasks.kind[predecessor] == TaskKind::Join && depth[predecessor] == 0) {
+            std::uint32_t& own = depth[part->task(predecessor)];
+            if (tasks.kind[predecessor] == TaskKind::Join && own == 0) {
                 for (const TaskId member : tasks.predecessors[predecessor])
-                    depth[predecessor] = std::max(depth[predecessor], depth[member]);
+                    own = std::max(own, depth[part->task(member)]);
             }
-            deepest = std::max(deepest, depth[predecessor]);
+            deepest = std::max(deepest, own);
         }
-        return deepest;
-    };
-    const bool independent = tasks.predecessors.value_count() + tasks.end_predecessors.value_count() == 0;
-    std::uint32_t longest = 0;
-    for (const NodeId node : graph.order) {
-        const StrandId strand = graph.strand_of(node);
-        if (!strand || !process.strands.has(strand, strand_flag::kStartsRun)) continue;
-        const TaskId task = process.strands.task[strand];
-        if (tasks.counted(task)) longest = std::max(longest, depth[task] = deepest_before(task) + 1);
-        if (longest == 1 && independent) return longest;
-    }
-    for (const TaskId task : tasks.end_predecessors.value_count() > 0 ? tasks.ids() : IdRange<TaskId>()) {
-        for (const TaskId predecessor : tasks.end_predecessors[task]) {
-            if (tasks.counted(task)) longest = std::max(longest, depth[predecessor] + 1);
+        for (const RunTask remote : graph.remote_predecessors[part->task(task)])
+            deepest = std::max(deepest, depth[remote]);
+        longest = std::max(longest, depth[part->task(task)] = deepest + 1);
+    });
+    for (const RunGraph::Part& part : graph.parts()) {
+        const TaskTable& tasks = part.process.tasks;
+        for (const TaskId task : tasks.end_predecessors.value_count() > 0 ? tasks.ids() : IdRange<TaskId>()) {
+            for (const TaskId predecessor : tasks.end_predecessors[task]) {
+                if (tasks.counted(task)) longest = std::max(longest, depth[part.task(predecessor)] + 1);
+            }
         }
     }
     return longest;
-}
-
-WorkAndSpan weigh_paths(const Process& process, const StrandGraph& graph) {
-    WorkAndSpan result;
-    struct Paths {
-        Ns any_ns = 0;
-        Ns tasks_only_ns = 0;
-    };
-    Frontier<NodeId, Paths> before(graph.size());
-    for (const NodeId node : graph.order) {
-        Paths through = before.take(node);
-        if (const StrandId strand = graph.strand_of(node)) {
-            const Ns weight_ns = observed_weight(process, strand);
-            result.work_ns += weight_ns;
-            through.any_ns += weight_ns;
-            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
-                through.tasks_only_ns += weight_ns;
-        }
-        for (const NodeId successor : graph.successors[node]) {
-            Paths& next = before[successor];
-            next = {std::max(next.any_ns, through.any_ns), std::max(next.tasks_only_ns, through.tasks_only_ns)};
-        }
-        result.span_ns = std::max(result.span_ns, through.any_ns);
-        result.task_span_ns = std::max(result.task_span_ns, through.tasks_only_ns);
-    }
-    result.worker_work_ns = result.work_ns;
-    for (const Thread& thread : process.threads) {
-        if (thread.worker) continue;
-        for (const StrandId strand : thread.strands) result.worker_work_ns -= observed_weight(process, strand);
-    }
-    return result;
 }
 
 }  // namespace
@@ -121,10 +104,10 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
     after.plain() = heaviest_paths_from(graph, weights);
     const Ns span_ns = after.size() == 0 ? 0 : *std::max_element(after.plain().begin(), after.plain().end());
     after.pack();
-    Frontier<NodeId, Ns> before(graph.size());
+    Column<NodeId, Ns> before(graph.size());
     Column<TaskId, Ns> slack(process.tasks.size(), span_ns);
     for (const NodeId node : graph.order) {
-        const Ns before_ns = before.take(node);
+        const Ns before_ns = before[node];
         const Ns through_ns = before_ns + weight_of(graph, weights, node);
         for (const NodeId successor : graph.successors[node])
             before[successor] = std::max(before[successor], through_ns);
@@ -136,12 +119,23 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
     return slack;
 }
 
-WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph, bool with_depth) {
-    if (!with_depth) return weigh_paths(process, graph);
+WorkAndSpan work_and_span(const RunGraph& graph) {
     WorkAndSpan result;
-    std::uint64_t depth = 0;
-    in_parallel([&] { result = weigh_paths(process, graph); }, [&] { depth = longest_chain(process, graph); });
-    result.depth = depth;
+    for (const RunGraph::Part& part : graph.parts()) {
+        for (const Thread& thread : part.process.threads) {
+            Ns work_ns = 0;
+            for (const StrandId strand : thread.strands) work_ns += observed_weight(part.process, strand);
+            result.work_ns += work_ns;
+            result.worker_work_ns += thread.worker ? work_ns : 0;
+        }
+    }
+    result.span_ns = span_of(
+        graph, [](const RunGraph::Part& part, StrandId strand) { return observed_weight(part.process, strand); });
+    result.task_span_ns = span_of(graph, [](const RunGraph::Part& part, StrandId strand) {
+        const bool of_thread = part.process.tasks.kind[part.process.strands.task[strand]] == TaskKind::Thread;
+        return of_thread ? 0 : observed_weight(part.process, strand);
+    });
+    result.depth = longest_chain(graph);
     return result;
 }
 

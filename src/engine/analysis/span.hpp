@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/analysis/weights.hpp"
-#include "engine/graph/strand_graph.hpp"
+#include "engine/graph/run_graph.hpp"
 
 namespace taskscope {
 
@@ -38,6 +38,21 @@ struct WorkAndSpan {
     std::uint64_t depth = 0;  // tasks on the longest chain of dependencies
 };
 
-WorkAndSpan work_and_span(const Process& process, const StrandGraph& graph, bool with_depth = true);
+WorkAndSpan work_and_span(const RunGraph& graph);
+
+// The heaviest path through the run. `weight_of(part, strand)` gives each strand's weight.
+template <typename WeightOf>
+Ns span_of(const RunGraph& graph, WeightOf weight_of) {
+    Column<RunNode, Ns> before_ns(graph.node_count());
+    Ns span_ns = 0;
+    graph.for_each_in_order([&](RunNode node, const RunGraph::Part* part) {
+        const StrandId strand = part != nullptr ? part->graph.strand_of(part->own(node)) : StrandId();
+        const Ns through_ns = before_ns[node] + (strand ? weight_of(*part, strand) : 0);
+        span_ns = std::max(span_ns, through_ns);
+        graph.for_each_successor(node, part,
+                                 [&](RunNode next) { before_ns[next] = std::max(before_ns[next], through_ns); });
+    });
+    return span_ns;
+}
 
 }  // namespace taskscope

@@ -14,12 +14,21 @@ Ns state_before_ns(const Process& process, const Thread& thread, StrandId strand
     return total_ns;
 }
 
-Ns blocked_after_ns(const Process& process, const Thread& thread, StrandId strand) {
-    if (!process.communication.observed || process.strands.next[strand] != strand + 1 ||
-        !thread.strands.contains(strand + 1))
-        return 0;
-    return state_before_ns(process, thread, strand + 1, StateKind::Communicating) +
-           state_before_ns(process, thread, strand + 1, StateKind::Joining);
+const State* last_state_before(const Process& process, const Thread& thread, StrandId strand) {
+    const auto after = std::partition_point(thread.states.begin(), thread.states.end(), [&](const State& s) {
+        return s.interval.end_ns <= process.strands.begin_ns[strand];
+    });
+    const Ns free_ns = strand == thread.strands.first ? 0 : process.strands.end_ns[strand - 1];
+    return after != thread.states.begin() && (after - 1)->interval.end_ns > free_ns ? &*(after - 1) : nullptr;
+}
+
+Interval call_before(const Process& process, const Thread& thread, StrandId strand) {
+    if (!process.communication.observed || strand == thread.strands.first || process.strands.next[strand - 1] != strand)
+        return {};
+    const State* state = last_state_before(process, thread, strand);
+    const bool in_mpi =
+        state != nullptr && (state->kind == StateKind::Communicating || state->kind == StateKind::Joining);
+    return in_mpi ? Interval{process.strands.end_ns[strand - 1], process.strands.begin_ns[strand]} : Interval();
 }
 
 }  // namespace taskscope

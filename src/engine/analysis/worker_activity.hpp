@@ -1,29 +1,13 @@
 // What was observed on a worker itself, as stretches that tile its lifetime.
 #pragma once
 
+#include "engine/analysis/cause.hpp"
 #include "engine/graph/phases.hpp"
 
 namespace taskscope {
 
-enum class Activity : std::uint8_t {
-    Executing,
-    Serial,  // the program's own code, outside any phase
-    Runtime,
-    Fetching,
-    Communicating,
-    Unknown,
-    Idle
-};
-
-inline Activity activity_in(StateKind state) {
-    switch (state) {
-        case StateKind::Fetching: return Activity::Fetching;
-        case StateKind::Assisting: return Activity::Executing;
-        case StateKind::Communicating: return Activity::Communicating;
-        case StateKind::Joining: return Activity::Serial;
-        default: return Activity::Unknown;
-    }
-}
+// What was seen on it; nothing while it is idle, which only the graph can explain.
+using Activity = std::optional<Cause>;
 
 // Calls `visit(interval, activity)` in order of time, for non-empty intervals only, cut to `window`. Right before a
 // strand that begins within the window, it calls `at_strand(strand, begin_ns)`.
@@ -46,15 +30,15 @@ template <typename Visit, typename AtStrand>
     const auto pass_states = [&](Ns until_ns, Activity background) {
         for (; state != thread.states.end() && state->interval.begin_ns < until_ns; ++state) {
             advance(state->interval.begin_ns, background);
-            advance(state->interval.end_ns, activity_in(state->kind));
+            advance(state->interval.end_ns, cause_of(state->kind));
         }
     };
     const auto gap_after = [&](StrandId strand) {
-        return strands.has(strand, strand_flag::kRuntimeAfter) ? Activity::Runtime : Activity::Idle;
+        return strands.has(strand, strand_flag::kRuntimeAfter) ? Cause::Runtime : Activity();
     };
     const StrandId first =
         thread.strands.partition_point([&](StrandId strand) { return strands.end_ns[strand] < window.begin_ns; });
-    Activity gap = first == thread.strands.first ? Activity::Idle : gap_after(first - 1);
+    Activity gap = first == thread.strands.first ? Activity() : gap_after(first - 1);
     for (const StrandId strand : IdRange<StrandId>{first, thread.strands.last}) {
         const Ns begin_ns = strands.begin_ns[strand];
         if (begin_ns >= window.end_ns) break;
@@ -65,10 +49,10 @@ template <typename Visit, typename AtStrand>
         const Ns end_ns = std::min(strands.end_ns[strand], life.end_ns);
         while (kind == TaskKind::Thread && !process.communication.rank_is_worker && now_ns < end_ns) {
             const Phase* phase = phases.next_from(now_ns);
-            advance(phase != nullptr ? std::min(phase->interval.begin_ns, end_ns) : end_ns, Activity::Serial);
-            if (phase != nullptr) advance(std::min(phase->interval.end_ns, end_ns), Activity::Executing);
+            advance(phase != nullptr ? std::min(phase->interval.begin_ns, end_ns) : end_ns, Cause::Serial);
+            if (phase != nullptr) advance(std::min(phase->interval.end_ns, end_ns), Cause::Executing);
         }
-        advance(end_ns, kind == TaskKind::Helper ? Activity::Runtime : Activity::Executing);
+        advance(end_ns, kind == TaskKind::Helper ? Cause::Runtime : Cause::Executing);
         gap = gap_after(strand);
     }
     pass_states(life.end_ns, gap);
@@ -83,7 +67,9 @@ inline Ns fetch_before_ns(const Process& process, const Thread& thread, StrandId
     return state_before_ns(process, thread, strand, StateKind::Fetching);
 }
 
-// How long the strand's task was inside MPI before it went on.
-Ns blocked_after_ns(const Process& process, const Thread& thread, StrandId strand);
+// The gap before the strand, if its task spent that inside MPI; otherwise it is empty.
+Interval call_before(const Process& process, const Thread& thread, StrandId strand);
+// The last state that ends within that gap, or null.
+const State* last_state_before(const Process& process, const Thread& thread, StrandId strand);
 
 }  // namespace taskscope

@@ -13,6 +13,7 @@ struct TaskPath {
     Ns work_ns = 0;
 };
 
+// Most flaws lengthen the critical path too; this is what is left of it once the others are mended.
 TaskPath path_once_mended(const Observations& seen, std::span<const Flaw> others) {
     const Process& process = seen.process;
     Costs costs{.work_ns = observed_weights(process)};
@@ -50,7 +51,6 @@ std::optional<Flaw> find_dominant_critical_path(const Observations& seen, std::s
     const LabelId kernel = largest_of(kernel_ns);
     const Label& label = process.labels[kernel];
     return Flaw{
-        .id = "critical-path",
         .title = "The critical path sets the time",
         .evidence = fmt::format("A chain of dependent tasks takes {}, so there is work for only {:.1f} of the {} "
                                 "workers; {} is {} of the chain.",

@@ -18,7 +18,6 @@ std::optional<Flaw> find_exposed_transfers(const Observations& seen) {
     std::uint64_t bytes = 0;
     for (const Transfer& transfer : process.transfers) bytes += transfer.bytes;
     return Flaw{
-        .id = "exposed-transfers",
         .title = "Transfers are not overlapped with work",
         .evidence = fmt::format("Workers waited {} for input data, {} most of all; {} moved {}.",
                                 format_duration(seen.time.total[Cause::Transfer]),

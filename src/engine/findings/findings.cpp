@@ -1,244 +1,283 @@
 #include "engine/findings/findings.hpp"
 
-#include <mutex>
-#include <utility>
+#include <deque>
 
+#include "base/lazy.hpp"
 #include "base/parallel.hpp"
+#include "engine/findings/registry.hpp"
+#include "trace/model/matching.hpp"
 
 namespace taskscope {
 namespace {
 
 constexpr std::size_t kCombined = 3;
-// Of the first flaw's gain. A flaw that touches less time can wait until that one is mended.
 constexpr double kMinorShare = 0.25;
-// Without a simulation to confirm it, a flaw has to be plain to see.
-constexpr double kMinUnconfirmedShare = 0.05;
 
-void add_flaw(const Observations& seen, std::optional<Flaw> flaw, std::vector<Flaw>& flaws) {
-    if (flaw && (flaw->distorts || seen.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2))
-        flaws.push_back(std::move(*flaw));
-}
+// One rule's flaws in all processes, which are mended together.
+struct Candidate {
+    const Rule* rule;
+    Finding finding;
+    std::vector<std::pair<std::size_t, Change>> changes;  // by part
+    bool tried = false;
 
-std::vector<Flaw> detect_local_flaws(const Observations& seen) {
-    constexpr std::array kRules{find_oversubscription, find_slow_submission, find_tiny_tasks,
-                                find_serial_section,   find_needless_waits,  find_unbalanced_loop,
-                                find_outliers,         find_slow_worker,     find_exposed_transfers};
-    std::array<std::optional<Flaw>, kRules.size()> found;
-    parallel_for(kRules.size(), [&](std::size_t i) { found[i] = kRules[i](seen); });
-    std::vector<Flaw> flaws;
-    for (std::optional<Flaw>& flaw : found) add_flaw(seen, std::move(flaw), flaws);
-    return flaws;
-}
+    const Flaw& flaw() const { return finding.flaw; }
 
-// These rules walk the whole graph, several times.
-void add_path_flaws(const Observations& seen, std::vector<Flaw>& flaws) {
-    add_flaw(seen, find_late_critical_tasks(seen), flaws);
-    if (std::optional<Flaw> path = find_dominant_critical_path(seen, flaws)) flaws.push_back(std::move(*path));
-}
-
-// Neither of those flaws has a larger `observed_ns`.
-Ns path_flaw_limit_ns(const Observations& seen) {
-    return std::max(seen.time.total[Cause::Dependencies] / static_cast<Ns>(seen.workers), seen.work.task_span_ns / 2);
-}
-
-// The most promising comes first.
-std::vector<const Flaw*> in_order(const std::vector<Flaw>& flaws) {
-    // Threads that lack a core look slow, uneven and costly to dispatch to.
-    const bool distorted = !flaws.empty() && flaws.front().distorts;
-    std::vector<const Flaw*> ordered;
-    for (const Flaw& flaw : flaws) {
-        if (!distorted || (flaw.id != "outliers" && flaw.id != "slow-worker")) ordered.push_back(&flaw);
+    void apply(const RunModel& model, RunCosts& costs) const {
+        for (const auto& [part, change] : changes) change(costs.parts[part]);
+        if (flaw().run_change) flaw().run_change(model, costs);
     }
-    std::stable_sort(ordered.begin(), ordered.end(), [](const Flaw* a, const Flaw* b) {
-        return std::pair(a->distorts, a->observed_ns) > std::pair(b->distorts, b->observed_ns);
+};
+
+class Detector {
+public:
+    explicit Detector(const RunObservations& seen) : seen_(seen), by_process_(seen.processes.size()) {}
+
+    void detect_local_flaws(std::vector<Candidate>& candidates) {
+        std::vector<std::vector<std::optional<Flaw>>> found(kRules.size());
+        parallel_for(kRules.size(), [&](std::size_t i) {
+            if (kRules[i].in_process != nullptr) found[i] = in_each_process(kRules[i]);
+        });
+        for (std::size_t i = 0; i < kRules.size(); ++i) {
+            add(kRules[i], std::move(found[i]), candidates);
+            std::optional<Flaw> flaw =
+                kRules[i].in_job != nullptr && seen_.job ? kRules[i].in_job(*seen_.job) : std::nullopt;
+            if (!flaw) continue;
+            flaw->id = kRules[i].id;
+            candidates.push_back({&kRules[i], {std::move(*flaw), seen_.main}});
+        }
+    }
+
+    void detect_path_flaws(std::vector<Candidate>& candidates) {
+        for (const Rule& rule : kRules) {
+            if (rule.on_path != nullptr) add(rule, in_each_process(rule), candidates);
+        }
+    }
+
+    // No flaw on a path has a larger `observed_ns`.
+    Ns path_flaw_limit_ns() const {
+        Ns limit_ns = 0;
+        for (const Observations& own : seen_.processes)
+            limit_ns +=
+                std::max(own.time.total[Cause::Dependencies] / static_cast<Ns>(own.workers), own.work.task_span_ns / 2);
+        return limit_ns;
+    }
+
+private:
+    std::vector<std::optional<Flaw>> in_each_process(const Rule& rule) const {
+        std::vector<std::optional<Flaw>> found(seen_.processes.size());
+        parallel_for(found.size(), [&](std::size_t i) {
+            const Observations& own = seen_.processes[i];
+            if (rule.needs_runtime && own.process.communication.rank_is_worker) return;
+            std::optional<Flaw> flaw =
+                rule.in_process != nullptr ? rule.in_process(own) : rule.on_path(own, by_process_[i]);
+            if (flaw && (flaw->distorts || own.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2))
+                found[i] = std::move(flaw);
+        });
+        return found;
+    }
+
+    void add(const Rule& rule, std::vector<std::optional<Flaw>> found, std::vector<Candidate>& candidates) {
+        Candidate candidate{&rule};
+        const Observations* plainest = nullptr;
+        double all_observed_ns = 0;
+        for (std::size_t i = 0; i < found.size(); ++i) {
+            std::optional<Flaw>& flaw = found[i];
+            if (!flaw) continue;
+            candidate.changes.emplace_back(i, flaw->change);
+            all_observed_ns += static_cast<double>(flaw->observed_ns);
+            if (plainest == nullptr || flaw->observed_ns > candidate.flaw().observed_ns) {
+                plainest = &seen_.processes[i];
+                candidate.finding.flaw = *flaw;
+            }
+            by_process_[i].push_back(std::move(*flaw));
+        }
+        if (plainest == nullptr) return;
+        Flaw& flaw = candidate.finding.flaw;
+        flaw.id = rule.id;
+        const Process& process = plainest->process;
+        candidate.finding.process = static_cast<std::size_t>(&process - plainest->trace.processes.data());
+        if (found.size() > 1) {
+            double lives_ns = 0;
+            for (const Observations& own : seen_.processes) lives_ns += static_cast<double>(own.process.duration_ns);
+            flaw.observed_ns = std::max(flaw.observed_ns, scaled(seen_.wall_ns, ratio(all_observed_ns, lives_ns)));
+            const std::size_t others = candidate.changes.size() - 1;
+            flaw.evidence += fmt::format(
+                " That is {}{}.",
+                is_rank(process) ? fmt::format("rank {}", process.rank.value_or(0))
+                                 : fmt::format("process {}", candidate.finding.process),
+                others > 0 ? fmt::format("; {} more {} the same flaw", others, others == 1 ? "has" : "have") : "");
+        }
+        candidates.push_back(std::move(candidate));
+    }
+
+    const RunObservations& seen_;
+    std::vector<std::vector<Flaw>> by_process_;
+};
+
+template <typename AccountsFor>
+void drop_symptoms(std::vector<Candidate>& candidates, AccountsFor accounts_for) {
+    std::vector<const Rule*> symptoms;
+    for (const Candidate& cause : candidates) {
+        for (const Candidate& other : candidates) {
+            const auto& explains = cause.rule->explains;
+            if (std::find(explains.begin(), explains.end(), other.rule->id) != explains.end() &&
+                (cause.flaw().distorts || accounts_for(cause, other)))
+                symptoms.push_back(other.rule);
+        }
+    }
+    std::erase_if(candidates, [&](const Candidate& c) {
+        return std::find(symptoms.begin(), symptoms.end(), c.rule) != symptoms.end();
     });
-    return ordered;
 }
 
-std::optional<Ns> simulate_with(const ReplayModel& model, const Change& change, const std::stop_token& stop = {}) {
-    if (stop.stop_requested()) return std::nullopt;
-    Costs costs = model.observed;
-    change(costs);
-    return simulate(model, costs, stop);
+std::pair<bool, Ns> merit_of(const Finding& finding) {
+    return {finding.flaw.distorts, finding.gain ? finding.gain->low_ns : finding.flaw.observed_ns};
 }
 
-class Gains {
+bool accounts_for_half(const Candidate& cause, const Candidate& symptom) {
+    return 2 * merit_of(cause.finding).second >= merit_of(symptom.finding).second;
+}
+
+void sort_candidates(std::vector<Candidate>& candidates) {
+    std::stable_sort(candidates.begin(), candidates.end(),
+                     [](const Candidate& a, const Candidate& b) { return merit_of(a.finding) > merit_of(b.finding); });
+}
+
+class Trials {
 public:
-    Gains(const ReplayModel& model, const Baseline& baseline, bool all_policies)
-        : model_(model), baselines_(all_policies ? kAllSchedulings.size() : 1) {
-        baselines_.front() = baseline.simulated_ns;
+    Trials(const RunObservations& seen, bool all_policies) : seen_(seen), model_(*seen.model) {
+        const bool has_policy = std::any_of(model_.parts.begin(), model_.parts.end(),
+                                            [](const ReplayModel& m) { return m.has_queued_strands; });
+        for (const Scheduling policy :
+             std::span(kAllSchedulings).subspan(1, all_policies && has_policy ? kAllSchedulings.size() - 1 : 0))
+            other_baselines_.emplace_back(
+                [this, policy] { return simulate(model_, under(policy, model_.observed_costs())); });
     }
 
-    std::optional<Ns> gain_ns(std::optional<Ns> changed_ns, std::size_t policy = 0) const {
-        const std::optional<Ns> baseline_ns = baselines_[policy];
-        if (!baseline_ns || !changed_ns) return std::nullopt;
-        return std::max<Ns>(0, scaled(model_.process.duration_ns, 1 - ratio(*changed_ns, *baseline_ns)));
-    }
+    std::optional<Ns> gain_ns(const RunCosts& costs) const { return gain_over(seen_.baseline.simulated_ns, costs); }
 
-    Gain over_policies(const Flaw& flaw, Ns recorded_ns) {
-        Gain gain{recorded_ns, recorded_ns, recorded_ns};
-        if (baselines_.size() == 1) return gain;
-        Costs costs = model_.observed;
-        flaw.change(costs);
-        if (costs.scheduling != Scheduling::Recorded) return gain;
-        std::call_once(baselines_known_, [&] {
-            for (std::size_t policy = 1; policy < baselines_.size(); ++policy)
-                baselines_[policy] =
-                    simulate_with(model_, [&](Costs& unchanged) { unchanged.scheduling = kAllSchedulings[policy]; });
-        });
-        for (std::size_t policy = 1; policy < baselines_.size(); ++policy) {
-            costs.scheduling = kAllSchedulings[policy];
-            const Ns other_ns = gain_ns(simulate(model_, costs), policy).value_or(recorded_ns);
-            gain = {recorded_ns, std::min(gain.low_ns, other_ns), std::max(gain.high_ns, other_ns)};
+    // Only a flaw that is worth something under the recorded policy is tried under the others.
+    void judge(Candidate& candidate) const {
+        if (std::exchange(candidate.tried, true)) return;
+        RunCosts costs = model_.observed_costs();
+        candidate.apply(model_, costs);
+        const std::optional<Ns> recorded_ns = gain_ns(costs);
+        if (!recorded_ns ||
+            ratio(*recorded_ns, seen_.wall_ns) < std::max(candidate.flaw().min_gain, seen_.baseline.error))
+            return;
+        Gain& gain = candidate.finding.gain.emplace(Gain{*recorded_ns, *recorded_ns, *recorded_ns});
+        if (std::any_of(costs.parts.begin(), costs.parts.end(),
+                        [](const Costs& own) { return own.scheduling != Scheduling::Recorded; }))
+            return;
+        for (std::size_t i = 0; i < other_baselines_.size(); ++i) {
+            const Ns other_ns =
+                gain_over(other_baselines_[i](), under(kAllSchedulings[i + 1], costs)).value_or(*recorded_ns);
+            gain = {*recorded_ns, std::min(gain.low_ns, other_ns), std::max(gain.high_ns, other_ns)};
         }
-        return gain;
     }
 
 private:
-    const ReplayModel& model_;
-    std::vector<std::optional<Ns>> baselines_;
-    std::once_flag baselines_known_;
+    static RunCosts under(Scheduling policy, RunCosts costs) {
+        for (Costs& own : costs.parts) own.scheduling = policy;
+        return costs;
+    }
+
+    std::optional<Ns> gain_over(std::optional<Ns> baseline_ns, const RunCosts& costs) const {
+        const std::optional<Ns> changed_ns = baseline_ns ? predicted_ns(model_, {*baseline_ns}, costs) : std::nullopt;
+        return changed_ns ? std::optional(std::max<Ns>(0, seen_.wall_ns - *changed_ns)) : std::nullopt;
+    }
+
+    const RunObservations& seen_;
+    const RunModel& model_;
+    std::deque<Lazy<std::optional<Ns>>> other_baselines_;
 };
 
-std::optional<LabelId> busiest_kernel(const Process& process) {
-    Column<LabelId, Ns> totals(process.labels.size(), 0);
-    for (const StrandId strand : process.strands.ids()) {
-        const TaskId task = process.strands.task[strand];
-        const TaskKind kind = process.tasks.kind[task];
-        if (kind == TaskKind::Explicit || kind == TaskKind::Member)
-            totals[process.tasks.kernel[task]] += process.strands.weight_ns(strand);
+std::optional<std::string> busiest_kernel(const RunObservations& seen) {
+    std::map<std::string_view, Ns> busiest_of_each;
+    for (const Observations& own : seen.processes) {
+        const TaskTable& tasks = own.process.tasks;
+        Column<LabelId, Ns> totals(own.process.labels.size(), 0);
+        for (const TaskId task : tasks.ids()) {
+            if (tasks.kind[task] == TaskKind::Explicit || tasks.kind[task] == TaskKind::Member)
+                totals[tasks.kernel[task]] += tasks.own_ns[task];
+        }
+        if (const LabelId kernel = largest_of(totals); totals[kernel] > 0)
+            busiest_of_each[own.process.labels[kernel].name] += totals[kernel];
     }
-    const LabelId kernel = largest_of(totals);
-    return totals[kernel] > 0 ? std::optional(kernel) : std::nullopt;
+    const auto busiest = std::max_element(busiest_of_each.begin(), busiest_of_each.end(),
+                                          [](const auto& a, const auto& b) { return a.second < b.second; });
+    return busiest != busiest_of_each.end() ? std::optional(std::string(busiest->first)) : std::nullopt;
 }
 
-class Ranking {
-public:
-    Ranking(const Observations& seen, bool thorough) : seen_(seen) {
-        const auto& kinds = seen.process.tasks.kind;
-        thorough_ = thorough || static_cast<std::size_t>(std::count(kinds.begin(), kinds.end(), TaskKind::Explicit)) <=
-                                    kThoroughTaskLimit;
-    }
+void keep_plain_ones(const RunObservations& seen, Detector& detector, std::vector<Candidate>& candidates) {
+    detector.detect_path_flaws(candidates);
+    std::erase_if(candidates, [&](const Candidate& c) {
+        return !c.flaw().distorts && ratio(c.flaw().observed_ns, seen.wall_ns) < kMinUnconfirmedShare;
+    });
+    drop_symptoms(candidates, accounts_for_half);
+}
 
-    // Where one flaw dwarfs whatever the paths could show, they wait until its gain is known.
-    void detect() {
-        flaws_ = detect_local_flaws(seen_);
-        choose_trials();
-        if (thorough_ || trials_.empty() ||
-            scaled(trials_.front()->observed_ns, kMinorShare) <= path_flaw_limit_ns(seen_))
-            examine_paths();
+void keep_gainful_ones(const RunObservations& seen, const Trials& trials, bool thorough, Detector& detector,
+                       std::vector<Candidate>& candidates) {
+    drop_symptoms(candidates, [](const Candidate& /*cause*/, const Candidate& /*symptom*/) { return false; });
+    sort_candidates(candidates);
+    Ns minor_ns = 0;
+    if (!thorough && !candidates.empty()) {
+        trials.judge(candidates.front());
+        minor_ns = scaled(candidates.front().finding.gain.value_or(Gain()).recorded_ns, kMinorShare);
     }
-
-    // The first what-if does not wait to learn whether the baseline can be trusted: it usually can.
-    void try_first(const ReplayModel& model, const std::stop_token& distrusted) {
-        if (trials_.empty()) return simulate_faster_kernel(model);
-        first_changed_ns_ = simulate_with(model, trials_.front()->change, distrusted);
-    }
-
-    Findings by_gain(const ReplayModel& model, const Baseline& baseline) {
-        Gains gains(model, baseline, thorough_);
-        if (!thorough_ && !trials_.empty()) {
-            const Ns minor_ns = scaled(gains.gain_ns(first_changed_ns_).value_or(0), kMinorShare);
-            if (path_flaw_limit_ns(seen_) >= minor_ns) examine_paths();
-            while (trials_.size() > 1 && trials_.back()->observed_ns < minor_ns) trials_.pop_back();
-        }
-        Findings findings{std::vector<Finding>(trials_.size())};
-        std::vector<Finding>& ranked = findings.ranked;
-        const auto judge = [&](std::size_t i) {
-            const Flaw* const flaw = trials_[i];
-            const std::optional<Ns> gain_ns =
-                gains.gain_ns(i == 0 ? first_changed_ns_ : simulate_with(model, flaw->change));
-            ranked[i].flaw = *flaw;
-            // Only a flaw that is worth something under the recorded policy is tried under the others.
-            if (gain_ns && seen_.share_of_run(*gain_ns) >= std::max(flaw->min_gain, baseline.error))
-                ranked[i].gain = gains.over_policies(*flaw, *gain_ns);
-        };
-        const auto gain_of = [&](const std::vector<const Flaw*>& together) {
-            return gains.gain_ns(simulate_with(model, [&](Costs& costs) {
-                for (const Flaw* flaw : together) flaw->change(costs);
-            }));
-        };
-        // Of two flaws, only the second is left to simulate. Meanwhile the other core can try both together.
-        const bool guesses = !thorough_ && trials_.size() == 2;
-        std::optional<Ns> guessed_gain_ns;
-        in_parallel([&] { parallel_for(trials_.size(), judge); },
-                    [&] {
-                        if (guesses) guessed_gain_ns = gain_of({trials_[0], trials_[1]});
-                    });
-        std::erase_if(ranked, [](const Finding& finding) { return !finding.gain && !finding.flaw.distorts; });
-        const auto rank = [](const Finding& f) { return std::pair(f.flaw.distorts, f.gain ? f.gain->low_ns : 0); };
-        std::stable_sort(ranked.begin(), ranked.end(),
-                         [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
-        std::vector<const Flaw*> first_ones;
-        for (std::size_t i = 0; i < std::min(kCombined, ranked.size()); ++i) first_ones.push_back(&ranked[i].flaw);
-        if (ranked.size() >= 2) findings.combined_gain_ns = guesses ? guessed_gain_ns : gain_of(first_ones);
-        if (ranked.empty() && !trials_.empty()) simulate_faster_kernel(model);
-        if (ranked.empty() && kernel_) findings.advice = {*kernel_, gains.gain_ns(with_faster_kernel_ns_)};
-        return findings;
-    }
-
-    Findings by_observed_time() {
-        examine_paths();
-        Findings findings;
-        for (const Flaw* flaw : in_order(flaws_)) {
-            if (flaw->distorts || seen_.share_of_run(flaw->observed_ns) >= kMinUnconfirmedShare)
-                findings.ranked.push_back({*flaw});
-        }
-        if (const auto kernel = findings.ranked.empty() ? busiest_kernel(seen_.process) : std::nullopt)
-            findings.advice = {*kernel};
-        return findings;
-    }
-
-private:
-    void choose_trials() {
-        trials_ = in_order(flaws_);
-        std::erase_if(trials_, [&](const Flaw* flaw) {
-            return !thorough_ && !flaw->distorts && seen_.share_of_run(flaw->observed_ns) < flaw->min_gain;
+    if (detector.path_flaw_limit_ns() >= minor_ns) detector.detect_path_flaws(candidates);
+    if (!thorough) {
+        std::erase_if(candidates, [&](const Candidate& c) {
+            return !c.tried && !c.flaw().distorts &&
+                   c.flaw().observed_ns < std::max(minor_ns, scaled(seen.wall_ns, c.flaw().min_gain));
         });
-        if (!thorough_ && trials_.size() > kCombined) trials_.resize(kCombined);
+        sort_candidates(candidates);
+        if (candidates.size() > kCombined) candidates.resize(kCombined);
     }
-
-    void examine_paths() {
-        if (std::exchange(paths_examined_, true)) return;
-        add_path_flaws(seen_, flaws_);
-        choose_trials();
-    }
-
-    void simulate_faster_kernel(const ReplayModel& model) {
-        kernel_ = busiest_kernel(seen_.process);
-        if (!kernel_) return;
-        with_faster_kernel_ns_ =
-            simulate_with(model, [&, kernel = *kernel_](Costs& costs) { speed_up_kernel(model, costs, kernel, 2); });
-    }
-
-    const Observations& seen_;
-    std::vector<Flaw> flaws_;
-    bool thorough_ = false;
-    bool paths_examined_ = false;
-    std::vector<const Flaw*> trials_;
-    std::optional<Ns> first_changed_ns_;
-    std::optional<LabelId> kernel_;
-    std::optional<Ns> with_faster_kernel_ns_;
-};
+    parallel_for(candidates.size(), [&](std::size_t i) { trials.judge(candidates[i]); });
+    std::erase_if(candidates, [](const Candidate& c) { return !c.finding.gain && !c.flaw().distorts; });
+    drop_symptoms(candidates, accounts_for_half);
+}
 
 }  // namespace
 
-Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline, bool thorough,
-                       const std::function<void()>& meanwhile) {
-    Ranking ranking(seen, thorough);
-    std::stop_source distrusted;
-    const auto detect = [&] {
-        ranking.detect();
-        if (model != nullptr) ranking.try_first(*model, distrusted.get_token());
-    };
-    const auto replay = [&] {
-        if (model != nullptr) baseline = replay_baseline(*model);
-        if (model == nullptr || !baseline || !baseline->trusted()) distrusted.request_stop();
-    };
-    in_parallel(detect, replay, meanwhile);
-    Findings findings = distrusted.stop_requested() ? ranking.by_observed_time() : ranking.by_gain(*model, *baseline);
-    // They refer to `seen`, which the findings outlive.
-    for (Finding& finding : findings.ranked) finding.flaw.change = nullptr;
+void sort_best_first(std::vector<Finding>& findings) {
+    std::stable_sort(findings.begin(), findings.end(),
+                     [](const Finding& a, const Finding& b) { return merit_of(a) > merit_of(b); });
+}
+
+Findings find_flaws(const RunObservations& seen, bool thorough) {
+    std::size_t tasks = 0;
+    for (const Observations& own : seen.processes)
+        tasks += static_cast<std::size_t>(
+            std::count(own.process.tasks.kind.begin(), own.process.tasks.kind.end(), TaskKind::Explicit));
+    thorough = thorough || tasks <= kThoroughTaskLimit;
+    Detector detector(seen);
+    std::vector<Candidate> candidates;
+    detector.detect_local_flaws(candidates);
+    std::optional<Trials> trials;
+    if (seen.model != nullptr) {
+        keep_gainful_ones(seen, trials.emplace(seen, thorough), thorough, detector, candidates);
+    } else {
+        keep_plain_ones(seen, detector, candidates);
+    }
+    sort_candidates(candidates);
+
+    Findings findings;
+    if (const auto kernel = candidates.empty() ? busiest_kernel(seen) : std::nullopt) findings.advice = {*kernel};
+    if (trials && (findings.advice || candidates.size() > 1)) {
+        RunCosts costs = seen.model->observed_costs();
+        for (const Candidate& candidate : std::span(candidates).first(std::min(kCombined, candidates.size())))
+            candidate.apply(*seen.model, costs);
+        if (findings.advice) speed_up(*seen.model, costs, findings.advice->kernel, 2);
+        (findings.advice ? findings.advice->gain_ns : findings.combined_gain_ns) = trials->gain_ns(costs);
+    }
+    for (Candidate& candidate : candidates) {
+        // They refer to `seen`, which the findings outlive.
+        candidate.finding.flaw.change = nullptr;
+        findings.ranked.push_back(std::move(candidate.finding));
+    }
     return findings;
 }
 

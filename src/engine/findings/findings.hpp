@@ -1,4 +1,4 @@
-// Runs every rule, and ranks what they find by simulated gain.
+// Runs every rule, and ranks what they find by its gain in a replay of the whole run.
 #pragma once
 
 #include "engine/findings/rule.hpp"
@@ -14,12 +14,14 @@ struct Gain {
 
 struct Finding {
     Flaw flaw;
+    std::size_t process = 0;  // where it is plainest: the flaw's tasks and intervals are that one's
     std::optional<Gain> gain;
+    std::vector<std::uint64_t> task_numbers;  // of its first few tasks, as `why` takes them
 };
 
 // For a run with no flaw: the kernel whose speed matters most.
 struct KernelAdvice {
-    LabelId kernel;
+    std::string kernel;
     std::optional<Ns> gain_ns;  // were it twice as fast
 };
 
@@ -29,13 +31,23 @@ struct Findings {
     std::optional<KernelAdvice> advice;
 };
 
-// Above this many tasks at most the three most promising flaws are simulated, under the recorded policy, unless
-// `thorough`.
-inline constexpr std::size_t kThoroughTaskLimit = 100'000;
+struct RunObservations {
+    std::vector<Observations> processes;  // one for each part of the model, if there is one
+    std::optional<JobObservations> job;
+    std::size_t main = 0;
+    Ns wall_ns = 0;
+    const RunModel* model = nullptr;  // null unless its replay can be trusted
+    Baseline baseline;
+};
 
-// Sets `baseline` if there is a model. Without a replay to trust, flaws are ranked by their observed time and state no
-// gain. `meanwhile` is other work, for the core that the replays leave idle first.
-Findings rank_findings(const Observations& seen, const ReplayModel* model, Available<Baseline>& baseline, bool thorough,
-                       const std::function<void()>& meanwhile);
+// Above this many tasks, unless `thorough`: only the three most promising flaws are simulated, under the recorded
+// policy, and none that touches less than a quarter of the first one's gain.
+inline constexpr std::size_t kThoroughTaskLimit = 100'000;
+// Without a simulation to confirm it, a flaw has to be plain to see.
+inline constexpr double kMinUnconfirmedShare = 0.05;
+
+// Without a model, flaws are ranked by their observed time and state no gain.
+Findings find_flaws(const RunObservations& seen, bool thorough);
+void sort_best_first(std::vector<Finding>& findings);
 
 }  // namespace taskscope

@@ -4,7 +4,7 @@
 
 namespace taskscope {
 
-std::optional<Flaw> find_late_critical_tasks(const Observations& seen) {
+std::optional<Flaw> find_late_critical_tasks(const Observations& seen, std::span<const Flaw> /*others*/) {
     // A better order can only fill time in which workers had nothing ready.
     constexpr double kMinGain = 0.03;
     if (seen.workers < 2 || seen.share_of_workers(Cause::Dependencies) < kMinGain) return std::nullopt;
@@ -26,7 +26,6 @@ std::optional<Flaw> find_late_critical_tasks(const Observations& seen) {
     const Label& label = process.labels[largest_of(queued_ns)];
     const bool has_priorities = !process.runtimes.empty() && process.runtimes.front().priorities;
     return Flaw{
-        .id = "late-critical-tasks",
         .title = "Critical tasks are scheduled late",
         .evidence = fmt::format(
             "Tasks on the critical path, above all {}, sat ready for {} while workers ran less urgent ones.",

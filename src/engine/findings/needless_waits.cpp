@@ -80,7 +80,6 @@ std::optional<Flaw> find_needless_waits(const Observations& seen) {
     std::sort(needless.begin(), needless.end());
     const Label& label = process.kernel_of(example);
     return Flaw{
-        .id = "needless-waits",
         .title = "Waits between phases drain the workers",
         .evidence = fmt::format("The program waits for all its tasks {}, first before {}, although the tasks on both "
                                 "sides declare their data.",

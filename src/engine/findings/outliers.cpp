@@ -27,7 +27,6 @@ std::optional<Flaw> find_outliers(const Observations& seen) {
         *std::ranges::find_if(seen.spread.outliers, [&](const Outlier& o) { return o.task == tasks.front(); });
     const Label& label = process.labels[kernel];
     return Flaw{
-        .id = "outliers",
         .title = "A few tasks take far longer than their like",
         .evidence =
             fmt::format("{} of {} took {} more than usual for their size; the worst took {} against {}.",

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "engine/findings/rule.hpp"
 
@@ -7,6 +8,8 @@ namespace taskscope {
 namespace {
 
 constexpr double kMinStarvedShare = 0.15;
+constexpr double kMinQueuedShare = 0.2;
+constexpr double kQuotaUsedUp = 0.85;
 
 struct Starvation {
     Ns executing_ns = 0;
@@ -17,6 +20,10 @@ struct Starvation {
     std::set<std::uint32_t> worker_threads;
     std::uint64_t helpers = 0;  // busy threads that the runtime does not know, such as a BLAS library's
     Ns helpers_queued_ns = 0;
+    // Over the workers' whole lives.
+    Ns life_ns = 0;
+    Ns queued_ns = 0;
+    Ns asleep_ns = 0;
 };
 
 void count_helpers(const Process& process, Starvation& result) {
@@ -38,7 +45,7 @@ void discount_drainer(Ns drainer_cpu_ns, Starvation& result) {
     const auto without_drainer = [&](Ns time_ns) { return time_ns > drainer_cpu_ns ? time_ns - drainer_cpu_ns : 0; };
     const double kept = ratio(without_drainer(result.starved_ns), result.starved_ns);
     for (auto& [thread, share] : result.shares) share *= kept;
-    for (Ns* time_ns : {&result.starved_ns, &result.off_core_ns, &result.helpers_queued_ns})
+    for (Ns* time_ns : {&result.starved_ns, &result.off_core_ns, &result.helpers_queued_ns, &result.queued_ns})
         *time_ns = without_drainer(*time_ns);
 }
 
@@ -49,12 +56,15 @@ Starvation measure(const Observations& seen) {
     Starvation result;
     for (const WorkerTime& worker : seen.time.workers) {
         const Thread& thread = process.threads[worker.thread];
-        const auto usage = std::lower_bound(process.usage.begin(), process.usage.end(), thread.system_id,
-                                            [](const ThreadUsage& u, std::uint32_t id) { return u.system_id < id; });
-        if (usage == process.usage.end() || usage->system_id != thread.system_id) continue;
+        const ThreadUsage* usage = process.usage_of(thread);
+        if (usage == nullptr) continue;
         const Ns executing_ns = worker.by_cause[Cause::Executing];
         const Ns elsewhere_ns = process.whole_duration_ns.value_or(thread.lifetime.duration_ns()) - executing_ns;
         const Ns starved_ns = std::clamp<Ns>(usage->queued_ns - elsewhere_ns, 0, executing_ns);
+        const Ns life_ns = process.whole_duration_ns.value_or(thread.lifetime.duration_ns());
+        result.life_ns += life_ns;
+        result.queued_ns += std::clamp<Ns>(usage->queued_ns, 0, life_ns);
+        result.asleep_ns += std::max<Ns>(0, life_ns - usage->cpu_ns - usage->queued_ns);
         result.executing_ns += executing_ns;
         result.starved_ns += starved_ns;
         if (usage->cpu_ns != kUnobserved) result.off_core_ns += std::max<Ns>(0, executing_ns - usage->cpu_ns);
@@ -67,14 +77,77 @@ Starvation measure(const Observations& seen) {
     return result;
 }
 
-std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen, const Starvation& starvation) {
+double number_in(const Process& process, const std::string& property) {
+    const auto found = process.properties.find(property);
+    return found != process.properties.end() ? parse_number<double>(found->second).value_or(0) : 0;
+}
+
+// The processes that ran on the same host at the same time, this one among them.
+struct Host {
+    std::size_t processes = 0;
+    std::size_t workers = 0;
+    std::set<std::uint32_t> cpus;
+    Ns cpu_ns = 0;
+};
+
+Host host_of(const Observations& seen) {
+    Host host;
+    const Interval life = seen.process.life();
+    for (const Process& other : seen.trace.processes) {
+        if (other.host != seen.process.host || 2 * other.life().overlap_ns(life) <= life.duration_ns()) continue;
+        host.processes += other.worker_count() > 0 ? 1 : 0;
+        host.workers += other.worker_count();
+        for (const ThreadUsage& usage : other.usage) host.cpu_ns += std::max<Ns>(0, usage.cpu_ns);
+        for (const Thread& thread : other.threads) {
+            if (const ThreadUsage* usage = thread.worker ? other.usage_of(thread) : nullptr)
+                host.cpus.insert(usage->allowed_cpus.begin(), usage->allowed_cpus.end());
+        }
+    }
+    return host;
+}
+
+// Where tasks sleep and idle workers spin, only the idle ones queue.
+bool only_the_idle_run(const Observations& seen, const Starvation& starvation) {
+    if (seen.process.whole_duration_ns) return starvation.asleep_ns >= starvation.executing_ns;
+    const Ns starting_ns = seen.process.communication.observed ? seen.time.total[Cause::Serial] : 0;
+    return starvation.asleep_ns >= scaled(starvation.executing_ns, 0.85) &&
+           starvation.asleep_ns <= scaled(starvation.executing_ns, 1.15) + starting_ns;
+}
+
+constexpr const char* kBindApart =
+    "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, GOMP_CPU_AFFINITY, STARPU_WORKERS_CPUID "
+    "and the "
+    "MPI launcher's binding.";
+
+std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen, const Starvation& starvation,
+                                                       const Host& host) {
     const Process& process = seen.process;
     const std::size_t usable = starvation.worker_cpus.size();
-    if (usable < seen.workers && usable < process.cores) {
+    const auto available =
+        std::max<std::size_t>(process.cores, static_cast<std::size_t>(number_in(process, "unbound_cores")));
+    if (usable < seen.workers && usable < available) {
+        const bool by_launcher = process.rank && usable == process.cores;
         return {fmt::format("{} are bound to {} of the {} available", count_of(seen.workers, "worker"),
-                            count_of(usable, "core"), process.cores),
-                "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, STARPU_WORKERS_CPUID and the "
-                "MPI launcher's binding."};
+                            count_of(usable, "core"), available),
+                by_launcher ? fmt::format("Have the launcher's binding give each rank {0} cores, as `mpirun --map-by "
+                                          "slot:PE={0}` or `srun -c {0}` does, "
+                                          "or turn it off with `--bind-to none`.",
+                                          seen.workers)
+                            : kBindApart};
+    }
+    if (host.processes > 1 && host.workers > host.cpus.size()) {
+        const std::string crowd = process.communication.rank_is_worker
+                                      ? count_of(host.workers, "rank")
+                                      : fmt::format("{} of {}", count_of(host.workers, "worker"),
+                                                    count_of(host.processes, process.rank ? "rank" : "process"));
+        if (host.workers <= available)
+            return {fmt::format("{} are bound to {} of the {} available", crowd, count_of(host.cpus.size(), "core"),
+                                available),
+                    kBindApart};
+        return {fmt::format("{} share {}", crowd, count_of(host.cpus.size(), "core")),
+                fmt::format("There are too few cores: run at most {} on this host, and record again. Every duration "
+                            "and wait here includes the queueing.",
+                            count_of(available, process.communication.rank_is_worker ? "rank" : "worker"))};
     }
     const auto of_task = [](const MessageEnd& end) { return static_cast<bool>(end.task); };
     if (starvation.helpers == 1 && (std::ranges::any_of(process.communication.sends, of_task) ||
@@ -113,8 +186,22 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
         starvation.helpers > 0 && seen.workers + starvation.helpers > process.cores && process.memory_nodes.size() <= 1;
     // Crowded, a threaded BLAS also makes its callers take turns, and the one that waits is blocked rather than queued.
     const double off_core_share = ratio(starvation.off_core_ns, starvation.executing_ns);
+    const double queued_share = ratio(starvation.queued_ns, starvation.life_ns);
+    const double quota = number_in(process, "cpu_quota_percent") / 100;
+    if (share < kMinStarvedShare && queued_share < kMinQueuedShare && !crowded_by_helpers && quota == 0)
+        return std::nullopt;
+    const Host host = host_of(seen);
+    const bool too_few_cores = host.workers > host.cpus.size() || seen.workers > starvation.worker_cpus.size();
+    const double cores_used = ratio(host.cpu_ns, process.whole_duration_ns.value_or(process.duration_ns));
+    auto [culprit, remedy] = culprit_and_remedy(seen, starvation, host);
     std::string symptom;
-    if (share >= kMinStarvedShare) {
+    if (quota > 0 && quota < static_cast<double>(std::min(host.workers, host.cpus.size())) &&
+        cores_used >= kQuotaUsedUp * quota) {
+        symptom = fmt::format("The run used {:.2f} cores' worth of time", cores_used);
+        culprit =
+            fmt::format("its control group has a CPU quota of {:g}, for {}", quota, count_of(host.workers, "worker"));
+        remedy = "Raise the quota of the container or the job, or run no more workers than it has cores for.";
+    } else if (share >= kMinStarvedShare) {
         symptom =
             fmt::format("Workers waited for a core during at least {} of their time in tasks", format_percent(share));
     } else if (crowded_by_helpers && off_core_share >= kMinStarvedShare) {
@@ -122,14 +209,15 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
                               format_percent(off_core_share));
     } else if (crowded_by_helpers && helper_share >= kMinStarvedShare) {
         symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
+    } else if (too_few_cores && queued_share >= kMinQueuedShare && !only_the_idle_run(seen, starvation)) {
+        symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));
     } else {
         return std::nullopt;
     }
-    const auto [culprit, remedy] = culprit_and_remedy(seen, starvation);
     // However the threads are arranged, more workers than cores still have to take turns.
-    const double crowding = std::max(1.0, process.cores > 0 ? ratio(seen.workers, process.cores) : 1.0);
+    const double cores = std::max<double>(process.cores, number_in(process, "unbound_cores"));
+    const double crowding = std::max(1.0, ratio(std::max(seen.workers, host.workers), cores));
     return Flaw{
-        .id = "oversubscription",
         .title = "More threads are busy than there are cores for them",
         .evidence = fmt::format("{}: {}.", symptom, culprit),
         .action = remedy,

@@ -4,11 +4,13 @@
 
 #include "engine/analysis/causes.hpp"
 #include "engine/analysis/task_spread.hpp"
-#include "engine/simulate/costs.hpp"
+#include "engine/job/delays.hpp"
+#include "engine/simulate/replay_model.hpp"
 
 namespace taskscope {
 
 struct Observations {
+    const Trace& trace;
     const Process& process;
     const Phases& phases;
     const StrandGraph& graph;
@@ -21,8 +23,18 @@ struct Observations {
     double share_of_run(Ns time_ns) const { return ratio(time_ns, process.duration_ns); }
 };
 
+// What the rules about the ranks of a job see.
+struct JobObservations {
+    const Trace& trace;
+    const JobSummary& job;
+    const Delays* delays;  // null without the graph
+    Ns origin_ns;          // of the main process, in whose time their intervals are given
+};
+
+using RunChange = std::function<void(const RunModel&, RunCosts&)>;
+
 struct Flaw {
-    std::string id;
+    std::string id;  // that of its rule
     std::string title;
     std::string evidence;
     std::string action;
@@ -31,25 +43,13 @@ struct Flaw {
     bool idealised = true;   // the gain is "at most"
     double min_gain = 0.01;  // of the run; higher for flaws that noise can mimic
     bool distorts = false;   // it spoils the other measurements, so it comes first whatever its gain
-    Change change;
+    Change change;           // to the process that it was seen in
+    RunChange run_change;
     std::vector<TaskId> tasks;        // the clearest cases, at most kMaxExamples
     std::vector<Interval> intervals;  // likewise
 };
 
 inline constexpr std::size_t kMaxExamples = 200;
-
-std::optional<Flaw> find_slow_submission(const Observations& seen);
-std::optional<Flaw> find_tiny_tasks(const Observations& seen);
-std::optional<Flaw> find_serial_section(const Observations& seen);
-std::optional<Flaw> find_needless_waits(const Observations& seen);
-std::optional<Flaw> find_unbalanced_loop(const Observations& seen);
-std::optional<Flaw> find_late_critical_tasks(const Observations& seen);
-std::optional<Flaw> find_outliers(const Observations& seen);
-std::optional<Flaw> find_slow_worker(const Observations& seen);
-std::optional<Flaw> find_exposed_transfers(const Observations& seen);
-std::optional<Flaw> find_oversubscription(const Observations& seen);
-// Most flaws lengthen the critical path too; this looks at what is left of it once `others` are mended.
-std::optional<Flaw> find_dominant_critical_path(const Observations& seen, std::span<const Flaw> others);
 
 // Keeps the `kMaxExamples` heaviest things that it is shown.
 template <typename T>

@@ -40,7 +40,9 @@ Place place_of(const Observations& seen, StrandId strand) {
     const Phase* next = seen.phases.next_from(interval.begin_ns + interval.duration_ns() / 2);
     if (next == nullptr) return {"after the last phase", ""};
     const Label& opener = process.labels[next->opener];
-    return {fmt::format("before phase {}, which starts with {}", next - seen.phases.all().data() + 1,
+    return {fmt::format("before phase {}, which starts with {}",
+                        static_cast<std::size_t>(next - seen.phases.all().data()) + 1 +
+                            (process.whole_duration_ns ? 0 : process.earlier.phases),
                         with_place(opener, opener.site)),
             opener.site};
 }
@@ -69,7 +71,6 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
             : fmt::format("the longest stretch, {}, is {}", format_duration(stretch.duration_ns()), place.description);
     const double remaining = ratio(1, seen.workers);
     return Flaw{
-        .id = "serial-section",
         .title = "Serial code holds the workers up",
         .evidence = fmt::format("One thread works alone for {} ({} of the run); {}.", format_duration(total_ns),
                                 format_percent(seen.share_of_run(total_ns)), where),

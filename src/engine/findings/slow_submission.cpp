@@ -20,7 +20,6 @@ std::optional<Flaw> find_slow_submission(const Observations& seen) {
     if (before_ns[kernel] <= submissions[kernel] * kTaskCreationNs) return std::nullopt;
     const Label& label = process.labels[kernel];
     return Flaw{
-        .id = "slow-submission",
         .title = "Submission is too slow",
         .evidence = fmt::format(
             "The submitting thread spends {} before each {}, and workers idle for {} of their time for want of a task.",

@@ -23,7 +23,6 @@ std::optional<Flaw> find_slow_worker(const Observations& seen) {
             longest.add(process.own_ns(task), task);
     }
     return Flaw{
-        .id = "slow-worker",
         .title = "A worker is slower than the others",
         .evidence = fmt::format("{} takes {:.1f} times as long as the others for the same tasks{}.",
                                 thread.worker.value().name, slowest.slowdown,

@@ -59,7 +59,6 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
     if (ratio(per_task_ns, mean_ns) < kMinOverheadRatio) return std::nullopt;
     const Label& label = process.labels[kernel];
     return Flaw{
-        .id = "tiny-tasks",
         .title = "Tasks are too small for the runtime",
         .evidence = fmt::format("{} runs {} times for {} each, and the runtime costs {} per task.",
                                 with_place(label, label.site), format_count(static_cast<std::uint64_t>(calls[kernel])),

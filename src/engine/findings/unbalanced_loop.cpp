@@ -55,7 +55,6 @@ std::optional<Flaw> find_unbalanced_loop(const Observations& seen) {
     for (const StrandId strand : worst) intervals.push_back(process.strands.interval(strand));
     const Label& label = process.labels[region];
     return Flaw{
-        .id = "unbalanced-loop",
         .title = "A parallel loop is unbalanced",
         .evidence =
             fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the "

@@ -1,5 +1,7 @@
 #include "engine/graph/edge_collector.hpp"
 
+#include "trace/model/succession.hpp"
+
 #include <utility>
 
 namespace taskscope {
@@ -22,6 +24,7 @@ public:
         add_task_edges();
         add_nested_waits();
         add_waits_for_all();
+        add_thread_succession();
         graph_.predecessor_count = Countdowns<NodeId>(node_count_);
         pieces_.push_back(std::move(edges_));
         return std::move(pieces_);
@@ -99,6 +102,14 @@ private:
             add_edge(node_of(creator), start_[task]);
             spawned_[creator] = task;
             if (tasks_.has(task, task_flag::kUndeferred)) join_undeferred(task, strands_.next[creator]);
+        }
+    }
+
+    void add_thread_succession() {
+        const Succession succession = succession_of_threads(process_);
+        for (const ThreadId id : process_.threads.ids()) {
+            if (const auto before = succession.predecessor(id.value))
+                add_edge(done_[process_.threads[ThreadId(*before)].own_task], start_[process_.threads[id].own_task]);
         }
     }
 

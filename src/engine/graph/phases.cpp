@@ -3,13 +3,13 @@
 namespace taskscope {
 namespace {
 
-struct Job {
+struct Submission {
     Interval interval;
     TaskId task;
 };
 
 // What is nested in a team lies inside the team's own interval, and need not be listed.
-bool is_outermost_job(const TaskTable& tasks, TaskId task) {
+bool is_outermost_submission(const TaskTable& tasks, TaskId task) {
     if (tasks.kind[task] != TaskKind::Explicit && tasks.kind[task] != TaskKind::Team) return false;
     if (!tasks.has(task, task_flag::kSiblingData) && tasks.kind[task] == TaskKind::Explicit) {
         return !tasks.has(task, task_flag::kPart);
@@ -19,10 +19,10 @@ bool is_outermost_job(const TaskTable& tasks, TaskId task) {
 }
 
 template <typename Visit>
-void for_each_outermost_job(const Process& process, Visit visit) {
+void for_each_outermost_submission(const Process& process, Visit visit) {
     const TaskTable& tasks = process.tasks;
     for (const TaskId task : tasks.ids()) {
-        if (!is_outermost_job(tasks, task)) continue;
+        if (!is_outermost_submission(tasks, task)) continue;
         Ns end_ns = process.duration_ns;
         if (tasks.kind[task] == TaskKind::Team) {
             const StrandId creator = tasks.creator[task];
@@ -42,25 +42,27 @@ void for_each_outermost_job(const Process& process, Visit visit) {
 
 // With one submitting thread, they are in order as they are.
 template <typename Visit>
-void for_each_job_in_order(const Process& process, Visit visit) {
+void for_each_submission_in_order(const Process& process, Visit visit) {
     const TaskTable& tasks = process.tasks;
     bool in_order = true;
     Ns latest_ns = 0;
     std::size_t count = 0;
     for (const TaskId task : tasks.ids()) {
-        if (!is_outermost_job(tasks, task)) continue;
+        if (!is_outermost_submission(tasks, task)) continue;
         in_order &= latest_ns <= tasks.submit_ns[task];
         latest_ns = tasks.submit_ns[task];
         ++count;
     }
-    if (in_order) return for_each_outermost_job(process, visit);
-    BigVector<Job> jobs;
-    jobs.reserve(count);
-    for_each_outermost_job(process, [&](const Interval& interval, TaskId task) { jobs.push_back({interval, task}); });
-    std::sort(jobs.begin(), jobs.end(), [](const Job& a, const Job& b) {
+    if (in_order) return for_each_outermost_submission(process, visit);
+    BigVector<Submission> submissions;
+    submissions.reserve(count);
+    for_each_outermost_submission(process, [&](const Interval& interval, TaskId task) {
+        submissions.push_back({interval, task});
+    });
+    std::sort(submissions.begin(), submissions.end(), [](const Submission& a, const Submission& b) {
         return std::pair(a.interval.begin_ns, a.task) < std::pair(b.interval.begin_ns, b.task);
     });
-    for (const auto& [interval, task] : jobs) visit(interval, task);
+    for (const auto& [interval, task] : submissions) visit(interval, task);
 }
 
 std::vector<Interval> waits_for_all(const Process& process) {
@@ -91,7 +93,7 @@ Phases::Phases(const Process& process) {
     PackedColumn<PendingId, Ns>::Writer begins;
     PackedColumn<PendingId, Ns>::Writer ends;
     Ns pending_until_ns = 0;
-    for_each_job_in_order(process, [&](const Interval& interval, TaskId task) {
+    for_each_submission_in_order(process, [&](const Interval& interval, TaskId task) {
         if (phases_.empty() || interval.begin_ns > pending_until_ns) {
             if (!phases_.empty()) ends.add(pending_until_ns);
             begins.add(interval.begin_ns);

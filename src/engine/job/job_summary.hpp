@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/analysis/causes.hpp"
-#include "engine/analysis/observed_path.hpp"
 
 namespace taskscope {
 
@@ -27,29 +26,16 @@ struct RankSummary {
     std::size_t workers = 0;
     Interval life;
     PerCause<Ns> time;
+    Ns useful_ns = 0;
     std::uint64_t sends = 0;
     std::uint64_t bytes_sent = 0;
     std::uint64_t receives = 0;
     RankWaits waits;
-    Ns on_path_ns = 0;
 };
 
 struct Traffic {
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
-};
-
-// The observed critical path, followed across messages and collectives.
-struct JobPath {
-    struct Stop {
-        std::uint32_t process = 0;
-        StrandId strand;
-    };
-
-    PathTimes times;
-    std::map<std::string, Ns> kernel_ns;
-    std::uint64_t crossings = 0;  // from one rank to another
-    std::vector<Stop> stops;      // in order of time; only where the whole trace is in memory
 };
 
 struct JobSummary {
@@ -72,8 +58,6 @@ struct JobSummary {
     std::string untimed_because;  // also covers each rank's waits
     std::uint64_t backward_messages = 0;
     Ns worst_backward_ns = 0;
-
-    Available<JobPath> path = Unavailable{};
 
     Interval life() const;
     Ns total_ns(Waiting RankWaits::*kind) const;

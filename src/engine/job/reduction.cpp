@@ -20,7 +20,8 @@ void serialize(Archive& archive, RankWaits& waits) {
 template <typename Archive>
 void serialize(Archive& archive, JobReduction::Entry& entry) {
     RankSummary& rank = entry.summary;
-    archive(rank.rank, rank.process, rank.workers, rank.life, rank.time, rank.sends, rank.bytes_sent, rank.receives);
+    archive(rank.rank, rank.process, rank.workers, rank.life, rank.time, rank.useful_ns, rank.sends, rank.bytes_sent,
+            rank.receives);
     archive(entry.job_size, entry.strands, entry.last_strand, entry.others_left_out, entry.clock_domain,
             entry.untimed_because, entry.pathless_because);
 }
@@ -38,7 +39,7 @@ using cluster::CollectivePart;
 using cluster::MessagePart;
 using Entry = JobReduction::Entry;
 
-constexpr std::uint64_t kStallTable = cluster::Rendezvous::kFirstFreeTable;
+constexpr std::uint64_t kStallTable = cluster::MessageMatcher::kFirstFreeTable;
 // Ranks of one host turn their ticks into nanoseconds separately, and agree only so well.
 constexpr Ns kClockErrorNs = 1000;
 
@@ -118,7 +119,7 @@ void add_counts(const JobSummary& share, JobSummary& job) {
 JobReduction::JobReduction(const cluster::Team& team, std::size_t memory_bytes)
     : shuffle_(team, memory_bytes),
       path_(shuffle_, kStallTable + 1),
-      keep_stops_(memory_bytes == cluster::kNeverSpill) {}
+      in_memory_(memory_bytes == cluster::kNeverSpill) {}
 
 void JobReduction::count(const Process& process, RankSummary& rank) {
     const Communication& communication = process.communication;
@@ -145,11 +146,9 @@ void JobReduction::add(const AnalysedRank* rank) {
     if (rank == nullptr || !is_rank(rank->process)) return shuffle_.deliver();
     const Process& process = rank->process;
     Entry entry;
-    entry.summary = {process.rank.value_or(kNoRank),
-                     rank->index,
-                     process.worker_count(),
-                     {process.origin_ns, process.origin_ns + process.duration_ns},
+    entry.summary = {process.rank.value_or(kNoRank), rank->index, process.worker_count(), process.life(),
                      rank->time.total};
+    for (const WorkerTime& worker : rank->time.workers) entry.summary.useful_ns += worker.useful_ns;
     entry.job_size = process.communication.ranks;
     entry.strands = process.strands.size();
     entry.others_left_out = process.communication.others_left_out;
@@ -159,16 +158,16 @@ void JobReduction::add(const AnalysedRank* rank) {
     path_.put_labels(process);
     if (rank->graph) {
         const StrandGraph& graph = *rank->graph;
-        const Footings footings(process, graph);
+        const Anchors anchors(process, graph);
         const TaskWaits task_waits(process, graph, rank->time);
-        rendezvous_.add(process, [&](const Request& request, cluster::Part& part) {
-            part.footing = footings.of(request);
+        matcher_.add(process, [&](const Request& request, cluster::Part& part) {
+            part.anchor = anchors.of(request);
             task_waits.widen(request, part.wait);
         });
-        path_.put_steps(process, rank->phases, graph, footings);
+        if (!in_memory_) path_.put_steps(process, rank->phases, anchors);
         entry.last_strand = last_strand(process, graph);
     } else {
-        rendezvous_.add(process);
+        matcher_.add(process);
         // One that lies wholly outside a window has no part in the path.
         if (process.duration_ns > 0)
             entry.pathless_because = fmt::format("on rank {}, {}", entry.summary.rank, rank->graph.because());
@@ -205,48 +204,47 @@ void JobReduction::match(const std::vector<Entry>& entries) {
                         [](const CollectivePart& part) { return part.name && !part.outside; }))
             ++own_.collectives;
     };
-    rendezvous_.for_each_message(visit_message, flush);
-    rendezvous_.for_each_collective(visit_collective, flush);
+    matcher_.for_each_message(visit_message, flush);
+    matcher_.for_each_collective(visit_collective, flush);
 }
 
-std::map<std::int32_t, RankWaits> JobReduction::add_up_stalls() {
+std::map<std::int32_t, RankWaits> JobReduction::add_up_stalls(StallsByRank& kept) {
     std::map<std::int32_t, RankWaits> own;
     shuffle_.for_each_id({kStallTable}, [&](std::uint64_t id) {
         const auto rank = static_cast<std::int32_t>(id);
         std::vector<Stall> stalls = shuffle_.rows<Stall>({kStallTable, id});
         own[rank] = add_up(stalls, path_.labels_of(rank));
-        path_.put_jumps(rank, stalls);
+        if (in_memory_) {
+            kept[rank] = std::move(stalls);
+        } else {
+            path_.put_jumps(rank, stalls);
+        }
     });
     std::map<std::int32_t, RankWaits> all;
     for (auto& share : cluster::collect(shuffle_.team(), std::move(own))) all.merge(share);
     return all;
 }
 
-void JobReduction::walk_path(const std::vector<Entry>& entries, JobSummary& job) {
-    PathWalk::Start start{.job = job.life()};
+Available<ObservedPath> JobReduction::walk_path(const std::vector<Entry>& entries, const JobSummary& job) const {
+    PathWalker::Position start{.now_ns = job.life().end_ns};
     Ns last_end_ns = std::numeric_limits<Ns>::min();
     for (const Entry& entry : entries) {
-        if (!entry.pathless_because.empty()) {
-            job.path = Unavailable{entry.pathless_because};
-            return;
-        }
-        start.step_limit += entry.strands;
+        if (!entry.pathless_because.empty()) return Unavailable{entry.pathless_because};
+        start.steps_left += entry.strands;
         if (!entry.last_strand || entry.summary.life.end_ns <= last_end_ns) continue;
         last_end_ns = entry.summary.life.end_ns;
-        start.rank = entry.summary.rank;
+        start.process = static_cast<std::uint32_t>(entry.summary.rank);
         start.strand = entry.last_strand;
     }
-    PathWalk::Result result = path_.walk(start, keep_stops_);
-    std::map<std::uint32_t, std::uint32_t> process_of;
-    for (RankSummary& rank : job.ranks) {
-        rank.on_path_ns = result.by_rank[rank.rank];
-        process_of[static_cast<std::uint32_t>(rank.rank)] = static_cast<std::uint32_t>(rank.process);
-    }
-    for (JobPath::Stop& stop : result.path.stops) stop.process = process_of[stop.process];
-    job.path = std::move(result.path);
+    ObservedPath path = path_.walk(start, job.life().begin_ns);
+    auto by_rank_ns = std::exchange(path.by_process_ns, {});
+    for (const RankSummary& rank : job.ranks)
+        path.by_process_ns[static_cast<std::uint32_t>(rank.process)] =
+            by_rank_ns[static_cast<std::uint32_t>(rank.rank)];
+    return path;
 }
 
-std::optional<JobSummary> JobReduction::finish() {
+std::optional<ReducedJob> JobReduction::finish() {
     const cluster::Team& team = shuffle_.team();
     std::vector<Entry> entries;
     for (const std::vector<Entry>& share : cluster::collect(team, std::move(entries_)))
@@ -256,7 +254,8 @@ std::optional<JobSummary> JobReduction::finish() {
     std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
         return std::pair(a.summary.rank, a.summary.process) < std::pair(b.summary.rank, b.summary.process);
     });
-    JobSummary job;
+    ReducedJob reduced;
+    JobSummary& job = reduced.summary;
     for (const Entry& entry : entries) {
         job.size = std::max(job.size, entry.job_size);
         job.ranks.push_back(entry.summary);
@@ -265,15 +264,15 @@ std::optional<JobSummary> JobReduction::finish() {
     job.ranks_per_row = ranks_per_row(job.size);
     job.unmatched_because = why_unmatched(entries);
     job.untimed_because = job.unmatched_because.empty() ? why_untimed(entries) : job.unmatched_because;
-    job.path = Unavailable{job.untimed_because};
+    reduced.path = Unavailable{job.untimed_because};
     if (job.unmatched_because.empty()) match(entries);
     if (job.untimed_because.empty()) {
-        std::map<std::int32_t, RankWaits> waits = add_up_stalls();
+        std::map<std::int32_t, RankWaits> waits = add_up_stalls(reduced.stalls);
         for (RankSummary& rank : job.ranks) rank.waits = std::move(waits[rank.rank]);
-        walk_path(entries, job);
+        if (!in_memory_) reduced.path = walk_path(entries, job);
     }
     for (const JobSummary& share : cluster::collect(team, std::move(own_))) add_counts(share, job);
-    return team.leads() ? std::optional(std::move(job)) : std::nullopt;
+    return team.leads() ? std::optional(std::move(reduced)) : std::nullopt;
 }
 
 }  // namespace taskscope

@@ -2,7 +2,7 @@
 // process needs only bounded memory, and a team of any size arrives at the very same numbers.
 #pragma once
 
-#include "engine/job/path_walk.hpp"
+#include "engine/job/run_path.hpp"
 
 namespace taskscope {
 
@@ -14,6 +14,12 @@ struct AnalysedRank {
     const TimeAccount& time;
 };
 
+struct ReducedJob {
+    JobSummary summary;
+    StallsByRank stalls;                           // if they were never to be spilled
+    Available<ObservedPath> path = Unavailable{};  // otherwise
+};
+
 // Every member of the team must make each call.
 class JobReduction {
 public:
@@ -22,7 +28,7 @@ public:
     // Null where this member has no rank at hand.
     void add(const AnalysedRank* rank);
     // The leader gets the summary, if there was any rank.
-    std::optional<JobSummary> finish();
+    std::optional<ReducedJob> finish();
 
     // What all members must know of a rank.
     struct Entry {
@@ -39,13 +45,13 @@ public:
 private:
     void count(const Process& process, RankSummary& rank);
     void match(const std::vector<Entry>& entries);
-    std::map<std::int32_t, RankWaits> add_up_stalls();
-    void walk_path(const std::vector<Entry>& entries, JobSummary& job);
+    std::map<std::int32_t, RankWaits> add_up_stalls(StallsByRank& kept);
+    Available<ObservedPath> walk_path(const std::vector<Entry>& entries, const JobSummary& job) const;
 
     cluster::Shuffle shuffle_;
-    cluster::Rendezvous rendezvous_{shuffle_};
-    PathWalk path_;
-    bool keep_stops_;
+    cluster::MessageMatcher matcher_{shuffle_};
+    StoredPath path_;
+    bool in_memory_;
     std::vector<Entry> entries_;
     JobSummary own_;  // this member's share of the counts
 };

@@ -15,9 +15,10 @@ Stall stall_of(Stall::Kind kind, const Part& waiter, const Part& cause, std::int
             std::min(cause.posted_ns, waiter.wait.end_ns),
             place,
             cause_rank,
-            cause.footing.after,
-            waiter.footing.resumed,
-            waiter.footing.released,
+            cause.anchor.after,
+            waiter.anchor.resumed,
+            waiter.anchor.released,
+            waiter.anchor.after,
             kind};
 }
 
@@ -63,24 +64,31 @@ void find_stalls(std::int32_t receiver, const cluster::MessagePart& send, const 
                  StallsByRank& stalls) {
     const std::int32_t sender = send.envelope.source;
     // A task may have been held up by its message while the workers had other things to do.
-    if (receive.footing.released || (receive.wait.duration_ns() > 0 && send.posted_ns > receive.wait.begin_ns))
+    if (receive.anchor.released || (receive.wait.duration_ns() > 0 && send.posted_ns > receive.wait.begin_ns))
         stalls[receiver].push_back(stall_of(Stall::Kind::LateSender, receive, send, sender, send.envelope.tag));
     if (came_during(receive, send))
         stalls[sender].push_back(stall_of(Stall::Kind::LateReceiver, send, receive, receiver, send.envelope.tag));
 }
 
 void find_stalls(std::span<const CollectivePart> parts, StallsByRank& stalls) {
-    const CollectivePart* last = &parts.front();
     const CollectivePart* root = nullptr;
+    std::vector<const CollectivePart*> arrivals;
     for (const CollectivePart& part : parts) {
-        if (part.posted_ns > last->posted_ns) last = &part;
+        arrivals.push_back(&part);
         if (part.rank == part.root) root = &part;
     }
+    std::stable_sort(arrivals.begin(), arrivals.end(),
+                     [](const auto* a, const auto* b) { return a->posted_ns < b->posted_ns; });
     for (const CollectivePart& part : parts) {
+        // One that came after this rank had left was none that it needed.
+        const auto later = std::partition_point(
+            arrivals.begin(), arrivals.end(), [&](const auto* other) { return other->posted_ns <= part.wait.end_ns; });
+        const CollectivePart* last = later != arrivals.begin() ? *(later - 1) : nullptr;
         const CollectivePart* cause = part.pattern == Pattern::FromRoot ? root : last;
         if (cause == nullptr || cause == &part || !came_during(*cause, part)) continue;
         stalls[part.rank].push_back(stall_of(part.name ? Stall::Kind::Collective : Stall::Kind::Joining, part, *cause,
                                              cause->rank, part.name.value));
+        stalls[part.rank].back().by_pattern = part.pattern != Pattern::Unknown;
     }
 }
 
@@ -91,10 +99,11 @@ RankWaits add_up(std::vector<Stall>& stalls, const std::vector<std::string>& lab
     });
     std::array<Tally, 3> tallies;
     Ns counted_until_ns = std::numeric_limits<Ns>::min();
-    for (const Stall& stall : stalls) {
+    for (Stall& stall : stalls) {
         const Interval lost{std::max(stall.wait.begin_ns, counted_until_ns), stall.cause_ns};
         if (stall.kind == Stall::Kind::Joining || lost.duration_ns() <= 0) continue;
         tallies[static_cast<std::size_t>(stall.kind)].add(stall, lost);
+        stall.lost_from_ns = lost.begin_ns;
         counted_until_ns = lost.end_ns;
     }
     const auto tag = [](std::int64_t place) { return fmt::format("tag {}", place); };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/job/job_summary.hpp"
-#include "trace/cluster/rendezvous.hpp"
+#include "trace/cluster/message_matcher.hpp"
 
 namespace taskscope {
 
@@ -17,7 +17,10 @@ struct Stall {
     StrandId cause_strand;
     StrandId resumed;
     StrandId released;
+    StrandId after;  // the waiter's own, before its request
     Kind kind = Kind::LateSender;
+    bool by_pattern = false;   // of a collective that says who waits for whom
+    Ns lost_from_ns = kNever;  // until `cause_ns`, if no other stall explains that time; set by `add_up`
 };
 
 using StallsByRank = std::map<std::int32_t, std::vector<Stall>>;

@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 
+#include <fmt/format.h>
+
 namespace taskscope {
 namespace {
 
@@ -11,7 +13,7 @@ Ns per_worker(const Summary& summary, Ns worker_time_ns) {
 
 // A foreign trace may charge nothing to a cause only because it cannot see it.
 bool tells(const Summary& summary, Cause cause) {
-    const Unobserved& unobserved = summary.main->process.unobserved;
+    const Unobserved& unobserved = summary.main_process().unobserved;
     if (summary.time[cause] > 0 || cause == Cause::Executing || cause == Cause::Unknown) return true;
     if (cause == Cause::Transfer) return unobserved.transfers.empty();
     if (cause == Cause::Submission || cause == Cause::Runtime) {
@@ -35,25 +37,27 @@ std::vector<DiffRow> diff_causes(const Summary& a, const Summary& b) {
 }
 
 std::vector<DiffRow> diff_kernels(const Summary& a, const Summary& b) {
-    std::map<std::string, DiffRow> by_name;
+    std::map<std::string, DiffRow> by_id;
     for (const auto list : {&Profile::kernels, &Profile::parallel_regions}) {
         const std::string prefix = list == &Profile::kernels ? "" : "parallel ";
-        for (const auto& [name, source, durations, flops] : a.profile.*list) {
-            by_name[prefix + name] = {
-                "", per_worker(a, durations.total_ns()), 0, durations.count(), 0, durations.mean_ns(), 0};
-        }
-        for (const auto& [name, source, durations, flops] : b.profile.*list) {
-            DiffRow& row = by_name[prefix + name];
-            row.b_ns = per_worker(b, durations.total_ns());
-            row.b_calls = durations.count();
-            row.b_mean_ns = durations.mean_ns();
+        for (const bool first : {true, false}) {
+            const Summary* side = first ? &a : &b;
+            const BigVector<NamedTimes>& kernels = side->profile.*list;
+            const std::vector<std::string> ids = ids_of(kernels);
+            for (std::size_t i = 0; i < ids.size(); ++i) {
+                const Durations& durations = kernels[i].durations;
+                DiffRow& row = by_id[prefix + ids[i]];
+                row.name = prefix + kernels[i].name;
+                row.id = ids[i];
+                (first ? std::tie(row.a_ns, row.a_calls, row.a_mean_ns)
+                       : std::tie(row.b_ns, row.b_calls, row.b_mean_ns)) =
+                    std::tuple(per_worker(*side, durations.total_ns()), durations.count(), durations.mean_ns());
+            }
         }
     }
     std::vector<DiffRow> rows;
-    for (auto& [name, row] : by_name) {
-        row.name = name;
-        rows.push_back(row);
-    }
+    rows.reserve(by_id.size());
+    for (auto& [id, row] : by_id) rows.push_back(std::move(row));
     std::stable_sort(rows.begin(), rows.end(), [](const DiffRow& x, const DiffRow& y) {
         return std::abs(x.change_ns()) > std::abs(y.change_ns());
     });
@@ -83,14 +87,17 @@ std::vector<std::string> objections_to_comparing(const Trace& a, const Trace& b)
     return objections;
 }
 
-bool edges_observed(const Trace& trace) {
-    return std::all_of(trace.processes.begin(), trace.processes.end(),
-                       [](const Process& process) { return process.unobserved.edges.empty(); });
+std::string describe_unmatched(const std::vector<std::string>& kernels) {
+    constexpr std::size_t kMostNamed = 8;
+    return fmt::format("{} ran on one side only, and so could not be compared: {}{}",
+                       count_of(kernels.size(), "kernel"),
+                       fmt::join(std::span(kernels).first(std::min(kernels.size(), kMostNamed)), ", "),
+                       kernels.size() > kMostNamed ? ", ..." : "");
 }
 
 Diff diff_of(const Summary& a, const Summary& b) {
     for (const Summary* summary : {&a, &b}) {
-        if (const std::string& because = summary->main->process.unobserved.times; !because.empty())
+        if (const std::string& because = summary->main_process().unobserved.times; !because.empty())
             throw InputError("a comparison with {} is unavailable, because {}", summary->trace.path, because);
     }
     Diff diff{a, b, diff_causes(a, b), diff_kernels(a, b), {}, objections_to_comparing(a.trace, b.trace)};
@@ -99,14 +106,17 @@ Diff diff_of(const Summary& a, const Summary& b) {
             diff.graph_differences.push_back(fmt::format("{}: {} and {}", what, format_count(x), format_count(y)));
     };
     compare("tasks", a.profile.tasks, b.profile.tasks);
-    if (edges_observed(a.trace) && edges_observed(b.trace)) compare("edges", a.edges, b.edges);
-    if (a.work && b.work) compare("depth", a.work->depth, b.work->depth);
+    if (a.edges && b.edges) compare("edges", *a.edges, *b.edges);
+    if (a.work && b.work && a.knows_depth && b.knows_depth) compare("depth", a.work->depth, b.work->depth);
+    std::vector<std::string> unmatched;
     for (const DiffRow& row : diff.kernels) {
         // A parallel region has one call per worker.
         if (!row.name.starts_with("parallel ")) compare("calls of " + row.name, row.a_calls, row.b_calls);
+        if (row.a_calls == 0 || row.b_calls == 0) unmatched.push_back(row.name);
     }
+    if (!unmatched.empty()) diff.warnings.push_back(describe_unmatched(unmatched));
     for (const Summary* summary : {&a, &b}) {
-        if (!summary->work)
+        if (!summary->idle_explained)
             diff.warnings.push_back(fmt::format("the causes of idle time in {} are unavailable, because {}",
                                                 summary->trace.path, summary->work.because()));
     }

@@ -16,6 +16,7 @@ struct DiffRow {
     Ns b_mean_ns = 0;
     bool a_known = true;  // false for a cause that the trace cannot tell
     bool b_known = true;
+    std::string id;  // of a kernel, by which the two sides are matched
 
     Ns change_ns() const { return b_ns - a_ns; }
 };
@@ -29,7 +30,7 @@ struct Diff {
     std::vector<std::string> warnings;
 };
 
-bool edges_observed(const Trace& trace);
+std::string describe_unmatched(const std::vector<std::string>& kernels);
 
 // Throws InputError if a trace has no times.
 Diff diff_of(const Summary& a, const Summary& b);

@@ -1,11 +1,11 @@
 #include "engine/query/forecast.hpp"
 
+#include <set>
 #include <sstream>
 
 #include "base/number.hpp"
 #include "base/text.hpp"
 #include "engine/query/selection.hpp"
-#include "engine/query/summary.hpp"
 
 namespace taskscope {
 namespace {
@@ -13,7 +13,28 @@ namespace {
 constexpr std::size_t kMaxWorkerCounts = 256;
 constexpr double kExtremeSpeedup = 1000;
 
-void add_notes(const ReplayModel& model, Forecast& result) {
+// A region is the second choice.
+std::string whole_name_of(const Trace& trace, const std::string& name) {
+    std::set<std::string> kernels;
+    std::set<std::string> regions;
+    for (const Process& process : trace.processes) {
+        for (const LabelId label : kernel_labels(process, true)) kernels.insert(process.labels[label].name);
+        for (const LabelId label : region_labels(process)) regions.insert(process.labels[label].name);
+        for (const Thread& thread : process.threads) {
+            for (const FoldedCalls& calls : thread.folded_calls) regions.insert(process.labels[calls.name].name);
+        }
+    }
+    const auto has_it = [&](const std::string& known) { return known.find(name) != std::string::npos; };
+    std::erase_if(regions, [](const std::string& region) { return region.starts_with("MPI_"); });
+    const bool is_region =
+        std::none_of(kernels.begin(), kernels.end(), has_it) && std::any_of(regions.begin(), regions.end(), has_it);
+    const std::set<std::string>& known = is_region ? regions : kernels;
+    const std::vector<std::string> names(known.begin(), known.end());
+    return names[find_name(names, name, is_region ? "region" : "kernel")];
+}
+
+void add_notes(const RunModel& run, Forecast& result) {
+    const ReplayModel& model = run.parts.front();
     const auto any = [&](auto predicate) {
         return std::any_of(result.predictions.begin(), result.predictions.end(), predicate);
     };
@@ -30,37 +51,65 @@ void add_notes(const ReplayModel& model, Forecast& result) {
     }
 }
 
-Forecast forecast(const Process& process, const Available<ReplayModel>& model, const Available<Baseline>& baseline,
-                  const ForecastRequest& request) {
-    if (!process.unobserved.times.empty())
-        throw InputError("a prediction is unavailable, because {}", process.unobserved.times);
-    Forecast result{process.duration_ns, process.worker_count()};
-    WhatIf what_if;
-    for (const auto& [name, factor] : request.speedups) {
-        const LabelId kernel = find_label(process, kernel_labels(process, true), name, "kernel");
-        what_if.speedups.emplace_back(kernel, factor);
-        result.speedups.emplace_back(process.labels[kernel].name, factor);
-    }
+}  // namespace
+
+bool has_task_runtime(const Trace& trace) {
+    return !std::all_of(trace.processes.begin(), trace.processes.end(),
+                        [](const Process& p) { return p.communication.rank_is_worker; });
+}
+
+Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
+    constexpr const char* kRanksAreFixed = "one run cannot tell the time on another number of ranks";
+    const Process& main = open.main().process;
+    if (!main.unobserved.times.empty())
+        throw InputError("a prediction is unavailable, because {}", main.unobserved.times);
+    Forecast result{.observed_ns = open.trace.wall_ns(),
+                    .observed_workers = main.worker_count(),
+                    .balance = request.balance,
+                    .instant_network = request.instant_network};
+    if (const std::optional<ReducedJob>& job = open.job()) result.ranks = job->summary.ranks.size();
+    if (result.ranks == 0 && (request.balance || request.instant_network))
+        throw InputError("--balance and --network are for the ranks of an MPI job, and {} has none", open.trace.path);
+    for (const auto& [name, factor] : request.speedups)
+        result.speedups.emplace_back(whole_name_of(open.trace, name), factor);
+    const Available<Baseline>& baseline = open.baseline();
     if (!baseline) {
         result.unavailable = baseline.because();
         return result;
     }
-    result.observed_workers = model->observed.workers;
+    const RunModel& model = *open.model();
+    result.observed_workers = 0;
+    for (const ReplayModel& part : model.parts)
+        result.observed_workers = std::max(result.observed_workers, part.observed.workers);
     result.replay_error = baseline->error;
-    for (const std::size_t workers : request.workers.empty() ? std::vector{result.observed_workers} : request.workers) {
-        what_if.workers = workers;
-        result.predictions.push_back(predict(*model, *baseline, what_if));
-        if (!result.predictions.back().predicted_ns)
-            result.unavailable = fmt::format("the replay deadlocks on {}", count_of(workers, "worker"));
+    if (!has_task_runtime(open.trace) &&
+        std::any_of(request.workers.begin(), request.workers.end(), [](std::size_t count) { return count != 1; })) {
+        result.unavailable = fmt::format(
+            "these ranks have no threads to vary, and {}; ask for --balance, --network instant or --speedup",
+            kRanksAreFixed);
+        return result;
+    }
+    std::vector<std::optional<std::size_t>> counts(request.workers.begin(), request.workers.end());
+    if (counts.empty()) counts.emplace_back();
+    for (const std::optional<std::size_t> workers : counts) {
+        const Prediction& prediction = result.predictions.emplace_back(
+            predict(model, *baseline,
+                    {workers, result.speedups, request.balance, request.instant_network, request.with_range}));
+        if (!prediction.predicted_ns)
+            result.unavailable = fmt::format("the replay deadlocks on {}", count_of(prediction.workers, "worker"));
     }
     if (!baseline->trusted())
         result.unavailable =
             fmt::format("a replay of the run as it was misses its time by {}", format_percent(baseline->error));
-    add_notes(*model, result);
+    add_notes(model, result);
+    if (result.ranks > 0) {
+        result.notes.push_back(
+            fmt::format("these times are the whole job's, and workers are counted per rank; {}", kRanksAreFixed));
+    } else if (model.parts.size() > 1) {
+        result.notes.emplace_back("these times are the whole run's, and workers are counted per process");
+    }
     return result;
 }
-
-}  // namespace
 
 std::vector<std::size_t> parse_worker_counts(const std::string& text) {
     std::vector<std::size_t> counts;
@@ -89,16 +138,6 @@ std::pair<std::string, double> parse_speedup(const std::string& text) {
             "--speedup takes KERNEL=FACTOR with a factor from 0.001 to 1000000, as in gemm=2; '{}' is not that", text);
     }
     return {text.substr(0, equals), *factor};
-}
-
-Forecast forecast(const Process& process, const Available<StrandGraph>& graph, const ForecastRequest& request) {
-    const Available<ReplayModel> model = graph ? build_replay_model(process, *graph) : Unavailable{graph.because()};
-    return forecast(process, model, model ? replay_baseline(*model) : Unavailable{model.because()}, request);
-}
-
-Forecast forecast(const ProcessAnalysis& analysis, const ForecastRequest& request) {
-    if (analysis.model) return forecast(analysis.process, *analysis.model, analysis.baseline, request);
-    return forecast(analysis.process, analysis.graph, request);
 }
 
 }  // namespace taskscope

@@ -1,15 +1,16 @@
 // Answers `predict`: one prediction for each worker count asked for.
 #pragma once
 
-#include "engine/simulate/replay.hpp"
+#include "engine/query/open_trace.hpp"
 
 namespace taskscope {
-
-struct ProcessAnalysis;
 
 struct ForecastRequest {
     std::vector<std::size_t> workers;                      // empty: as observed
     std::vector<std::pair<std::string, double>> speedups;  // by kernel name
+    bool balance = false;
+    bool instant_network = false;
+    bool with_range = true;
 };
 
 // "1,2,4" or "1-8". Throws UsageError.
@@ -21,6 +22,9 @@ struct Forecast {
     Ns observed_ns = 0;
     std::size_t observed_workers = 0;
     std::vector<std::pair<std::string, double>> speedups;  // with full names
+    bool balance = false;
+    bool instant_network = false;
+    std::size_t ranks = 0;  // of a job; its worker counts are those of each rank
     std::optional<double> replay_error;
     std::vector<Prediction> predictions;  // empty if there is no model
     std::string unavailable;              // why there are no predicted times; empty if there are
@@ -28,8 +32,8 @@ struct Forecast {
 };
 
 // Throws InputError for an unknown kernel.
-Forecast forecast(const Process& process, const Available<StrandGraph>& graph, const ForecastRequest& request);
-// Reuses the replay of a summary.
-Forecast forecast(const ProcessAnalysis& analysis, const ForecastRequest& request);
+Forecast forecast(const OpenTrace& open, const ForecastRequest& request);
+// Whether any process has workers whose number could be changed.
+bool has_task_runtime(const Trace& trace);
 
 }  // namespace taskscope

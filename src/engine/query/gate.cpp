@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "engine/analysis/kernel_ids.hpp"
 #include "engine/analysis/statistics.hpp"
 
 namespace taskscope {
@@ -39,22 +40,31 @@ std::optional<std::size_t> runs_to_decide(const Estimate& estimate, std::size_t 
 std::vector<double> means_of(const std::vector<RunMeasure>& runs, const std::string& kernel) {
     std::vector<double> means;
     for (const RunMeasure& run : runs) {
-        if (const auto found = run.kernel_mean_ns.find(kernel); found != run.kernel_mean_ns.end())
-            means.push_back(found->second);
+        if (const auto found = run.kernels.find(kernel); found != run.kernels.end())
+            means.push_back(found->second.mean_ns);
     }
     return means;
 }
 
 std::vector<KernelRegression> slower_kernels(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>& b,
-                                             const GateSettings& settings) {
+                                             const GateSettings& settings, std::vector<std::string>& unmatched) {
+    std::map<std::string, std::string> names;
+    for (const auto* side : {&a, &b}) {
+        for (const RunMeasure& run : *side) {
+            for (const auto& [id, kernel] : run.kernels) names[id] = kernel.name;
+        }
+    }
     std::vector<KernelRegression> tested;
     std::vector<double> p_values;
-    for (const auto& [kernel, first_mean_ns] : a.front().kernel_mean_ns) {
+    for (const auto& [kernel, name] : names) {
         const std::vector<double> in_a = means_of(a, kernel);
         const std::vector<double> in_b = means_of(b, kernel);
-        if (in_a.size() != a.size() || in_b.size() != b.size()) continue;
+        if (in_a.size() != a.size() || in_b.size() != b.size()) {
+            unmatched.push_back(name);
+            continue;
+        }
         const Estimate estimate = estimate_change(in_a, in_b, settings.paired);
-        tested.push_back({kernel, std::expm1(estimate.mean)});
+        tested.push_back({name, std::expm1(estimate.mean)});
         p_values.push_back(estimate.p_value_above(std::log1p(settings.tolerance)));
     }
     const std::vector<bool> rejected = holm_rejections(p_values);
@@ -73,27 +83,40 @@ std::string_view name_of(Verdict verdict) {
 }
 
 RunMeasure measure_run(const Trace& trace) {
-    std::map<std::string, std::pair<Ns, std::uint64_t>> totals;
-    for (const Process& process : trace.processes) {
-        std::map<std::pair<LabelId, std::uint64_t>, std::pair<Ns, std::uint64_t>> classes;
-        for (const TaskId task : process.tasks.ids()) {
-            if (!process.tasks.counted(task)) continue;
-            std::uint64_t bytes = 0;
-            for (const Access access : process.tasks.accesses[task]) bytes += process.data[access.data()].bytes;
-            auto& [total_ns, calls] = classes[{process.tasks.kernel[task], std::bit_floor(bytes)}];
-            total_ns += process.own_ns(task);
-            ++calls;
+    using Sums = std::map<std::uint64_t, std::pair<Ns, std::uint64_t>>;  // time and calls, by size class
+    RunMeasure measure{trace.wall_ns()};
+    for (const TaskKind kind : {TaskKind::Explicit, TaskKind::Member}) {
+        std::map<std::string_view, Sums> by_name;
+        for (const Process& process : trace.processes) {
+            const TaskTable& tasks = process.tasks;
+            Column<LabelId, Sums*> by_label(process.labels.size(), nullptr);
+            for (const TaskId task : tasks.ids()) {
+                if (tasks.kind[task] != kind || !tasks.has(task, task_flag::kFinished) ||
+                    tasks.has(task, task_flag::kOutsideWindow))
+                    continue;
+                std::uint64_t bytes = 0;
+                for (const Access access : tasks.accesses[task]) bytes += process.data[access.data()].bytes;
+                Sums*& sums = by_label[tasks.kernel[task]];
+                if (sums == nullptr) sums = &by_name[process.kernel_of(task).name];
+                auto& [total_ns, calls] = (*sums)[std::bit_floor(bytes)];
+                total_ns += process.own_ns(task);
+                calls += kind == TaskKind::Member ? process.executions_of(tasks.parent[task]) : 1;
+            }
         }
-        for (const auto& [key, sum] : classes) {
-            const std::string& name = process.labels[key.first].name;
-            auto& [total_ns, calls] =
-                totals[key.second == 0 ? name : fmt::format("{} on {} or more", name, format_bytes(key.second))];
-            total_ns += sum.first;
-            calls += sum.second;
+        std::vector<std::string_view> names;
+        names.reserve(by_name.size());
+        for (const auto& [name, sums] : by_name) names.push_back(name);
+        const std::vector<std::string> ids = ids_of(names);
+        for (std::size_t i = 0; i < ids.size(); ++i) {
+            for (const auto& [bytes, sum] : by_name[names[i]]) {
+                const auto qualified = [&, size = bytes](std::string_view name) {
+                    return fmt::format("{}{}{}", kind == TaskKind::Member ? "parallel " : "", name,
+                                       size == 0 ? "" : " on " + format_bytes(size) + " or more");
+                };
+                measure.kernels[qualified(ids[i])] = {qualified(names[i]), ratio(sum.first, sum.second)};
+            }
         }
     }
-    RunMeasure measure{trace.wall_ns()};
-    for (const auto& [name, sum] : totals) measure.kernel_mean_ns[name] = ratio(sum.first, sum.second);
     return measure;
 }
 
@@ -108,7 +131,7 @@ GateResult judge(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>
     result.lower = std::expm1(estimate.lower_bound());
     result.upper = std::expm1(estimate.upper_bound());
     result.verdict = verdict_of(estimate, limit);
-    if (settings.kernels) result.slower_kernels = slower_kernels(a, b, settings);
+    if (settings.kernels) result.slower_kernels = slower_kernels(a, b, settings, result.unmatched_kernels);
     if (!result.slower_kernels.empty()) result.verdict = Verdict::Regression;
     if (result.verdict == Verdict::Inconclusive)
         result.runs_needed = runs_to_decide(estimate, std::min(a.size(), b.size()), limit);

@@ -11,7 +11,12 @@ inline constexpr std::size_t kMinGateRuns = 5;
 
 struct RunMeasure {
     Ns wall_ns = 0;
-    std::map<std::string, double> kernel_mean_ns;  // by kernel and size class
+    struct Kernel {
+        std::string name;
+        double mean_ns = 0;
+    };
+
+    std::map<std::string, Kernel> kernels;  // and parallel regions, by id and size class
 };
 
 RunMeasure measure_run(const Trace& trace);
@@ -42,6 +47,7 @@ struct GateResult {
     std::vector<Ns> b_ns;
     std::optional<std::size_t> runs_needed;  // of each, if inconclusive and any sensible number would settle it
     std::vector<KernelRegression> slower_kernels;
+    std::vector<std::string> unmatched_kernels;  // not in every run of both sides
 };
 
 GateResult judge(const std::vector<RunMeasure>& a, const std::vector<RunMeasure>& b, const GateSettings& settings);

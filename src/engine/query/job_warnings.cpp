@@ -34,18 +34,13 @@ std::vector<std::string> job_warnings(const Summary& summary, const JobSummary& 
                         count_of(job.unmatched_sends, "send"), count_of(job.unmatched_receives, "receive")));
     }
     if (job.ranks.size() < 2) return warnings;
-    if (summary.profile.tasks > 0) {
-        warnings.push_back(
-            fmt::format("phases and gains are those of rank {}, which executed most, with its waits for other ranks "
-                        "taken as fixed; choose another with --process",
-                        summary.main->process.rank.value_or(0)));
-    }
     if (!job.untimed_because.empty()) {
         warnings.push_back("who waited for whom, and the critical path across ranks, are unavailable, because " +
                            job.untimed_because);
         return warnings;
     }
-    if (!job.path) warnings.push_back("the critical path across ranks is unavailable, because " + job.path.because());
+    if (!summary.path)
+        warnings.push_back("the critical path across ranks is unavailable, because " + summary.path.because());
     const auto fits = fitted_clocks(summary.trace);
     Ns uncertainty_ns = 0;
     for (const auto& [process, fit] : fits) uncertainty_ns = std::max(uncertainty_ns, fit.uncertainty_ns.value_or(0));
@@ -60,7 +55,7 @@ std::vector<std::string> job_warnings(const Summary& summary, const JobSummary& 
                         count_of(job.backward_messages, "message"), format_duration(job.worst_backward_ns)));
     }
     if (has_runtime && summary.profile.tasks > 0 && job.total.messages > 0 && !job.has_task_messages &&
-        std::any_of(summary.main->process.threads.begin(), summary.main->process.threads.end(),
+        std::any_of(summary.main_process().threads.begin(), summary.main_process().threads.end(),
                     [](const Thread& t) { return t.main && !t.worker; })) {
         warnings.emplace_back(
             "no message is tied to a task, so workers that lack one count under dependencies, and edges stop at each "

@@ -16,10 +16,10 @@ constexpr std::size_t kShuffleMemoryBytes = std::size_t{32} << 20;
 
 class RankByRank {
 public:
-    RankByRank(const cluster::Team& team, Trace& trace, const ReadProcess& read, const Selection& selection)
-        : team_(team), trace_(trace), read_(read), selection_(selection) {}
+    RankByRank(const cluster::Team& team, Trace& trace, const RankSource& source, const Selection& selection)
+        : team_(team), trace_(trace), source_(source), selection_(selection) {}
 
-    std::optional<Summary> summarise(const SummaryOptions& options) {
+    std::optional<Summary> summarise(const AnalysisOptions& options) {
         const std::vector<Process> listed = trace_.processes;
         choose_files();
         Progress progress("Analysing", team_.leads() ? files_.size() * (several_clocks_ ? 2 : 1) : 0);
@@ -37,8 +37,7 @@ public:
                                                     [](const Process& p) { return p.duration_ns == 0; }))
             throw InputError("nothing of the run lies in {}", selection_.description());
         analyse_main(summary, options);
-        summary.whole_in_memory = false;
-        conclude(summary, options);
+        conclude(summary, Depth::Findings);
         return summary;
     }
 
@@ -59,7 +58,7 @@ private:
     // A file that could be listed and yet cannot be read stays in the trace, empty.
     Process read(std::size_t index) const {
         try {
-            return read_(files_[index]);
+            return source_.read_process(files_[index]);
         } catch (const InputError& failure) {
             ProcessBuilder empty;
             empty.process().file = files_[index];
@@ -89,49 +88,65 @@ private:
         clocks_ = survey.finish();
     }
 
-    std::string analyse_one(std::size_t index, const SummaryOptions& options, JobReduction& reduction) const {
+    std::string analyse_one(std::size_t index, const AnalysisOptions& options, JobReduction& reduction) const {
         if (index >= files_.size()) {
             reduction.add(nullptr);
             return "";
         }
         const Process process = prepared(index);
         const ProcessAnalysis analysis(process, options);
-        const AnalysedRank rank{index, process, analysis.phases, analysis.graph, analysis.time};
+        const AnalysedRank rank{index, process, analysis.phases(), analysis.graph(), analysis.time()};
         reduction.add(&rank);
-        return pack_report(analysis);
+        return pack_report(process, report_of(analysis));
     }
 
     // The leader merges in the trace's order, so that not even a rounding depends on the team.
-    void analyse_all(Summary& summary, SummaryOptions options, Progress& progress) {
-        options.findings = false;
+    void analyse_all(Summary& summary, const AnalysisOptions& options, Progress& progress) {
         JobReduction reduction(team_, kShuffleMemoryBytes);
         for (std::size_t first = 0; first < files_.size(); first += team_.size()) {
             for (std::string& report : team_.gather(analyse_one(first + team_.member(), options, reduction))) {
                 if (report.empty()) continue;
-                std::unique_ptr<ProcessAnalysis> analysis =
-                    unpack_report(std::move(report), trace_.processes[summary.processes.size()]);
-                add_to_totals(summary, *analysis);
-                summary.processes.push_back(std::move(analysis));
+                add_process(summary, unpack_report(std::move(report), trace_.processes[summary.processes.size()]));
                 progress.add(1);
             }
         }
-        summary.job = reduction.finish();
+        if (std::optional<ReducedJob> reduced = reduction.finish()) {
+            summary.job = std::move(reduced->summary);
+            summary.path = std::move(reduced->path);
+        }
     }
 
-    void analyse_main(Summary& summary, const SummaryOptions& options) {
-        const auto busiest =
-            std::max_element(summary.processes.begin(), summary.processes.end(), [](const auto& a, const auto& b) {
-                return std::pair(a->task_work_ns, a->workers > 0) < std::pair(b->task_work_ns, b->workers > 0);
-            });
-        const auto index = static_cast<std::size_t>(busiest - summary.processes.begin());
-        trace_.processes[index] = prepared(index);
-        *busiest = std::make_unique<ProcessAnalysis>(trace_.processes[index], options);
-        summary.main = busiest->get();
+    void analyse_main(Summary& summary, const AnalysisOptions& options) {
+        const auto busiest = std::max_element(
+            summary.processes.begin(), summary.processes.end(),
+            [](const ProcessReport& a, const ProcessReport& b) { return a.claim_to_be_main < b.claim_to_be_main; });
+        summary.main = static_cast<std::size_t>(busiest - summary.processes.begin());
+        const ProcessAnalysis main(trace_.processes[summary.main] = prepared(summary.main), options);
+        summary.course = course_of(main, options.bins);
+        if (!source_.read_whole) return answer_without_graph(summary, main, options);
+        const OpenTrace whole(source_.read_whole(), options);
+        if (!summary.job) summary.path = whole.path();
+        add_answers_of_graph(summary, whole, Depth::Findings);
+    }
+
+    void answer_without_graph(Summary& summary, const ProcessAnalysis& main, const AnalysisOptions& options) const {
+        const Unavailable too_large{
+            "the processes were read one at a time, and their graph together is too large; choose some with --process"};
+        summary.work = too_large;
+        summary.baseline = too_large;
+        summary.delays = too_large;
+        if (!summary.job) summary.path = too_large;
+        RunObservations seen{.main = summary.main, .wall_ns = trace_.wall_ns()};
+        if (summary.job && summary.job->unmatched_because.empty())
+            seen.job.emplace(JobObservations{trace_, *summary.job, nullptr, main.process.origin_ns});
+        const std::array at_hand{&main};
+        summary.findings =
+            find_flaws(trace_, std::span(at_hand).first(main.graph() ? 1 : 0), std::move(seen), options.thorough);
     }
 
     const cluster::Team& team_;
     Trace& trace_;
-    const ReadProcess& read_;
+    const RankSource& source_;
     const Selection& selection_;
     std::vector<std::string> files_;
     bool others_left_out_ = false;
@@ -142,9 +157,9 @@ private:
 
 }  // namespace
 
-std::optional<Summary> summarise_rank_by_rank(const cluster::Team& team, Trace& trace, const ReadProcess& read,
-                                              const Selection& selection, const SummaryOptions& options) {
-    return RankByRank(team, trace, read, selection).summarise(options);
+std::optional<Summary> summarise_rank_by_rank(const cluster::Team& team, Trace& trace, const RankSource& source,
+                                              const Selection& selection, const AnalysisOptions& options) {
+    return RankByRank(team, trace, source, selection).summarise(options);
 }
 
 }  // namespace taskscope

@@ -10,11 +10,15 @@
 
 namespace taskscope {
 
-using ReadProcess = std::function<Process(const std::string& file)>;
+struct RankSource {
+    std::function<Process(const std::string& file)> read_process;
+    // With the selection applied. The graph across ranks needs it; it is null if that would take too much memory.
+    std::function<Trace()> read_whole;
+};
 
 // Every member must call it. The leader's `trace` lists the processes without their tables, and stays so except for the
 // main one. Only the leader gets a summary. The selection may name neither a phase nor a region. Throws InputError.
-std::optional<Summary> summarise_rank_by_rank(const cluster::Team& team, Trace& trace, const ReadProcess& read,
-                                              const Selection& selection, const SummaryOptions& options);
+std::optional<Summary> summarise_rank_by_rank(const cluster::Team& team, Trace& trace, const RankSource& source,
+                                              const Selection& selection, const AnalysisOptions& options);
 
 }  // namespace taskscope

@@ -21,42 +21,25 @@ std::vector<LabelId> marked(const Column<LabelId, std::uint8_t>& used) {
     return labels;
 }
 
+// `name` is a whole one.
 std::vector<Interval> region_intervals(const Process& process, const std::string& name) {
-    Column<LabelId, std::uint8_t> used(process.labels.size(), 0);
-    for (const Thread& thread : process.threads) {
-        for (const Region& region : thread.regions) used[region.name] = 1;
-    }
-    const LabelId wanted = find_label(process, marked(used), name, "region");
     std::vector<Interval> intervals;
     for (const Thread& thread : process.threads) {
         for (const Region& region : thread.regions) {
-            if (region.name == wanted) intervals.push_back(region.interval);
+            if (process.labels[region.name].name == name) intervals.push_back(region.interval);
         }
     }
     return united(std::move(intervals));
 }
 
-[[noreturn]] void throw_empty_window(Ns duration_ns, const Selection& selection) {
-    throw InputError("nothing of the run, which lasts {}, lies in {}", format_duration(duration_ns),
-                     selection.description());
-}
-
-std::vector<Interval> window_of(const Process& process, const Selection& selection) {
-    Interval limit{selection.from_ns.value_or(0), std::min(selection.to_ns.value_or(kNever), process.duration_ns)};
-    if (selection.phase) {
-        const Phases phases(process);
-        if (*selection.phase == 0 || *selection.phase > phases.all().size()) {
-            throw InputError("there is no phase {}: {} has {}, numbered from 1", *selection.phase, process.file,
-                             count_of(phases.all().size(), "phase"));
-        }
-        const Interval& phase = phases.all()[*selection.phase - 1].interval;
-        limit = {std::max(limit.begin_ns, phase.begin_ns), std::min(limit.end_ns, phase.end_ns)};
-    }
-    std::vector<Interval> kept = selection.region ? region_intervals(process, *selection.region) : std::vector{limit};
-    for (Interval& interval : kept)
-        interval = {std::max(interval.begin_ns, limit.begin_ns), std::min(interval.end_ns, limit.end_ns)};
-    std::erase_if(kept, [](const Interval& interval) { return interval.duration_ns() <= 0; });
-    if (kept.empty()) throw_empty_window(process.duration_ns, selection);
+std::vector<Interval> checked_window_of(const Process& process, Selection selection) {
+    if (selection.region)
+        selection.region =
+            process.labels[find_label(process, region_labels(process), *selection.region, "region")].name;
+    const std::size_t phases = selection.phase ? process.earlier.phases + Phases(process).all().size() : 0;
+    std::vector<Interval> kept = window_of(process, selection);
+    if (kept.empty() || (selection.phase && selection.phase->last > phases))
+        refuse_empty_window(selection, process.file, process.earlier.time_ns + process.duration_ns, phases);
     return kept;
 }
 
@@ -79,9 +62,50 @@ void keep_processes(Trace& trace, const std::vector<std::size_t>& chosen) {
 
 }  // namespace
 
+PhaseRange parse_phase_range(const std::string& text) {
+    const std::size_t dash = text.find('-');
+    const auto first = parse_number<std::uint32_t>(text.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : parse_number<std::uint32_t>(text.substr(dash + 1));
+    if (!first || !last || *first > *last)
+        throw UsageError("--phase takes a whole number or a range, as in 3 or 3-7; '{}' is neither", text);
+    return {*first, *last};
+}
+
+std::vector<Interval> window_of(const Process& process, const Selection& selection) {
+    const Ns earlier_ns = process.earlier.time_ns;
+    Interval limit{std::max<Ns>(0, selection.from_ns.value_or(0) - earlier_ns),
+                   std::min(selection.to_ns.value_or(kNever) - earlier_ns, process.duration_ns)};
+    if (selection.phase) {
+        const Phases phases(process);
+        const std::size_t first = process.earlier.phases + 1;
+        const std::size_t last = process.earlier.phases + phases.all().size();
+        const PhaseRange& wanted = *selection.phase;
+        if (wanted.first == 0 || wanted.first > last || wanted.last < first) return {};
+        if (wanted.first >= first)
+            limit.begin_ns = std::max(limit.begin_ns, phases.all()[wanted.first - first].interval.begin_ns);
+        if (wanted.last <= last)
+            limit.end_ns = std::min(limit.end_ns, phases.all()[wanted.last - first].interval.end_ns);
+    }
+    std::vector<Interval> kept = selection.region ? region_intervals(process, *selection.region) : std::vector{limit};
+    for (Interval& interval : kept)
+        interval = {std::max(interval.begin_ns, limit.begin_ns), std::min(interval.end_ns, limit.end_ns)};
+    std::erase_if(kept, [](const Interval& interval) { return interval.duration_ns() <= 0; });
+    return kept;
+}
+
+void refuse_empty_window(const Selection& selection, const std::string& file, Ns duration_ns, std::size_t phases) {
+    if (const auto& wanted = selection.phase; wanted && (wanted->first == 0 || wanted->last > phases))
+        throw InputError("there is no phase {}: {} has {}, numbered from 1", wanted->first == 0 ? 0 : wanted->last,
+                         file, count_of(phases, "phase"));
+    throw InputError("nothing of the run, which lasts {}, lies in {}", format_duration(duration_ns),
+                     selection.description());
+}
+
 std::string Selection::description() const {
     std::vector<std::string> parts;
-    if (phase) parts.push_back(fmt::format("phase {}", *phase));
+    if (phase)
+        parts.push_back(phase->first == phase->last ? fmt::format("phase {}", phase->first)
+                                                    : fmt::format("phases {} to {}", phase->first, phase->last));
     if (region) parts.push_back(fmt::format("region {}", *region));
     if (from_ns || to_ns)
         parts.push_back(
@@ -124,8 +148,7 @@ void apply_selection(Trace& trace, const Selection& selection) {
     if (by_one_process && chosen.size() > 1)
         throw UsageError("--phase and --region refer to one process; name only one with --process");
     const bool job = std::count_if(trace.processes.begin(), trace.processes.end(), is_rank) > 1;
-    if (chosen.empty() && selection.limits_time() && (by_one_process || !job))
-        chosen = {static_cast<std::size_t>(&trace.main_process() - trace.processes.data())};
+    if (chosen.empty() && selection.limits_time() && (by_one_process || !job)) chosen = {trace.main_index()};
     std::map<std::string, Ns> first_origins;
     for (const Process& process : trace.processes) {
         Ns& first_ns = first_origins.try_emplace(process.clock_domain, kNever).first->second;
@@ -135,36 +158,48 @@ void apply_selection(Trace& trace, const Selection& selection) {
     if (!selection.limits_time()) return;
     std::vector<std::vector<Interval>> windows;
     if (trace.processes.size() == 1) {
-        windows.push_back(window_of(trace.processes.front(), selection));
+        windows.push_back(checked_window_of(trace.processes.front(), selection));
     } else {
         Ns kept_ns = 0;
         for (const Process& process : trace.processes) {
             windows.push_back({shared_window(process, selection, first_origins[process.clock_domain])});
             kept_ns += windows.back().front().duration_ns();
         }
-        if (kept_ns == 0) throw_empty_window(trace.wall_ns(), selection);
+        if (kept_ns == 0) refuse_empty_window(selection, trace.path, trace.wall_ns(), 0);
     }
     cut_to_windows(trace, windows);
 }
 
-LabelId find_label(const Process& process, const std::vector<LabelId>& candidates, const std::string& name,
-                   std::string_view what) {
-    if (candidates.empty()) throw InputError("there is no {} '{}': the trace has no {}s", what, name, what);
-    std::vector<std::string> names;
-    std::vector<LabelId> containing;
-    std::vector<LabelId> same_function;
-    for (const LabelId label : candidates) {
-        const std::string& known = process.labels[label].name;
-        if (known == name) return label;
-        if (known.starts_with(name + " (")) same_function.push_back(label);
-        if (known.find(name) != std::string::npos) containing.push_back(label);
-        names.push_back(known);
+std::size_t find_name(const std::vector<std::string>& names, const std::string& name, std::string_view what) {
+    if (names.empty()) throw InputError("there is no {} '{}': the trace has no {}s", what, name, what);
+    std::vector<std::size_t> containing;
+    std::vector<std::size_t> same_function;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (names[i] == name) return i;
+        if (names[i].starts_with(name + " (")) same_function.push_back(i);
+        if (names[i].find(name) != std::string::npos) containing.push_back(i);
     }
     if (same_function.size() == 1) return same_function.front();
     if (containing.size() == 1) return containing.front();
     throw InputError("{} {} '{}'; near matches: {}", containing.empty() ? "there is no" : "more than one",
                      containing.empty() ? std::string(what) : fmt::format("{} matches", what), name,
                      fmt::join(near_matches(name, names), ", "));
+}
+
+LabelId find_label(const Process& process, const std::vector<LabelId>& candidates, const std::string& name,
+                   std::string_view what) {
+    std::vector<std::string> names;
+    names.reserve(candidates.size());
+    for (const LabelId label : candidates) names.push_back(process.labels[label].name);
+    return candidates[find_name(names, name, what)];
+}
+
+std::vector<LabelId> region_labels(const Process& process) {
+    Column<LabelId, std::uint8_t> used(process.labels.size(), 0);
+    for (const Thread& thread : process.threads) {
+        for (const Region& region : thread.regions) used[region.name] = 1;
+    }
+    return marked(used);
 }
 
 std::vector<LabelId> kernel_labels(const Process& process, bool with_parallel_regions) {

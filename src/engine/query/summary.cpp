@@ -1,187 +1,50 @@
 #include "engine/query/summary.hpp"
 
-#include <utility>
-
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "base/text.hpp"
-#include "engine/findings/job_flaws.hpp"
-#include "engine/job/reduction.hpp"
-#include "engine/job/whole_graph.hpp"
+#include "engine/analysis/pending_tasks.hpp"
 #include "engine/query/job_warnings.hpp"
 #include "engine/query/warnings.hpp"
-#include "trace/model/dependencies.hpp"
 
 namespace taskscope {
 namespace {
 
-constexpr std::size_t kManyNames = 100'000;
+// Of a job's worker time. Below it, a job is not called healthy, whether or not a rule knows why.
+constexpr double kHealthyShare = 0.85;
 
-void merge_graphs(Summary& summary) {
-    WorkAndSpan total;
-    for (const auto& analysis : summary.processes) {
-        // A process that only recorded regions has nothing to add, and nothing missing.
-        if (analysis->workers == 0 && analysis.get() != summary.main && analysis->process.health.gap.empty()) continue;
-        if (analysis->process.duration_ns == 0 && analysis->process.whole_duration_ns && analysis.get() != summary.main)
-            continue;
-        if (!analysis->graph) {
-            summary.work = Unavailable{analysis->graph.because()};
-            summary.idle_explained = false;
-            return;
-        }
-        const WorkAndSpan& work = analysis->work;
-        total = {total.work_ns + work.work_ns, total.worker_work_ns + work.worker_work_ns,
-                 std::max(total.span_ns, work.span_ns), std::max(total.task_span_ns, work.task_span_ns),
-                 std::max(total.depth, work.depth)};
-        summary.bound_ns = std::max(summary.bound_ns, analysis->bound_ns());
-    }
-    summary.work = total;
-}
-
-void join_ranks(Summary& summary) {
-    const bool remote_edges = std::any_of(summary.trace.processes.begin(), summary.trace.processes.end(),
-                                          [](const Process& p) { return !p.remote_edges.empty(); });
-    if (!summary.work || (!summary.spans_ranks() && !remote_edges)) return;
-    std::vector<const StrandGraph*> graphs;
-    for (const auto& analysis : summary.processes) graphs.push_back(analysis->graph ? &*analysis->graph : nullptr);
-    const auto join = [&]() -> Available<WholeGraph> {
-        if (summary.job && !summary.job->unmatched_because.empty()) return Unavailable{summary.job->unmatched_because};
-        if (summary.whole_in_memory) return join_graphs(summary.trace, graphs);
-        return Unavailable{
-            "it needs the whole graph, and the ranks were read one at a time; choose some with --process"};
-    };
-    const Available<WholeGraph> whole = join();
-    if (!whole) {
-        summary.work = Unavailable{whole.because()};
-        return;
-    }
-    const WorkAndSpan work = *summary.work;
-    summary.work = WorkAndSpan{work.work_ns, work.worker_work_ns, whole->span_ns, whole->task_span_ns,
-                               std::max(work.depth, whole->depth)};
-    summary.bound_ns = std::max(summary.bound_ns, whole->span_ns);
-    summary.edges += whole->edges_between_ranks;
-    summary.message_edges = whole->message_edges;
-}
-
-std::optional<JobSummary> reduce_job(const Summary& summary) {
-    const cluster::Team alone;
-    JobReduction reduction(alone, cluster::kNeverSpill);
+std::optional<Efficiency> efficiency_of(const Summary& summary, const Succession& succession) {
+    constexpr double kMostUnknown = 0.05;
+    const Ns wall_ns = summary.trace.wall_ns();
+    const bool only_idle_is_unknown =
+        summary.trace.complete() && !summary.idle_explained && !summary.trace.source.format.empty();
+    if (wall_ns == 0 || summary.lacks(&Unobserved::times) ||
+        (!only_idle_is_unknown && ratio(summary.time[Cause::Unknown], summary.time.sum()) > kMostUnknown))
+        return std::nullopt;
+    std::map<std::pair<std::size_t, std::size_t>, Ns> useful_ns;  // by lane and place
     for (std::size_t i = 0; i < summary.processes.size(); ++i) {
-        const ProcessAnalysis& analysis = *summary.processes[i];
-        const AnalysedRank rank{i, analysis.process, analysis.phases, analysis.graph, analysis.time};
-        reduction.add(&rank);
+        std::size_t place = 0;
+        for (const WorkerReport& worker : summary.processes[i].by_worker)
+            useful_ns[{succession.lane(i), place++}] += worker.time.useful_ns;
     }
-    return reduction.finish();
-}
-
-Ns task_work_of(const Process& process) {
-    Ns work_ns = 0;
-    for (const TaskId task : process.tasks.ids())
-        work_ns += process.tasks.kind[task] != TaskKind::Thread ? process.own_ns(task) : 0;
-    return work_ns;
+    Ns all_ns = 0;
+    Ns most_ns = 0;
+    for (const auto& [worker, own_ns] : useful_ns) {
+        all_ns += own_ns;
+        most_ns = std::max(most_ns, own_ns);
+    }
+    if (most_ns == 0) return std::nullopt;
+    Efficiency efficiency{ratio(ratio(all_ns, useful_ns.size()), most_ns), std::min(1.0, ratio(most_ns, wall_ns))};
+    if (const std::optional<Ns> ideal_ns = summary.job ? summary.on_instant_network_ns : wall_ns)
+        efficiency.transfer = std::clamp(ratio(*ideal_ns, wall_ns), efficiency.communication, 1.0);
+    return efficiency;
 }
 
 }  // namespace
 
-ProcessAnalysis::ProcessAnalysis(const Process& analysed, const SummaryOptions& options)
-    : process(analysed), workers(analysed.worker_count()), model_bytes(analysed.table_bytes()) {
-    // In stages, so that the parts with the largest working tables do not hold them at the same time.
-    const bool large_profile = process.labels.size() > kManyNames;
-    const auto profile_if = [&](bool now) {
-        if (now) profile = profile_of(process);
-    };
-    in_parallel([&] { graph = build_strand_graph(process); }, [&] { spread = find_task_spread(process); },
-                [&] { profile_if(!large_profile); }, [&] { phases = Phases(process); },
-                [&] { edges = count_edges(process); }, [&] { iterations = iterations_of(process); },
-                [&] { task_work_ns = task_work_of(process); });
-    if (!graph) {
-        profile_if(large_profile);
-        time = account_for_time(process, phases, nullptr, options.bins);
-        baseline = Unavailable{graph.because()};
-        findings = Unavailable{graph.because()};
-        area = Unavailable{graph.because()};
-        return;
-    }
-    // The rules for one process are all about its tasks.
-    const bool seeks_flaws = options.findings && !process.communication.rank_is_worker;
-    const auto prepare_replay = [&] {
-        if (!seeks_flaws) return;
-        model.emplace(build_replay_model(process, *graph));
-        if (!*model) baseline = Unavailable{model->because()};
-    };
-    in_parallel([&] { time = account_for_time(process, phases, &*graph, options.bins, options.timeline); },
-                prepare_replay, [&] { work = work_and_span(process, *graph, !options.text_only); },
-                [&] { path = observed_path(process, phases, *graph, options.timeline); });
-    area = area_bound(process, work.worker_work_ns);
-    const auto count_over_time = [&] {
-        if (!options.text_only) counts = count_tasks_over_time(process, *graph, {0, process.duration_ns}, options.bins);
-    };
-    const auto count = [&] { in_parallel([&] { profile_if(large_profile); }, count_over_time); };
-    if (seeks_flaws) {
-        const Observations seen{process, phases, *graph, time, work, spread, workers};
-        findings = rank_findings(seen, model && *model ? &**model : nullptr, baseline, options.thorough, count);
-        return;
-    }
-    count();
-    if (options.findings) findings = Findings();
-}
-
-Ns ProcessAnalysis::bound_ns() const { return std::max(work.span_ns, area ? area->time_ns : 0); }
-
-std::string Summary::verdict() const {
-    if (!main->findings) return fmt::format("Findings are unavailable, because {}.", main->findings.because());
-    const Findings& findings = *main->findings;
-    if (!findings.ranked.empty()) return headline_of(findings.ranked.front()) + ".";
-    const bool confirmed = main->baseline && main->baseline->trusted() && !(overhead && overhead->bends_the_answer());
-    const double serial_share = path() != nullptr ? ratio(path()->serial_ns, path_length_ns()) : 0;
-    if (serial_share > 0.5 && main->process.communication.rank_is_worker) {
-        return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.",
-                           format_percent(serial_share));
-    }
-    if (serial_share > 0.5) {
-        return fmt::format(
-            "The program's own code outside tasks takes {} of this run; choose a --phase to look at the tasks alone.",
-            format_percent(serial_share));
-    }
-    std::string text =
-        confirmed ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
-    if (const std::optional<KernelAdvice>& advice = findings.advice) {
-        text += fmt::format(" To go faster, speed up {}", main->process.labels[advice->kernel].name);
-        text +=
-            advice->gain_ns ? fmt::format(": twice as fast would save {}.", format_duration(*advice->gain_ns)) : ".";
-    }
-    if (main->workers == 1 && ratio(main->work.work_ns, main->work.span_ns) >= 1.5) {
-        text += fmt::format(" It ran on one worker, and has parallelism for {:.0f}: see `taskscope predict`.",
-                            ratio(main->work.work_ns, main->work.span_ns));
-    }
-    return text;
-}
-
-const PathTimes* Summary::path() const {
-    if (job && spans_ranks()) return job->path ? &job->path->times : nullptr;
-    return main->graph ? &main->path : nullptr;
-}
-
-Ns Summary::path_length_ns() const {
-    return job && spans_ranks() ? job->life().duration_ns() : main->process.duration_ns;
-}
-
-std::optional<Ns> Summary::area_bound_ns() const {
-    std::optional<Ns> largest_ns;
-    for (const auto& analysis : processes) {
-        if (analysis->area && (spans_ranks() || analysis.get() == main))
-            largest_ns = std::max(largest_ns.value_or(0), analysis->area->time_ns);
-    }
-    return largest_ns;
-}
-
 bool Summary::lacks(std::string Unobserved::*what) const {
     return std::any_of(trace.processes.begin(), trace.processes.end(),
                        [&](const Process& p) { return !(p.unobserved.*what).empty(); });
-}
-
-bool Summary::knows_edges() const {
-    return !lacks(&Unobserved::edges) && (work || !job || !spans_ranks() || !job->has_task_messages);
 }
 
 std::optional<std::uint64_t> Summary::messages() const {
@@ -191,72 +54,138 @@ std::optional<std::uint64_t> Summary::messages() const {
     return observed ? std::optional(trace.messages.size()) : std::nullopt;
 }
 
-std::vector<std::optional<double>> Summary::path_shares(std::span<const NamedTimes> kernels) const {
-    if (path() == nullptr) return std::vector<std::optional<double>>(kernels.size());
-    std::vector<std::optional<double>> shares(kernels.size(), 0.0);
-    tsl::robin_map<std::string_view, std::size_t> rows;
-    for (const NamedTimes& kernel : kernels) rows.emplace(kernel.name, rows.size());
-    const auto note = [&](std::string_view name, Ns time_ns) {
-        if (const auto row = rows.find(name); row != rows.end()) shares[row->second] = ratio(time_ns, path_length_ns());
-    };
-    if (job && spans_ranks() && job->path) {
-        for (const auto& [name, time_ns] : job->path->kernel_ns) note(name, time_ns);
-    } else {
-        for (const LabelId label : main->path.kernel_ns.ids()) {
-            if (main->path.kernel_ns[label] > 0) note(main->process.labels[label].name, main->path.kernel_ns[label]);
-        }
-    }
-    return shares;
+std::optional<double> Summary::share_of_path(const std::string& kernel) const {
+    if (!path) return std::nullopt;
+    const auto found = path->kernel_ns.find(kernel);
+    return found != path->kernel_ns.end() ? ratio(found->second, path->length_ns) : 0;
 }
 
-void add_to_totals(Summary& summary, ProcessAnalysis& analysis) {
-    Profile counts{.tasks = analysis.profile.tasks, .unfinished_tasks = analysis.profile.unfinished_tasks};
-    summary.profile.merge(std::exchange(analysis.profile, std::move(counts)));
-    summary.edges += analysis.edges;
-    summary.workers += analysis.workers;
-    for (const Cause cause : kCauses) summary.time[cause] += analysis.time.total[cause];
+std::optional<Ns> Summary::time_on_path_ns(const RankSummary& rank) const {
+    if (!path) return std::nullopt;
+    const auto found = path->by_process_ns.find(static_cast<std::uint32_t>(rank.process));
+    return found != path->by_process_ns.end() ? found->second : 0;
 }
 
-void conclude(Summary& summary, const SummaryOptions& options) {
-    ProcessAnalysis& main = *summary.main;
-    merge_graphs(summary);
-    join_ranks(summary);
-    if (summary.job && options.findings) {
-        Findings findings = main.findings ? *main.findings : Findings();
-        add_job_findings(*summary.job, main.process, findings);
-        if (!findings.ranked.empty()) main.findings = std::move(findings);
-    }
-    summary.overhead = overhead_of(summary.trace);
-    summary.warnings = warnings_of(summary, options);
-    const auto ranks = main.process.properties.find("ranks");
-    if (!summary.job && summary.workers > 0 && ranks != main.process.properties.end() && ranks->second != "1")
-        summary.warnings.emplace_back(
-            "no MPI was observed; if the ranks exchange messages, waiting for them is in no cause of its own");
-    if (!summary.job) return;
-    for (std::string& warning : job_warnings(summary, *summary.job)) summary.warnings.push_back(std::move(warning));
+std::optional<Ns> Summary::caused_wait_ns(const RankSummary& rank) const {
+    if (!delays) return std::nullopt;
+    const auto found = delays->by_rank_ns.find(rank.rank);
+    return found != delays->by_rank_ns.end() ? found->second : 0;
 }
 
-Summary summarise(const Trace& trace, const SummaryOptions& options, std::string selection) {
-    const Progress progress("analysing " + trace.path);
-    Summary summary{trace, std::move(selection)};
-    const Process* main = &trace.main_process();
-    // Where no process ran a task, a rank is a better choice than the shell that started it.
-    const auto rank = std::find_if(trace.processes.begin(), trace.processes.end(),
-                                   [](const Process& p) { return p.worker_count() > 0; });
-    if (main->worker_count() == 0 && rank != trace.processes.end()) main = &*rank;
-    summary.processes.resize(trace.processes.size());
-    parallel_for(trace.processes.size(), [&](std::size_t i) {
-        SummaryOptions own = options;
-        own.findings = options.findings && &trace.processes[i] == main;
-        summary.processes[i] = std::make_unique<ProcessAnalysis>(trace.processes[i], own);
-    });
-    for (const auto& analysis : summary.processes) {
-        if (&analysis->process == main) summary.main = analysis.get();
-        add_to_totals(summary, *analysis);
+std::string Summary::verdict() const {
+    if (!findings) return fmt::format("Findings are unavailable, because {}.", findings.because());
+    if (!findings->ranked.empty()) return headline_of(findings->ranked.front()) + ".";
+    const double serial_share = path ? ratio(path->serial_ns, path->length_ns) : 0;
+    if (serial_share > 0.5 && main_process().communication.rank_is_worker) {
+        return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.",
+                           format_percent(serial_share));
     }
-    summary.job = reduce_job(summary);
-    conclude(summary, options);
-    return_spare_pages();
+    if (serial_share > 0.5) {
+        return fmt::format(
+            "The program's own code outside tasks takes {} of this run; choose a --phase to look at the tasks alone.",
+            format_percent(serial_share));
+    }
+    if (const double share = ratio(time[Cause::Communication], time.sum()); share > 1 - kHealthyShare) {
+        const std::string text =
+            fmt::format("Communication takes {} of the workers' time, and no rank is to blame", format_percent(share));
+        return on_instant_network_ns
+                   ? fmt::format(
+                         "{}: an instant network would save {}. Send fewer or smaller messages, or overlap them with "
+                         "work.",
+                         text, format_duration(std::max<Ns>(0, trace.wall_ns() - *on_instant_network_ns)))
+                   : text + ".";
+    }
+    const bool confirmed = baseline && baseline->trusted() && !(overhead && overhead->bends_the_answer()) &&
+                           (!job || ratio(time[Cause::Executing], time.sum()) >= kHealthyShare);
+    std::string text =
+        confirmed ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
+    if (const std::optional<KernelAdvice>& advice = findings->advice) {
+        text += fmt::format(" To go faster, speed up {}", advice->kernel);
+        text +=
+            advice->gain_ns ? fmt::format(": twice as fast would save {}.", format_duration(*advice->gain_ns)) : ".";
+    }
+    if (workers == 1 && work && ratio(work->work_ns, work->span_ns) >= 1.5) {
+        text += fmt::format(" It ran on one worker, and has parallelism for {:.0f}: see `taskscope predict`.",
+                            ratio(work->work_ns, work->span_ns));
+    }
+    return text;
+}
+
+void add_process(Summary& summary, ReportedProcess reported) {
+    summary.profile.merge(std::move(reported.profile));
+    summary.time += reported.report.time;
+    summary.edges = summary.edges.value_or(0) + reported.report.edges;
+    summary.processes.push_back(std::move(reported.report));
+}
+
+Course course_of(const ProcessAnalysis& main, std::size_t bins) {
+    const Process& process = main.process;
+    Course course{
+        .phases = main.phases().all(), .phase_count = main.phases().all().size(), .iterations = iterations_of(process)};
+    for (const Cause cause : kCauses) course.workers[cause] = main.time().over_time[cause].means();
+    if (!main.graph() || !process.unobserved.submissions.empty()) return course;
+    const TaskCounts counts = count_tasks_over_time(process, *main.graph(), {0, process.duration_ns}, bins);
+    course.submitted = counts.submitted.means();
+    course.ready = counts.ready.means();
+    for (const WorkerTime& worker : main.time().workers)
+        course.ready_by_worker.emplace_back(process.threads[worker.thread].worker.value().id,
+                                            counts.ready_for_worker[worker.thread].means());
+    return course;
+}
+
+void add_answers_of_graph(Summary& summary, const OpenTrace& open, Depth depth) {
+    summary.work = open.work();
+    if (open.graph()) summary.edges = summary.edges.value_or(0) + open.graph()->message_edge_count;
+    if (summary.job) summary.delays = open.delays();
+    if (depth == Depth::Figures) return;
+    in_parallel([&] { summary.baseline = open.baseline(); },
+                [&] { parallel_for(open.processes.size(), [&](std::size_t i) { open.processes[i].spread(); }); });
+    summary.findings = open.findings();
+    if (!summary.job || !summary.baseline || !summary.baseline->trusted()) return;
+    RunCosts costs = open.model()->observed_costs();
+    costs.network = false;
+    summary.on_instant_network_ns = predicted_ns(*open.model(), *summary.baseline, costs);
+}
+
+void conclude(Summary& summary, Depth depth) {
+    const Succession succession = succession_of_processes(summary.trace);
+    std::map<std::size_t, std::size_t> workers_by_lane;
+    for (std::size_t i = 0; i < summary.processes.size(); ++i) {
+        const ProcessReport& own = summary.processes[i];
+        std::size_t& most = workers_by_lane[succession.lane(i)];
+        most = std::max(most, own.workers);
+        summary.idle_explained =
+            summary.idle_explained && (own.work || (i != summary.main && is_bystander(summary.trace.processes[i])));
+    }
+    for (const auto& [lane, workers] : workers_by_lane) summary.workers += workers;
+    summary.bound_ns = std::max(summary.work ? summary.work->span_ns : 0,
+                                succession.longest([&](std::size_t i) { return summary.processes[i].bound_ns(); }));
+    if (summary.processes[summary.main].area)
+        summary.area_bound_ns = succession.longest(
+            [&](std::size_t i) { return summary.processes[i].area ? summary.processes[i].area->time_ns : 0; });
+    if (summary.lacks(&Unobserved::edges) ||
+        (!summary.work && summary.spans_ranks() && summary.job.value().has_task_messages))
+        summary.edges.reset();
+    summary.efficiency = efficiency_of(summary, succession);
+    if (!summary.overhead) summary.overhead = overhead_of(summary.trace);
+    for (std::string& warning : warnings_of(summary, depth)) summary.warnings.push_back(std::move(warning));
+    for (std::string& warning : summary.job ? job_warnings(summary, *summary.job) : std::vector<std::string>())
+        summary.warnings.push_back(std::move(warning));
+}
+
+Summary summarise(const OpenTrace& open, Depth depth) {
+    const Progress progress("analysing " + open.trace.path);
+    Summary summary{.trace = open.trace, .selection = open.selection, .main = open.main_index};
+    std::vector<ReportedProcess> reported(open.processes.size());
+    parallel_for(reported.size(), [&](std::size_t i) { reported[i] = report_of(open.processes[i]); });
+    for (ReportedProcess& own : reported) add_process(summary, std::move(own));
+    if (const std::optional<ReducedJob>& reduced = open.job()) summary.job = reduced->summary;
+    in_parallel([&] { add_answers_of_graph(summary, open, depth); },
+                [&] {
+                    summary.path = open.path();
+                    summary.course = course_of(open.main(), open.options.bins);
+                });
+    conclude(summary, depth);
     return summary;
 }
 

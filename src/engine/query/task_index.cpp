@@ -7,6 +7,19 @@
 
 namespace taskscope {
 
+std::vector<std::uint64_t> numbers_of(const Process& process, std::span<const TaskId> few) {
+    const TaskTable& tasks = process.tasks;
+    std::vector<std::pair<Ns, TaskId>> keys;
+    for (const TaskId task : few) keys.emplace_back(tasks.submit_ns[task], task);
+    std::vector<std::uint64_t> numbers(few.size(), process.earlier.tasks + 1);
+    for (const TaskId other : few.empty() ? IdRange<TaskId>() : tasks.ids()) {
+        if (tasks.kind[other] != TaskKind::Explicit) continue;
+        const std::pair key(tasks.submit_ns[other], other);
+        for (std::size_t i = 0; i < keys.size(); ++i) numbers[i] += key < keys[i] ? 1 : 0;
+    }
+    return numbers;
+}
+
 TaskIndex::TaskIndex(const Process& process)
     : process_(process), numbers_(process.tasks.size(), 0), calls_(process.tasks.size(), 0) {
     const TaskTable& tasks = process.tasks;
@@ -17,7 +30,8 @@ TaskIndex::TaskIndex(const Process& process)
     if (!std::is_sorted(by_number_.begin(), by_number_.end(), earlier))
         std::stable_sort(by_number_.begin(), by_number_.end(), earlier);
     Column<LabelId, std::uint32_t> calls_so_far(process.labels.size(), 0);
-    std::uint32_t number = 0;
+    for (const auto& [kernel, calls] : process.earlier.calls) calls_so_far[kernel] = static_cast<std::uint32_t>(calls);
+    auto number = static_cast<std::uint32_t>(process.earlier.tasks);
     for (const TaskId task : by_number_) {
         numbers_[task] = ++number;
         calls_[task] = ++calls_so_far[tasks.kernel[task]];
@@ -27,9 +41,10 @@ TaskIndex::TaskIndex(const Process& process)
 TaskId TaskIndex::find(const std::string& reference) const {
     if (by_number_.empty()) throw InputError("there is no task '{}': {} has no tasks", reference, process_.file);
     if (const auto number = parse_number<std::size_t>(reference)) {
-        if (*number == 0 || *number > size())
-            throw InputError("there is no task {}: they are numbered from 1 to {}", *number, size());
-        return with_number(*number);
+        const std::size_t first = process_.earlier.tasks + 1;
+        if (*number < first || *number > last_number())
+            throw InputError("there is no task {}: they are numbered from {} to {}", *number, first, last_number());
+        return by_number_[*number - first];
     }
     if (reference == "last") {
         const auto rank = [&](TaskId task) { return std::pair(process_.tasks.counted(task), process_.end_ns(task)); };

@@ -5,6 +5,9 @@
 
 namespace taskscope {
 
+// For a few tasks of the program, without an index.
+std::vector<std::uint64_t> numbers_of(const Process& process, std::span<const TaskId> few);
+
 class TaskIndex {
 public:
     explicit TaskIndex(const Process& process);
@@ -13,7 +16,8 @@ public:
     TaskId find(const std::string& reference) const;
 
     std::size_t size() const { return by_number_.size(); }
-    TaskId with_number(std::size_t number) const { return by_number_[number - 1]; }
+    std::span<const TaskId> in_order() const { return by_number_; }
+    std::size_t last_number() const { return process_.earlier.tasks + size(); }
     // 0 for what is not a task of the program.
     std::uint32_t number_of(TaskId task) const { return numbers_[task]; }
     // "gemm#3", or words for what is no task: "the main thread".

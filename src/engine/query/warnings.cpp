@@ -16,8 +16,7 @@ std::optional<Ns> time_lost_to_drainer_ns(const Process& process) {
     return lost_ns >= kMinLostNs && cores >= kMinShareOfCores * process.cores ? std::optional(lost_ns) : std::nullopt;
 }
 
-std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bool foreign) {
-    const Process& process = analysis.process;
+std::vector<std::string> warnings_of_process(const Process& process, const ProcessReport& report, bool foreign) {
     const Health& health = process.health;
     std::vector<std::string> warnings;
     if (!health.unfinished.empty()) warnings.push_back("the trace is incomplete: " + health.unfinished);
@@ -31,8 +30,8 @@ std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bo
     }
     warnings.insert(warnings.end(), health.warnings.begin(), health.warnings.end());
     if (foreign) return warnings;  // its oddities share one line
-    if (analysis.profile.unfinished_tasks > 0) {
-        warnings.push_back(count_of(analysis.profile.unfinished_tasks, "submitted task") +
+    if (report.unfinished_tasks > 0) {
+        warnings.push_back(count_of(report.unfinished_tasks, "submitted task") +
                            " never finished; they are in no count");
     }
     if (ratio(health.stalled_ns, process.duration_ns) > 0.001) {
@@ -43,8 +42,8 @@ std::vector<std::string> warnings_of_process(const ProcessAnalysis& analysis, bo
         warnings.push_back(count_of(health.unmatched_records, "end") + " without a begin were ignored");
     if (health.backward_steps > 0)
         warnings.push_back("a thread's clock stepped back " + count_of(health.backward_steps, "time"));
-    if (analysis.graph && analysis.graph->backward_edges > 0) {
-        warnings.push_back(count_of(analysis.graph->backward_edges, "strand") +
+    if (report.backward_edges > 0) {
+        warnings.push_back(count_of(report.backward_edges, "strand") +
                            " started before something that they depend on had ended; "
                            "the critical path and predictions may be too long");
     }
@@ -85,12 +84,13 @@ void add_warnings_of_source(const Summary& summary, std::vector<std::string>& wa
 
 }  // namespace
 
-std::vector<std::string> warnings_of(const Summary& summary, const SummaryOptions& options) {
+std::vector<std::string> warnings_of(const Summary& summary, Depth depth) {
     std::vector<std::string> warnings = summary.trace.unreadable_files;
     const bool foreign = !summary.trace.source.format.empty();
     std::set<std::string> said;
     for (std::size_t i = 0; i < summary.processes.size(); ++i) {
-        for (const std::string& warning : warnings_of_process(*summary.processes[i], foreign)) {
+        for (const std::string& warning :
+             warnings_of_process(summary.trace.processes[i], summary.processes[i], foreign)) {
             if (said.insert(warning).second)
                 warnings.push_back(summary.processes.size() > 1
                                        ? fmt::format("{}: {}", name_of_process(summary, i), warning)
@@ -98,37 +98,40 @@ std::vector<std::string> warnings_of(const Summary& summary, const SummaryOption
         }
     }
     if (foreign) add_warnings_of_source(summary, warnings);
-    const ProcessAnalysis& main = *summary.main;
+    const Process& main = summary.main_process();
     const bool saw_work =
         summary.profile.tasks + summary.profile.unfinished_tasks > 0 || !summary.profile.parallel_regions.empty();
-    if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign &&
-        !main.process.communication.observed) {
+    if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign && !main.communication.observed) {
         warnings.emplace_back(
-            main.process.runtimes.empty()
+            main.runtimes.empty()
                 ? "no task runtime was seen; `taskscope doctor ./app` says what can be observed"
                 : "the runtime started, but the program submitted no task; check its arguments and its output");
     }
     add_warnings_of_cost(summary, warnings);
-    if (!options.findings || !main.graph || !saw_work) return warnings;
-    if (const Unobserved& unobserved = main.process.unobserved; !unobserved.submitters.empty()) {
+    if (const auto ranks = main.properties.find("ranks");
+        !summary.job && summary.workers > 0 && ranks != main.properties.end() && ranks->second != "1")
+        warnings.emplace_back(
+            "no MPI was observed; if the ranks exchange messages, waiting for them is in no cause of its own");
+    if (depth == Depth::Figures || !summary.processes[summary.main].work || !(saw_work || summary.spans_ranks()))
+        return warnings;
+    if (const Unobserved& unobserved = main.unobserved; saw_work && !unobserved.submitters.empty()) {
         warnings.push_back("findings about submission and waits are unavailable, because " +
                            (unobserved.submissions.empty() ? unobserved.submitters : unobserved.submissions));
     }
-    if (!main.baseline) {
-        warnings.push_back("gains are unavailable, because " + main.baseline.because());
-    } else if (!main.baseline->trusted()) {
+    if (!summary.baseline) {
+        warnings.push_back("gains are unavailable, because " + summary.baseline.because());
+    } else if (!summary.baseline->trusted()) {
         warnings.push_back(
             fmt::format("gains are unavailable, because a replay of the run misses its time by {}; findings are ranked "
                         "by observed time",
-                        format_percent(main.baseline->error)));
+                        format_percent(summary.baseline->error)));
     }
-    const auto with_workers =
-        std::count_if(summary.processes.begin(), summary.processes.end(), [](const auto& p) { return p->workers > 0; });
-    if (with_workers > 1 && !summary.job) {
+    const auto with_workers = std::count_if(summary.processes.begin(), summary.processes.end(),
+                                            [](const ProcessReport& p) { return p.workers > 0; });
+    if (with_workers > 1 && summary.profile.tasks > 0) {
         warnings.push_back(
-            fmt::format("findings, phases and the critical path are those of process {}, which executed most; choose "
-                        "another with --process",
-                        &main.process - summary.trace.processes.data()));
+            fmt::format("phases and task numbers are those of {}, which executed most; choose another with --process",
+                        name_of_process(summary, summary.main)));
     }
     return warnings;
 }

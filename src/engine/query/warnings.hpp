@@ -5,6 +5,6 @@
 
 namespace taskscope {
 
-std::vector<std::string> warnings_of(const Summary& summary, const SummaryOptions& options);
+std::vector<std::string> warnings_of(const Summary& summary, Depth depth);
 
 }  // namespace taskscope

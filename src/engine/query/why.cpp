@@ -47,7 +47,7 @@ std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, 
     return found;
 }
 
-Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns,
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Exclusions& turns,
                                      const TaskIndex& index, TaskId task, const MessageWaits* messages) {
     const TaskTable& tasks = process.tasks;
     const StrandId first = tasks.first_strand[task];

@@ -29,7 +29,7 @@ struct Explanation {
 
 // Unavailable for a task that never started.
 // A caller that explains many tasks passes `messages`, which is otherwise worked out each time.
-Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Turns& turns,
+Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Exclusions& turns,
                                      const TaskIndex& index, TaskId task, const MessageWaits* messages = nullptr);
 
 // Follows `links` from `task` through tasks that are not the program's, and stops at `limit` results.

@@ -25,4 +25,10 @@ struct Costs {
 
 using Change = std::function<void(Costs&)>;
 
+struct RunCosts {
+    std::vector<Costs> parts;  // as in the run's graph
+    bool network = true;       // whether a call into MPI takes any time beyond its wait for other ranks
+    std::vector<LinkKind> dropped_links;
+};
+
 }  // namespace taskscope

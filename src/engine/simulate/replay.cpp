@@ -1,6 +1,8 @@
 #include "engine/simulate/replay.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/simulate/balance.hpp"
+#include "trace/model/window.hpp"
 
 namespace taskscope {
 namespace {
@@ -8,31 +10,72 @@ namespace {
 // GCC compiles `master` to a plain test, so one member holding all the work is the only sign of it.
 constexpr double kLoneWorkShare = 0.98;
 
-Ns lower_bound_ns(const ReplayModel& model, const Costs& costs) {
+Ns area_bound_ns(const ReplayModel& model, const Costs& costs) {
     const Process& process = model.process;
-    Weights weights = costs.work_ns;
     std::vector<Ns> work_by_kind(model.workers_by_kind.size());
-    for (const StrandId strand : weights.ids()) {
-        if (process.tasks.kind[process.strands.task[strand]] == TaskKind::Helper) weights.set(strand, 0);
-        if (model.plans[strand].role != StrandRole::OffWorker) work_by_kind[model.kind_of(strand)] += weights[strand];
+    for (const StrandId strand : process.strands.ids()) {
+        if (model.plans[strand].role != StrandRole::OffWorker &&
+            process.tasks.kind[process.strands.task[strand]] != TaskKind::Helper)
+            work_by_kind[model.kind_of(strand)] += costs.work_ns[strand];
     }
-    const Column<NodeId, Ns> paths = heaviest_paths_from(model.graph, weights);
-    Ns bound_ns = paths.empty() ? 0 : *std::max_element(paths.begin(), paths.end());
-    for (std::size_t kind = 0; kind < work_by_kind.size(); ++kind) {
+    Ns bound_ns = 0;
+    for (std::size_t kind = 0; kind < work_by_kind.size(); ++kind)
         bound_ns = std::max(
             bound_ns, work_by_kind[kind] / static_cast<Ns>(kind == 0 ? costs.workers : model.workers_by_kind[kind]));
+    return bound_ns;
+}
+
+Ns lower_bound_ns(const RunModel& model, const RunCosts& costs) {
+    const RunGraph& graph = model.graph;
+    const auto costs_of = [&](const RunGraph::Part& part) -> const Costs& {
+        return costs.parts[static_cast<std::size_t>(&part - graph.parts().data())];
+    };
+    Ns bound_ns = span_of(graph, [&](const RunGraph::Part& part, StrandId strand) {
+        return part.process.tasks.kind[part.process.strands.task[strand]] == TaskKind::Helper
+                   ? 0
+                   : costs_of(part).work_ns[strand];
+    });
+    std::map<std::size_t, Ns> by_lane_ns;
+    for (std::size_t i = 0; i < model.parts.size(); ++i) {
+        Ns& lane_ns = by_lane_ns[model.parts.size() > 1 ? graph.succession.lane(graph.parts()[i].index) : 0];
+        bound_ns = std::max(bound_ns, lane_ns += area_bound_ns(model.parts[i], costs.parts[i]));
     }
     return bound_ns;
 }
 
+void speed_up_regions(const Process& process, Costs& costs, LabelId name, double factor) {
+    for (const Thread& thread : process.threads) {
+        std::vector<Interval> inside;
+        for (const Region& region : thread.regions) {
+            if (region.name == name) inside.push_back(region.interval);
+        }
+        for (const FoldedCalls& calls : thread.folded_calls) {
+            if (calls.name == name) inside.push_back({calls.begin_ns, calls.begin_ns + calls.estimated_ns});
+        }
+        for (const Interval& interval : united(std::move(inside))) {
+            StrandId strand = thread.strands.partition_point(
+                [&](StrandId s) { return process.strands.end_ns[s] <= interval.begin_ns; });
+            for (; strand != thread.strands.last && process.strands.begin_ns[strand] < interval.end_ns;
+                 strand = strand + 1)
+                costs.work_ns.shorten(strand,
+                                      scaled(process.strands.interval(strand).overlap_ns(interval), 1 - 1 / factor));
+        }
+    }
+}
+
 }  // namespace
 
-Available<Baseline> replay_baseline(const ReplayModel& model) {
-    const std::optional<Ns> simulated_ns = simulate(model, model.observed);
+Available<Baseline> replay_baseline(const RunModel& model) {
+    const std::optional<Ns> simulated_ns = simulate(model, model.observed_costs());
     if (!simulated_ns)
         return Unavailable{"the replay deadlocks: the program orders its tasks in a way that was not observed"};
     if (*simulated_ns == 0) return Unavailable{"nothing ran"};
-    return Baseline{*simulated_ns, std::abs(ratio(*simulated_ns, model.process.duration_ns) - 1)};
+    return Baseline{*simulated_ns, std::abs(ratio(*simulated_ns, model.observed_ns) - 1)};
+}
+
+std::optional<Ns> predicted_ns(const RunModel& model, const Baseline& baseline, const RunCosts& costs) {
+    const std::optional<Ns> time_ns = simulate(model, costs);
+    return time_ns ? std::optional(scaled(model.observed_ns, ratio(*time_ns, baseline.simulated_ns))) : std::nullopt;
 }
 
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers) {
@@ -55,48 +98,73 @@ bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers)
         if (observed > 1 && ratio(longest_ns, total_ns) > kLoneWorkShare) continue;
         // Members that the run did not have are not simulated: they would do just what these do.
         for (const StrandId share : segment.shares)
-            costs.work_ns.set(share, model.seat_of(share).rank < workers ? total_ns / static_cast<Ns>(workers) : 0);
+            costs.work_ns.set(share,
+                              model.worker_index_of(share).rank < workers ? total_ns / static_cast<Ns>(workers) : 0);
         divided_ns += total_ns;
     }
     return ratio(divided_ns, model.process.duration_ns) > 0.01;
 }
 
-void speed_up_kernel(const ReplayModel& model, Costs& costs, LabelId kernel, double factor) {
-    const Process& process = model.process;
-    for (const StrandId strand : process.strands.ids()) {
-        const TaskId task = process.strands.task[strand];
-        const bool named =
-            process.tasks.kind[task] == TaskKind::Explicit || process.tasks.kind[task] == TaskKind::Member;
-        if (named && process.tasks.kernel[task] == kernel) costs.work_ns.scale(strand, 1 / factor);
+void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, double factor) {
+    for (std::size_t i = 0; i < model.parts.size(); ++i) {
+        const Process& process = model.parts[i].process;
+        const auto found = std::find_if(process.labels.begin(), process.labels.end(),
+                                        [&](const Label& label) { return label.name == name; });
+        if (found == process.labels.end()) continue;
+        const LabelId label(static_cast<std::size_t>(found - process.labels.begin()));
+        bool is_kernel = false;
+        for (const StrandId strand : process.strands.ids()) {
+            const TaskId task = process.strands.task[strand];
+            const bool named =
+                process.tasks.kind[task] == TaskKind::Explicit || process.tasks.kind[task] == TaskKind::Member;
+            if (!named || process.tasks.kernel[task] != label) continue;
+            costs.parts[i].work_ns.scale(strand, 1 / factor);
+            is_kernel = true;
+        }
+        if (!is_kernel) speed_up_regions(process, costs.parts[i], label, factor);
     }
 }
 
-Prediction predict(const ReplayModel& model, const Baseline& baseline, const WhatIf& what_if) {
-    Costs costs = model.observed;
-    for (const auto& [kernel, factor] : what_if.speedups) speed_up_kernel(model, costs, kernel, factor);
-    Prediction prediction{what_if.workers.value_or(costs.workers)};
-    prediction.divided_loops = change_workers(model, costs, prediction.workers);
+Prediction predict(const RunModel& model, const Baseline& baseline, const WhatIf& what_if) {
+    RunCosts costs = model.observed_costs();
+    costs.network = !what_if.instant_network;
+    for (const auto& [name, factor] : what_if.speedups) speed_up(model, costs, name, factor);
+    if (what_if.balance) balance_ranks(model, costs);
+    Prediction prediction;
+    bool has_races = false;
+    bool has_policy = false;
+    for (std::size_t i = 0; i < model.parts.size(); ++i) {
+        Costs& own = costs.parts[i];
+        const Process& process = model.parts[i].process;
+        if (what_if.workers && !process.communication.rank_is_worker)
+            prediction.divided_loops |= change_workers(model.parts[i], own, *what_if.workers);
+        prediction.workers = std::max(prediction.workers, own.workers);
+        has_races |= own.claim_delay_ns > 0;
+        has_policy |= model.parts[i].has_queued_strands;
+    }
     prediction.bound_ns = lower_bound_ns(model, costs);
     if (!baseline.trusted()) return prediction;
 
     // Where tasks wait for their children, the schedule also turns on races that differ from run to run.
     constexpr std::array kClaimFactors{0.0, 0.02, 0.1, 10.0};
-    std::vector<std::optional<Ns>> times(kAllSchedulings.size() +
-                                         (costs.claim_delay_ns > 0 ? kClaimFactors.size() : 0));
+    std::vector<std::optional<Ns>> times(
+        what_if.with_range && has_policy ? kAllSchedulings.size() + (has_races ? kClaimFactors.size() : 0) : 1);
     parallel_for(times.size(), [&](std::size_t i) {
-        Costs variant = costs;
-        if (i < kAllSchedulings.size()) {
-            variant.scheduling = kAllSchedulings[i];
-        } else {
-            variant.claim_delay_ns = scaled(costs.claim_delay_ns, kClaimFactors[i - kAllSchedulings.size()]);
+        RunCosts variant = costs;
+        for (Costs& own : variant.parts) {
+            if (i < kAllSchedulings.size()) {
+                own.scheduling = kAllSchedulings[i];
+            } else {
+                own.claim_delay_ns = scaled(own.claim_delay_ns, kClaimFactors[i - kAllSchedulings.size()]);
+            }
         }
-        if (const std::optional<Ns> time_ns = simulate(model, variant)) {
-            times[i] = std::max(prediction.bound_ns,
-                                scaled(model.process.duration_ns, ratio(*time_ns, baseline.simulated_ns)));
-        }
+        if (const std::optional<Ns> time_ns = predicted_ns(model, baseline, variant))
+            times[i] = std::max(prediction.bound_ns, *time_ns);
     });
+    prediction.predicted_ns = times.front();
+    if (!what_if.with_range) return prediction;
     if (!times.front()) return prediction;
-    prediction.predicted_ns = prediction.low_ns = prediction.high_ns = times.front();
+    prediction.low_ns = prediction.high_ns = times.front();
     for (const std::optional<Ns>& time_ns : times) {
         if (!time_ns) continue;
         prediction.low_ns = std::min(prediction.low_ns, time_ns);

@@ -19,17 +19,24 @@ struct Baseline {
     bool trusted() const { return error <= kMaxReplayError; }
 };
 
-Available<Baseline> replay_baseline(const ReplayModel& model);
+Available<Baseline> replay_baseline(const RunModel& model);
+
+// The observed time, scaled as the replay changes. Nothing if the changed program deadlocks.
+std::optional<Ns> predicted_ns(const RunModel& model, const Baseline& baseline, const RunCosts& costs);
 
 // Sets the number of workers, and shares out the loops of top-level parallel regions evenly among them.
 // Returns whether such loops matter to the run.
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers);
 
-void speed_up_kernel(const ReplayModel& model, Costs& costs, LabelId kernel, double factor);
+// A kernel or a parallel region; or where there is none of that name, the time inside the program's regions and calls.
+void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, double factor);
 
 struct WhatIf {
-    std::optional<std::size_t> workers;
-    std::vector<std::pair<LabelId, double>> speedups;
+    std::optional<std::size_t> workers;  // of each process that has a task runtime
+    std::vector<std::pair<std::string, double>> speedups;
+    bool balance = false;
+    bool instant_network = false;
+    bool with_range = true;
 };
 
 struct Prediction {
@@ -42,6 +49,6 @@ struct Prediction {
     bool divided_loops = false;
 };
 
-Prediction predict(const ReplayModel& model, const Baseline& baseline, const WhatIf& what_if);
+Prediction predict(const RunModel& model, const Baseline& baseline, const WhatIf& what_if);
 
 }  // namespace taskscope

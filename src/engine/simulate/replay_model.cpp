@@ -1,5 +1,6 @@
 #include "engine/simulate/replay_model.hpp"
 
+#include "base/parallel.hpp"
 #include "engine/analysis/pending_tasks.hpp"
 #include "engine/analysis/worker_activity.hpp"
 
@@ -26,8 +27,10 @@ struct LatencySamples {
 
 class ModelBuilder {
 public:
-    explicit ModelBuilder(ReplayModel& model)
+    ModelBuilder(ReplayModel& model, const RunGraph& run, const RunGraph::Part& part)
         : model_(model),
+          run_(run),
+          part_(part),
           process_(model.process),
           tasks_(process_.tasks),
           strands_(process_.strands),
@@ -69,21 +72,22 @@ private:
             return std::tuple(worker(id).kind != "cpu", worker(id).kind, worker(id).id);
         };
         std::sort(workers.begin(), workers.end(), [&](ThreadId a, ThreadId b) { return key(a) < key(b); });
-        model_.seats.resize(process_.threads.size());
+        model_.worker_indexes.resize(process_.threads.size());
         std::vector<std::size_t>& counts = model_.workers_by_kind;
         for (std::size_t i = 0; i < workers.size(); ++i) {
             const bool new_kind = i == 0 || worker(workers[i]).kind != worker(workers[i - 1]).kind;
             if (new_kind && counts.size() < kMaxWorkerKinds) counts.push_back(0);
             // A runtime that is started again gives its new threads the old ids.
             if (new_kind || worker(workers[i]).id != worker(workers[i - 1]).id) ++counts.back();
-            model_.seats[workers[i]] = {counts.size() - 1, counts.back() - 1};
+            model_.worker_indexes[workers[i]] = {counts.size() - 1, counts.back() - 1};
         }
         if (counts.size() == 1) counts.front() = process_.worker_count();
         model_.observed.workers = counts.front();
     }
 
     bool instant(StrandId strand) const {
-        return strands_.has(strand, strand_flag::kOutsideWindow) && strands_.runtime_after_ns(strand) == 0;
+        return strands_.has(strand, strand_flag::kOutsideWindow) && strands_.runtime_after_ns(strand) == 0 &&
+               call_before(process_, process_.threads[process_.thread_of(strand)], strand).duration_ns() == 0;
     }
 
     // What a strand is to the one before it in its task. `plan_strand` then overrules this where the thread demands.
@@ -140,6 +144,7 @@ private:
             plan.spawns_undeferred = seen.child && tasks_.has(seen.child, task_flag::kUndeferred);
             plan.ends_task = !seen.next && tasks_.kind[seen.task] == TaskKind::Explicit;
             model_.plans[strand] = plan;
+            model_.has_queued_strands |= plan.role == StrandRole::Queued;
             if (model_.priorities.empty() || plan.role != StrandRole::Queued) continue;
             model_.priorities[strand] = static_cast<std::int32_t>(
                 std::clamp<std::int64_t>(tasks_.priority[seen.task].value_or(0), INT32_MIN, INT32_MAX));
@@ -155,9 +160,8 @@ private:
         const StrandId strand = seen.strand;
         const TaskId task = seen.task;
         StrandPlan plan = model_.plans[strand];
-        // Time inside MPI is kept as it was observed.
-        const Ns blocked_ns = process_.communication.observed ? blocked_after_ns(process_, thread, strand) : 0;
-        work_ns_.add(seen.interval.duration_ns() + blocked_ns);
+        work_ns_.add(seen.interval.duration_ns());
+        if (keep_time_before(thread, seen) && plan.role == StrandRole::Continues) plan.role = StrandRole::AfterCall;
         const Ns runtime_ns = seen.next ? runtime_after(seen) : 0;
         runtime_ns_.add(runtime_ns);
         plan.runtime_after = runtime_ns != 0;
@@ -180,6 +184,26 @@ private:
             sample_latency(thread, seen, samples_[latency_class]);
         }
         return plan;
+    }
+
+    // The time from when the last of what a strand waited for had come is taken as fixed. True after a call into MPI.
+    bool keep_time_before(const Thread& thread, const Seen& seen) {
+        const NodeId node = node_of(seen.strand);
+        const std::optional<Ns> released_ns = run_.released_ns(part_, node);
+        const auto keep = [&](Weights& weights, Ns since_ns) {
+            if (weights.empty()) weights = Weights(strands_.size());
+            weights.set(seen.strand, std::max<Ns>(0, seen.interval.begin_ns - since_ns));
+        };
+        if (const Interval call = call_before(process_, thread, seen.strand); call.duration_ns() > 0) {
+            const bool joins = last_state_before(process_, thread, seen.strand)->kind == StateKind::Joining;
+            keep(joins ? model_.start_ns : model_.call_ns, std::max(call.begin_ns, released_ns.value_or(0)));
+            return true;
+        }
+        if (seen.strand != thread.strands.first || !model_.starts_thread(seen.strand)) return false;
+        const NodeId before = model_.graph.blocker[node];
+        if (before || released_ns)
+            keep(model_.start_ns, released_ns ? *released_ns : model_.graph.finish_ns(process_, before));
+        return false;
     }
 
     // For strands in their own order.
@@ -234,9 +258,9 @@ private:
         return std::min(kAssumedWakeNs, process_.duration_ns / static_cast<Ns>(10 * tasks_.size()));
     }
 
-    const Turns& turns() {
-        if (!turns_) turns_.emplace(process_, model_.graph);
-        return *turns_;
+    const Exclusions& turns() {
+        if (!exclusions_) exclusions_.emplace(process_, model_.graph);
+        return *exclusions_;
     }
 
     void plan_throttles() {
@@ -264,11 +288,13 @@ private:
     }
 
     ReplayModel& model_;
+    const RunGraph& run_;
+    const RunGraph::Part& part_;
     const Process& process_;
     const TaskTable& tasks_;
     const StrandTable& strands_;
     BigVector<LatencySamples> samples_;
-    std::optional<Turns> turns_;
+    std::optional<Exclusions> exclusions_;
     Weights::Writer work_ns_;  // strands are planned in their own order
     Weights::Writer runtime_ns_;
     std::size_t next_wait_ = 0;
@@ -276,13 +302,24 @@ private:
 
 }  // namespace
 
-Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph) {
-    if (!process.health.unfinished.empty() && !process.whole_duration_ns) return Unavailable{process.health.unfinished};
-    if (process.runtimes.size() > 1)
-        return Unavailable{"the program uses more than one runtime, and their workers share cores"};
-    ReplayModel model{process, graph, process.runtimes.empty() ? Runtime{} : process.runtimes.front()};
-    ModelBuilder(model).build();
-    return model;
+RunCosts RunModel::observed_costs() const {
+    RunCosts costs;
+    for (const ReplayModel& part : parts) costs.parts.push_back(part.observed);
+    return costs;
+}
+
+Available<RunModel> build_run_model(const RunGraph& graph, Ns observed_ns) {
+    RunModel run{graph, {}, observed_ns};
+    for (const RunGraph::Part& part : graph.parts()) {
+        const Process& process = part.process;
+        if (!process.health.unfinished.empty() && !process.whole_duration_ns)
+            return Unavailable{process.health.unfinished};
+        if (process.runtimes.size() > 1)
+            return Unavailable{"the program uses more than one runtime, and their workers share cores"};
+        run.parts.push_back({process, part.graph, process.runtimes.empty() ? Runtime{} : process.runtimes.front()});
+    }
+    parallel_for(run.parts.size(), [&](std::size_t i) { ModelBuilder(run.parts[i], graph, graph.parts()[i]).build(); });
+    return run;
 }
 
 }  // namespace taskscope

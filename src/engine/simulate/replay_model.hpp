@@ -12,6 +12,7 @@ enum class StrandRole : std::uint8_t {
     Queued,        // starts a task that any worker of its kind may take
     Pinned,        // may be taken by one worker only
     Continues,     // follows a spawn; its worker goes straight on
+    AfterCall,     // meanwhile its worker is inside MPI, and runs nothing
     AfterWait,     // meanwhile its worker runs anything, on top of the waiting task
     AfterChildren  // meanwhile its worker runs only what the waiting task created
 };
@@ -33,7 +34,7 @@ struct StrandPlan {
 };
 
 // A worker: its kind, and its rank within that kind.
-struct Seat {
+struct WorkerIndex {
     std::size_t kind = 0;
     std::size_t rank = 0;
 };
@@ -54,14 +55,18 @@ struct ReplayModel {
     const StrandGraph& graph;
     Runtime runtime;
     std::vector<std::size_t> workers_by_kind;  // the first is the one that can be varied
-    Column<ThreadId, Seat> seats;
+    Column<ThreadId, WorkerIndex> worker_indexes;
     Column<StrandId, StrandPlan> plans;
     Column<StrandId, std::int32_t> priorities;  // empty if no task has one
     Weights runtime_ns;                         // spent in the runtime right after each strand
-    Weights folded_latency_ns;        // of a strand that starts a fold, in place of a mean; empty if none does
+    Weights folded_latency_ns;  // of a strand that starts a fold, in place of a mean; empty if none does
+    // Before a strand, once all that it waited for has come. Each is empty if there was none.
+    Weights call_ns;                  // inside MPI
+    Weights start_ns;                 // in starting or ending MPI, a thread or a process
     Weights fetch_ns;                 // before each strand; empty if there was none
     BigVector<Latency> latencies;     // by class
     std::vector<Throttle> throttles;  // by count
+    bool has_queued_strands = false;  // otherwise no policy has any choice
     bool has_child_waits = false;
     bool has_commuting_tasks = false;
     bool scattered = false;  // with many dependencies, a replay jumps about in memory, and fetching ahead pays
@@ -70,9 +75,16 @@ struct ReplayModel {
     // replayed.
     std::optional<Interval> replayed;
 
+    // Such a strand follows another thread or process, or else starts when it did.
+    bool starts_thread(StrandId strand) const {
+        const TaskId task = process.strands.task[strand];
+        return process.tasks.kind[task] == TaskKind::Thread && process.tasks.first_strand[task] == strand;
+    }
     // Where it ran.
-    const Seat& seat_of(StrandId strand) const { return seats[process.thread_of(strand)]; }
-    std::size_t kind_of(StrandId strand) const { return workers_by_kind.size() == 1 ? 0 : seat_of(strand).kind; }
+    const WorkerIndex& worker_index_of(StrandId strand) const { return worker_indexes[process.thread_of(strand)]; }
+    std::size_t kind_of(StrandId strand) const {
+        return workers_by_kind.size() == 1 ? 0 : worker_index_of(strand).kind;
+    }
     const Latency& latency_of(StrandId strand) const {
         const std::uint8_t planned = plans[strand].latency_class;
         if (planned != StrandPlan::kOfLateKernel) return latencies[planned];
@@ -80,6 +92,14 @@ struct ReplayModel {
     }
 };
 
-Available<ReplayModel> build_replay_model(const Process& process, const StrandGraph& graph);
+struct RunModel {
+    const RunGraph& graph;
+    std::vector<ReplayModel> parts;
+    Ns observed_ns = 0;
+
+    RunCosts observed_costs() const;
+};
+
+Available<RunModel> build_run_model(const RunGraph& graph, Ns observed_ns);
 
 }  // namespace taskscope

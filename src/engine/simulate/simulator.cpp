@@ -1,380 +1,101 @@
 #include "engine/simulate/simulator.hpp"
 
-#include <map>
-#include <utility>
-
-#include "base/agenda.hpp"
-#include "engine/simulate/task_pool.hpp"
+#include "engine/simulate/scheduler.hpp"
 
 namespace taskscope {
 namespace {
 
-using WorkerId = Id<struct SimulatedWorkerTag>;
-
-// Tasks are tied: one that waits stays on its worker's stack, under whatever the worker runs meanwhile.
-struct Suspended {
-    StrandId resume;
-    StrandId inline_child;  // the first strand of a task that this worker must run before it resumes
-};
-
-struct SimulatedWorker {
-    Seat seat;
-    bool busy = false;
-    bool listed_idle = false;
-    Ns free_since_ns = -1;
-    Ns woken_at_ns = -1;
-    std::vector<Suspended> stack;
-    std::deque<StrandId> pinned;
-};
-
-std::vector<std::size_t> worker_counts(const ReplayModel& model, const Costs& costs) {
-    std::vector<std::size_t> counts = model.workers_by_kind;
-    counts.front() = costs.workers;
-    return counts;
+// What follows a process's last strand is not replayed.
+Ns last_end_ns(const Process& process) {
+    Ns end_ns = 0;
+    for (const Thread& thread : process.threads)
+        end_ns = std::max(end_ns, thread.strands.empty() ? 0 : process.strands.end_ns[thread.strands.last - 1]);
+    return end_ns;
 }
 
-class Simulator {
+// Keeps the time, and passes on what one process owes another.
+class Engine {
 public:
-    Simulator(const ReplayModel& model, const Costs& costs)
+    Engine(const RunModel& model, const RunCosts& costs)
         : model_(model),
-          costs_(costs),
           graph_(model.graph),
-          tasks_(model.process.tasks),
-          strands_(model.process.strands),
-          counts_(worker_counts(model, costs)),
-          pool_(model, costs, counts_),
-          missing_(graph_.predecessor_count),
-          hosts_(tasks_.size(), [](TaskId /*task*/) { return std::int64_t{0}; }),
-          idle_(counts_.size()),
-          waking_(counts_.size()),
-          next_throttle_(model.throttles.begin()) {
-        for (std::size_t kind = 0; kind < counts_.size(); ++kind) {
-            first_worker_.emplace_back(workers_.size());
-            for (std::size_t rank = 0; rank < counts_[kind]; ++rank) workers_.push_back({{kind, rank}});
-        }
-        for (const WorkerId worker : workers_.ids()) mark_idle(WorkerId(workers_.size() - 1 - worker.value));
-        if (model.has_commuting_tasks) held_.resize(model.process.data.size());
-        for (const Throttle& throttle : model.throttles) missing_.raise(node_of(throttle.resumed));
-        for (const NodeId join : costs.dropped_waits) {
-            for (const NodeId successor : graph_.successors[join]) {
-                if (graph_.strand_of(successor)) missing_.lower(successor);
-            }
+          costs_(costs),
+          absent_(graph_.node_count() - graph_.first_meeting_point().value) {
+        for (std::uint32_t part = 0; part < model.parts.size(); ++part)
+            schedulers_.emplace_back(model, costs, part, clock_);
+        for (const Link& link : graph_.links().values()) {
+            if (!holds(link)) continue;
+            const RunGraph::Part* part = graph_.part_of(link.to);
+            part != nullptr ? scheduler_of(*part).add_predecessor(part->own(link.to))
+                            : static_cast<void>(++absent_from(link.to));
         }
     }
 
-    [[gnu::flatten]] std::optional<Ns> run(const std::stop_token& stop) {
-        for (const NodeId node : missing_.ids()) {
-            if (!missing_.is_zero(node)) continue;
-            const StrandId strand = graph_.strand_of(node);
-            // Nothing recorded says what started a thread, so it starts when it did.
-            if (strand && tasks_.kind[strands_.task[strand]] == TaskKind::Thread && strands_.begin_ns[strand] > 0 &&
-                model_.plans[strand].role != StrandRole::Instant) {
-                expect(strands_.begin_ns[strand], strand, kThreadStart);
-            } else {
-                newly_ready_.push_back(node);
-            }
+    [[gnu::flatten]] std::optional<Ns> run() {
+        start();
+        while (pass_on_finished(), !clock_.events.empty()) {
+            const ReplayEvent event = clock_.events.top();
+            clock_.events.pop();
+            clock_.now_ns = event.time_ns;
+            schedulers_[event.part].handle(event.strand, event.worker);
         }
-        for (WorkerId releaser;;) {
-            settle(releaser);
-            if (agenda_.empty() || stop.stop_requested()) break;
-            const auto [time_ns, who] = agenda_.take();
-            const StrandId strand(who >> 32);
-            const WorkerId worker(who);
-            now_ns_ = static_cast<Ns>(time_ns);
-            if (worker == kThreadStart) {
-                newly_ready_.push_back(node_of(strand));
-            } else if (!strand) {
-                finish_waking(worker);
-            } else {
-                complete(strand, worker);
-            }
-            releaser = strand && worker != kThreadStart ? worker : WorkerId();
+        Ns end_ns = 0;
+        Ns observed_end_ns = 0;
+        for (const RunGraph::Part& part : graph_.parts()) {
+            const std::optional<Ns> own_ns = scheduler_of(part).end_ns();
+            if (!own_ns) return std::nullopt;
+            end_ns = std::max(end_ns, *own_ns + part.process.duration_ns - last_end_ns(part.process));
+            observed_end_ns = std::max(observed_end_ns, part.offset_ns + part.process.duration_ns);
         }
-        return finished_nodes_ == graph_.size() ? std::optional(end_ns_) : std::nullopt;
+        return end_ns + std::max<Ns>(0, model_.observed_ns - observed_end_ns);
     }
 
 private:
-    static constexpr WorkerId kThreadStart{WorkerId::kNone - 1};
-
-    // Without a strand, the worker wakes up then.
-    void expect(Ns time_ns, StrandId strand, WorkerId worker) {
-        agenda_.add({static_cast<std::uint64_t>(time_ns), std::uint64_t{strand.value} << 32 | worker.value});
-    }
-
-    void complete(StrandId strand, WorkerId id) {
-        const StrandPlan& plan = model_.plans[strand];
-        const StrandId next = !id || plan.keeps_worker ? strands_.next[strand] : StrandId();
-        const StrandId child = id && next && plan.spawns ? child_to_run_inline(strand, workers_[id].seat) : StrandId();
-        const StrandRole straight_on = id ? StrandRole::Continues : StrandRole::OffWorker;
-        if (next && !child && model_.plans[next].role == straight_on && missing_.is_one(node_of(next))) {
-            missing_.raise(node_of(next));  // so that it is not offered as well
-            schedule(next, id, false);
-        } else if (id) {
-            SimulatedWorker& worker = workers_[id];
-            worker.busy = false;
-            worker.free_since_ns = now_ns_;
-            if (next) suspend(id, {next, child});
-            woken_.push_back(id);
+    void start() {
+        for (std::size_t i = 0; i < schedulers_.size(); ++i) {
+            const RunGraph::Part& part = graph_.parts()[i];
+            const Ns lead_ns = model_.parts[i].replayed.value_or(Interval()).begin_ns;
+            schedulers_[i].start(graph_.predecessor_of(part) != nullptr ? 0 : part.offset_ns + lead_ns);
         }
-        finish(node_of(strand));
-    }
-
-    WorkerId host_of(TaskId task) const { return WorkerId(static_cast<std::size_t>(hosts_[task] - 1)); }
-    void tie(StrandId strand, WorkerId id) { hosts_.set(strands_.task[strand], id.value + 1); }
-
-    void suspend(WorkerId id, const Suspended& task) {
-        tie(task.resume, id);
-        workers_[id].stack.push_back(task);
-        if (!task.inline_child) return;
-        tie(task.inline_child, id);
-        missing_.mark(node_of(task.inline_child));
-    }
-
-    StrandId child_to_run_inline(StrandId creator, const Seat& seat) const {
-        const bool undeferred = model_.plans[creator].spawns_undeferred;
-        const std::size_t limit = model_.runtime.inline_limit;
-        const bool per_worker = model_.runtime.limit_per_worker;
-        const bool full = limit > 0 && (per_worker ? pool_.local_size(seat) >= limit
-                                                   : pool_.size(seat.kind) + costs_.workers > limit * costs_.workers);
-        if (!undeferred && !full) return {};
-        const StrandId first = tasks_.first_strand[graph_.spawned[creator]];
-        if (!first || model_.plans[first].role != StrandRole::Queued) return {};
-        return undeferred || !per_worker || missing_.is_one(node_of(first)) ? first : StrandId();
-    }
-
-    void finish(NodeId node) {
-        ++finished_nodes_;
-        end_ns_ = now_ns_;
-        const StrandId strand = graph_.strand_of(node);
-        if (strand && model_.plans[strand].ends_task) finish_task(strand);
-        for (const NodeId successor : graph_.successors[node]) {
-            if (strand || !is_dropped(graph_, costs_.dropped_waits, node, successor)) satisfy(successor);
+        for (std::size_t i = 0; i < absent_.size(); ++i) {
+            if (absent_[i] == 0) clock_.finished.push_back(graph_.first_meeting_point() + i);
         }
     }
 
-    void satisfy(NodeId node) {
-        if (missing_.lower(node)) newly_ready_.push_back(node);
-    }
-
-    void finish_task(StrandId last) {
-        ++finished_tasks_;
-        for (; next_throttle_ != model_.throttles.end() && next_throttle_->finished_tasks <= finished_tasks_;
-             ++next_throttle_) {
-            satisfy(node_of(next_throttle_->resumed));
-        }
-        if (!held_.empty()) release_commuted_data(strands_.task[last]);
-    }
-
-    // Hands out all that has become ready at this instant.
-    void settle(WorkerId releaser) {
-        const Seat* seat = releaser ? &workers_[releaser].seat : nullptr;
-        // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
-        for (std::size_t i = 0; i < newly_ready_.size(); ++i) offer(newly_ready_[i], seat);
-        newly_ready_.clear();
-        for (const WorkerId worker : woken_) {
-            if (!workers_[worker].busy && !find_work(worker)) mark_idle(worker);
-        }
-        woken_.clear();
-        for (std::size_t kind = 0; kind < idle_.size(); ++kind) {
-            std::vector<WorkerId>& idle = idle_[kind];
-            for (std::size_t i = idle.size(); i-- > 0 && pool_.size(kind) > waking_[kind];) {
-                const SimulatedWorker& worker = workers_[idle[i]];
-                if (!worker.busy && !serves_one_parent(worker) && !wake(idle[i])) continue;
-                workers_[idle[i]].listed_idle = false;
-                idle[i] = idle.back();
-                idle.pop_back();
+    void pass_on_finished() {
+        while (!clock_.finished.empty()) {
+            const RunNode node = clock_.finished.back();
+            clock_.finished.pop_back();
+            for (const Link& link : graph_.links()[node]) {
+                if (!holds(link)) continue;
+                if (const RunGraph::Part* part = graph_.part_of(link.to)) {
+                    scheduler_of(*part).release(part->own(link.to));
+                } else if (--absent_from(link.to) == 0) {
+                    clock_.finished.push_back(link.to);
+                }
             }
         }
     }
 
-    void offer(NodeId node, const Seat* releaser) {
-        const StrandId strand = graph_.strand_of(node);
-        if (!strand || model_.plans[strand].role == StrandRole::Instant) return finish(node);
-        const StrandPlan& plan = model_.plans[strand];
-        if (plan.role == StrandRole::OffWorker) {
-            // If a worker released it, its thread had gone to sleep.
-            schedule(strand, {}, releaser != nullptr);
-        } else if (plan.role == StrandRole::Pinned) {
-            const auto [kind, rank] = model_.seat_of(strand);
-            const WorkerId home = first_worker_[kind] + rank % counts_[kind];
-            workers_[home].pinned.push_back(strand);
-            woken_.push_back(home);
-        } else if (plan.role != StrandRole::Queued || missing_.marked(node)) {
-            woken_.push_back(host_of(strands_.task[strand]));
-        } else {
-            if (model_.scattered) graph_.successors.prefetch_values(node);
-            add_to_pool(strand, releaser);
-        }
+    bool holds(const Link& link) const {
+        return std::find(costs_.dropped_links.begin(), costs_.dropped_links.end(), link.kind) ==
+               costs_.dropped_links.end();
     }
-
-    // Such a worker is woken by name. In the idle list, thousands of them would be asked in vain at every event.
-    bool serves_one_parent(const SimulatedWorker& worker) const {
-        return model_.runtime.children_only && waiter_on(worker);
+    Scheduler& scheduler_of(const RunGraph::Part& part) {
+        return schedulers_[static_cast<std::size_t>(&part - graph_.parts().data())];
     }
+    std::uint32_t& absent_from(RunNode meeting) { return absent_[meeting.value - graph_.first_meeting_point().value]; }
 
-    void add_to_pool(StrandId strand, const Seat* releaser) {
-        const TaskId parent = pool_.add(strand, releaser);
-        const WorkerId host = parent && model_.runtime.children_only ? host_of(parent) : WorkerId();
-        if (host && serves_one_parent(workers_[host])) woken_.push_back(host);
-    }
-
-    bool wake(WorkerId id) {
-        SimulatedWorker& worker = workers_[id];
-        if (claim_delay_ns() == 0 || waiter_on(worker)) return find_work(id);
-        worker.busy = true;
-        ++waking_[worker.seat.kind];
-        expect(now_ns_ + claim_delay_ns(), {}, id);
-        return true;
-    }
-
-    void finish_waking(WorkerId id) {
-        SimulatedWorker& worker = workers_[id];
-        worker.busy = false;
-        worker.woken_at_ns = now_ns_;
-        --waking_[worker.seat.kind];
-        woken_.push_back(id);
-    }
-
-    Ns claim_delay_ns() const { return costs_.latencies ? costs_.claim_delay_ns : 0; }
-
-    // The task whose children are all that the worker may run for now, if there is one.
-    TaskId waiter_on(const SimulatedWorker& worker) const {
-        if (worker.stack.empty()) return {};
-        const Suspended& top = worker.stack.back();
-        const bool restricted = model_.plans[top.resume].role == StrandRole::AfterChildren ||
-                                (top.inline_child && model_.runtime.children_only);
-        return restricted ? strands_.task[top.resume] : TaskId();
-    }
-
-    void mark_idle(WorkerId id) {
-        if (!std::exchange(workers_[id].listed_idle, true)) idle_[workers_[id].seat.kind].push_back(id);
-    }
-
-    bool is_ready(NodeId node) const { return missing_.is_zero(node); }
-
-    bool find_work(WorkerId id) {
-        SimulatedWorker& worker = workers_[id];
-        if (!worker.stack.empty()) {
-            Suspended& top = worker.stack.back();
-            if (top.inline_child && is_ready(node_of(top.inline_child)))
-                return start(std::exchange(top.inline_child, {}), id);
-            if (!top.inline_child && is_ready(node_of(top.resume))) {
-                const StrandId resumed = top.resume;
-                worker.stack.pop_back();
-                return start(resumed, id);
-            }
-        }
-        const TaskId waiter = waiter_on(worker);
-        if (!waiter && !worker.pinned.empty()) {
-            const StrandId strand = worker.pinned.front();
-            worker.pinned.pop_front();
-            return start(strand, id);
-        }
-        while (const StrandId strand =
-                   waiter ? pool_.take_created_by(waiter, worker.seat) : pool_.take_any(worker.seat)) {
-            if (held_.empty() || acquire_commuted_data(strand)) return start(strand, id);
-        }
-        return false;
-    }
-
-    bool start(StrandId strand, WorkerId id) {
-        SimulatedWorker& worker = workers_[id];
-        worker.busy = true;
-        schedule(strand, id, worker.free_since_ns != now_ns_);
-        return true;
-    }
-
-    void schedule(StrandId strand, WorkerId worker, bool wakes) {
-        const StrandPlan& plan = model_.plans[strand];
-        Ns length_ns = costs_.work_ns[strand];
-        if (plan.runtime_after && (costs_.task_creation || !plan.spawns)) length_ns += model_.runtime_ns[strand];
-        if (costs_.fetches && !model_.fetch_ns.empty()) length_ns += model_.fetch_ns[strand];
-        if (costs_.latencies) {
-            if (!model_.folded_latency_ns.empty()) length_ns += model_.folded_latency_ns[strand];
-            const Latency& latency = model_.latency_of(strand);
-            const Ns spent_ns = worker && workers_[worker].woken_at_ns == now_ns_ ? claim_delay_ns() : 0;
-            length_ns += wakes ? std::max<Ns>(0, latency.wake_ns - spent_ns) : latency.dispatch_ns;
-        }
-        if (model_.scattered) prefetch_successors(strand);
-        expect(now_ns_ + length_ns, strand, worker);
-    }
-
-    // They are needed when it completes, which is a few events away.
-    [[gnu::noinline]] void prefetch_successors(StrandId strand) {
-        for (const NodeId successor : graph_.successors[node_of(strand)]) {
-            missing_.prefetch(successor);
-            const StrandId following = graph_.strand_of(successor);
-            if (!following) continue;
-            __builtin_prefetch(&model_.plans[following]);
-            costs_.work_ns.prefetch(following);
-            if (!model_.priorities.empty()) __builtin_prefetch(&model_.priorities[following]);
-            graph_.successors.prefetch_place(successor);
-        }
-    }
-
-    [[gnu::noinline]] bool acquire_commuted_data(StrandId strand) {
-        const TaskId task = strands_.task[strand];
-        for (const Access access : tasks_.accesses[task]) {
-            if (access.mode() != AccessMode::Commute || !held_[access.data()]) continue;
-            parked_[access.data()].push_back(strand);
-            return false;
-        }
-        for (const Access access : tasks_.accesses[task]) {
-            if (access.mode() == AccessMode::Commute) held_[access.data()] = task;
-        }
-        return true;
-    }
-
-    // Waking only the first task that is sure to take the datum keeps this linear.
-    [[gnu::noinline]] void release_commuted_data(TaskId task) {
-        for (const Access access : tasks_.accesses[task]) {
-            if (held_[access.data()] != task) continue;
-            held_[access.data()] = {};
-            std::deque<StrandId>& parked = parked_[access.data()];
-            while (!parked.empty()) {
-                const StrandId next = parked.front();
-                parked.pop_front();
-                add_to_pool(next, nullptr);
-                const auto accesses = tasks_.accesses[strands_.task[next]];
-                if (std::count_if(accesses.begin(), accesses.end(),
-                                  [](Access a) { return a.mode() == AccessMode::Commute; }) == 1)
-                    break;
-            }
-        }
-    }
-
-    const ReplayModel& model_;
-    const Costs& costs_;
-    const StrandGraph& graph_;
-    const TaskTable& tasks_;
-    const StrandTable& strands_;
-    std::vector<std::size_t> counts_;
-    TaskPool pool_;
-    // Predecessors not yet finished. Marked if its creator's worker is waiting to run it.
-    Countdowns<NodeId> missing_;
-    PackedColumn<TaskId, std::int64_t, true> hosts_;  // the worker that a task is tied to, counting from 1
-    Column<WorkerId, SimulatedWorker> workers_;
-    std::vector<WorkerId> first_worker_;
-    std::vector<std::vector<WorkerId>> idle_;  // by kind; may still list some that have found work
-    std::vector<std::size_t> waking_;          // by kind
-    std::vector<WorkerId> woken_;
-    std::vector<NodeId> newly_ready_;
-    Agenda agenda_;
-    Column<DataId, TaskId> held_;
-    std::map<DataId, std::deque<StrandId>> parked_;
-    std::vector<Throttle>::const_iterator next_throttle_;
-    Ns now_ns_ = 0;
-    Ns end_ns_ = 0;
-    std::size_t finished_nodes_ = 0;
-    std::uint64_t finished_tasks_ = 0;
+    const RunModel& model_;
+    const RunGraph& graph_;
+    const RunCosts& costs_;
+    ReplayClock clock_;
+    std::deque<Scheduler> schedulers_;
+    BigVector<std::uint32_t> absent_;  // by meeting point
 };
 
 }  // namespace
 
-std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs, const std::stop_token& stop) {
-    const Ns outside_ns = model.replayed ? model.process.duration_ns - model.replayed->duration_ns() : 0;
-    const std::optional<Ns> time_ns = Simulator(model, costs).run(stop);
-    return time_ns ? std::optional(*time_ns + outside_ns) : std::nullopt;
-}
+std::optional<Ns> simulate(const RunModel& model, const RunCosts& costs) { return Engine(model, costs).run(); }
 
 }  // namespace taskscope

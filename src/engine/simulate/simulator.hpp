@@ -1,7 +1,5 @@
-// A deterministic, non-preemptive list scheduler on the strand graph.
+// A deterministic, non-preemptive list scheduler on the graph of a run.
 #pragma once
-
-#include <stop_token>
 
 #include "engine/simulate/replay_model.hpp"
 
@@ -9,7 +7,7 @@ namespace taskscope {
 
 inline constexpr std::size_t kMaxSimulatedWorkers = 65536;
 
-// The makespan; nothing if the simulated program deadlocks, or the replay is stopped.
-std::optional<Ns> simulate(const ReplayModel& model, const Costs& costs, const std::stop_token& stop = {});
+// The makespan; nothing if the simulated program deadlocks.
+std::optional<Ns> simulate(const RunModel& model, const RunCosts& costs);
 
 }  // namespace taskscope

@@ -14,15 +14,15 @@ public:
 
     // `releaser` is the worker whose strand made it ready, if a worker's did.
     // Returns the task that created it, looking through a taskloop, if any task may wait for its children.
-    TaskId add(StrandId strand, const Seat* releaser);
+    TaskId add(StrandId strand, const WorkerIndex* releaser);
 
     // Each returns none if there is nothing that the worker may take.
-    StrandId take_any(const Seat& seat);
-    StrandId take_created_by(TaskId waiter, const Seat& seat);
+    StrandId take_any(const WorkerIndex& index);
+    StrandId take_created_by(TaskId waiter, const WorkerIndex& index);
 
     std::size_t size(std::size_t kind) const { return kinds_[kind].waiting; }
-    std::size_t local_size(const Seat& seat) const {
-        return stealing_ ? kinds_[seat.kind].queues[seat.rank].size() : 0;
+    std::size_t local_size(const WorkerIndex& index) const {
+        return stealing_ ? kinds_[index.kind].queues[index.rank].size() : 0;
     }
 
 private:
@@ -50,7 +50,7 @@ private:
     void list_child(StrandId strand, TaskId parent);
     void tidy_children();
     template <typename Allowed>
-    StrandId take_from_queues(const Seat& seat, Allowed allowed);
+    StrandId take_from_queues(const WorkerIndex& index, Allowed allowed);
     void prefetch(StrandId strand) const;
     StrandId claim(StrandId strand);
     void drop_claimed(ReadyQueue& queue, ReadyQueue::End end) const {
@@ -86,7 +86,7 @@ inline TaskId TaskPool::creator_task(TaskId task) const {
     return parent && tasks_.kind[parent] == TaskKind::Batch ? tasks_.parent[parent] : parent;
 }
 
-inline TaskId TaskPool::add(StrandId strand, const Seat* releaser) {
+inline TaskId TaskPool::add(StrandId strand, const WorkerIndex* releaser) {
     const std::size_t kind = model_.kind_of(strand);
     KindPool& pool = kinds_[kind];
     std::size_t queue = 0;
@@ -121,9 +121,9 @@ inline StrandId TaskPool::claim(StrandId strand) {
 }
 
 template <typename Allowed>
-inline StrandId TaskPool::take_from_queues(const Seat& seat, Allowed allowed) {
-    KindPool& pool = kinds_[seat.kind];
-    const std::size_t own = stealing_ ? seat.rank : 0;
+inline StrandId TaskPool::take_from_queues(const WorkerIndex& index, Allowed allowed) {
+    KindPool& pool = kinds_[index.kind];
+    const std::size_t own = stealing_ ? index.rank : 0;
     for (std::size_t i = 0; i < pool.queues.size() && pool.waiting > 0; ++i) {
         ReadyQueue& queue = pool.queues[i == 0 ? own : (own + i) % pool.queues.size()];
         const ReadyQueue::End end = i == 0 ? own_end_ : ReadyQueue::End::Oldest;
@@ -137,13 +137,13 @@ inline StrandId TaskPool::take_from_queues(const Seat& seat, Allowed allowed) {
     return {};
 }
 
-inline StrandId TaskPool::take_any(const Seat& seat) {
-    return take_from_queues(seat, [](StrandId /*any*/) { return true; });
+inline StrandId TaskPool::take_any(const WorkerIndex& index) {
+    return take_from_queues(index, [](StrandId /*any*/) { return true; });
 }
 
-inline StrandId TaskPool::take_created_by(TaskId waiter, const Seat& seat) {
+inline StrandId TaskPool::take_created_by(TaskId waiter, const WorkerIndex& index) {
     if (!model_.runtime.children_only) {
-        const StrandId descendant = take_from_queues(seat, [&](StrandId strand) {
+        const StrandId descendant = take_from_queues(index, [&](StrandId strand) {
             TaskId task = model_.process.strands.task[strand];
             // Parents are submitted before their children, so the search can stop at the waiter's time.
             while (task && task != waiter && tasks_.submit_ns[task] >= tasks_.submit_ns[waiter])
@@ -159,7 +159,7 @@ inline StrandId TaskPool::take_created_by(TaskId waiter, const Seat& seat) {
         in_pool_[strand] &= kWaiting;
         if (in_pool_[strand] == 0) continue;
         claim(strand);
-        if (!stealing_ && !ranked_) drop_claimed(kinds_[seat.kind].queues.front(), ReadyQueue::End::Newest);
+        if (!stealing_ && !ranked_) drop_claimed(kinds_[index.kind].queues.front(), ReadyQueue::End::Newest);
         return strand;
     }
     return {};

@@ -82,7 +82,10 @@ void taskscope_mark_sequence(int64_t sequence) {
     append_wide<Mark>(TASKSCOPE_ATTRIBUTE_SEQUENCE, static_cast<std::uint64_t>(sequence));
 }
 void taskscope_mark_iteration(int64_t iteration) {
-    append_wide<Mark>(TASKSCOPE_ATTRIBUTE_ITERATION, static_cast<std::uint64_t>(iteration));
+    const auto bits = static_cast<std::uint64_t>(iteration);
+    append<TimedExtension>(0, static_cast<taskscope::wire::Word>(taskscope::wire::ExtensionKind::IterationBegin),
+                           low_word(bits), high_word(bits));
+    append_wide<Mark>(TASKSCOPE_ATTRIBUTE_ITERATION, bits);
 }
 
 void taskscope_counter(taskscope_name name, double value) {

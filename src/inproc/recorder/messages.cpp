@@ -1,5 +1,6 @@
 // The C ABI of messages: each function encodes its arguments as one record.
 #include <taskscope/messages.h>
+#include <algorithm>
 
 #include "inproc/recorder/thread_log.hpp"
 #include "inproc/wire/message_records.hpp"
@@ -47,6 +48,21 @@ void taskscope_blocked_begin(taskscope_name name, taskscope_call kind, uint64_t 
 void taskscope_blocked_end(uint64_t ago_ns) {
     if (ago_ns != 0) return append_earlier<message::kEarlierCallEnd>(0, 0, ago_ns);
     append<message::kCallEnd>();
+}
+
+void taskscope_blocked_at(taskscope_name site) {
+    append<wire::RecordType::Extension>(wire::ExtensionKind::CallSite, site);
+}
+
+void taskscope_blocked_on(int32_t peer, int32_t tag) {
+    append<wire::RecordType::Extension>(wire::ExtensionKind::Awaited, peer, tag);
+}
+
+void taskscope_collective_sources(const int32_t* ranks, uint32_t count) {
+    Word payload[1 + TASKSCOPE_MAX_SOURCES] = {static_cast<Word>(wire::ExtensionKind::Sources)};
+    count = ranks != nullptr ? std::min<uint32_t>(count, TASKSCOPE_MAX_SOURCES) : 0;
+    std::copy_n(ranks, count, payload + 1);
+    recorder::append_slowly(wire::RecordType::Extension, 0, {payload, count + 1});
 }
 
 void taskscope_send(taskscope_request request, const taskscope_envelope* envelope) {

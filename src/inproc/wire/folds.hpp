@@ -49,9 +49,7 @@ struct __attribute__((packed, aligned(4))) FoldedTeam {
 
 template <typename Payload>
 std::optional<Payload> extension(const Record& record) {
-    if ((record.type != RecordType::Extension && record.type != RecordType::TimedExtension) ||
-        record.payload.size_bytes() < sizeof(Payload) || record.payload[0] != static_cast<Word>(Payload::kKind))
-        return std::nullopt;
+    if (!record.is(Payload::kKind) || record.payload.size_bytes() < sizeof(Payload)) return std::nullopt;
     Payload payload;
     std::memcpy(static_cast<void*>(&payload), record.payload.data(), sizeof payload);
     return payload;

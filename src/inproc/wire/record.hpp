@@ -101,7 +101,15 @@ enum class RecordType : std::uint8_t {
 };
 
 // Few codes are left, so every new kind of record is one of these.
-enum class ExtensionKind : Word { FoldedCalls = 1, Fold = 2, FoldedTeam = 3 };
+enum class ExtensionKind : Word {
+    FoldedCalls = 1,
+    Fold = 2,
+    FoldedTeam = 3,
+    CallSite = 4,
+    Awaited = 5,
+    Sources = 6,
+    IterationBegin = 7
+};
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }
 constexpr bool is_timed(RecordType type) { return (static_cast<unsigned>(type) & 0x10) != 0; }

@@ -14,6 +14,10 @@ struct Record {
     Word argument = 0;
     std::span<const Word> payload;
 
+    bool is(ExtensionKind kind) const {
+        return (type == RecordType::Extension || type == RecordType::TimedExtension) && !payload.empty() &&
+               payload[0] == static_cast<Word>(kind);
+    }
     std::uint64_t wide(std::size_t index) const { return payload[index] | std::uint64_t{payload[index + 1]} << 32; }
 };
 

@@ -20,7 +20,7 @@ void write_side(JsonWriter& json, std::string_view name, const Summary& summary)
         json.field("wall_ns", summary.trace.wall_ns());
         json.field("workers", summary.workers);
         json.field("tasks", summary.profile.tasks);
-        json.field_if(edges_observed(summary.trace), "edges", summary.edges);
+        json.field("edges", summary.edges);
     });
 }
 
@@ -39,6 +39,9 @@ void write_fields(JsonWriter& json, const Forecast& forecast) {
     json.field("observed_workers", forecast.observed_workers);
     write_prediction(json, forecast.predictions.empty() ? nullptr : &forecast.predictions.back());
     json.field("replay_error", forecast.replay_error);
+    json.field_if(forecast.ranks > 0, "ranks", forecast.ranks);
+    json.field("balance", forecast.balance);
+    json.field("instant_network", forecast.instant_network);
     json.objects("speedups", forecast.speedups, [&](const auto& speedup) {
         json.field("kernel", speedup.first);
         json.field("factor", speedup.second);
@@ -96,6 +99,7 @@ void write_fields(JsonWriter& json, const Diff& diff) {
     json.objects("causes", diff.causes, [&](const DiffRow& row) { write_row(json, row); });
     json.objects("kernels", diff.kernels, [&](const DiffRow& row) {
         write_row(json, row);
+        json.field("id", row.id);
         json.field("a_count", row.a_calls);
         json.field("b_count", row.b_calls);
         json.field_if(row.a_calls > 0, "a_mean_ns", row.a_mean_ns);
@@ -116,6 +120,7 @@ void write_fields(JsonWriter& json, const GateResult& result) {
     json.field("a_ns", result.a_ns);
     json.field("b_ns", result.b_ns);
     json.field("runs_needed", result.runs_needed);
+    json.field("unmatched_kernels", result.unmatched_kernels);
     json.objects("slower_kernels", result.slower_kernels, [&](const KernelRegression& kernel) {
         json.field("name", kernel.name);
         json.field("change", kernel.change);

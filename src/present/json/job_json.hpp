@@ -7,5 +7,6 @@ namespace taskscope {
 
 // The summary's `communication`.
 void write_communication(JsonWriter& json, const Summary& summary);
+void write_blocked(JsonWriter& json, const std::optional<BlockedCall>& call);
 
 }  // namespace taskscope

@@ -8,7 +8,6 @@ namespace taskscope {
 namespace {
 
 constexpr std::size_t kMaxListedPhases = 10'000;
-constexpr std::size_t kMaxListedTasks = 10;
 
 void write_times(JsonWriter& json, const NamedTimes& times, bool timed) {
     const Durations& durations = times.durations;
@@ -25,6 +24,25 @@ void write_times(JsonWriter& json, const NamedTimes& times, bool timed) {
     }
 }
 
+// `write_more(entry)` adds what only that list has.
+template <typename WriteMore>
+void write_list(JsonWriter& json, const Summary& summary, std::string_view key, const BigVector<NamedTimes>& list,
+                WriteMore write_more) {
+    const bool timed = !summary.lacks(&Unobserved::times);
+    const bool of_regions = &list == &summary.profile.regions;
+    const std::vector<std::string> ids = ids_of(list);
+    json.objects(key, list, [&](const NamedTimes& times) {
+        write_times(json, times, timed);
+        json.field("id", ids[static_cast<std::size_t>(&times - list.data())]);
+        const auto& details = summary.profile.measured.kernels;
+        const auto detail = details.find(times.name);
+        const Ns library_ns = detail != details.end() ? detail->second.library_ns.value_or(0) : 0;
+        const std::optional<Ns> self_ns = of_regions ? times.self_ns : times.durations.total_ns() - library_ns;
+        json.field_if(timed && self_ns, "self_ns", std::max<Ns>(0, self_ns.value_or(0)));
+        write_more(times);
+    });
+}
+
 // A cause that the trace cannot tell is null, and not 0.
 void write_causes(JsonWriter& json, const Summary& summary, const Unobserved& lacking, const PerCause<Ns>& time,
                   bool idle_explained) {
@@ -38,8 +56,8 @@ void write_causes(JsonWriter& json, const Summary& summary, const Unobserved& la
     }
 }
 
-void write_series(JsonWriter& json, std::string_view name, const TimeBins& bins) {
-    json.key(name).array(bins.means(), [&](double mean) { json.value(std::round(mean * 1000) / 1000); });
+void write_series(JsonWriter& json, std::string_view name, const Course::Series& means) {
+    json.key(name).array(means, [&](double mean) { json.value(std::round(mean * 1000) / 1000); });
 }
 
 void write_process(JsonWriter& json, const Process& process) {
@@ -65,37 +83,39 @@ void write_process(JsonWriter& json, const Process& process) {
     });
 }
 
-void write_worker(JsonWriter& json, const Summary& summary, std::size_t process_index, const WorkerTime& time) {
-    const ProcessAnalysis& analysis = *summary.processes[process_index];
-    const Process& process = analysis.process;
-    const Thread& thread = process.threads[time.thread];
-    const Worker& worker = thread.worker.value();
-    json.field("process", process_index);
-    json.field("id", worker.id);
-    json.field("name", worker.name);
-    json.field("kind", worker.kind);
-    json.field("tasks", time.tasks);
-    json.field("total_ns", worker.lifetime.duration_ns());
-    json.field("executing_ns", time.by_cause[Cause::Executing]);
-    json.field("sleeping_ns", time.sleeping_ns);
-    json.field("memory_node", worker.memory_node);
-    const auto usage = std::partition_point(process.usage.begin(), process.usage.end(),
-                                            [&](const ThreadUsage& u) { return u.system_id < thread.system_id; });
-    const ThreadUsage known =
-        usage != process.usage.end() && usage->system_id == thread.system_id ? *usage : ThreadUsage();
-    json.field_if(known.cpu_ns != kUnobserved && !process.whole_duration_ns, "cpu_ns", known.cpu_ns);
-    json.field_if(!known.allowed_cpus.empty(), "affinity", known.allowed_cpus);
-    json.key("time").object(
-        [&] { write_causes(json, summary, process.unobserved, time.by_cause, analysis.time.idle_explained); });
+void write_workers(JsonWriter& json, const Summary& summary) {
+    std::vector<std::pair<std::size_t, const WorkerReport*>> workers;
+    for (std::size_t i = 0; i < summary.processes.size(); ++i) {
+        for (const WorkerReport& own : summary.processes[i].by_worker) workers.emplace_back(i, &own);
+    }
+    json.objects("workers", workers, [&](const auto& entry) {
+        const std::size_t process = entry.first;
+        const WorkerReport& own = *entry.second;
+        json.field("process", process);
+        json.field("id", own.worker.id);
+        json.field("name", own.worker.name);
+        json.field("kind", own.worker.kind);
+        json.field("tasks", own.time.tasks);
+        json.field("total_ns", own.total_ns);
+        json.field("executing_ns", own.time.by_cause[Cause::Executing]);
+        json.field("sleeping_ns", own.time.sleeping_ns);
+        json.field("memory_node", own.worker.memory_node);
+        json.field("cpu_ns", own.cpu_ns);
+        json.field_if(!own.affinity.empty(), "affinity", own.affinity);
+        json.key("time").object([&] {
+            write_causes(json, summary, summary.trace.processes[process].unobserved, own.time.by_cause,
+                         static_cast<bool>(summary.processes[process].work));
+        });
+    });
 }
 
-void write_workers(JsonWriter& json, const Summary& summary) {
-    std::vector<std::pair<std::size_t, const WorkerTime*>> workers;
-    for (std::size_t i = 0; i < summary.processes.size(); ++i) {
-        for (const WorkerTime& time : summary.processes[i]->time.workers) workers.emplace_back(i, &time);
-    }
-    json.objects("workers", workers,
-                 [&](const auto& entry) { write_worker(json, summary, entry.first, *entry.second); });
+void write_efficiency(JsonWriter& json, const std::optional<Efficiency>& known) {
+    const Efficiency efficiency = known.value_or(Efficiency());
+    json.field_if(known.has_value(), "parallel", efficiency.parallel());
+    json.field_if(known.has_value(), "load_balance", efficiency.load_balance);
+    json.field_if(known.has_value(), "communication", efficiency.communication);
+    json.field("serialisation", efficiency.serialisation());
+    json.field("transfer", efficiency.transfer);
 }
 
 void write_graph(JsonWriter& json, const Summary& summary) {
@@ -104,12 +124,12 @@ void write_graph(JsonWriter& json, const Summary& summary) {
     json.field_if(known, "work_ns", work.work_ns);
     json.field_if(known, "span_ns", work.span_ns);
     json.field_if(known && work.span_ns > 0, "parallelism", ratio(work.work_ns, work.span_ns));
-    json.field_if(known, "depth", work.depth);
+    json.field_if(known && summary.knows_depth, "depth", work.depth);
     json.field_if(known, "worker_work_ns", work.worker_work_ns);
     json.field_if(known, "task_span_ns", work.task_span_ns);
     json.field_if(known, "bound_ns", summary.bound_ns);
-    const Available<AreaBound>& area = summary.main->area;
-    json.field("area_bound_ns", summary.area_bound_ns());
+    const Available<AreaBound>& area = summary.processes[summary.main].area;
+    json.field("area_bound_ns", summary.area_bound_ns);
     json.objects("ideal_split", area ? area->ideal_split : std::vector<AreaBound::Share>(),
                  [&](const AreaBound::Share& share) {
                      json.field("kernel", share.kernel);
@@ -120,8 +140,8 @@ void write_graph(JsonWriter& json, const Summary& summary) {
 }
 
 void write_path(JsonWriter& json, const Summary& summary) {
-    const PathTimes* path = summary.path();
-    if (path == nullptr) return json.field("critical_path", nullptr);
+    const Available<ObservedPath>& path = summary.path;
+    if (!path) return json.field("critical_path", nullptr);
     json.key("critical_path").object([&] {
         json.field("tasks_ns", path->tasks_ns);
         json.field("program_ns", path->program_ns);
@@ -132,32 +152,28 @@ void write_path(JsonWriter& json, const Summary& summary) {
         json.field("transfer_ns", path->transfer_ns);
         json.field("communication_ns", path->communication_ns);
         json.field("resource_steps", path->resource_steps);
-        json.field("rank_changes", summary.job && summary.job->path ? summary.job->path->crossings : 0);
+        json.field("rank_changes", path->rank_changes);
     });
 }
 
-void write_over_time(JsonWriter& json, const ProcessAnalysis& main) {
-    json.key("over_time").object([&] {
-        json.field("duration_ns", main.process.duration_ns);
-        for (const Cause cause : kCauses) write_series(json, name_of(cause), main.time.over_time[cause]);
-        if (!main.graph || !main.process.unobserved.submissions.empty()) {
-            for (const char* name : {"submitted", "ready", "ready_by_worker"}) json.field(name, nullptr);
-            return;
-        }
-        write_series(json, "submitted", main.counts.submitted);
-        write_series(json, "ready", main.counts.ready);
-        json.objects("ready_by_worker", main.time.workers, [&](const WorkerTime& worker) {
-            json.field("id", main.process.threads[worker.thread].worker.value().id);
-            write_series(json, "ready", main.counts.ready_for_worker[worker.thread]);
-        });
+void write_over_time(JsonWriter& json, const Course& course, Ns duration_ns) {
+    json.field("duration_ns", duration_ns);
+    for (const Cause cause : kCauses) write_series(json, name_of(cause), course.workers[cause]);
+    if (course.submitted.empty()) {
+        for (const char* name : {"submitted", "ready", "ready_by_worker"}) json.field(name, nullptr);
+        return;
+    }
+    write_series(json, "submitted", course.submitted);
+    write_series(json, "ready", course.ready);
+    json.objects("ready_by_worker", course.ready_by_worker, [&](const auto& worker) {
+        json.field("id", worker.first);
+        write_series(json, "ready", worker.second);
     });
 }
 
 void write_findings(JsonWriter& json, const Summary& summary) {
-    const ProcessAnalysis& main = *summary.main;
     const Findings none;
-    const Findings& findings = main.findings ? *main.findings : none;
-    std::optional<TaskIndex> index;
+    const Findings& findings = summary.findings ? *summary.findings : none;
     json.field("verdict", summary.verdict());
     json.objects("findings", findings.ranked, [&](const Finding& finding) {
         const Flaw& flaw = finding.flaw;
@@ -172,26 +188,25 @@ void write_findings(JsonWriter& json, const Summary& summary) {
         json.field("title", flaw.title);
         json.field("evidence", flaw.evidence);
         json.text_or_null("source", flaw.source);
-        if (!flaw.tasks.empty() && !index) index.emplace(main.process);
-        json.key("tasks").array(std::span(flaw.tasks).first(std::min(flaw.tasks.size(), kMaxListedTasks)),
-                                [&](TaskId task) { json.value(index.value().number_of(task)); });
+        json.field("process", finding.process);
+        json.field("tasks", finding.task_numbers);
     });
     json.field("combined_gain_ns", findings.combined_gain_ns);
-    json.field("replay_error", main.baseline ? std::optional(main.baseline->error) : std::nullopt);
+    json.field("replay_error", summary.baseline ? std::optional(summary.baseline->error) : std::nullopt);
 }
 
-void write_structure(JsonWriter& json, const ProcessAnalysis& main) {
-    const std::vector<Phase>& phases = main.phases.all();
-    json.field("phase_count", phases.size());
+void write_structure(JsonWriter& json, const Course& course, const Process& main) {
+    const std::vector<Phase>& phases = course.phases;
+    json.field("phase_count", course.phase_count);
     json.objects("phases", std::span(phases).first(std::min(phases.size(), kMaxListedPhases)), [&](const Phase& phase) {
         json.field("phase", &phase - phases.data() + 1);
         json.field("begin_ns", phase.interval.begin_ns);
         json.field("end_ns", phase.interval.end_ns);
         json.field("tasks", phase.tasks);
         json.field("executions", phase.executions);
-        json.field("starts_with", main.process.labels[phase.opener].name);
+        json.field("starts_with", main.labels[phase.opener].name);
     });
-    json.objects("iterations", main.iterations, [&](const IterationSpan& span) {
+    json.objects("iterations", course.iterations, [&](const IterationSpan& span) {
         json.field("iteration", span.iteration);
         json.field("begin_ns", span.interval.begin_ns);
         json.field("end_ns", span.interval.end_ns);
@@ -214,9 +229,9 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     });
     json.text_or_null("selection", summary.selection);
     json.objects("processes", summary.trace.processes, [&](const Process& process) { write_process(json, process); });
-    json.field("main_process", &summary.main->process - summary.trace.processes.data());
+    json.field("main_process", summary.main);
     json.field("tasks", profile.tasks);
-    json.field_if(summary.knows_edges(), "edges", summary.edges);
+    json.field("edges", summary.edges);
     json.field("messages", summary.messages());
     write_communication(json, summary);
     json.key("transfers").object([&] {
@@ -224,21 +239,14 @@ void write_fields(JsonWriter& json, const Summary& summary) {
         json.field_if(known, "count", profile.transfer_count);
         json.field_if(known, "bytes", profile.transfer_bytes);
     });
-    const std::vector<std::optional<double>> path_shares = summary.path_shares(profile.kernels);
-    auto path_share = path_shares.begin();
-    json.objects("kernels", profile.kernels, [&](const NamedTimes& kernel) {
-        write_times(json, kernel, timed);
+    write_list(json, summary, "kernels", profile.kernels, [&](const NamedTimes& kernel) {
         write_kernel_detail(json, profile, kernel);
-        json.field("critical_path_share", *path_share++);
+        json.field("critical_path_share", summary.share_of_path(kernel.name));
     });
-    json.objects("regions", profile.regions, [&](const NamedTimes& region) {
-        write_times(json, region, timed);
-        write_region_detail(json, profile, region);
-    });
-    json.objects("parallel_regions", profile.parallel_regions, [&](const NamedTimes& region) {
-        write_times(json, region, timed);
-        write_kernel_detail(json, profile, region);
-    });
+    write_list(json, summary, "regions", profile.regions,
+               [&](const NamedTimes& region) { write_region_detail(json, profile, region); });
+    write_list(json, summary, "parallel_regions", profile.parallel_regions,
+               [&](const NamedTimes& region) { write_kernel_detail(json, profile, region); });
     write_monitors(json, profile);
     json.objects("counters", profile.counters, [&](const CounterTotals& counter) {
         json.field("name", counter.name);
@@ -250,14 +258,15 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     write_workers(json, summary);
     json.key("graph").object([&] { write_graph(json, summary); });
     json.key("time").object(
-        [&] { write_causes(json, summary, summary.main->process.unobserved, summary.time, summary.idle_explained); });
+        [&] { write_causes(json, summary, summary.main_process().unobserved, summary.time, summary.idle_explained); });
     write_path(json, summary);
-    write_structure(json, *summary.main);
-    write_over_time(json, *summary.main);
+    json.key("efficiency").object([&] { write_efficiency(json, summary.efficiency); });
+    write_structure(json, summary.course, summary.main_process());
+    json.key("over_time").object([&] { write_over_time(json, summary.course, summary.main_process().duration_ns); });
     write_findings(json, summary);
     json.field("warnings", summary.warnings);
     std::size_t model_bytes = 0;
-    for (const auto& analysis : summary.processes) model_bytes += analysis->model_bytes;
+    for (const ProcessReport& own : summary.processes) model_bytes += own.model_bytes;
     json.field("model_bytes", model_bytes);
 }
 

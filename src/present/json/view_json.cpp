@@ -45,7 +45,7 @@ void write_kernels(JsonWriter& json, const TraceView& view) {
         const Outlier* worst = nullptr;
     };
     std::map<std::string, Outliers> outliers;
-    for (const Outlier& outlier : view.main->analysis.spread.outliers) {
+    for (const Outlier& outlier : view.main->analysis.spread().outliers) {
         if (!outlier.stands_out()) continue;
         Outliers& of_kernel = outliers[view.main->analysis.process.kernel_of(outlier.task).name];
         if (of_kernel.count++ == 0 || outlier.duration_ns > of_kernel.worst->duration_ns) of_kernel.worst = &outlier;
@@ -65,15 +65,16 @@ void write_kernels(JsonWriter& json, const TraceView& view) {
 }
 
 void write_evidence(JsonWriter& json, const TraceView& view) {
-    const Available<Findings>& findings = view.main->analysis.findings;
-    json.objects(
-        "evidence", findings ? std::span(findings->ranked) : std::span<const Finding>(), [&](const Finding& finding) {
-            json.objects("tasks", finding.flaw.tasks, [&](TaskId task) { write_place(json, *view.main, task); });
-            json.objects("intervals", finding.flaw.intervals, [&](const Interval& interval) {
-                json.field("begin", interval.begin_ns + view.main->offset_ns);
-                json.field("end", interval.end_ns + view.main->offset_ns);
-            });
-        });
+    const Available<Findings>& findings = view.summary.findings;
+    json.objects("evidence", findings ? std::span(findings->ranked) : std::span<const Finding>(),
+                 [&](const Finding& finding) {
+                     const ProcessView& process = *view.processes[finding.process];
+                     json.objects("tasks", finding.flaw.tasks, [&](TaskId task) { write_place(json, process, task); });
+                     json.objects("intervals", finding.flaw.intervals, [&](const Interval& interval) {
+                         json.field("begin", interval.begin_ns + process.offset_ns);
+                         json.field("end", interval.end_ns + process.offset_ns);
+                     });
+                 });
 }
 
 // For each category that occurs, its share of each pixel in 65535ths.
@@ -191,7 +192,7 @@ void write_tracks(JsonWriter& json, const TraceView& view, const Pixels& pixels)
 
 void write_path_steps(JsonWriter& json, const TraceView& view, const std::vector<std::size_t>& steps) {
     json.objects("steps", steps, [&](std::size_t step) {
-        const JobPath::Stop& stop = view.path[step];
+        const ObservedPath::Stop& stop = view.path[step];
         const ProcessView& process = *view.processes[stop.process];
         json.field("step", step);
         json.field("process", stop.process);
@@ -246,7 +247,7 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     if (const TaskId parent = tasks.parent[task]; parent && tasks.kind[parent] == TaskKind::Explicit)
         before.push_back(parent);
     std::vector<TaskId> after = neighbours_of(tasks, view.successors, task, kMaxShownNeighbours);
-    const Available<StrandGraph>& graph = view.analysis.graph;
+    const Available<StrandGraph>& graph = view.analysis.graph();
     for (StrandId strand = tasks.first_strand[task]; graph && strand && after.size() < kMaxShownNeighbours;
          strand = process.strands.next[strand]) {
         if (const TaskId child = graph->spawned[strand]; child && tasks.kind[child] == TaskKind::Explicit)

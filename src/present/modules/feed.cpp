@@ -1,6 +1,7 @@
 #include "present/modules/feed.hpp"
 
 #include "base/text.hpp"
+#include "engine/job/links.hpp"
 #include "present/export/common/counters.hpp"
 #include "present/export/common/task_facts.hpp"
 
@@ -35,7 +36,13 @@ taskscope_event_kind kind_of(const Event& event) {
 }
 
 std::vector<MessageEdge> message_edges_of(const Trace& trace) {
-    return trace.messages.empty() ? std::vector<MessageEdge>() : summarise(trace, {.findings = false}).message_edges;
+    if (trace.messages.empty()) return {};
+    std::deque<Available<StrandGraph>> built;
+    std::vector<const StrandGraph*> graphs;
+    for (const Process& process : trace.processes)
+        graphs.push_back(built.emplace_back(build_strand_graph(process)) ? &*built.back() : nullptr);
+    const Available<RunGraph> graph = join_graphs(trace, graphs, {});
+    return graph ? graph->message_edges : std::vector<MessageEdge>();
 }
 
 // The trace must not change while its events are read, so a module's wishes wait here.

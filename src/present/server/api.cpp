@@ -78,10 +78,9 @@ void write_task_at(JsonWriter& json, const Query& query) {
 }
 
 void write_forecast(JsonWriter& json, const Query& query) {
-    const ProcessAnalysis& analysis = query.run().main->analysis;
     ForecastRequest request{parse_worker_counts(query.text("workers"))};
     if (query.has("speedup")) request.speedups.push_back(parse_speedup(query.text("speedup")));
-    write_fields(json, forecast(analysis, request));
+    write_fields(json, forecast(query.run().open, request));
 }
 
 void write_start(JsonWriter& json, Runs runs) {

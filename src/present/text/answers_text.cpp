@@ -45,8 +45,14 @@ void write_scaling(Page& page, const Forecast& forecast) {
 }  // namespace
 
 void write_text(Page& page, const Forecast& forecast) {
-    page.line(fmt::format("Observed: {} on {}", format_duration(forecast.observed_ns),
-                          count_of(forecast.observed_workers, "worker")));
+    const auto on = [&](std::size_t workers) {
+        return forecast.ranks == 0
+                   ? count_of(workers, "worker")
+                   : fmt::format("{} of {}", count_of(forecast.ranks, "rank"), count_of(workers, "worker"));
+    };
+    page.line(fmt::format("Observed: {} on {}", format_duration(forecast.observed_ns), on(forecast.observed_workers)));
+    if (forecast.balance) page.line("With the same work on every rank:");
+    if (forecast.instant_network) page.line("With a network that takes no time:");
     for (const auto& [kernel, factor] : forecast.speedups)
         page.line(fmt::format("With {} {:g} times as fast:", kernel, factor));
     page.blank();
@@ -55,13 +61,13 @@ void write_text(Page& page, const Forecast& forecast) {
     } else if (!forecast.predictions.empty()) {
         const Prediction& prediction = forecast.predictions.front();
         if (const auto& predicted_ns = prediction.predicted_ns) {
-            page.line(fmt::format("Predicted on {}: {} ({:.2f} times as fast)", count_of(prediction.workers, "worker"),
+            page.line(fmt::format("Predicted on {}: {} ({:.2f} times as fast)", on(prediction.workers),
                                   format_duration(*predicted_ns), ratio(forecast.observed_ns, *predicted_ns)),
                       Style::Bold);
             page.line(fmt::format("Range over scheduling policies: {}", range_of(prediction)));
         }
-        page.line(fmt::format("No schedule can beat {} on {}", format_duration(prediction.bound_ns),
-                              count_of(prediction.workers, "worker")));
+        page.line(
+            fmt::format("No schedule can beat {} on {}", format_duration(prediction.bound_ns), on(prediction.workers)));
     }
     page.blank();
     if (!forecast.unavailable.empty())
@@ -144,7 +150,7 @@ void write_text(Page& page, const Diff& diff) {
     page.blank();
     const auto differences =
         std::span(diff.graph_differences).first(std::min(diff.graph_differences.size(), kMaxDiffRows));
-    const bool whole_graphs = edges_observed(diff.a.trace) && edges_observed(diff.b.trace);
+    const bool whole_graphs = diff.a.edges && diff.b.edges;
     const char* same = whole_graphs ? "The task graphs have the same counts and depth."
                                     : "The counts of tasks are the same; edges cannot be compared.";
     page.paragraph(
@@ -165,6 +171,8 @@ void write_text(Page& page, const GateResult& result) {
                    result.verdict == Verdict::Inconclusive ? Style::Warning : style);
     for (const KernelRegression& kernel : result.slower_kernels)
         page.paragraph("  ", fmt::format("{} is slower: {}", kernel.name, signed_percent(kernel.change)));
+    if (!result.unmatched_kernels.empty())
+        page.paragraph("warning: ", describe_unmatched(result.unmatched_kernels), Style::Warning);
     if (result.verdict != Verdict::Inconclusive) return;
     page.paragraph(
         "", result.runs_needed

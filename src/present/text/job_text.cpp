@@ -4,7 +4,7 @@
 
 namespace taskscope {
 
-Table rank_table(const JobSummary& job, std::size_t count) {
+Table rank_table(const Summary& summary, const JobSummary& job, std::size_t count) {
     std::vector<const RankSummary*> ranks;
     ranks.reserve(job.ranks.size());
     for (const RankSummary& rank : job.ranks) ranks.push_back(&rank);
@@ -15,17 +15,20 @@ Table rank_table(const JobSummary& job, std::size_t count) {
         ranks.erase(ranks.begin() + static_cast<std::ptrdiff_t>((count + 1) / 2),
                     ranks.end() - static_cast<std::ptrdiff_t>(count / 2));
     }
-    Table table{"lrrrrrrr",
-                {"rank", "executing", "communication", "for senders", "in collectives", "sends", "bytes", "on path"}};
+    Table table{"lrrrrrrrr",
+                {"rank", "executing", "communication", "for senders", "in collectives", "sends", "bytes", "on path",
+                 "delayed others"}};
     const auto waited = [&](const Waiting& waiting) {
         return job.untimed_because.empty() ? format_duration(waiting.total_ns) : "-";
     };
     for (const RankSummary* rank : ranks) {
-        table.rows.push_back({std::to_string(rank->rank), format_duration(rank->time[Cause::Executing]),
-                              format_duration(rank->time[Cause::Communication]), waited(rank->waits.late_senders),
-                              waited(rank->waits.collectives), format_count(rank->sends),
-                              format_bytes(rank->bytes_sent),
-                              job.path ? format_percent(ratio(rank->on_path_ns, job.life().duration_ns())) : "-"});
+        table.rows.push_back(
+            {std::to_string(rank->rank), format_duration(rank->time[Cause::Executing]),
+             format_duration(rank->time[Cause::Communication]), waited(rank->waits.late_senders),
+             waited(rank->waits.collectives), format_count(rank->sends), format_bytes(rank->bytes_sent),
+             summary.path ? format_percent(ratio(summary.time_on_path_ns(*rank).value_or(0), summary.path->length_ns))
+                          : "-",
+             summary.delays ? format_duration(summary.caused_wait_ns(*rank).value_or(0)) : "-"});
     }
     return table;
 }

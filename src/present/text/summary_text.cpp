@@ -4,6 +4,7 @@
 #include "present/text/job_text.hpp"
 #include "present/text/measured_text.hpp"
 #include "present/text/reports.hpp"
+#include "trace/model/hang.hpp"
 
 namespace taskscope {
 namespace {
@@ -13,7 +14,11 @@ constexpr std::size_t kBarWidth = 20;
 class SummaryText {
 public:
     SummaryText(Page& page, const Summary& summary, bool everything)
-        : page_(page), summary_(summary), main_(*summary.main), everything_(everything) {}
+        : page_(page),
+          summary_(summary),
+          main_(summary.main_process()),
+          report_(summary.processes[summary.main]),
+          everything_(everything) {}
 
     void write() {
         write_heading();
@@ -21,6 +26,7 @@ public:
         if (summary_.workers > 0 && !summary_.lacks(&Unobserved::times)) {
             write_bound();
             write_causes();
+            write_efficiency();
             write_findings();
         }
         write_times("kernel", summary_.profile.kernels, true);
@@ -29,7 +35,7 @@ public:
             write_times("region", summary_.profile.regions, false);
         write_measured(page_, summary_.profile, everything_);
         write_ranks();
-        if (!main_.process.communication.rank_is_worker || everything_) write_workers();
+        if (!main_.communication.rank_is_worker || everything_) write_workers();
         write_phases();
         if (everything_) write_details();
         page_.blank();
@@ -51,14 +57,14 @@ private:
 
     void write_heading() {
         std::vector<std::string> runtimes;
-        for (const Runtime& runtime : main_.process.runtimes) {
+        for (const Runtime& runtime : main_.runtimes) {
             runtimes.push_back(fmt::format("{}{}{}{}{}", runtime.name, runtime.version.empty() ? "" : " ",
                                            runtime.version, runtime.scheduler.empty() ? "" : ", ", runtime.scheduler));
         }
-        page_.paragraph(
-            "", main_.process.command + (summary_.selection.empty() ? "" : fmt::format(" ({})", summary_.selection)),
-            Style::Faint);
-        const bool only_ranks = main_.process.communication.rank_is_worker;
+        page_.paragraph("",
+                        main_.command + (summary_.selection.empty() ? "" : fmt::format(" ({})", summary_.selection)),
+                        Style::Faint);
+        const bool only_ranks = main_.communication.rank_is_worker;
         std::string text =
             summary_.lacks(&Unobserved::times) ? "A graph without times" : format_duration(summary_.trace.wall_ns());
         if (summary_.workers > 0 && !only_ranks) text += " on " + count_of(summary_.workers, "worker");
@@ -70,7 +76,7 @@ private:
         if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
         std::vector<std::string> counts;
         if (!only_ranks) counts.push_back(count_of(summary_.profile.tasks, "task"));
-        if (!only_ranks && summary_.knows_edges()) counts.push_back(count_of(summary_.edges, "edge"));
+        if (!only_ranks && summary_.edges) counts.push_back(count_of(*summary_.edges, "edge"));
         if (summary_.profile.transfer_count > 0) {
             counts.push_back(fmt::format("{} ({})", count_of(summary_.profile.transfer_count, "transfer"),
                                          format_bytes(summary_.profile.transfer_bytes)));
@@ -101,8 +107,18 @@ private:
         if (!summary_.job) return;
         const std::size_t count = shown(summary_.job->ranks.size(), 7);
         page_.blank();
-        page_.table(rank_table(*summary_.job, count));
+        page_.table(rank_table(summary_, *summary_.job, count));
         write_more(summary_.job->ranks.size() - count, "rank");
+        for (const RankDelay& delay :
+             everything_&& summary_.delays ? std::span(summary_.delays->places) : std::span<const RankDelay>())
+            page_.paragraph("", fmt::format("Rank {} made others wait {} by {}.", delay.rank,
+                                            format_duration(delay.caused_ns), delay.place));
+        std::size_t blocked = 0;
+        for (const RankSummary& rank : summary_.job->ranks) {
+            const std::optional<BlockedCall>& call = summary_.trace.processes[rank.process].communication.blocked;
+            if (call && ++blocked <= count)
+                page_.paragraph("", fmt::format("Rank {} ended in {}.", rank.rank, describe(*call)));
+        }
     }
 
     void write_bound() {
@@ -113,13 +129,15 @@ private:
             return page_.paragraph("", "The critical path and the causes of idle time are unavailable, because " +
                                            summary_.work.because() + ".");
         const WorkAndSpan& work = *summary_.work;
-        const bool mixed = main_.area && !main_.area->ideal_split.empty();
-        std::string area = mixed ? "area bound " + format_duration(main_.area->time_ns)
+        const bool mixed = report_.area && !report_.area->ideal_split.empty();
+        std::string area = mixed ? "area bound " + format_duration(report_.area->time_ns)
                                  : fmt::format("work {} / {}", format_duration(work.worker_work_ns),
                                                count_of(summary_.workers, "worker"));
         if (summary_.spans_ranks())
             area = fmt::format("the busiest rank's work {} per worker",
-                               format_duration(summary_.area_bound_ns().value_or(0)));
+                               format_duration(summary_.area_bound_ns.value_or(0)));
+        if (!summary_.job && summary_.processes.size() > 1)
+            area = fmt::format("work {} per worker", format_duration(summary_.area_bound_ns.value_or(0)));
         const std::string path = "critical path " + format_duration(work.span_ns);
         const bool path_binds = work.span_ns >= summary_.bound_ns;
         page_.paragraph(
@@ -140,13 +158,13 @@ private:
         }
         page_.blank();
         page_.table(std::move(table));
-        std::vector<double> busy = main_.time.over_time[Cause::Executing].means();
-        for (double& workers : busy) workers = ratio(workers, main_.workers);
+        std::vector<double> busy = summary_.course.workers[Cause::Executing];
+        for (double& workers : busy) workers = ratio(workers, report_.workers);
         page_.line("over time     " + sparkline(busy) +
-                   (summary_.spans_ranks() ? fmt::format("  rank {}", main_.process.rank.value_or(0)) : ""));
-        const Ns outside_ns = main_.process.duration_ns -
-                              main_.time.total.sum() / static_cast<Ns>(std::max<std::size_t>(main_.workers, 1));
-        if (ratio(outside_ns, main_.process.duration_ns) > 0.05) {
+                   (summary_.spans_ranks() ? fmt::format("  rank {}", main_.rank.value_or(0)) : ""));
+        const Ns outside_ns =
+            main_.duration_ns - report_.time.sum() / static_cast<Ns>(std::max<std::size_t>(report_.workers, 1));
+        if (ratio(outside_ns, main_.duration_ns) > 0.05) {
             page_.paragraph("",
                             fmt::format("These shares leave out {} before the workers started or after they stopped.",
                                         format_duration(outside_ns)),
@@ -154,17 +172,28 @@ private:
         }
     }
 
+    void write_efficiency() {
+        const std::optional<Efficiency>& known = summary_.efficiency;
+        if (!known || !(everything_ || summary_.spans_ranks())) return;
+        std::string text = fmt::format("{} = load balance {} x communication {}", format_percent(known->parallel()),
+                                       format_percent(known->load_balance), format_percent(known->communication));
+        if (const std::optional<double> serialisation = known->serialisation(); serialisation && summary_.job)
+            text += fmt::format(" (serialisation {} x transfer {})", format_percent(*serialisation),
+                                format_percent(known->transfer.value_or(0)));
+        page_.paragraph("efficiency    ", text);
+    }
+
     void write_findings() {
         page_.blank();
-        if (!main_.findings || main_.findings->ranked.empty())
-            return page_.paragraph("", summary_.verdict(), main_.findings ? Style::Good : Style::Plain);
-        const std::vector<Finding>& ranked = main_.findings->ranked;
+        if (!summary_.findings || summary_.findings->ranked.empty())
+            return page_.paragraph("", summary_.verdict(), summary_.findings ? Style::Good : Style::Plain);
+        const std::vector<Finding>& ranked = summary_.findings->ranked;
         const std::size_t count = shown(ranked.size(), 3);
         for (std::size_t i = 0; i < count; ++i) {
             const Finding& finding = ranked[i];
             std::string headline = headline_of(finding);
             if (const auto& gain = finding.gain) {
-                headline += " (" + format_percent(ratio(gain->recorded_ns, main_.process.duration_ns));
+                headline += " (" + format_percent(ratio(gain->recorded_ns, summary_.trace.wall_ns()));
                 if (ratio(gain->high_ns - gain->low_ns, gain->recorded_ns) > 0.2) {
                     headline += fmt::format("; {} to {} with other schedulers", format_duration(gain->low_ns),
                                             format_duration(gain->high_ns));
@@ -175,7 +204,7 @@ private:
             page_.paragraph("   ", finding.flaw.evidence + " " + finding.flaw.action);
         }
         write_more(ranked.size() - count, "finding");
-        if (const auto& combined_ns = main_.findings->combined_gain_ns) {
+        if (const auto& combined_ns = summary_.findings->combined_gain_ns) {
             page_.line(fmt::format("Gains do not add: the first {} together give {}.",
                                    ranked.size() == 2 ? "two" : "three", format_duration(*combined_ns)),
                        Style::Faint);
@@ -190,14 +219,16 @@ private:
                                 ratio(total_ns, summary_.time[Cause::Executing]) < 0.02;
         if (list.empty() || mere_frame) return;
         Table table{"lrrrrrrr", {noun, "calls", "total", "mean", "min", "p50", "p99", "max"}};
-        if (on_path && summary_.path() != nullptr) table.header.emplace_back("on path");
-        table.alignment.resize(table.header.size(), 'r');
+        if (on_path && summary_.path) table.header.emplace_back("on path");
         const std::size_t count = shown(list.size(), 6);
         bool estimated = false;
-        std::vector<std::optional<double>> shares(count);
-        if (on_path) shares = summary_.path_shares(std::span(list).first(count));
+        const bool shows_self = std::any_of(
+            list.begin(), list.begin() + static_cast<std::ptrdiff_t>(count),
+            [](const NamedTimes& times) { return times.self_ns && *times.self_ns < times.durations.total_ns(); });
+        if (shows_self) table.header.emplace_back("self");
+        table.alignment.resize(table.header.size(), 'r');
         for (std::size_t i = 0; i < count; ++i) {
-            const auto& [name, source, durations, flops] = list[i];
+            const auto& [name, source, durations, flops, self_ns] = list[i];
             auto& row = table.rows.emplace_back(std::vector{name, format_count(durations.count())});
             const bool folded = durations.folded_count() > 0;
             const std::string mark = folded && &list == &summary_.profile.regions ? "~" : "";
@@ -207,7 +238,9 @@ private:
             for (const Ns time_ns :
                  {durations.min_ns(), durations.quantile_ns(0.5), durations.quantile_ns(0.99), durations.max_ns()})
                 row.push_back(folded ? "-" : format_duration(time_ns));
-            if (const auto share = shares[i]) row.push_back(format_percent(*share));
+            if (const auto share = on_path ? summary_.share_of_path(name) : std::nullopt)
+                row.push_back(format_percent(*share));
+            if (shows_self) row.push_back(format_duration(std::max<Ns>(0, self_ns.value_or(0))));
         }
         add_rate_columns(table, summary_.profile, std::span(list).first(count));
         if (summary_.lacks(&Unobserved::times)) {
@@ -225,15 +258,12 @@ private:
     void write_workers() {
         Table table{"lrrrrr", {"worker", "tasks", "total", "executing", "sleeping", "busy"}};
         for (std::size_t i = 0; i < summary_.processes.size(); ++i) {
-            const ProcessAnalysis& analysis = *summary_.processes[i];
-            for (const WorkerTime& time : analysis.time.workers) {
-                const Worker& worker = analysis.process.threads[time.thread].worker.value();
-                const Ns executing_ns = time.by_cause[Cause::Executing];
+            for (const WorkerReport& own : summary_.processes[i].by_worker) {
+                const Ns executing_ns = own.time.by_cause[Cause::Executing];
                 table.rows.push_back(
-                    {summary_.processes.size() > 1 ? fmt::format("{}: {}", i, worker.name) : worker.name,
-                     format_count(time.tasks), format_duration(worker.lifetime.duration_ns()),
-                     format_duration(executing_ns), format_duration(time.sleeping_ns),
-                     format_percent(ratio(executing_ns, worker.lifetime.duration_ns()))});
+                    {summary_.processes.size() > 1 ? fmt::format("{}: {}", i, own.worker.name) : own.worker.name,
+                     format_count(own.time.tasks), format_duration(own.total_ns), format_duration(executing_ns),
+                     format_duration(own.time.sleeping_ns), format_percent(ratio(executing_ns, own.total_ns))});
             }
         }
         const std::size_t count = table.rows.size();
@@ -246,7 +276,7 @@ private:
     }
 
     void write_phases() {
-        const std::vector<Phase>& phases = main_.phases.all();
+        const std::vector<Phase>& phases = summary_.course.phases;
         if (phases.empty() || !summary_.selection.empty()) return;
         std::vector<const Phase*> listed;
         listed.reserve(phases.size());
@@ -261,15 +291,15 @@ private:
             table.rows.push_back(
                 {std::to_string(phase - phases.data() + 1), format_duration(phase->interval.begin_ns),
                  format_duration(phase->interval.duration_ns()), format_count(phase->tasks),
-                 main_.process.labels[phase->opener].name +
+                 main_.labels[phase->opener].name +
                      (phase->executions > 1 ? fmt::format(", the sum of {}", format_count(phase->executions)) : "")});
         }
         page_.blank();
         page_.table(std::move(table));
-        write_more(phases.size() - listed.size(), "shorter phase");
+        write_more(summary_.course.phase_count - listed.size(), "shorter phase");
     }
 
-    void write_path(const PathTimes& path) {
+    void write_path(const ObservedPath& path) {
         std::string text = fmt::format(
             "The observed critical path: {} in tasks, {} submitting, {} serial, {} in the runtime, {} of dispatch "
             "latency, {} of transfers",
@@ -277,8 +307,7 @@ private:
             format_duration(path.runtime_ns), format_duration(path.latency_ns), format_duration(path.transfer_ns));
         if (path.program_ns > 0) text += fmt::format(", {} in the ranks' own code", format_duration(path.program_ns));
         if (summary_.job) text += fmt::format(", {} of communication", format_duration(path.communication_ns));
-        if (summary_.job && summary_.job->path)
-            text += "; it changes rank " + count_of(summary_.job->path->crossings, "time");
+        if (summary_.job) text += "; it changes rank " + count_of(path.rank_changes, "time");
         page_.paragraph("", text + ".");
     }
 
@@ -292,25 +321,26 @@ private:
             page_.blank();
             page_.table(std::move(table));
         }
-        if (!main_.graph) return;
+        if (!report_.work) return;
         Table shares{"l", {"worker (idle time pro rata)"}};
         for (const Cause cause : kCauses) shares.header.emplace_back(name_of(cause).substr(0, 7));
         shares.alignment.resize(shares.header.size(), 'r');
-        for (const WorkerTime& worker : main_.time.workers) {
-            auto& row = shares.rows.emplace_back(std::vector{main_.process.threads[worker.thread].worker.value().name});
+        for (const WorkerReport& own : report_.by_worker) {
+            auto& row = shares.rows.emplace_back(std::vector{own.worker.name});
             for (const Cause cause : kCauses)
-                row.push_back(format_percent(ratio(worker.by_cause[cause], worker.by_cause.sum())));
+                row.push_back(format_percent(ratio(own.time.by_cause[cause], own.time.by_cause.sum())));
         }
         page_.blank();
         page_.table(std::move(shares));
         page_.blank();
-        if (const PathTimes* path = summary_.path()) write_path(*path);
+        if (summary_.path) write_path(*summary_.path);
         page_.paragraph(
             "", fmt::format(
                     "Of the workers' runtime time, {} was inside the runtime and {} was idle while a task was ready.",
-                    format_duration(main_.time.runtime_calls_ns),
-                    format_duration(main_.time.total[Cause::Runtime] - main_.time.runtime_calls_ns)));
-        for (const AreaBound::Share& share : main_.area ? main_.area->ideal_split : std::vector<AreaBound::Share>()) {
+                    format_duration(report_.runtime_calls_ns),
+                    format_duration(report_.time[Cause::Runtime] - report_.runtime_calls_ns)));
+        for (const AreaBound::Share& share :
+             report_.area ? report_.area->ideal_split : std::vector<AreaBound::Share>()) {
             page_.line(fmt::format("Ideally, {} of {} runs on {}.", format_percent(share.fraction), share.kernel,
                                    share.worker_kind));
         }
@@ -318,7 +348,8 @@ private:
 
     Page& page_;
     const Summary& summary_;
-    const ProcessAnalysis& main_;
+    const Process& main_;
+    const ProcessReport& report_;
     bool everything_;
     bool shortened_ = false;
 };

@@ -57,15 +57,16 @@ Legend::Legend(const Summary& summary) {
     }
     kernels.push_back(plain("other", kNeutralColour));
 
-    for (const auto& analysis : summary.processes) {
-        if (analysis->process.tasks.sequence.used()) swatches_of(Mode::Sequence) = cyclic("sequence");
-        if (analysis->process.tasks.iteration.used()) swatches_of(Mode::Iteration) = cyclic("iteration");
-        if (analysis->graph) {
+    for (std::size_t i = 0; i < summary.processes.size(); ++i) {
+        const TaskTable& tasks = summary.trace.processes[i].tasks;
+        if (tasks.sequence.used()) swatches_of(Mode::Sequence) = cyclic("sequence");
+        if (tasks.iteration.used()) swatches_of(Mode::Iteration) = cyclic("iteration");
+        if (summary.processes[i].work) {
             swatches_of(Mode::Slack) = {plain("critical", "#b2182b"), plain("under 2% of the span", "#ef8a62"),
                                         plain("under 10%", "#f5cf8e"), plain("under 30%", "#8fbfdc"),
                                         plain("more slack", "#3f7fb8")};
         }
-        if (analysis->profile.tasks > 0)
+        if (summary.profile.tasks > 0)
             swatches_of(Mode::Outliers) = {plain("outlier", "#d55e00"), plain("typical", kNeutralColour)};
     }
 }
@@ -78,12 +79,12 @@ Category Legend::category_of_name(const std::string& name) const {
 TaskClasses::TaskClasses(const ProcessAnalysis& analysis, const Legend& legend)
     : tasks_(analysis.process.tasks),
       kernel_classes_(legend.of(Mode::Kernel).size()),
-      span_ns_(analysis.work.span_ns),
+      span_ns_(analysis.work() ? analysis.work()->span_ns : 0),
       outlier_(tasks_.size(), 0) {
     for (const Label& label : analysis.process.labels) by_label_.push_back(legend.category_of_name(label.name));
-    if (analysis.graph)
-        slack_ns_ = slack_of_tasks(analysis.process, *analysis.graph, observed_weights(analysis.process));
-    for (const Outlier& outlier : analysis.spread.outliers) outlier_[outlier.task] = outlier.stands_out() ? 1 : 0;
+    if (analysis.graph())
+        slack_ns_ = slack_of_tasks(analysis.process, *analysis.graph(), observed_weights(analysis.process));
+    for (const Outlier& outlier : analysis.spread().outliers) outlier_[outlier.task] = outlier.stands_out() ? 1 : 0;
 }
 
 Category TaskClasses::of(TaskId task, Mode mode) const {

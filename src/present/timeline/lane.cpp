@@ -83,12 +83,11 @@ void add_submissions(const LaneContext& context, Lanes& lanes) {
     ListSource source;
     source.items.reserve(context.index.size());
     Ns free_ns = 0;
-    for (std::size_t number = 1; number <= context.index.size(); ++number) {
-        const TaskId task = context.index.with_number(number);
+    for (const TaskId task : context.index.in_order()) {
         if (tasks.has(task, task_flag::kOutsideWindow)) continue;
         const Ns time_ns = std::max(free_ns, tasks.submit_ns[task]);
         source.items.push_back({{time_ns, free_ns = time_ns + 1},
-                                static_cast<std::int32_t>(number),
+                                static_cast<std::int32_t>(context.index.number_of(task)),
                                 context.classes.of(task, Mode::Kernel)});
     }
     if (!source.items.empty())
@@ -151,7 +150,7 @@ Lanes lanes_of(const LaneContext& context) {
         order.push_back(id);
         const auto& worker = process.threads[id].worker;
         if (worker && !idle.contains(worker->kind))
-            idle[worker->kind] = idle_causes_of(context.analysis.time, worker->kind);
+            idle[worker->kind] = idle_causes_of(context.analysis.time(), worker->kind);
     }
     const auto rank = [&](ThreadId id) {
         const auto& worker = process.threads[id].worker;

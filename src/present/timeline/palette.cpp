@@ -27,12 +27,6 @@ bool look_alike(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string_view colour_of(Cause cause) {
-    constexpr PerCause<std::string_view> kColours{
-        {"#5b8a72", "#e8837d", "#8fb4e3", "#eebd62", "#b79be0", "#6fc9c2", "#aab1ba", "#6d737b"}};
-    return kColours[cause];
-}
-
 std::string_view safe_colour(std::size_t index) { return kSafeColours[index % kSafeColours.size()]; }
 
 std::string_view plasma_colour(std::string_view name) {

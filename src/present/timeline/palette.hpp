@@ -10,8 +10,6 @@ namespace taskscope {
 
 inline constexpr std::string_view kNeutralColour = "#9aa3ad";
 
-std::string_view colour_of(Cause cause);
-
 // Okabe and Ito's colours, then Paul Tol's; it repeats after that.
 std::string_view safe_colour(std::size_t index);
 

@@ -53,14 +53,15 @@ Track submitted_tasks(const Process& process, Ns offset_ns) {
 
 Track ready_tasks(const ProcessAnalysis& analysis, Ns offset_ns) {
     Track track{"ready tasks"};
-    if (!analysis.graph || analysis.profile.tasks == 0) return track;
     const TaskTable& tasks = analysis.process.tasks;
+    const Available<StrandGraph>& graph = analysis.graph();
+    if (!graph || std::find(tasks.kind.begin(), tasks.kind.end(), TaskKind::Explicit) == tasks.kind.end()) return track;
     Intervals ready;
     for (const TaskId task : tasks.ids()) {
         const StrandId first = tasks.first_strand[task];
         if (tasks.kind[task] != TaskKind::Explicit || !first) continue;
-        ready.add(std::max(analysis.graph->ready_ns[node_of(first)], tasks.ready_ns[task]),
-                  analysis.process.begin_ns(task), offset_ns);
+        ready.add(std::max(graph->ready_ns[node_of(first)], tasks.ready_ns[task]), analysis.process.begin_ns(task),
+                  offset_ns);
     }
     track.series.push_back({"ready and not started", {}, std::move(ready).level()});
     return track;

@@ -6,19 +6,16 @@ namespace taskscope {
 namespace {
 
 // The program's own code is a stop only where it is long enough to see.
-std::vector<JobPath::Stop> stops_on_path(const Summary& summary) {
-    std::vector<JobPath::Stop> stops;
-    const auto add = [&](const JobPath::Stop& stop) {
+std::vector<ObservedPath::Stop> stops_on_path(const Summary& summary) {
+    std::vector<ObservedPath::Stop> stops;
+    const auto add = [&](const ObservedPath::Stop& stop) {
         const Process& process = summary.trace.processes[stop.process];
         const bool is_task = process.tasks.kind[process.strands.task[stop.strand]] == TaskKind::Explicit;
         if (process.strands.weight_ns(stop.strand) > (is_task ? 0 : process.duration_ns / 2000)) stops.push_back(stop);
     };
-    if (!summary.job || !summary.spans_ranks()) {
-        const auto main = static_cast<std::uint32_t>(&summary.main->process - summary.trace.processes.data());
-        for (const StrandId strand : summary.main->path.strands) add({main, strand});
-    } else if (summary.job->path) {
-        for (const JobPath::Stop& stop : summary.job->path->stops) add(stop);
-    }
+    for (const ObservedPath::Stop& stop :
+         summary.path ? std::span(summary.path->stops) : std::span<const ObservedPath::Stop>())
+        add(stop);
     return stops;
 }
 
@@ -57,24 +54,17 @@ ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns off
                           for (const TaskId predecessor : tasks.predecessors[task]) emit(predecessor, task);
                       }
                   }};
-    if (!of.graph) return;
-    turns.emplace(of.process, *of.graph);
-    message_waits.emplace(of.process, *of.graph);
+    if (!of.graph()) return;
+    turns.emplace(of.process, *of.graph());
+    message_waits.emplace(of.process, *of.graph());
 }
 
 TraceView::TraceView(Trace loaded, std::string selection)
-    : trace(std::move(loaded)), summary(summarise(trace, {.timeline = true}, std::move(selection))), legend(summary) {
-    std::map<std::string, Ns> first_origin_ns;
-    for (const Process& process : trace.processes) {
-        Ns& first_ns = first_origin_ns.try_emplace(process.clock_domain, kNever).first->second;
-        first_ns = std::min(first_ns, process.origin_ns);
-    }
-    for (const auto& analysis : summary.processes) {
-        const Process& process = analysis->process;
-        processes.push_back(std::make_unique<ProcessView>(*analysis, legend,
-                                                          process.origin_ns - first_origin_ns[process.clock_domain]));
-        if (analysis.get() == summary.main) main = processes.back().get();
-    }
+    : open(std::move(loaded), {.timeline = true}, std::move(selection)), summary(summarise(open)), legend(summary) {
+    const std::vector<Ns> offsets_ns = trace.offsets_ns();
+    for (const ProcessAnalysis& analysis : open.processes)
+        processes.push_back(std::make_unique<ProcessView>(analysis, legend, offsets_ns[processes.size()]));
+    main = processes[summary.main].get();
     const auto build_lanes = [&] {
         for (std::size_t i = 0; i < processes.size(); ++i) {
             for (std::unique_ptr<Lane>& lane : lanes_of(processes[i]->context)) {

@@ -18,7 +18,7 @@ struct ProcessView {
     TaskClasses classes;
     LaneContext context{analysis, index, classes};
     Grouped<TaskId, TaskId> successors;
-    std::optional<Turns> turns;                 // set if the graph is available
+    std::optional<Exclusions> turns;            // set if the graph is available
     std::optional<MessageWaits> message_waits;  // likewise
     Column<ThreadId, std::uint32_t> lane_of_thread;
 
@@ -36,14 +36,15 @@ public:
     TraceView& operator=(const TraceView&) = delete;
     ~TraceView() = default;
 
-    Trace trace;
+    const OpenTrace open;
+    const Trace& trace = open.trace;
     Summary summary;
     Legend legend;
     std::vector<std::unique_ptr<ProcessView>> processes;
     const ProcessView* main = nullptr;
     std::vector<std::unique_ptr<Lane>> lanes;
-    std::vector<Track> tracks;        // of the main process
-    std::vector<JobPath::Stop> path;  // the steps of the observed critical path that are worth a stop
+    std::vector<Track> tracks;             // of the main process
+    std::vector<ObservedPath::Stop> path;  // the steps of the observed critical path that are worth a stop
     MessageArrows arrows;
 
     // In the lane's own time, as its spans are.
@@ -51,7 +52,7 @@ public:
         return processes[lane.process]->from_axis(common);
     }
 
-    Interval on_axis(const JobPath::Stop& stop) const {
+    Interval on_axis(const ObservedPath::Stop& stop) const {
         const ProcessView& view = *processes[stop.process];
         return view.on_axis(view.analysis.process.strands.interval(stop.strand));
     }

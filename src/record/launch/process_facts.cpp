@@ -1,12 +1,16 @@
 #include "record/launch/process_facts.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <sstream>
 
+#include "base/control_groups.hpp"
 #include "base/masking.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -52,6 +56,18 @@ std::string clock_domain() {
     return (boot_id.empty() ? host_name() : boot_id.front()) + shift;
 }
 
+// What the process could have, were it not bound.
+std::size_t unbound_cores() {
+    cpu_set_t all;
+    std::memset(&all, 0xFF, sizeof all);
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0 || sched_setaffinity(0, sizeof all, &all) != 0)
+        return usable_cores();
+    const std::size_t cores = usable_cores();
+    sched_setaffinity(0, sizeof own, &own);
+    return cores;
+}
+
 void add_environment(TraceFile& file, const std::vector<std::string>& environment) {
     for (const std::string& setting : environment) {
         const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
@@ -85,6 +101,10 @@ void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>&
     static const std::string processor = processor_model();
     file.add_property("processor", processor);
     file.add_property("cores", std::to_string(usable_cores()));
+    static const std::size_t unbound = unbound_cores();
+    file.add_property("unbound_cores", std::to_string(unbound));
+    static const std::optional<double> quota = cpu_quota();
+    if (quota) file.add_property("cpu_quota_percent", std::to_string(std::lround(100 * *quota)));
     const std::vector<std::string> environment = read_fields(fmt::format("/proc/{}/environ", pid), '\0');
     add_environment(file, environment.empty() ? read_fields("/proc/self/environ", '\0') : environment);
 }

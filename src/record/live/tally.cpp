@@ -3,6 +3,7 @@
 #include <taskscope/runtime.h>
 
 #include "inproc/wire/folds.hpp"
+#include "inproc/wire/message_records.hpp"
 
 namespace taskscope::live {
 namespace {
@@ -69,6 +70,7 @@ void Tally::advance(Stream& stream, wire::Tick tick) {
 void Tally::apply(std::uint32_t id, Stream& stream, const wire::Record& record) {
     const std::span<const wire::Word> word = record.payload;
     wire::FieldReader fields(word);
+    follow_calls(stream, record);
     switch (record.type) {
         case RecordType::TaskSubmit: return submit(stream, word[0]);
         case RecordType::TaskBegin: return begin_task(id, stream, record.wide(0));
@@ -132,6 +134,28 @@ void Tally::apply(std::uint32_t id, Stream& stream, const wire::Record& record) 
     }
 }
 
+void Tally::follow_calls(Stream& stream, const wire::Record& record) {
+    wire::FieldReader fields(record.payload);
+    if (record.type == wire::message::kCallBegin) {
+        stream.call = {.name = fields.word(), .since = stream.tick};
+    } else if (record.type == wire::message::kCallEnd || record.type == wire::message::kEarlierCallEnd) {
+        stream.call.reset();
+    } else if (stream.call && record.is(wire::ExtensionKind::CallSite) && record.payload.size() >= 2) {
+        stream.call->site = record.payload[1];
+    } else if (stream.call && record.is(wire::ExtensionKind::Awaited) && record.payload.size() >= 3) {
+        stream.call->peer = static_cast<std::int32_t>(record.payload[1]);
+        stream.call->tag = static_cast<std::int32_t>(record.payload[2]);
+    }
+}
+
+std::optional<OpenCall> Tally::open_call() const {
+    std::optional<OpenCall> latest;
+    for (const auto& [id, stream] : streams_) {
+        if (stream.call && (!latest || latest->since < stream.call->since)) latest = stream.call;
+    }
+    return latest;
+}
+
 void Tally::submit(Stream& stream, wire::Word submission) {
     const std::uint64_t task = stream.next_task++;
     const wire::Word kind = kind_of(submission);
@@ -183,6 +207,9 @@ void Tally::end_region(Stream& stream) {
     stream.regions.pop_back();
     region.work.own_ns = span_ns(region.begin, stream.tick);
     count(Subject::Region, region.name, region.work);
+    if (std::any_of(stream.regions.begin(), stream.regions.end(),
+                    [&](const OpenRegion& outer) { return outer.name == region.name; }))
+        statistics_.names[{Subject::Region, region.name}].durations.discount(region.work.own_ns);
     credit_to_task(stream, region.work);
 }
 

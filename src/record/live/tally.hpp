@@ -17,6 +17,15 @@ struct Work {
     std::optional<double> bytes;
 };
 
+// A call into MPI that has not returned.
+struct OpenCall {
+    wire::Word name = 0;
+    wire::Word site = 0;
+    std::int32_t peer = -1;
+    std::int32_t tag = -1;
+    wire::Tick since = 0;
+};
+
 class Tally {
 public:
     void calibrate(double ns_per_tick) { ns_per_tick_ = ns_per_tick; }
@@ -28,6 +37,7 @@ public:
     // Each worker is taken to go on as it last was until `now`.
     const Statistics& as_of(wire::Tick now);
 
+    std::optional<OpenCall> open_call() const;
     std::uint64_t lost_records() const { return lost_records_; }
 
 private:
@@ -53,6 +63,7 @@ private:
         std::vector<Frame> frames;
         std::vector<OpenRegion> regions;
         std::map<std::uint64_t, wire::Tick> launched;
+        std::optional<OpenCall> call;
     };
     // Small, because a program may submit millions of tasks before it runs one.
     struct Submitted {
@@ -77,6 +88,7 @@ private:
 
     void advance(Stream& stream, wire::Tick tick);
     void apply(std::uint32_t id, Stream& stream, const wire::Record& record);
+    static void follow_calls(Stream& stream, const wire::Record& record);
     void submit(Stream& stream, wire::Word submission);
     void begin_task(std::uint32_t id, Stream& stream, std::uint64_t task);
     void leave_task(Stream& stream, bool finished);

@@ -2,9 +2,19 @@
 
 #include <dwarf.h>
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 namespace taskscope::symbols {
+
+namespace {
+
+DebugIndex::Function described(Dwarf_Die* function) {
+    Dwarf_Attribute attribute;
+    return {dwarf_diename(function), dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute))};
+}
+
+}  // namespace
 
 bool is_outlined(std::string_view symbol) {
     return symbol.find("._omp_fn.") != std::string_view::npos || symbol.find(".omp_") != std::string_view::npos;
@@ -57,8 +67,21 @@ Dwarf_Die* DebugIndex::unit_at(Dwarf_Addr& address) {
     return after != units_.begin() && address < std::prev(after)->second.end ? &std::prev(after)->second.unit : nullptr;
 }
 
+std::vector<DebugIndex::Function> DebugIndex::functions_at(Dwarf_Die* unit, Dwarf_Addr address) {
+    Dwarf_Die* scopes = nullptr;
+    const int count = dwarf_getscopes(unit, address, &scopes);
+    std::vector<Function> functions;
+    for (int i = 0; i < count; ++i) {
+        const int tag = dwarf_tag(&scopes[i]);
+        if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) && dwarf_diename(&scopes[i]) != nullptr)
+            functions.push_back(described(&scopes[i]));
+    }
+    std::free(scopes);
+    return functions;
+}
+
 // Compilers put outlined code beside its function, not inside it, so that function is found by position in the source.
-std::pair<const char*, const char*> DebugIndex::function_around(Dwarf_Die* unit, const std::string& file, int line) {
+DebugIndex::Function DebugIndex::function_around(Dwarf_Die* unit, const std::string& file, int line) {
     const auto [entry, added] = functions_.try_emplace(unit->addr);
     FunctionsByPlace& functions = entry->second;
     const auto add = [](Dwarf_Die* function, void* context) -> int {
@@ -68,9 +91,11 @@ std::pair<const char*, const char*> DebugIndex::function_around(Dwarf_Die* unit,
         if (name == nullptr || is_outlined(name) || std::strncmp(name, "operator()", 10) == 0 ||
             declared_in == nullptr || dwarf_decl_line(function, &declared_at) != 0 || declared_at <= 0)
             return DWARF_CB_OK;
-        Dwarf_Attribute attribute;
-        const char* linkage = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-        static_cast<FunctionsByPlace*>(context)->try_emplace({declared_in, declared_at}, name, linkage);
+        const Function found = described(function);
+        Function& known =
+            static_cast<FunctionsByPlace*>(context)->try_emplace({declared_in, declared_at}, found).first->second;
+        known.has_instances |= std::strcmp(known.linkage != nullptr ? known.linkage : known.name,
+                                           found.linkage != nullptr ? found.linkage : found.name) != 0;
         return DWARF_CB_OK;
     };
     if (added) dwarf_getfuncs(unit, add, &functions, 0);

@@ -14,14 +14,22 @@ bool is_outlined(std::string_view symbol);
 
 class DebugIndex {
 public:
+    struct Function {
+        const char* name = nullptr;
+        const char* linkage = nullptr;
+        bool has_instances = false;  // others of other names are declared at the same place
+    };
+
     explicit DebugIndex(Dwfl_Module* module);
 
     // Null if no symbol covers the address.
     const char* symbol_at(Dwarf_Addr address) const;
     // Null without debug information. Takes the module's bias off the address.
     Dwarf_Die* unit_at(Dwarf_Addr& address);
-    // The function that is declared last before that line: its name, and its linkage name or null. Null if none is.
-    std::pair<const char*, const char*> function_around(Dwarf_Die* unit, const std::string& file, int line);
+    // The function that is declared last before that line; nameless if none is.
+    Function function_around(Dwarf_Die* unit, const std::string& file, int line);
+    // Those whose code holds the address, inlined ones too, innermost first. It reads the whole unit.
+    static std::vector<Function> functions_at(Dwarf_Die* unit, Dwarf_Addr address);
 
 private:
     struct Symbol {
@@ -34,7 +42,7 @@ private:
         Dwarf_Addr end;
         Dwarf_Die unit;
     };
-    using FunctionsByPlace = std::map<std::pair<std::string, int>, std::pair<const char*, const char*>>;
+    using FunctionsByPlace = std::map<std::pair<std::string, int>, Function>;
 
     std::vector<Symbol> symbols_;
     Dwarf_Addr bias_ = 0;

@@ -1,14 +1,29 @@
 #include "record/symbols/kernel_naming.hpp"
 
 #include <fmt/core.h>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <vector>
 
 namespace taskscope::symbols {
 namespace {
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-std::string file_and_line(const SourcePlace& place) {
-    return place.file.empty() || place.line == 0 ? "" : fmt::format("{}:{}", base_name(place.file), place.line);
+std::string end_of_path(const std::string& file, std::size_t directories) {
+    const std::string path = std::filesystem::path(file).lexically_normal();
+    std::size_t slash = path.rfind('/');
+    for (; directories > 0 && slash != std::string::npos && slash > 0; --directories)
+        slash = path.rfind('/', slash - 1);
+    return path.substr(slash + 1);
+}
+
+std::string file_and_line(const CodeDescription& code) {
+    const SourcePlace& place = code.place;
+    return place.file.empty() || place.line == 0
+               ? ""
+               : fmt::format("{}:{}", end_of_path(place.file, code.directories), place.line);
 }
 
 std::string module_and_offset(const CodeDescription& code) {
@@ -19,7 +34,7 @@ std::string module_and_offset(const CodeDescription& code) {
 
 KernelName name_kernel(const NameDescription& name) {
     const CodeDescription& code = name.function.module.empty() ? name.site : name.function;
-    KernelName label{name.text, file_and_line(name.function.place), file_and_line(name.site.place)};
+    KernelName label{name.text, file_and_line(name.function), file_and_line(name.site)};
     // The outlined code of a directive starts at the directive; the call that creates it may be inlined or merged.
     const bool directive = name.function.place.outlined;
     if (directive && !label.source.empty()) label.site = label.source;
@@ -27,7 +42,10 @@ KernelName name_kernel(const NameDescription& name) {
     if (!label.name.empty() || code.module.empty()) return label;
 
     // In a stripped library, only the exported function that creates the task still has a name.
-    const std::string& function = code.place.function.empty() ? name.site.place.function : code.place.function;
+    // And code that was outlined from a template may know its instance only by its caller.
+    const bool by_site = code.place.function.empty() ||
+                         (directive && code.place.function == without_template_arguments(name.site.place.function));
+    const std::string& function = by_site ? name.site.place.function : code.place.function;
     const bool whole_function = !name.function.place.function.empty() && !directive;
     // In PLASMA, each of these creates the tasks of one kernel.
     constexpr std::string_view kPlasmaPrefix = "plasma_core_omp_";
@@ -41,6 +59,25 @@ KernelName name_kernel(const NameDescription& name) {
         label.name = whole_function ? function : fmt::format("{} ({})", function, module_and_offset(code));
     }
     return label;
+}
+
+void tell_files_apart(std::span<NameDescription* const> names) {
+    constexpr std::size_t kMostDirectories = 8;
+    std::map<std::string, std::vector<NameDescription*>> namesakes;
+    for (NameDescription* name : names) namesakes[name_kernel(*name).name].push_back(name);
+    for (const auto& [text, group] : namesakes) {
+        const auto distinct_files = [&, &group = group](std::size_t directories) {
+            std::set<std::string> files;
+            for (const NameDescription* name : group)
+                files.insert(end_of_path((name->function.place.file.empty() ? name->site : name->function).place.file,
+                                         directories));
+            return files.size();
+        };
+        std::size_t directories = 0;
+        for (const std::size_t all = distinct_files(kMostDirectories); distinct_files(directories) < all;)
+            ++directories;
+        for (NameDescription* name : group) name->function.directories = name->site.directories = directories;
+    }
 }
 
 }  // namespace taskscope::symbols

@@ -3,12 +3,15 @@
 
 #include "record/symbols/module_symbols.hpp"
 
+#include <span>
+
 namespace taskscope::symbols {
 
 struct CodeDescription {
     std::string module;  // empty if there is no address
     std::uint64_t offset = 0;
     SourcePlace place;
+    std::size_t directories = 0;  // how many of the file's to show
 };
 
 struct NameDescription {
@@ -24,5 +27,7 @@ struct KernelName {
 };
 
 KernelName name_kernel(const NameDescription& name);
+// Where code in two files would get one name, both show as much of their paths as tells them apart.
+void tell_files_apart(std::span<NameDescription* const> names);
 
 }  // namespace taskscope::symbols

@@ -94,6 +94,17 @@ std::string source_name_of_symbol(const std::string& symbol) {
     return name.starts_with("_Z") ? without_signature(demangled(name)) : name;
 }
 
+std::string without_template_arguments(std::string_view name) {
+    std::string general;
+    int depth = 0;
+    for (const char c : name) {
+        depth += c == '<' ? 1 : 0;
+        if (depth == 0) general += c;
+        depth -= c == '>' && depth > 0 ? 1 : 0;
+    }
+    return general;
+}
+
 ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_id)
     : session_(dwfl_begin(&kLocalFilesOnly), dwfl_end) {
     if (!session_) return;
@@ -126,9 +137,23 @@ const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
     if (file == nullptr || dwarf_lineno(line, &place.line) != 0) return place;
     place.file = file;
     if (!place.outlined && entry) return place;
-    if (const auto [name, linkage] = index_->function_around(unit, place.file, place.line); name != nullptr)
-        place.function =
-            linkage != nullptr && std::strncmp(linkage, "_Z", 2) == 0 ? source_name_of_symbol(linkage) : name;
+    const auto name_of = [](const DebugIndex::Function& function) -> std::string {
+        const bool mangled = function.linkage != nullptr && std::strncmp(function.linkage, "_Z", 2) == 0;
+        return mangled ? source_name_of_symbol(function.linkage) : function.name;
+    };
+    const DebugIndex::Function around = index_->function_around(unit, place.file, place.line);
+    if (around.name == nullptr) return place;
+    const std::string general = without_template_arguments(name_of(around));
+    if (!around.has_instances) {
+        place.function = name_of(around);
+    } else if (without_template_arguments(place.function) != general) {
+        // The symbol does not tell which instance it is.
+        place.function = general;
+        for (const DebugIndex::Function& scope : DebugIndex::functions_at(unit, address)) {
+            if (place.function == general && without_template_arguments(name_of(scope)) == general)
+                place.function = name_of(scope);
+        }
+    }
     return place;
 }
 

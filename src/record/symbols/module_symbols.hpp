@@ -40,5 +40,7 @@ private:
 
 // "ns::solve" for the symbol of `ns::solve(int)`, or of a task outlined from it; "" if it tells nothing of the source.
 std::string source_name_of_symbol(const std::string& symbol);
+// "Solver::step" for "Solver<float>::step<2>".
+std::string without_template_arguments(std::string_view name);
 
 }  // namespace taskscope::symbols

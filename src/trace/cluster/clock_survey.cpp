@@ -75,7 +75,7 @@ void ClockSurvey::add(const Process* process) {
         seen_.push_back({process->rank.value_or(kNoRank),
                          process->clock_domain,
                          {process->origin_ns, process->origin_ns + process->duration_ns}});
-        rendezvous_.add(*process);
+        matcher_.add(*process);
     }
     shuffle_.deliver();
 }
@@ -100,12 +100,12 @@ Clocks ClockSurvey::finish() {
     if (lives.size() < 2) return {};
 
     ClockEvidence evidence;
-    rendezvous_.for_each_message([&](std::int32_t receiver, const MessagePart* send, const MessagePart* receive) {
+    matcher_.for_each_message([&](std::int32_t receiver, const MessagePart* send, const MessagePart* receive) {
         if (send != nullptr && receive != nullptr)
             evidence.add(domain_of[send->envelope.source], domain_of[receiver],
                          {send->posted_ns, receive->wait.end_ns});
     });
-    rendezvous_.for_each_collective(
+    matcher_.for_each_collective(
         [&](std::span<const CollectivePart> parts) { add_collective(parts, domain_of, evidence); });
     ClockEvidence merged;
     for (const ClockEvidence& part : collect(team, std::move(evidence))) merged.merge(part);

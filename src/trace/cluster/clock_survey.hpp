@@ -1,7 +1,7 @@
 // Puts the ranks of a job on one clock: that of the lowest rank's host.
 #pragma once
 
-#include "trace/cluster/rendezvous.hpp"
+#include "trace/cluster/message_matcher.hpp"
 
 namespace taskscope::cluster {
 
@@ -35,7 +35,7 @@ public:
 
 private:
     Shuffle shuffle_;
-    Rendezvous rendezvous_{shuffle_};
+    MessageMatcher matcher_{shuffle_};
     std::vector<Seen> seen_;
 };
 

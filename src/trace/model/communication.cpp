@@ -43,8 +43,9 @@ void join_request(std::span<const PlacedHalf> halves, std::vector<Released>& rel
             released.push_back({half, &request});
         } else {
             const bool first = request.completed_ns == kUnobserved || half->time_ns <= request.completed_ns;
+            const bool found_earlier = half->time_ns < request.completed_ns && half->wait.duration_ns() > 0;
             if (first) request.completed_ns = half->time_ns;
-            if (request.wait.duration_ns() == 0 && (first || half->wait.duration_ns() > 0)) {
+            if (found_earlier || (request.wait.duration_ns() == 0 && (first || half->wait.duration_ns() > 0))) {
                 request.wait = half->wait;
                 request.waiter = thread;
             }
@@ -121,6 +122,11 @@ void merge_communication(std::span<ThreadFacts* const> threads, Process& process
         place(facts.sends);
         place(facts.receives);
         place(facts.collectives);
+        if (const auto& call = facts.call;
+            call && (!communication.blocked || communication.blocked->since_ns < call->begin_ns)) {
+            communication.blocked = {process.labels[call->name].name, call->site ? process.labels[call->site].name : "",
+                                     call->peer, call->tag, call->begin_ns};
+        }
         if (!facts.rank) continue;
         joined = ThreadId(i);
         process.rank = facts.rank;

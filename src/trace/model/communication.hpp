@@ -6,6 +6,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "trace/model/tasks.hpp"
 
@@ -37,15 +38,25 @@ struct MessageEnd : Request {
 };
 
 // Who cannot leave a collective before whom has entered it.
-enum class Pattern : std::uint8_t { Unknown, AllToAll, FromRoot, ToRoot };
+enum class Pattern : std::uint8_t { Unknown, AllToAll, FromRoot, ToRoot, Prefix, Listed };
 
 struct Collective : Request {
     std::uint64_t communicator = 0;
     std::uint64_t sequence = 0;  // among the communicator's collectives, from 0
     std::uint32_t members = 0;
-    std::int32_t root = kNoRank;
+    std::int32_t root = kNoRank;  // of a prefix: its own place in the order
     LabelId name;
     Pattern pattern = Pattern::Unknown;
+    std::vector<std::int32_t> sources;  // the ranks that it waits for, if they are listed
+};
+
+// A call that had not returned when the trace ended.
+struct BlockedCall {
+    std::string name;
+    std::string site;
+    std::int32_t peer = kNoRank;
+    std::int32_t tag = -1;  // negative: any, or none
+    Ns since_ns = 0;
 };
 
 // How the clock of a process's host was mapped onto that of the first process.
@@ -65,8 +76,9 @@ struct Communication {
     BigVector<MessageEnd> receives;  // only those that completed: before, the sender is not known
     BigVector<Collective> collectives;
     std::optional<ClockFit> clock;
-    bool others_left_out = false;  // by the user's choice of processes
-    bool time_is_spliced = false;  // from several stretches, so it no longer compares with another process's
+    std::optional<BlockedCall> blocked;  // the latest, if several threads were in one
+    bool others_left_out = false;        // by the user's choice of processes
+    bool time_is_spliced = false;        // from several stretches, so it no longer compares with another process's
 };
 
 // Importers that pair the two halves of non-blocking requests themselves need only the first three lists.
@@ -95,6 +107,9 @@ struct CommunicationFacts {
         std::size_t receives = 0;
         std::size_t collectives = 0;
         std::size_t halves = 0;
+        LabelId site;
+        std::int32_t peer = kNoRank;
+        std::int32_t tag = -1;
     };
 
     BigVector<MessageEnd> sends;

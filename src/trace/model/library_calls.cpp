@@ -10,18 +10,21 @@ bool has_own_kernel(const TaskTable& tasks, TaskId task) {
     return task && (tasks.kind[task] == TaskKind::Explicit || tasks.kind[task] == TaskKind::Member);
 }
 
-// A task's calls as one: the sums of their figures, and the sizes of the longest.
+// A task's calls as one: the sums of their figures, and the sizes of the largest. Timing must have no say in that.
 struct Credit {
     CallShape shape;
-    Ns longest_ns = -1;
 
-    void add(Ns duration_ns, const CallShape& more) {
+    void add(const CallShape& more) {
+        const auto extent = [](const CallShape& of) {
+            double product = 1;
+            for (const std::uint32_t size : of.sizes) product *= std::max(size, 1U);
+            return std::pair(product, of.sizes);
+        };
         const auto sum = [](std::int64_t a, std::int64_t b) {
             return a < 0 || b < 0 ? -1 : b > INT64_MAX - a ? INT64_MAX : a + b;
         };
-        shape = {duration_ns > longest_ns ? more.sizes : shape.sizes, sum(shape.flops, more.flops),
+        shape = {extent(more) > extent(shape) ? more.sizes : shape.sizes, sum(shape.flops, more.flops),
                  sum(shape.bytes, more.bytes)};
-        longest_ns = std::max(longest_ns, duration_ns);
     }
 };
 
@@ -34,22 +37,21 @@ void for_each_caller(const Process& process, Visit visit) {
     for (const Thread& thread : process.threads) {
         TaskId caller;
         Credit credit;
-        const auto add = [&](TaskId task, Ns duration_ns, const CallShape& shape) {
+        const auto add = [&](TaskId task, const CallShape& shape) {
             if (!has_own_kernel(tasks, task)) return;
-            if (tasks.first_strand[task] != tasks.last_strand[task])
-                return interrupted[task.value].add(duration_ns, shape);
+            if (tasks.first_strand[task] != tasks.last_strand[task]) return interrupted[task.value].add(shape);
             if (caller && caller != task) visit(caller, std::exchange(credit, {}).shape);
             caller = task;
-            credit.add(duration_ns, shape);
+            credit.add(shape);
         };
         auto folded = thread.folded_calls.begin();
         const auto add_folded_until = [&](Ns time_ns) {
             for (; folded != thread.folded_calls.end() && folded->begin_ns <= time_ns; ++folded)
-                add(folded->caller, folded->estimated_ns / static_cast<Ns>(folded->count), folded->sums);
+                add(folded->caller, folded->sums);
         };
         for_each_outermost_call(thread, [&](const Region& call, TaskId task, const CallShape& shape) {
             add_folded_until(call.interval.begin_ns);
-            add(task, call.interval.duration_ns(), shape);
+            add(task, shape);
         });
         add_folded_until(kNever);
         if (caller) visit(caller, credit.shape);

@@ -22,7 +22,7 @@ void for_each_outermost_call(const Thread& thread, Visit visit) {
     }
 }
 
-// Flops, unless the runtime stated them; bytes; and the size of the longest call.
+// Flops, unless the runtime stated them; bytes; and the size of the largest call.
 void credit_calls_to_tasks(Process& process);
 
 // PLASMA creates some tasks inline, where no kernel's name is near. They are named after the call that takes most time.

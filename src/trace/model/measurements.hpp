@@ -83,7 +83,7 @@ struct Measurements {
     std::vector<Column<TaskId, std::int64_t>> task_counts;
 
     TaskAttribute bytes;  // of a task's library calls
-    TaskAttribute size;   // of its longest library call, as an index in `sizes`
+    TaskAttribute size;   // of its largest library call, as an index in `sizes`
     std::vector<std::string> sizes;
 
     std::map<TaskId, std::uint64_t> folded_teams;  // how many executions each stands for

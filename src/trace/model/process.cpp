@@ -165,26 +165,43 @@ std::size_t Process::table_bytes() const {
     return total;
 }
 
-const Process& Trace::main_process() const {
-    const Process* busiest = &processes.front();
-    Ns most_ns = -1;
+const ThreadUsage* Process::usage_of(const Thread& thread) const {
+    const auto found = std::partition_point(usage.begin(), usage.end(),
+                                            [&](const ThreadUsage& u) { return u.system_id < thread.system_id; });
+    return found != usage.end() && found->system_id == thread.system_id ? &*found : nullptr;
+}
+
+std::pair<Ns, bool> Process::claim_to_be_main() const {
+    Ns executed_ns = 0;
+    for (const TaskId task : tasks.ids()) executed_ns += tasks.kind[task] != TaskKind::Thread ? own_ns(task) : 0;
+    return {executed_ns, worker_count() > 0};
+}
+
+std::size_t Trace::main_index() const {
+    if (processes.size() == 1) return 0;
+    std::vector<std::pair<Ns, bool>> claims;
+    claims.reserve(processes.size());
+    for (const Process& process : processes) claims.push_back(process.claim_to_be_main());
+    return static_cast<std::size_t>(std::max_element(claims.begin(), claims.end()) - claims.begin());
+}
+
+std::vector<Ns> Trace::offsets_ns() const {
+    std::map<std::string, Ns> first_origins_ns;
     for (const Process& process : processes) {
-        if (processes.size() == 1) break;
-        Ns executed_ns = 0;
-        for (const StrandId strand : process.strands.ids()) {
-            if (process.tasks.kind[process.strands.task[strand]] != TaskKind::Thread)
-                executed_ns += process.strands.weight_ns(strand);
-        }
-        if (executed_ns > most_ns) busiest = &process;
-        most_ns = std::max(most_ns, executed_ns);
+        Ns& first_ns = first_origins_ns.try_emplace(process.clock_domain, kNever).first->second;
+        first_ns = std::min(first_ns, process.origin_ns);
     }
-    return *busiest;
+    std::vector<Ns> offsets_ns;
+    offsets_ns.reserve(processes.size());
+    for (const Process& process : processes)
+        offsets_ns.push_back(process.origin_ns - first_origins_ns[process.clock_domain]);
+    return offsets_ns;
 }
 
 Ns Trace::wall_ns() const {
     std::map<std::string, Interval> domains;
     for (const Process& process : processes) {
-        const Interval life{process.origin_ns, process.origin_ns + process.duration_ns};
+        const Interval life = process.life();
         Interval& all = domains.try_emplace(process.clock_domain, life).first->second;
         all = {std::min(all.begin_ns, life.begin_ns), std::max(all.end_ns, life.end_ns)};
     }

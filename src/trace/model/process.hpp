@@ -1,5 +1,4 @@
-// All that is known of one process. Times count from its start, and analyses never look at two processes at once:
-// their results merge.
+// All that is known of one process, with times that count from its start; and the trace that holds them all.
 #pragma once
 
 #include <map>
@@ -51,6 +50,7 @@ enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown, Co
 struct State {
     Interval interval;
     StateKind kind = StateKind::Unknown;
+    LabelId site;  // of a call into MPI: where the program made it, or failing that its name
 };
 
 // A spinning worker dozes off between any two tasks, so naps that follow closely share one entry.
@@ -64,13 +64,20 @@ struct Sleep {
 struct Region {
     Interval interval;
     LabelId name;
-    std::uint32_t depth = 0;
+    std::uint32_t depth : 31 = 0;
+    bool goes_on : 1 = false;  // in the next piece of the run, where it is counted, and begins before 0
 };
 
 // Both are set only for a region that is a finished call to a numerical library.
 struct Call {
     ShapeId shape;
     TaskId caller;
+};
+
+// From a mark of the program's until its next.
+struct MarkedIteration {
+    std::int64_t iteration = 0;
+    Interval interval;
 };
 
 struct Thread {
@@ -90,6 +97,7 @@ struct Thread {
     BigVector<Interval> folds;            // in order; in these, its strands are sums of many short ones
     BigVector<MonitorRun> monitor_runs;   // by end
     BigVector<EventCount> monitor_counts;
+    BigVector<MarkedIteration> iterations;
 
     bool is_folded_at(Ns time_ns) const {
         const auto fold =
@@ -165,6 +173,14 @@ struct RemoteEdge {
     TaskId predecessor;
 };
 
+// What came before a process that holds only a piece of its run (model/pieces.hpp).
+struct Earlier {
+    Ns time_ns = 0;
+    std::size_t phases = 0;
+    std::uint64_t tasks = 0;
+    std::map<LabelId, std::uint64_t> calls;
+};
+
 struct Process {
     std::string file;
     std::string command;
@@ -181,6 +197,7 @@ struct Process {
     Ns duration_ns = 0;
     std::optional<Ns> whole_duration_ns;  // set once it has been cut to a window (model/window.hpp)
 
+    Earlier earlier;
     std::vector<Runtime> runtimes;
     std::vector<std::string> memory_nodes;
     Column<LabelId, Label> labels;
@@ -203,6 +220,11 @@ struct Process {
     ThreadId thread_of(StrandId strand) const;
     std::span<const Wait> waits_after(StrandId strand) const;
     std::size_t worker_count() const;
+    Interval life() const { return {origin_ns, origin_ns + duration_ns}; }
+    // Null if the kernel's account of that thread is not known.
+    const ThreadUsage* usage_of(const Thread& thread) const;
+    // The process for which this is largest is the main one: the time in its tasks, then whether it has workers.
+    std::pair<Ns, bool> claim_to_be_main() const;
     // More than 1 for a team that stands for many short ones.
     std::uint64_t executions_of(TaskId team) const {
         const auto folded = measurements.folded_teams.find(team);
@@ -245,8 +267,10 @@ struct Trace {
     std::vector<Message> messages;
     Source source;
 
-    // The one that executed most.
-    const Process& main_process() const;
+    // The one that executed most. Phases, task numbers and figures over time refer to it.
+    std::size_t main_index() const;
+    // Of each process's start, from that of the first on the same clock.
+    std::vector<Ns> offsets_ns() const;
     Ns wall_ns() const;
     bool complete() const;
 };

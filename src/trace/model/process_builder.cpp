@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "trace/model/dependencies.hpp"
 #include "trace/model/library_calls.hpp"
+#include "trace/model/succession.hpp"
 
 namespace taskscope {
 namespace {
@@ -16,8 +17,6 @@ void move_to_end(List& from, List& to) {
     if (to.empty() && to.capacity() <= from.capacity()) {
         to = std::move(from);
     } else {
-        if (to.capacity() - to.size() >= from.size())
-            back_with_spare_pages(to.data() + to.size(), from.size() * sizeof(typename List::value_type));
         to.insert(to.end(), from.begin(), from.end());
     }
     from = List();
@@ -312,6 +311,7 @@ Process ProcessBuilder::finish(Ns end_ns) {
     std::stable_sort(process_.counters.begin(), process_.counters.end(),
                      [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
     keep_latest_usage(process_.usage);
+    reuse_workers(process_);
     merge_communication(threads, process_);
     merge_measurements(threads, process_);
     threads_.clear();

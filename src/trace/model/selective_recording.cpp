@@ -113,7 +113,7 @@ void apply_selective_recording(Process& process, std::vector<MeasurementFacts::S
 
 void show_monitors_as_regions(Thread& thread) {
     if (thread.monitor_runs.empty()) return;
-    constexpr std::uint32_t kOfMonitor = UINT32_MAX;
+    constexpr std::uint32_t kOfMonitor = INT32_MAX;
     BigVector<Region>& regions = thread.regions;
     // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the standard views
     for (auto run = thread.monitor_runs.rbegin(); run != thread.monitor_runs.rend(); ++run)

@@ -65,12 +65,12 @@ void ThreadBuilder::pause() {
         only_runtime_ = true;
     } else if ((top.kind == FrameKind::State || (top.kind == FrameKind::Task && frames_.size() > 1)) &&
                now_ns_ > paused_ns_) {
-        add_state({paused_ns_, now_ns_}, top.state);
+        add_state({paused_ns_, now_ns_}, top.state, top.site);
     }
 }
 
-void ThreadBuilder::add_state(const Interval& interval, StateKind kind) {
-    if (kind != StateKind::Sleeping) return facts_.thread.states.push_back({interval, kind});
+void ThreadBuilder::add_state(const Interval& interval, StateKind kind, LabelId site) {
+    if (kind != StateKind::Sleeping) return facts_.thread.states.push_back({interval, kind, site});
     BigVector<Sleep>& sleeps = facts_.thread.sleeps;
     if (sleeps.empty() || interval.end_ns - sleeps.back().interval.begin_ns > Sleep::kMergeWithinNs)
         sleeps.push_back({interval});
@@ -367,6 +367,19 @@ void ThreadBuilder::skip_records() {
     resume();
 }
 
+void ThreadBuilder::begin_iteration(std::int64_t iteration) {
+    BigVector<MarkedIteration>& iterations = facts_.thread.iterations;
+    if (!iterations.empty()) iterations.back().interval.end_ns = std::min(iterations.back().interval.end_ns, now_ns_);
+    if (iteration >= 0) iterations.push_back({iteration, {now_ns_, kNever}});
+}
+
+void ThreadBuilder::interrupt_regions(Ns until_ns) {
+    for (const std::size_t open : std::exchange(open_regions_, {})) {
+        facts_.thread.regions[open].interval.end_ns = until_ns;
+        facts_.thread.regions[open].goes_on = true;
+    }
+}
+
 void ThreadBuilder::finish(Ns process_end_ns) {
     if (!ended_) now_ns_ = std::max(now_ns_, process_end_ns);
     pause();
@@ -379,6 +392,7 @@ void ThreadBuilder::finish(Ns process_end_ns) {
         end_region();
     }
     end_worker();
+    begin_iteration(-1);
     facts_.thread.lifetime.end_ns = now_ns_;
 }
 

@@ -1,4 +1,4 @@
-// Turns one thread's events, in order of time, into strands, waits and states.
+// Exclusions one thread's events, in order of time, into strands, waits and states.
 //
 // The events drive a stack whose bottom is the thread's own code (or nothing, on a dedicated worker):
 //
@@ -152,6 +152,7 @@ public:
     void begin_group();
     void begin_state(StateKind kind);
     void end_state();
+    void place_state(LabelId site) { frames_.back().site = site; }
 
     void begin_region(LabelId name);
     void begin_call(LabelId name, const CallShape& shape);  // a region too
@@ -169,6 +170,10 @@ public:
     void skip_records();
     // Tasks may run whose submission was left out on purpose; their time is unknown, and no gap.
     void expect_unrecorded_tasks() { unrecorded_tasks_expected_ = true; }
+    // A negative one only ends the one before.
+    void begin_iteration(std::int64_t iteration);
+    // The regions that are open go on in the next piece of the run.
+    void interrupt_regions(Ns until_ns);
     // Closes whatever is open. The thread lived until `process_end_ns`, unless it was seen to end.
     void finish(Ns process_end_ns);
 
@@ -185,13 +190,14 @@ private:
         bool alone = false;
         bool launched = false;
         StateKind state = StateKind::Unknown;
+        LabelId site;
     };
 
     Frame& owner() { return frames_[frames_.back().owner]; }
     StrandId latest_strand();
     void pause();
     void resume();
-    void add_state(const Interval& interval, StateKind kind);
+    void add_state(const Interval& interval, StateKind kind, LabelId site = {});
     void open_strand(Frame& frame);
     void mark_edge_of_runtime();
     void push(FrameKind kind);

@@ -91,9 +91,11 @@ void map_times(Process& process, const TimeMap& map) {
         keep_and_map(thread.sleeps, map, touches);
         const auto holds = [&](const Interval& interval) { return map.holds(interval); };
         for (Region& region : thread.regions)
-            region = {map(region.interval), holds(region.interval) ? region.name : LabelId(), region.depth};
+            region = {map(region.interval), holds(region.interval) ? region.name : LabelId(), region.depth,
+                      region.goes_on};
         thread.drop_nameless_regions();
         keep_and_map(thread.monitor_runs, map, holds);
+        keep_and_map(thread.iterations, map, holds);
         std::erase_if(thread.folded_calls, [&](const FoldedCalls& calls) {
             return !holds({calls.begin_ns, calls.begin_ns});
         });

@@ -100,6 +100,12 @@ std::uint64_t child_id(const Communicator& parent, std::uint64_t members) {
 }  // namespace
 
 Communicator communicator_of(MPI_Comm handle) { return look_up(handle, 0); }
+std::int32_t known_rank_in_job(MPI_Comm handle, int rank) {
+    const TableGuard guard(g_lock);
+    const Communicator* known = key_of(handle) != 0 ? g_communicators.find(key_of(handle)) : nullptr;
+    return known != nullptr ? known->peers.in_job(rank) : -1;
+}
+
 Communicator enter_collective(MPI_Comm handle) { return look_up(handle, 1); }
 
 int on_derive(Call& call) {
@@ -122,9 +128,10 @@ int on_idup(Call& call) {
     const int error = run(call);
     if (error != MPI_SUCCESS) return error;
     const Communicator parent = enter_collective(argument<MPI_Comm>(call, 0));
-    taskscope_collective(track(*argument<MPI_Request*>(call, 2), {Pending::Kind::Collective}), parent.id,
+    taskscope_collective(track(*argument<MPI_Request*>(call, call.arity - 1), {Pending::Kind::Collective}), parent.id,
                          parent.collectives, parent.members, TASKSCOPE_PATTERN_UNKNOWN, -1);
-    remember(*argument<MPI_Comm*>(call, 1), {child_id(parent, 0), parent.peers, parent.members, parent.inter});
+    remember(*argument<MPI_Comm*>(call, call.arity - 2),
+             {child_id(parent, 0), parent.peers, parent.members, parent.inter});
     return error;
 }
 

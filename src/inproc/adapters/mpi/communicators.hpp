@@ -30,7 +30,9 @@ struct Communicator {
 };
 
 Communicator communicator_of(MPI_Comm handle);
-// The same, and counts one more collective on it.
+// Asks MPI nothing, so the arguments need not be valid. Negative if it is not known.
+std::int32_t known_rank_in_job(MPI_Comm handle, int rank);
+// As `communicator_of`, and counts one more collective on it.
 Communicator enter_collective(MPI_Comm handle);
 
 }  // namespace taskscope::adapters::mpi

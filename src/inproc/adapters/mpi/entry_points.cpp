@@ -39,11 +39,19 @@ void on_call(binding::Call& raw) {
     if (t_outermost.surrounds(raw)) return;
     if (t_outermost.is_open()) end_abandoned_call();
     const std::uint32_t detail = raw.binding->detail;
-    Call call{static_cast<Function>(detail), (detail & kLargeCounts) != 0, kArities[detail % kLargeCounts], raw.target};
+    Call call{static_cast<Function>(detail), (detail & kLargeCounts) != 0, kArities[detail % kLargeCounts], raw.target,
+              raw.return_address};
     for (unsigned i = 0; i < call.arity; ++i) call.arguments[i] = raw.word(i);
     const void* place = t_outermost.enter(raw, raw.return_address);
     raw.finish(static_cast<Word>(wrap(call)));
     t_outermost.leave(place);
+}
+
+void on_file_call(binding::Call& raw) {
+    if (t_outermost.surrounds(raw) || !binding::can_continue()) return;
+    if (t_outermost.is_open()) end_abandoned_call();
+    const void* resume = raw.follows_continued_call() ? binding::taskscope_resume_tail_call : binding::taskscope_resume;
+    raw.then([place = t_outermost.enter(raw, resume)] { t_outermost.leave(place); });
 }
 
 }  // namespace
@@ -61,5 +69,12 @@ int run(const Call& call) {
 
 TASKSCOPE_MPI_FUNCTIONS(PLAIN)
 TASKSCOPE_MPI_LARGE_FUNCTIONS(LARGE)
+
+#define OF_FILES(name) \
+    WRAP_WITH_DETAIL(MPI_File_##name, 0, on_file_call) WRAP_WITH_DETAIL(PMPI_File_##name, 0, on_file_call)
+#define OF_FILES_AND_LARGE(name) OF_FILES(name) OF_FILES(name##_c)
+
+TASKSCOPE_MPI_FILE_FUNCTIONS(OF_FILES)
+TASKSCOPE_MPI_FILE_TRANSFERS(OF_FILES_AND_LARGE)
 
 }  // namespace taskscope::adapters::mpi

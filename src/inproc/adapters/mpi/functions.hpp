@@ -25,17 +25,17 @@
     X(Reduce, 7, to_root(6, 2)) X(Ireduce, 8, to_root(6, 2)) \
     X(Gather, 8, to_root(7, 4)) X(Igather, 9, to_root(7, 4)) \
     X(Scatterv, 9, from_root(8, 5)) X(Iscatterv, 10, from_root(8, 5)) \
-    X(Gatherv, 9, irregular(8)) X(Igatherv, 10, irregular(8)) \
-    X(Allgatherv, 8, irregular(7)) X(Iallgatherv, 9, irregular(7)) \
-    X(Alltoallv, 9, irregular(8)) X(Ialltoallv, 10, irregular(8)) \
-    X(Alltoallw, 9, irregular(8)) X(Ialltoallw, 10, irregular(8)) \
-    X(Reduce_scatter, 6, irregular(5)) X(Ireduce_scatter, 7, irregular(5)) \
-    X(Scan, 6, irregular(5)) X(Iscan, 7, irregular(5)) X(Exscan, 6, irregular(5)) X(Iexscan, 7, irregular(5)) \
-    X(Neighbor_allgather, 7, irregular(6)) X(Ineighbor_allgather, 8, irregular(6)) \
-    X(Neighbor_allgatherv, 8, irregular(7)) X(Ineighbor_allgatherv, 9, irregular(7)) \
-    X(Neighbor_alltoall, 7, irregular(6)) X(Ineighbor_alltoall, 8, irregular(6)) \
-    X(Neighbor_alltoallv, 9, irregular(8)) X(Ineighbor_alltoallv, 10, irregular(8)) \
-    X(Neighbor_alltoallw, 9, irregular(8)) X(Ineighbor_alltoallw, 10, irregular(8)) \
+    X(Gatherv, 9, gathered(8, 4)) X(Igatherv, 10, gathered(8, 4)) \
+    X(Allgatherv, 8, by_counts(7, 4)) X(Iallgatherv, 9, by_counts(7, 4)) \
+    X(Alltoallv, 9, by_counts(8, 5)) X(Ialltoallv, 10, by_counts(8, 5)) \
+    X(Alltoallw, 9, by_counts(8, 5)) X(Ialltoallw, 10, by_counts(8, 5)) \
+    X(Reduce_scatter, 6, scattered(5, 2)) X(Ireduce_scatter, 7, scattered(5, 2)) \
+    X(Scan, 6, prefix(5, 2)) X(Iscan, 7, prefix(5, 2)) X(Exscan, 6, prefix(5, 2)) X(Iexscan, 7, prefix(5, 2)) \
+    X(Neighbor_allgather, 7, neighbours(6, 4)) X(Ineighbor_allgather, 8, neighbours(6, 4)) \
+    X(Neighbor_allgatherv, 8, neighbours_by_counts(7, 4)) X(Ineighbor_allgatherv, 9, neighbours_by_counts(7, 4)) \
+    X(Neighbor_alltoall, 7, neighbours(6, 4)) X(Ineighbor_alltoall, 8, neighbours(6, 4)) \
+    X(Neighbor_alltoallv, 9, neighbours_by_counts(8, 5)) X(Ineighbor_alltoallv, 10, neighbours_by_counts(8, 5)) \
+    X(Neighbor_alltoallw, 9, neighbours_by_counts(8, 5)) X(Ineighbor_alltoallw, 10, neighbours_by_counts(8, 5)) \
     X(Win_create, 6, on_window) X(Win_allocate, 6, on_window) X(Win_allocate_shared, 6, on_other) \
     X(Init, 2, on_init) X(Init_thread, 4, on_init) X(Finalize, 0, on_finalize) \
     X(Probe, 4, on_probe) X(Iprobe, 5, on_iprobe) X(Mprobe, 5, on_mprobe) X(Improbe, 6, on_improbe) \
@@ -52,7 +52,9 @@
     X(Win_create_dynamic, 3, on_window) X(Win_free, 1, on_other) X(Win_fence, 2, on_other) \
     X(Win_start, 3, on_other) X(Win_complete, 1, on_other) X(Win_wait, 1, on_other) \
     X(Win_lock, 4, on_other) X(Win_unlock, 2, on_other) X(Win_lock_all, 2, on_other) X(Win_unlock_all, 1, on_other) \
-    X(Win_flush, 2, on_other) X(Win_flush_all, 1, on_other)
+    X(Win_flush, 2, on_other) X(Win_flush_all, 1, on_other) X(Win_flush_local, 2, on_other) \
+    X(Win_flush_local_all, 1, on_other) X(Win_test, 2, on_win_test) X(Comm_idup_with_info, 4, on_idup) \
+    X(Request_get_status, 3, on_request_get_status) X(Buffer_detach, 2, on_other)
 
 // Those that have a twin in MPI 4, NAME_c, whose counts have 64 bits.
 #define TASKSCOPE_MPI_LARGE_FUNCTIONS(X) \
@@ -64,7 +66,19 @@
     X(Neighbor_alltoall) X(Ineighbor_alltoall) X(Scatterv) X(Iscatterv) X(Gatherv) X(Igatherv) X(Allgatherv) \
     X(Iallgatherv) X(Alltoallv) X(Ialltoallv) X(Alltoallw) X(Ialltoallw) X(Reduce_scatter) X(Ireduce_scatter) \
     X(Neighbor_allgatherv) X(Ineighbor_allgatherv) X(Neighbor_alltoallv) X(Ineighbor_alltoallv) \
-    X(Neighbor_alltoallw) X(Ineighbor_alltoallw) X(Win_create) X(Win_allocate) X(Win_allocate_shared)
+    X(Neighbor_alltoallw) X(Ineighbor_alltoallw) X(Win_create) X(Win_allocate) X(Win_allocate_shared) \
+    X(Buffer_detach)
+
+// These may send messages of their own, which are not the program's. The second list has twins for large counts.
+#define TASKSCOPE_MPI_FILE_FUNCTIONS(X) \
+    X(open) X(close) X(delete) X(set_size) X(preallocate) X(set_info) X(set_view) X(sync) X(set_atomicity) \
+    X(seek_shared) X(get_position_shared) X(read_all_end) X(write_all_end) X(read_at_all_end) X(write_at_all_end) \
+    X(read_ordered_end) X(write_ordered_end)
+#define TASKSCOPE_MPI_FILE_TRANSFERS(X) \
+    X(read_all) X(write_all) X(read_at_all) X(write_at_all) X(iread_all) X(iwrite_all) X(iread_at_all) \
+    X(iwrite_at_all) X(read_shared) X(write_shared) X(iread_shared) X(iwrite_shared) X(read_ordered) X(write_ordered) \
+    X(read_all_begin) X(write_all_begin) X(read_at_all_begin) X(write_at_all_begin) X(read_ordered_begin) \
+    X(write_ordered_begin)
 
 // clang-format on
 
@@ -83,6 +97,7 @@ struct Call {
     bool large_counts;
     unsigned arity;
     const void* real;
+    const void* site;
     Word arguments[kMaxArity];
 };
 

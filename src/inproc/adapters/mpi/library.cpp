@@ -1,9 +1,11 @@
 #include "inproc/adapters/mpi/library.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <ctime>
 
+#include "inproc/adapters/mpi/communicators.hpp"
 #include "inproc/adapters/mpi/starpu_mpi.hpp"
 
 namespace taskscope::adapters::mpi {
@@ -18,11 +20,26 @@ constexpr std::uint64_t kPollGapNs = 2'000;
 constexpr std::uint64_t kRowPerPause = 20;
 constexpr std::uint64_t kShortestRecordedPollsNs = 10'000;
 
+// A thread that sleeps between its polls is waiting too. Telling that from work takes a system call, so it is done only
+// around pauses of some length.
+constexpr std::uint64_t kShortestNapNs = 20'000;
+constexpr std::uint64_t kLongestNapNs = 20'000'000;
+constexpr std::uint64_t kMostCpuOfANapNs = 100'000;
+
+std::uint64_t thread_cpu_ns() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
+}
+
+void note_site(const void* site) { taskscope_blocked_at(taskscope_intern_code(nullptr, nullptr, site)); }
+
 struct Polls {
     taskscope_name name;
     std::uint64_t begin_ns;  // 0: none since the last call
     std::uint64_t end_ns;
     std::uint64_t paused_ns;
+    std::uint64_t cpu_ns;  // at the end of the last poll, if it came after a long pause; else 0
 };
 
 thread_local Polls t_polls;
@@ -67,6 +84,7 @@ int on_init(Call& call) {
     g_mpi.query_thread(&level);
     g_mpi.concurrent = level == MPI_THREAD_MULTIPLE;
     g_mpi.running = true;
+    communicator_of(MPI_COMM_WORLD);
     taskscope_rank(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
     return error;
 }
@@ -80,6 +98,13 @@ int on_finalize(Call& call) {
 int on_other(Call& call) {
     const Timed timed(call);
     return run(call);
+}
+
+int on_win_test(Call& call) {
+    Poll poll(call);
+    const int error = run(call);
+    if (error == MPI_SUCCESS && *argument<const int*>(call, 1) != 0) poll.found();
+    return error;
 }
 
 int on_window(Call& call) {
@@ -105,8 +130,23 @@ constexpr CollectiveShape from_root(unsigned communicator, unsigned count) {
 constexpr CollectiveShape to_root(unsigned communicator, unsigned count) {
     return {TASKSCOPE_PATTERN_TO_ROOT, communicator, count};
 }
-constexpr CollectiveShape irregular(unsigned communicator) {
-    return {TASKSCOPE_PATTERN_UNKNOWN, communicator, CollectiveShape::kNoCount};
+constexpr CollectiveShape prefix(unsigned communicator, unsigned count) {
+    return {TASKSCOPE_PATTERN_PREFIX, communicator, count};
+}
+constexpr CollectiveShape scattered(unsigned communicator, unsigned counts) {
+    return {TASKSCOPE_PATTERN_ALL_TO_ALL, communicator, counts, CollectiveShape::Senders::AsThePattern, true};
+}
+constexpr CollectiveShape gathered(unsigned communicator, unsigned counts) {
+    return {TASKSCOPE_PATTERN_TO_ROOT, communicator, counts, CollectiveShape::Senders::All, true};
+}
+constexpr CollectiveShape by_counts(unsigned communicator, unsigned counts) {
+    return {TASKSCOPE_PATTERN_LISTED, communicator, counts, CollectiveShape::Senders::All, true};
+}
+constexpr CollectiveShape neighbours(unsigned communicator, unsigned count) {
+    return {TASKSCOPE_PATTERN_LISTED, communicator, count, CollectiveShape::Senders::Neighbours};
+}
+constexpr CollectiveShape neighbours_by_counts(unsigned communicator, unsigned counts) {
+    return {TASKSCOPE_PATTERN_LISTED, communicator, counts, CollectiveShape::Senders::Neighbours, true};
 }
 
 // NOLINTBEGIN(bugprone-branch-clone,bugprone-macro-parentheses): the rows of a table
@@ -159,7 +199,13 @@ bool attach(const binding::Library& library) {
            find(library, "PMPI_Group_free", mpi.group_free) && find(library, "PMPI_Type_size_x", mpi.type_size) &&
            find(library, "PMPI_Get_elements_x", mpi.get_elements) &&
            find(library, "PMPI_Test_cancelled", mpi.test_cancelled) &&
-           find(library, "PMPI_Query_thread", mpi.query_thread);
+           find(library, "PMPI_Query_thread", mpi.query_thread) && find(library, "PMPI_Error_class", mpi.error_class) &&
+           find(library, "PMPI_Topo_test", mpi.topo_test) && find(library, "PMPI_Cartdim_get", mpi.cartdim_get) &&
+           find(library, "PMPI_Cart_shift", mpi.cart_shift) &&
+           find(library, "PMPI_Graph_neighbors_count", mpi.graph_neighbors_count) &&
+           find(library, "PMPI_Graph_neighbors", mpi.graph_neighbors) &&
+           find(library, "PMPI_Dist_graph_neighbors_count", mpi.dist_graph_neighbors_count) &&
+           find(library, "PMPI_Dist_graph_neighbors", mpi.dist_graph_neighbors);
 }
 
 }  // namespace
@@ -200,19 +246,28 @@ void end_abandoned_call() {
     if (std::exchange(t_in_timed_call, false)) taskscope_blocked_end(UINT64_MAX);
 }
 
-Timed::Timed(const Call& call, taskscope_call kind) { begin_timed_call(name_of(call), kind); }
+Timed::Timed(const Call& call, taskscope_call kind) {
+    begin_timed_call(name_of(call), kind);
+    note_site(call.site);
+}
 
-Poll::Poll(const Call& call) {
+Poll::Poll(const Call& call) : site_(call.site) {
     Polls& polls = t_polls;
     const std::uint64_t now_ns = monotonic_ns();
-    if (now_ns - polls.end_ns > kPollGapNs) polls.paused_ns += now_ns - polls.end_ns;
+    const std::uint64_t pause_ns = now_ns - polls.end_ns;
+    const bool may_be_a_nap = polls.begin_ns != 0 && pause_ns >= kShortestNapNs && pause_ns <= kLongestNapNs;
+    const bool napped =
+        may_be_a_nap && polls.cpu_ns != 0 && thread_cpu_ns() - polls.cpu_ns < std::min(pause_ns / 3, kMostCpuOfANapNs);
+    if (pause_ns > kPollGapNs && !napped) polls.paused_ns += pause_ns;
     if (polls.paused_ns > (polls.end_ns - polls.begin_ns) / kRowPerPause) record_polls();
     if (polls.begin_ns == 0) polls = {name_of(call, true), now_ns, now_ns};
+    polls.cpu_ns = may_be_a_nap ? 1 : 0;
 }
 
 void Poll::found() {
     found_ = true;
     taskscope_blocked_begin(t_polls.name, TASKSCOPE_CALL_COMMUNICATES, monotonic_ns() + 1 - t_polls.begin_ns);
+    note_site(site_);
     t_polls.begin_ns = 0;
 }
 
@@ -220,6 +275,7 @@ Poll::~Poll() {
     if (found_) {
         taskscope_blocked_end(0);
     } else {
+        if (t_polls.cpu_ns != 0) t_polls.cpu_ns = thread_cpu_ns();
         t_polls.end_ns = monotonic_ns();
     }
 }

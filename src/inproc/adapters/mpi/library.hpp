@@ -32,6 +32,14 @@ struct Library {
     decltype(&PMPI_Get_elements_x) get_elements;
     decltype(&PMPI_Test_cancelled) test_cancelled;
     decltype(&PMPI_Query_thread) query_thread;
+    decltype(&PMPI_Error_class) error_class;
+    decltype(&PMPI_Topo_test) topo_test;
+    decltype(&PMPI_Cartdim_get) cartdim_get;
+    decltype(&PMPI_Cart_shift) cart_shift;
+    decltype(&PMPI_Graph_neighbors_count) graph_neighbors_count;
+    decltype(&PMPI_Graph_neighbors) graph_neighbors;
+    decltype(&PMPI_Dist_graph_neighbors_count) dist_graph_neighbors_count;
+    decltype(&PMPI_Dist_graph_neighbors) dist_graph_neighbors;
     void* ompi_mpi_comm_world;
     void* ompi_mpi_comm_null;
     void* ompi_mpi_byte;
@@ -62,6 +70,12 @@ Word key_of(Handle handle) {
 
 inline std::int64_t count_at(const Call& call, unsigned index) {
     return call.large_counts ? argument<std::int64_t>(call, index) : argument<int>(call, index);
+}
+
+// A message that is too long for its buffer is taken all the same.
+inline bool took_the_message(int error) {
+    int kind = MPI_SUCCESS;
+    return error == MPI_SUCCESS || (g_mpi.error_class(error, &kind) == MPI_SUCCESS && kind == MPI_ERR_TRUNCATE);
 }
 
 // Calls the real function, alone or in its wrapper.
@@ -97,6 +111,7 @@ public:
     void found();
 
 private:
+    const void* site_;
     bool found_ = false;
 };
 
@@ -129,14 +144,18 @@ int on_test(Call& call);
 int on_testall(Call& call);
 int on_testany(Call& call);
 int on_testsome(Call& call);
+int on_request_get_status(Call& call);
 
 // Where a collective has its arguments. A root comes just before the communicator, and a request just after it.
 struct CollectiveShape {
     static constexpr unsigned kNoCount = ~0U;
+    enum class Senders : std::uint8_t { AsThePattern, All, Neighbours };
 
     taskscope_pattern pattern;
     unsigned communicator;
     unsigned count;  // what this rank receives: with nothing to receive, it need not wait for anybody
+    Senders senders = Senders::AsThePattern;
+    bool has_counts = false;  // `count` is an array: by sender, or without senders, by receiver
 
     int operator()(Call& call) const;
 };

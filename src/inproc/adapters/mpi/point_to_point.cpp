@@ -27,7 +27,9 @@ Pending send_of(const Call& call, const SendShape& shape) {
 Pending receive_of(const Call& call) {
     if (argument<int>(call, 3) == MPI_PROC_NULL) return {};
     const Communicator on = communicator_of(argument<MPI_Comm>(call, 5));
-    return {.kind = Pending::Kind::Receive, .envelope = {on.id}, .peers = on.peers};
+    return {.kind = Pending::Kind::Receive,
+            .envelope = on.envelope(argument<int>(call, 3), argument<int>(call, 4), 0),
+            .peers = on.peers};
 }
 
 void record_blocking_send(const Call& call, const SendShape& shape) {
@@ -57,11 +59,19 @@ private:
     const MPI_Status* status_;
 };
 
+// Wherever a call has its communicator, the peer and the tag come just before it.
+void note_peer(const Call& call, unsigned communicator) {
+    taskscope_blocked_on(
+        known_rank_in_job(argument<MPI_Comm>(call, communicator), argument<int>(call, communicator - 2)),
+        argument<int>(call, communicator - 1));
+}
+
 int await_message(Call& call, unsigned communicator, bool receives, const SendShape* also_sends = nullptr) {
     const Timed timed(call);
+    note_peer(call, communicator);
     const Arrival arrival(call, communicator);
     const int error = run(call);
-    if (error != MPI_SUCCESS) return error;
+    if (!took_the_message(error)) return error;
     if (also_sends != nullptr) record_blocking_send(call, *also_sends);
     arrival.record(receives);
     return error;
@@ -90,6 +100,7 @@ int make_persistent(Call& call, bool sends) {
 
 int on_send(Call& call) {
     const Timed timed(call);
+    note_peer(call, kPlainSend.communicator);
     const int error = run(call);
     if (error == MPI_SUCCESS) record_blocking_send(call, kPlainSend);
     return error;

@@ -57,7 +57,7 @@ public:
         if (error == MPI_ERR_IN_STATUS) error = status.MPI_ERROR;
         if (pending.id == 0 || error == MPI_ERR_PENDING) return;
         retire(key, pending.id);
-        if (error != MPI_SUCCESS) return;
+        if (!took_the_message(error)) return;
         int cancelled = 0;
         if (pending.cancelled) g_mpi.test_cancelled(&status, &cancelled);
         if (cancelled != 0 || pending.kind == Pending::Kind::Nothing) return;
@@ -65,6 +65,21 @@ public:
         const taskscope_envelope envelope = envelope_of(status, pending.envelope.communicator, pending.peers);
         taskscope_receive(pending.id, &envelope);
     }
+
+    // A receive is the likelier to hold the call up.
+    void note_peer() const {
+        const Pending* chosen = nullptr;
+        for (int i = count_; i-- > 0;) {
+            const Pending& pending = entries_.get()[i].pending;
+            if (pending.id != 0 &&
+                (pending.kind == Pending::Kind::Receive || (pending.kind == Pending::Kind::Send && chosen == nullptr)))
+                chosen = &pending;
+        }
+        if (chosen != nullptr)
+            taskscope_blocked_on(chosen->envelope.peer, static_cast<std::int32_t>(chosen->envelope.tag));
+    }
+
+    taskscope_request first_id() const { return count_ > 0 ? entries_.get()->pending.id : 0; }
 
     bool any_active() const {
         return std::any_of(entries_.get(), entries_.get() + count_,
@@ -178,6 +193,7 @@ int on_request_free(Call& call) {
 int on_wait(Call& call) {
     const Timed timed(call);
     const Awaited awaited = one_request(call);
+    awaited.note_peer();
     const int error = run(call);
     awaited.complete(0, 0, error);
     return error;
@@ -186,6 +202,7 @@ int on_wait(Call& call) {
 int on_waitall(Call& call) {
     const Timed timed(call);
     const Awaited awaited = many_requests(call, false);
+    awaited.note_peer();
     const int error = run(call);
     if (has_results(error)) awaited.complete_all(error);
     return error;
@@ -194,6 +211,7 @@ int on_waitall(Call& call) {
 int on_waitany(Call& call) {
     const Timed timed(call);
     const Awaited awaited = many_requests(call, true);
+    awaited.note_peer();
     const int error = run(call);
     if (error == MPI_SUCCESS) awaited.complete(result_at(call, 2), 0, error);
     return error;
@@ -202,6 +220,7 @@ int on_waitany(Call& call) {
 int on_waitsome(Call& call) {
     const Timed timed(call);
     const Awaited awaited = many_requests(call, false);
+    awaited.note_peer();
     const int error = run(call);
     if (has_results(error)) awaited.complete_some(result_at(call, 2), argument<const int*>(call, 3), error);
     return error;
@@ -214,6 +233,18 @@ int on_test(Call& call) {
     if (error != MPI_SUCCESS || result_at(call, 1) == 0 || !awaited.any_active()) return error;
     poll.found();
     awaited.complete(0, 0, error);
+    return error;
+}
+
+// The request stays active, and is completed by a later call that need not wait.
+int on_request_get_status(Call& call) {
+    Poll poll(call);
+    MPI_Request handle = argument<MPI_Request>(call, 0);
+    const Awaited awaited(call, 1, &handle, 1);
+    const int error = run(call);
+    if (error != MPI_SUCCESS || result_at(call, 1) == 0 || !awaited.any_active()) return error;
+    poll.found();
+    taskscope_request_done(awaited.first_id());
     return error;
 }
 

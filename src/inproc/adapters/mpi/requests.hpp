@@ -12,7 +12,7 @@ struct Pending {
     bool persistent;
     bool cancelled;               // it was asked to be
     taskscope_request id;         // 0 while a persistent one is inactive
-    taskscope_envelope envelope;  // a receive knows only the communicator
+    taskscope_envelope envelope;  // of a receive: what it asked for
     Peers peers;
 };
 

@@ -17,7 +17,7 @@ std::string json_of(const Value& value) {
 // Viewers treat process and thread 0 specially, so both count from 1.
 class ChromeWriter {
 public:
-    ChromeWriter(const Job& job, Output& output) : job_(job), output_(output) {
+    ChromeWriter(const ExportContext& context, Output& output) : context_(context), output_(output) {
         for (const SliceName& name : contents_.names) {
             headings_.push_back(fmt::format(R"("name":{},"cat":"{}")", json_of(name.text), name_of(name.kind)));
         }
@@ -25,7 +25,7 @@ public:
 
     void write() {
         output_.print(R"({{"otherData":{{"producer":{}}},"displayTimeUnit":"ns","traceEvents":[)",
-                      json_of(job_.signature()));
+                      json_of(context_.signature()));
         for (const ProcessContents& process : contents_.processes) describe(process);
         for (const Track& track : contents_.tracks) describe(track);
         for (const Track& track : contents_.tracks) {
@@ -141,7 +141,7 @@ private:
     }
 
     void write_counters() {
-        const Counters counters(contents_, &job_.summary);
+        const Counters counters(contents_, &context_.open);
         std::vector<std::string> names;
         for (std::size_t i = 0; i < counters.all().size(); ++i) names.push_back(json_of(counters.full_name(i)));
         for (const ProcessContents& process : contents_.processes) {
@@ -153,10 +153,10 @@ private:
         }
     }
 
-    const Job& job_;
+    const ExportContext& context_;
     Output& output_;
-    const Contents& contents_ = job_.contents;
-    TaskFacts facts_{contents_, job_.options.edges};
+    const Contents& contents_ = context_.contents;
+    TaskFacts facts_{contents_, context_.options.edges};
     Column<NameId, std::string> headings_;
     std::uint64_t flows_ = 0;
     bool any_ = false;
@@ -164,6 +164,6 @@ private:
 
 }  // namespace
 
-void write_chrome(const Job& job, Output& output) { ChromeWriter(job, output).write(); }
+void write_chrome(const ExportContext& context, Output& output) { ChromeWriter(context, output).write(); }
 
 }  // namespace taskscope::exporting

@@ -3,24 +3,10 @@
 #include <fmt/format.h>
 #include <queue>
 
-#include "engine/analysis/causes.hpp"
 #include "present/timeline/palette.hpp"
 
 namespace taskscope::exporting {
 namespace {
-
-std::vector<Ns> offsets_of(const Trace& trace) {
-    std::map<std::string, Ns> first_origin_ns;
-    for (const Process& process : trace.processes) {
-        Ns& first_ns = first_origin_ns.try_emplace(process.clock_domain, kNever).first->second;
-        first_ns = std::min(first_ns, process.origin_ns);
-    }
-    std::vector<Ns> offsets_ns;
-    offsets_ns.reserve(trace.processes.size());
-    for (const Process& process : trace.processes)
-        offsets_ns.push_back(process.origin_ns - first_origin_ns[process.clock_domain]);
-    return offsets_ns;
-}
 
 BigVector<Delivery> deliveries_of(const Trace& trace, const std::vector<Ns>& offsets_ns) {
     BigVector<Delivery> deliveries;
@@ -55,32 +41,30 @@ std::string ProcessContents::memory_name(std::uint32_t node) const {
 }
 
 Generator<TaskId> ProcessContents::tasks() const {
-    for (std::size_t number = 1; number <= numbers.size(); ++number) {
-        const TaskId task = numbers.with_number(number);
+    for (const TaskId task : numbers.in_order()) {
         if (process.tasks.counted(task)) co_yield task;
     }
 }
 
 Contents::Contents(const Trace& trace, std::span<const MessageEdge> edges_of_messages)
     : message_edges(edges_of_messages) {
-    const auto activity = [&](const char* text, std::string_view colour) {
-        return intern({text, SliceKind::Activity, std::string(colour)});
-    };
-    fixed_ = {activity("program", colour_of(Cause::Serial)),
-              activity("runtime", colour_of(Cause::Runtime)),
-              activity("fetching", colour_of(Cause::Transfer)),
-              activity("assisting", colour_of(Cause::Executing)),
-              activity("communicating", colour_of(Cause::Communication)),
-              activity("unknown", colour_of(Cause::Unknown)),
-              intern({"transfer", SliceKind::Transfer, std::string(colour_of(Cause::Transfer))})};
-    const std::vector<Ns> offsets_ns = offsets_of(trace);
+    constexpr std::pair<Cause, const char*> kActivities[] = {{Cause::Serial, "program"},
+                                                             {Cause::Runtime, "runtime"},
+                                                             {Cause::Transfer, "fetching"},
+                                                             {Cause::Executing, "assisting"},
+                                                             {Cause::Communication, "communicating"},
+                                                             {Cause::Unknown, "unknown"}};
+    for (const auto& [cause, text] : kActivities)
+        activities_[cause] = intern({text, SliceKind::Activity, std::string(colour_of(cause))});
+    transfer_ = intern({"transfer", SliceKind::Transfer, std::string(colour_of(Cause::Transfer))});
+    const std::vector<Ns> offsets_ns = trace.offsets_ns();
     messages = deliveries_of(trace, offsets_ns);
     for (const Process& process : trace.processes) {
         const std::size_t index = processes.size();
         const std::string name =
             process.rank ? fmt::format("rank {}", *process.rank) : fmt::format("process {}", index);
         processes.push_back({process, index, name, offsets_ns[index], last_task_id});
-        last_task_id += processes.back().numbers.size();
+        last_task_id += processes.back().numbers.last_number();
         end_ns = std::max(end_ns, offsets_ns[index] + process.duration_ns);
         add_names(process);
         add_thread_tracks(processes.back());

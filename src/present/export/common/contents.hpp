@@ -4,7 +4,8 @@
 #include <deque>
 #include <map>
 
-#include "engine/job/whole_graph.hpp"
+#include "engine/analysis/cause.hpp"
+#include "engine/graph/run_graph.hpp"
 #include "engine/query/task_index.hpp"
 #include "present/export/common/generator.hpp"
 
@@ -113,15 +114,6 @@ private:
         NameId unfinished;
         NameId cut;
     };
-    struct FixedNames {
-        NameId program;
-        NameId runtime;
-        NameId fetching;
-        NameId assisting;
-        NameId communicating;
-        NameId unknown;
-        NameId transfer;
-    };
 
     NameId intern(SliceName name);
     void add_names(const Process& process);
@@ -138,7 +130,8 @@ private:
     std::map<std::pair<SliceKind, std::string>, NameId> name_ids_;
     std::vector<Column<LabelId, LabelNames>> label_names_;
     std::vector<bool> ran_tasks_;
-    FixedNames fixed_;
+    PerCause<NameId> activities_;
+    NameId transfer_;
 };
 
 }  // namespace taskscope::exporting

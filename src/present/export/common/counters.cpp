@@ -10,10 +10,10 @@ void Counters::Queue::add(Ns join_ns, Ns leave_ns) {
     leaves_ns.push_back(leave_ns);
 }
 
-Counters::Counters(const Contents& contents, const Summary* summary) : contents_(contents) {
+Counters::Counters(const Contents& contents, const OpenTrace* open) : contents_(contents) {
     for (const ProcessContents& process : contents.processes) {
         OfProcess& own = processes_.emplace_back();
-        if (summary != nullptr) add_queues(process, *summary->processes[process.index]);
+        if (open != nullptr) add_queues(process, open->processes[process.index]);
         for (const CounterSample& sample : process.process.counters) {
             if (own.own.try_emplace(sample.name, counters_.size()).second)
                 counters_.push_back({process.process.labels[sample.name].name, process.index});
@@ -42,7 +42,7 @@ void Counters::add_queues(const ProcessContents& contents, const ProcessAnalysis
         submitted.add(tasks.submit_ns[task],
                       tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns);
     }
-    if (analysis.graph) {
+    if (const Available<StrandGraph>& graph = analysis.graph()) {
         Queue& global = add_queue({"globally ready tasks", contents.index});
         for (const ThreadId thread : process.threads.ids()) {
             if (!process.threads[thread].worker) continue;
@@ -51,7 +51,7 @@ void Counters::add_queues(const ProcessContents& contents, const ProcessAnalysis
             for (const StrandId strand : process.threads[thread].strands) {
                 const TaskId task = process.strands.task[strand];
                 if (tasks.first_strand[task] != strand || tasks.kind[task] != TaskKind::Explicit) continue;
-                const Ns ready_ns = std::max(analysis.graph->ready_ns[node_of(strand)], tasks.ready_ns[task]);
+                const Ns ready_ns = std::max(graph->ready_ns[node_of(strand)], tasks.ready_ns[task]);
                 global.add(ready_ns, process.strands.begin_ns[strand]);
                 local.add(ready_ns, process.strands.begin_ns[strand]);
             }

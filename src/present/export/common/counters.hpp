@@ -1,7 +1,7 @@
 // Quantities over time: the program's counters, and the lengths of the runtime's queues.
 #pragma once
 
-#include "engine/query/summary.hpp"
+#include "engine/query/open_trace.hpp"
 #include "present/export/common/events.hpp"
 
 namespace taskscope::exporting {
@@ -14,8 +14,8 @@ public:
         const Track* worker = nullptr;  // set for a counter of one worker
     };
 
-    // Without a summary, only the program's own. Both must outlive it.
-    Counters(const Contents& contents, const Summary* summary);
+    // Without analyses, only the program's own. Both must outlive it.
+    Counters(const Contents& contents, const OpenTrace* open);
 
     const std::vector<Counter>& all() const { return counters_; }
     // For formats in which a counter can only belong to a process.

@@ -19,9 +19,9 @@ NameId Contents::name_of_strand(const ProcessContents& process, TaskId task) con
             if (tasks.counted(task)) return of_label.kernel;
             return tasks.has(task, task_flag::kFinished) ? of_label.cut : of_label.unfinished;
         case TaskKind::Member: return of_label.parallel_region;
-        case TaskKind::Helper: return fixed_.runtime;
-        case TaskKind::Thread: return ran_tasks_[process.index] ? fixed_.program : NameId();
-        default: return fixed_.unknown;
+        case TaskKind::Helper: return activities_[Cause::Runtime];
+        case TaskKind::Thread: return ran_tasks_[process.index] ? activities_[Cause::Serial] : NameId();
+        default: return activities_[Cause::Unknown];
     }
 }
 
@@ -46,7 +46,8 @@ Generator<Slice> Contents::strand_slices(const Track& track) const {
             slice.ends_task = tasks.last_strand[task] == last;
         }
         if (slice.name && (slice.interval.duration_ns() > 0 || slice.starts_task || slice.ends_task)) co_yield slice;
-        slice = {{slice.interval.end_ns, slice.interval.end_ns + strands.runtime_after_ns(last)}, fixed_.runtime};
+        slice = {{slice.interval.end_ns, slice.interval.end_ns + strands.runtime_after_ns(last)},
+                 activities_[Cause::Runtime]};
         if (slice.interval.duration_ns() > 0) co_yield slice;
         first = last + 1;
     }
@@ -59,11 +60,7 @@ Generator<Slice> Contents::thread_slices(const Track& track) const {
     Slice slice;
     Ns free_ns = 0;
     for (const State& state : process.process.threads[track.thread].states) {
-        slice = {shifted(state.interval, process.offset_ns), fixed_.unknown};
-        if (state.kind == StateKind::Fetching) slice.name = fixed_.fetching;
-        if (state.kind == StateKind::Assisting) slice.name = fixed_.assisting;
-        if (state.kind == StateKind::Communicating) slice.name = fixed_.communicating;
-        if (state.kind == StateKind::Joining) slice.name = fixed_.runtime;
+        slice = {shifted(state.interval, process.offset_ns), activities_[cause_of(state.kind)]};
         for (; strand != nullptr && strand->interval.begin_ns <= slice.interval.begin_ns; strand = strands.next()) {
             free_ns = strand->interval.end_ns;
             co_yield *strand;
@@ -88,7 +85,7 @@ Generator<Slice> Contents::region_slices(const Track& track) const {
 
 Generator<Slice> Contents::transfer_slices(const Track& track) const {
     const ProcessContents& process = processes[track.process];
-    Slice slice{.name = fixed_.transfer, .kind = SliceKind::Transfer};
+    Slice slice{.name = transfer_, .kind = SliceKind::Transfer};
     for (const std::uint32_t row : track.transfers) {
         slice.transfer = &process.process.transfers[row];
         slice.interval = shifted(slice.transfer->interval, process.offset_ns);

@@ -138,7 +138,7 @@ Generator<TaskId> TaskFacts::relays(const ProcessContents& process) {
 
 std::string job_id(const Contents& contents, const ProcessContents& process, TaskId task) {
     const std::uint32_t number = process.numbers.number_of(task);
-    const std::uint64_t job = number != 0 ? number : process.numbers.size() + 1 + task.value;
+    const std::uint64_t job = number != 0 ? number : process.numbers.last_number() + 1 + task.value;
     return contents.processes.size() > 1 ? fmt::format("{}_{}", process.index, job) : std::to_string(job);
 }
 

@@ -23,13 +23,13 @@ std::string dot_string(std::string_view text) {
 
 }  // namespace
 
-void write_dot(const Job& job, Output& output) {
-    const Contents& contents = job.contents;
-    TaskFacts facts(contents, job.options.edges);
+void write_dot(const ExportContext& context, Output& output) {
+    const Contents& contents = context.contents;
+    TaskFacts facts(contents, context.options.edges);
     Column<NameId, std::string> looks;
     for (const NameId name : contents.names.ids()) {
         looks.push_back(
-            fmt::format("label={}, fillcolor=\"{}\"", dot_string(contents.names[name].text), job.colour_of(name)));
+            fmt::format("label={}, fillcolor=\"{}\"", dot_string(contents.names[name].text), context.colour_of(name)));
     }
     const auto write_edges_to = [&](const ProcessContents& process, TaskId task) {
         for (const Predecessor& predecessor : facts.predecessors_and_relays(process, task)) {
@@ -37,7 +37,7 @@ void write_dot(const Job& job, Output& output) {
                          job_id(contents, process, task), predecessor.of_end ? " [style=dashed]" : "");
         }
     };
-    output.print("// {}\ndigraph tasks {{\n  node [style=filled];\n", job.signature());
+    output.print("// {}\ndigraph tasks {{\n  node [style=filled];\n", context.signature());
     for (const ProcessContents& process : contents.processes) {
         for (const TaskId task : process.tasks()) {
             output.print("  \"task_{}\" [{}", job_id(contents, process, task),

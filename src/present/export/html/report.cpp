@@ -47,7 +47,7 @@ public:
     RunWriter(JsonWriter& json, const TraceView& view, std::size_t task_limit)
         : json_(json),
           view_(view),
-          process_(view.main->analysis.process),
+
           axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)} {
         for (const auto& process : view.processes) task_count_ += process->index.size();
         whole_ = task_count_ <= task_limit;
@@ -99,18 +99,18 @@ private:
         const auto keep = [&](std::size_t process, TaskId task) {
             if (view_.trace.processes[process].tasks.kind[task] == TaskKind::Explicit) kept_.emplace(process, task);
         };
-        const auto main = static_cast<std::size_t>(&process_ - view_.trace.processes.data());
+        const auto main = view_.summary.main;
         for (const std::size_t step : steps_) {
             const auto [process, strand] = view_.path[step];
             keep(process, view_.trace.processes[process].strands.task[strand]);
         }
-        BigVector<Outlier> outliers = analysis.spread.outliers;
+        BigVector<Outlier> outliers = analysis.spread().outliers;
         std::erase_if(outliers, [](const Outlier& outlier) { return !outlier.stands_out(); });
         keep_heaviest(outliers, outlier_count, [](const Outlier& outlier) { return outlier.duration_ns; });
         for (const Outlier& outlier : outliers) keep(main, outlier.task);
-        for (const Finding& finding :
-             analysis.findings ? std::span(analysis.findings->ranked) : std::span<const Finding>()) {
-            for (const TaskId task : finding.flaw.tasks) keep(main, task);
+        const Available<Findings>& findings = view_.summary.findings;
+        for (const Finding& finding : findings ? std::span(findings->ranked) : std::span<const Finding>()) {
+            for (const TaskId task : finding.flaw.tasks) keep(finding.process, task);
         }
     }
 
@@ -130,33 +130,38 @@ private:
         std::vector<std::pair<std::size_t, TaskId>> tasks(kept_.begin(), kept_.end());
         for (std::size_t i = 0; i < view_.processes.size(); ++i) {
             const ProcessView& process = *view_.processes[i];
-            for (std::size_t number = 1; whole_ && number <= process.index.size(); ++number)
-                tasks.emplace_back(i, process.index.with_number(number));
+            for (const TaskId task : whole_ ? process.index.in_order() : std::span<const TaskId>())
+                tasks.emplace_back(i, task);
         }
         json_.objects("tasks", tasks, [&](const auto& entry) { write_task(json_, view_, entry.first, entry.second); });
     }
 
     // The page cannot simulate, so it gets the answers to a grid of questions, which shrinks as the run grows.
     void write_forecasts() {
-        const ProcessAnalysis& analysis = view_.main->analysis;
-        const std::size_t observed = std::max<std::size_t>(analysis.workers, 1);
-        std::set<std::size_t> counts{observed, 2 * observed, 4 * observed};
-        if (task_count_ <= kThoroughTaskLimit) counts.insert({1, 2, 4, 8, 16, 32, 64, 128});
+        constexpr std::size_t kMostStrandsForAGrid = 20'000;
+        std::size_t strands = 0;
+        for (const Process& process : view_.trace.processes) strands += process.strands.size();
+        const bool small = strands <= kMostStrandsForAGrid;
+        const std::size_t observed = std::max<std::size_t>(view_.summary.processes[view_.summary.main].workers, 1);
+        std::set<std::size_t> counts{observed};
+        if (has_task_runtime(view_.trace)) counts.insert({2 * observed, 4 * observed});
+        if (has_task_runtime(view_.trace) && small) counts.insert({1, 2, 4, 8, 16, 32, 64, 128});
         std::erase_if(counts, [](std::size_t count) { return count > kMaxSimulatedWorkers; });
-        std::vector<ForecastRequest> requests{{{counts.begin(), counts.end()}}};
-        const Profile own = task_count_ <= kThoroughTaskLimit ? profile_of(analysis.process) : Profile();
-        const BigVector<NamedTimes>& kernels = own.kernels.empty() ? own.parallel_regions : own.kernels;
-        for (const NamedTimes& kernel : std::span(kernels).first(std::min<std::size_t>(kernels.size(), 4))) {
+        std::vector<ForecastRequest> requests{{.workers = {counts.begin(), counts.end()}, .with_range = small}};
+        const Profile& profile = view_.summary.profile;
+        const BigVector<NamedTimes>& kernels = profile.kernels.empty() ? profile.parallel_regions : profile.kernels;
+        for (const NamedTimes& kernel :
+             std::span(kernels).first(std::min<std::size_t>(kernels.size(), small ? 4 : 0))) {
             for (const double factor : {2.0, 4.0})
                 requests.push_back({requests.front().workers, {{kernel.name, factor}}});
         }
         json_.objects("forecasts", requests,
-                      [&](const ForecastRequest& request) { write_fields(json_, forecast(analysis, request)); });
+                      [&](const ForecastRequest& request) { write_fields(json_, forecast(view_.open, request)); });
     }
 
     JsonWriter& json_;
     const TraceView& view_;
-    const Process& process_;
+
     Interval axis_;
     std::size_t task_count_ = 0;
     bool whole_ = true;

@@ -5,7 +5,7 @@ namespace taskscope::exporting {
 
 bool can_write_otf2() { return false; }
 
-void write_otf2(const Job& /*job*/, const std::filesystem::path& /*directory*/) {
+void write_otf2(const ExportContext& /*job*/, const std::filesystem::path& /*directory*/) {
     throw InputError("{}", kOtf2Missing);
 }
 

@@ -38,8 +38,8 @@ public:
 // A location for each track, then one for each process's counters. A team for each process, then the channels.
 class Otf2Writer {
 public:
-    Otf2Writer(const Job& job, const std::filesystem::path& directory)
-        : job_(job), archive_(directory, job.signature()) {}
+    Otf2Writer(const ExportContext& context, const std::filesystem::path& directory)
+        : context_(context), archive_(directory, context.signature()) {}
 
     void write() {
         check(OTF2_GlobalDefWriter_WriteClockProperties(definitions_, 1'000'000'000, 0, contents_.end_ns,
@@ -279,14 +279,14 @@ private:
         }
     }
 
-    const Job& job_;
+    const ExportContext& context_;
     Archive archive_;
     OTF2_GlobalDefWriter* definitions_ = archive_.definitions();
     OTF2_EvtWriter* events_ = nullptr;
-    const Contents& contents_ = job_.contents;
-    const Counters counters_{contents_, &job_.summary};
+    const Contents& contents_ = context_.contents;
+    const Counters counters_{contents_, &context_.open};
     const Channels channels_{contents_.messages};
-    TaskFacts facts_{contents_, job_.options.edges};
+    TaskFacts facts_{contents_, context_.options.edges};
     OTF2_GroupRef groups_ = 0;
 };
 
@@ -294,6 +294,8 @@ private:
 
 bool can_write_otf2() { return true; }
 
-void write_otf2(const Job& job, const std::filesystem::path& directory) { Otf2Writer(job, directory).write(); }
+void write_otf2(const ExportContext& context, const std::filesystem::path& directory) {
+    Otf2Writer(context, directory).write();
+}
 
 }  // namespace taskscope::exporting

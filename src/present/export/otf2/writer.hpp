@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "present/export/common/job.hpp"
+#include "present/export/common/export_context.hpp"
 
 namespace taskscope::exporting {
 
@@ -12,6 +12,6 @@ inline constexpr std::string_view kOtf2Missing =
 
 bool can_write_otf2();
 // Creates the directory, whose anchor file is traces.otf2.
-void write_otf2(const Job& job, const std::filesystem::path& directory);
+void write_otf2(const ExportContext& context, const std::filesystem::path& directory);
 
 }  // namespace taskscope::exporting

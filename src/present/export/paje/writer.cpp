@@ -93,10 +93,10 @@ private:
 
 class PajeWriter {
 public:
-    PajeWriter(const Job& job, Output& output) : job_(job), output_(output) {}
+    PajeWriter(const ExportContext& context, Output& output) : context_(context), output_(output) {}
 
     void write() {
-        output_.print("# {} Times are in milliseconds.\n", job_.signature());
+        output_.print("# {} Times are in milliseconds.\n", context_.signature());
         write_definitions();
         write_types();
         write_values();
@@ -148,8 +148,8 @@ private:
 
     // Null when tasks are shown by kernel.
     const TaskAttribute* grouping(const Process& process) const {
-        if (job_.options.colour_by == Mode::Kernel) return nullptr;
-        return job_.options.colour_by == Mode::Sequence ? &process.tasks.sequence : &process.tasks.iteration;
+        if (context_.options.colour_by == Mode::Kernel) return nullptr;
+        return context_.options.colour_by == Mode::Sequence ? &process.tasks.sequence : &process.tasks.iteration;
     }
 
     static std::string group_alias(std::optional<std::int64_t> group) {
@@ -158,14 +158,14 @@ private:
 
     void write_values() {
         std::array<DistinctNames, kStateTypes.size()> distinct;
-        const bool by_kernel = job_.options.colour_by == Mode::Kernel;
+        const bool by_kernel = context_.options.colour_by == Mode::Kernel;
         for (const NameId id : contents_.names.ids()) {
             const SliceName& name = contents_.names[id];
             quoted_names_.push_back(paje_string(name.text));
             if (name.kind == SliceKind::Transfer || (name.kind == SliceKind::Task && !by_kernel)) continue;
             const auto type = static_cast<std::size_t>(name.kind);
             output_.print("{} _s{} {} {} {}\n", +kValue, id.value, kStateTypes[type], distinct[type](name.text),
-                          paje_colour(job_.colour_of(id)));
+                          paje_colour(context_.colour_of(id)));
         }
         output_.print("{0} _m _message message {1}\n{0} _c _transfer transfer {2}\n", +kValue,
                       paje_colour(colour_of(Cause::Communication)), paje_colour(colour_of(Cause::Transfer)));
@@ -174,7 +174,7 @@ private:
 
     void write_group_values() {
         constexpr std::int64_t kColours = 8;
-        const std::string_view noun = name_of(job_.options.colour_by);
+        const std::string_view noun = name_of(context_.options.colour_by);
         std::set<std::optional<std::int64_t>> groups;
         for (const ProcessContents& process : contents_.processes) {
             for (const TaskId task : process.tasks()) groups.insert((*grouping(process.process))[task]);
@@ -293,11 +293,11 @@ private:
         begins ? output_.print(" {} -\n", transfer.bytes) : output_.write("\n");
     }
 
-    const Job& job_;
+    const ExportContext& context_;
     Output& output_;
-    const Contents& contents_ = job_.contents;
-    const Counters counters_{contents_, &job_.summary};
-    TaskFacts facts_{contents_, job_.options.edges};
+    const Contents& contents_ = context_.contents;
+    const Counters counters_{contents_, &context_.open};
+    TaskFacts facts_{contents_, context_.options.edges};
     Column<NameId, std::string> quoted_names_;
     std::vector<std::string> variables_;   // for each counter, its container and type
     std::vector<std::string> containers_;  // alias and type, parents first
@@ -305,6 +305,6 @@ private:
 
 }  // namespace
 
-void write_paje(const Job& job, Output& output) { PajeWriter(job, output).write(); }
+void write_paje(const ExportContext& context, Output& output) { PajeWriter(context, output).write(); }
 
 }  // namespace taskscope::exporting

@@ -30,13 +30,13 @@ bool is_flow(const Predecessor& predecessor, const ProcessContents& contents, Ta
 
 class PerfettoWriter {
 public:
-    PerfettoWriter(const Job& job, Output& output) : job_(job), output_(output) {}
+    PerfettoWriter(const ExportContext& context, Output& output) : context_(context), output_(output) {}
 
     void write() {
         write_packet(schema::kStateCleared, [&](auto& packet) {
             Builder<schema::TrackDescriptor> track(packet, schema::Packet::TrackDescriptor);
             track.add_uint64(schema::TrackDescriptor::Uuid, counter_uuid(counters_.all().size()));
-            track.add_string(schema::TrackDescriptor::Name, job_.signature());
+            track.add_string(schema::TrackDescriptor::Name, context_.signature());
         });
         for (const ProcessContents& process : contents_.processes) describe(process);
         for (const Track& track : contents_.tracks) describe(track);
@@ -228,11 +228,11 @@ private:
         annotate(fields, "tag", message.tag);
     }
 
-    const Job& job_;
+    const ExportContext& context_;
     Output& output_;
-    const Contents& contents_ = job_.contents;
-    const Counters counters_{contents_, &job_.summary};
-    TaskFacts facts_{contents_, job_.options.edges};
+    const Contents& contents_ = context_.contents;
+    const Counters counters_{contents_, &context_.open};
+    TaskFacts facts_{contents_, context_.options.edges};
     Grouped<GlobalTaskId, GlobalTaskId> successors_;
     Column<NameId, Heading> slice_names_;
     std::array<std::map<std::string, std::uint64_t, std::less<>>, 3> interned_;
@@ -242,6 +242,6 @@ private:
 
 }  // namespace
 
-void write_perfetto(const Job& job, Output& output) { PerfettoWriter(job, output).write(); }
+void write_perfetto(const ExportContext& context, Output& output) { PerfettoWriter(context, output).write(); }
 
 }  // namespace taskscope::exporting

@@ -15,10 +15,10 @@ std::string_view letters_of(AccessMode mode) {
 
 class RecWriter {
 public:
-    RecWriter(const Job& job, Output& output) : job_(job), output_(output) {}
+    RecWriter(const ExportContext& context, Output& output) : context_(context), output_(output) {}
 
     void write() {
-        output_.print("# {} Times are in milliseconds.\n", job_.signature());
+        output_.print("# {} Times are in milliseconds.\n", context_.signature());
         for (const ProcessContents& process : contents_.processes) {
             for (const TaskId task : process.tasks()) write_task(process, task);
             for (const TaskId relay : facts_.relays(process)) {
@@ -105,14 +105,14 @@ private:
         output_.print("MPIRank: {}\n", process.rank.value_or(-1));
     }
 
-    const Job& job_;
+    const ExportContext& context_;
     Output& output_;
-    const Contents& contents_ = job_.contents;
-    TaskFacts facts_{contents_, job_.options.edges};
+    const Contents& contents_ = context_.contents;
+    TaskFacts facts_{contents_, context_.options.edges};
 };
 
 }  // namespace
 
-void write_rec(const Job& job, Output& output) { RecWriter(job, output).write(); }
+void write_rec(const ExportContext& context, Output& output) { RecWriter(context, output).write(); }
 
 }  // namespace taskscope::exporting

@@ -51,7 +51,7 @@ public:
 
     std::string draw() {
         const Summary& summary = view_.summary;
-        std::string title = fmt::format("{}: {} on {}", clipped(summary.main->process.command, 80),
+        std::string title = fmt::format("{}: {} on {}", clipped(summary.main_process().command, 80),
                                         format_duration(axis_.end_ns), count_of(summary.workers, "worker"));
         if (!summary.selection.empty()) title += fmt::format(" ({})", summary.selection);
         if (lane_count_ < view_.lanes.size())

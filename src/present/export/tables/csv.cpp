@@ -32,10 +32,10 @@ struct CellWriter {
 
 }  // namespace
 
-void write_csv(const Job& job, const DataTable& table, Output& output) {
+void write_csv(const ExportContext& context, const DataTable& table, Output& output) {
     for (const DataTable::Column& column : table.columns)
         output.print("{}{}", column.name, &column == &table.columns.back() ? '\n' : ',');
-    table.produce(job, [&](Row row) {
+    table.produce(context, [&](Row row) {
         for (const Cell& cell : row) {
             std::visit(CellWriter{output}, cell.value);
             output.write(&cell + 1 == row.end() ? "\n" : ",");
@@ -43,11 +43,11 @@ void write_csv(const Job& job, const DataTable& table, Output& output) {
     });
 }
 
-void write_csv_directory(const Job& job, const std::filesystem::path& directory) {
+void write_csv_directory(const ExportContext& context, const std::filesystem::path& directory) {
     std::filesystem::create_directory(directory);
     for (const DataTable& table : data_tables()) {
         Output output(directory / fmt::format("{}.csv", table.name));
-        write_csv(job, table, output);
+        write_csv(context, table, output);
         output.finish();
     }
 }

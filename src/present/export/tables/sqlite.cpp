@@ -21,7 +21,7 @@ public:
         check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
     }
 
-    void add_table(const Job& job, const DataTable& table) {
+    void add_table(const ExportContext& context, const DataTable& table) {
         std::vector<std::string> columns;
         for (const auto& [name, type] : table.columns) columns.push_back(fmt::format("{} {}", name, type));
         execute(fmt::format("CREATE TABLE {} ({})", table.name, fmt::join(columns, ", ")));
@@ -30,7 +30,7 @@ public:
         sqlite3_stmt* statement = nullptr;
         check(sqlite3_prepare_v2(connection_.get(), insert.c_str(), -1, &statement, nullptr));
         const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> owner(statement, sqlite3_finalize);
-        table.produce(job, [&](Row row) {
+        table.produce(context, [&](Row row) {
             throw_if_interrupted();
             int position = 0;
             for (const Cell& cell : row) check(bind(statement, ++position, cell));
@@ -62,11 +62,11 @@ private:
 
 }  // namespace
 
-void write_sqlite(const Job& job, const std::filesystem::path& file) {
+void write_sqlite(const ExportContext& context, const std::filesystem::path& file) {
     Database database(file);
     // Nobody sees the file before it is whole, so it needs neither a journal nor locks.
     database.execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
-    for (const DataTable& table : data_tables()) database.add_table(job, table);
+    for (const DataTable& table : data_tables()) database.add_table(context, table);
     database.execute("COMMIT");
 }
 

@@ -9,25 +9,25 @@ namespace {
 Cell cell_if(bool known, const Cell& cell) { return known ? cell : Cell(std::nullopt); }
 Cell text_or_null(const std::string& text) { return cell_if(!text.empty(), text); }
 
-void about_rows(const Job& job, const RowSink& add) {
+void about_rows(const ExportContext& context, const RowSink& add) {
     const auto say = [&](std::string_view key, const std::string& text) { add({key, text}); };
-    say("producer", job.signature());
-    say("trace", job.summary.trace.path);
-    if (!job.summary.selection.empty()) say("selection", job.summary.selection);
-    for (const std::string& warning : job.summary.warnings) say("warning", warning);
+    say("producer", context.signature());
+    say("trace", context.summary.trace.path);
+    if (!context.summary.selection.empty()) say("selection", context.summary.selection);
+    for (const std::string& warning : context.summary.warnings) say("warning", warning);
 }
 
-void process_rows(const Job& job, const RowSink& add) {
-    for (const ProcessContents& contents : job.contents.processes) {
+void process_rows(const ExportContext& context, const RowSink& add) {
+    for (const ProcessContents& contents : context.contents.processes) {
         const Process& process = contents.process;
         add({contents.index, process.rank, text_or_null(process.host), text_or_null(process.command),
              contents.offset_ns, contents.offset_ns + process.duration_ns, process.health.complete()});
     }
 }
 
-void worker_rows(const Job& job, const RowSink& add) {
-    for (const ProcessContents& process : job.contents.processes) {
-        for (const WorkerTime& time : job.summary.processes[process.index]->time.workers) {
+void worker_rows(const ExportContext& context, const RowSink& add) {
+    for (const ProcessContents& process : context.contents.processes) {
+        for (const WorkerTime& time : context.open.processes[process.index].time().workers) {
             const Worker& worker = process.process.threads[time.thread].worker.value();
             add({process.index, time.thread.value, worker.id, worker.name, worker.kind, worker.memory_node, time.tasks,
                  worker.lifetime.duration_ns(), time.by_cause[Cause::Executing], time.sleeping_ns});
@@ -35,20 +35,20 @@ void worker_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void kernel_rows(const Job& job, const RowSink& add) {
+void kernel_rows(const ExportContext& context, const RowSink& add) {
     std::map<std::string_view, NameId> names;
-    for (const NameId id : job.contents.names.ids()) {
-        if (job.contents.names[id].kind == SliceKind::Task) names[job.contents.names[id].text] = id;
+    for (const NameId id : context.contents.names.ids()) {
+        if (context.contents.names[id].kind == SliceKind::Task) names[context.contents.names[id].text] = id;
     }
-    for (const NamedTimes& kernel : job.summary.profile.kernels) {
+    for (const NamedTimes& kernel : context.summary.profile.kernels) {
         const Durations& times = kernel.durations;
-        add({kernel.name, text_or_null(kernel.source), job.colour_of(names.at(kernel.name)), times.count(),
+        add({kernel.name, text_or_null(kernel.source), context.colour_of(names.at(kernel.name)), times.count(),
              times.total_ns(), times.mean_ns(), times.min_ns(), times.max_ns(), kernel.flops});
     }
 }
 
-void task_rows(const Job& job, const RowSink& add) {
-    for (const ProcessContents& contents : job.contents.processes) {
+void task_rows(const ExportContext& context, const RowSink& add) {
+    for (const ProcessContents& contents : context.contents.processes) {
         const Process& process = contents.process;
         const TaskTable& tasks = process.tasks;
         for (const TaskId task : contents.tasks()) {
@@ -69,9 +69,9 @@ void task_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void field_rows(const Job& job, const RowSink& add) {
-    TaskFacts facts(job.contents, false);
-    for (const ProcessContents& process : job.contents.processes) {
+void field_rows(const ExportContext& context, const RowSink& add) {
+    TaskFacts facts(context.contents, false);
+    for (const ProcessContents& process : context.contents.processes) {
         for (const TaskId task : process.tasks()) {
             const std::uint64_t id = process.id_of(task);
             for (const auto& [name, value] : facts.fields(process, task)) {
@@ -90,9 +90,9 @@ void field_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void edge_rows(const Job& job, const RowSink& add) {
-    TaskFacts facts(job.contents, job.options.edges);
-    for (const ProcessContents& process : job.contents.processes) {
+void edge_rows(const ExportContext& context, const RowSink& add) {
+    TaskFacts facts(context.contents, context.options.edges);
+    for (const ProcessContents& process : context.contents.processes) {
         for (const TaskId task : process.tasks()) {
             for (const Predecessor& predecessor : facts.predecessors(process, task))
                 add({predecessor.id(), process.id_of(task), std::string_view(predecessor.of_end ? "end" : "start")});
@@ -100,10 +100,10 @@ void edge_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void access_rows(const Job& job, const RowSink& add) {
+void access_rows(const ExportContext& context, const RowSink& add) {
     constexpr std::array<std::string_view, 7> kModeNames{"read",     "write",   "commute",  "reduce",
                                                          "inoutset", "combine", "unordered"};
-    for (const ProcessContents& process : job.contents.processes) {
+    for (const ProcessContents& process : context.contents.processes) {
         for (const TaskId task : process.tasks()) {
             for (const Access access : process.process.tasks.accesses[task]) {
                 const std::uint64_t bytes = process.process.data[access.data()].bytes;
@@ -114,8 +114,8 @@ void access_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void slice_rows(const Job& job, const RowSink& add) {
-    const Contents& contents = job.contents;
+void slice_rows(const ExportContext& context, const RowSink& add) {
+    const Contents& contents = context.contents;
     for (const Track& track : contents.tracks) {
         if (track.kind != Track::Kind::Thread) continue;
         for (const Slice& slice : contents.slices_of(track)) {
@@ -126,8 +126,8 @@ void slice_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void region_rows(const Job& job, const RowSink& add) {
-    const Contents& contents = job.contents;
+void region_rows(const ExportContext& context, const RowSink& add) {
+    const Contents& contents = context.contents;
     for (const Track& track : contents.tracks) {
         if (track.kind != Track::Kind::Regions) continue;
         for (const Slice& slice : contents.slices_of(track)) {
@@ -137,8 +137,8 @@ void region_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void transfer_rows(const Job& job, const RowSink& add) {
-    for (const ProcessContents& process : job.contents.processes) {
+void transfer_rows(const ExportContext& context, const RowSink& add) {
+    for (const ProcessContents& process : context.contents.processes) {
         for (const Transfer& transfer : process.process.transfers) {
             add({process.index, cell_if(static_cast<bool>(transfer.data), transfer.data.value), transfer.from_node,
                  transfer.to_node, transfer.bytes, process.on_axis(transfer.interval.begin_ns),
@@ -147,14 +147,14 @@ void transfer_rows(const Job& job, const RowSink& add) {
     }
 }
 
-void message_rows(const Job& job, const RowSink& add) {
-    for (const Delivery& message : job.contents.messages)
+void message_rows(const ExportContext& context, const RowSink& add) {
+    for (const Delivery& message : context.contents.messages)
         add({message.sender, message.receiver, message.send_ns, message.receive_ns, message.bytes, message.tag});
 }
 
-void counter_rows(const Job& job, const RowSink& add) {
-    const Counters counters(job.contents, nullptr);
-    for (const ProcessContents& process : job.contents.processes) {
+void counter_rows(const ExportContext& context, const RowSink& add) {
+    const Counters counters(context.contents, nullptr);
+    for (const ProcessContents& process : context.contents.processes) {
         for (const Event& sample : counters.samples_of(process))
             add({process.index, counters.all()[sample.index].name, sample.time_ns, sample.value});
     }

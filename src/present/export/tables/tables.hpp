@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "present/export/common/job.hpp"
+#include "present/export/common/export_context.hpp"
 
 namespace taskscope::exporting {
 
@@ -33,7 +33,7 @@ struct DataTable {
 
     std::string_view name;
     std::vector<Column> columns;
-    void (*produce)(const Job&, const RowSink&);
+    void (*produce)(const ExportContext&, const RowSink&);
 };
 
 const std::vector<DataTable>& data_tables();

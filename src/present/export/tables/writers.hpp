@@ -6,10 +6,10 @@
 
 namespace taskscope::exporting {
 
-void write_csv(const Job& job, const DataTable& table, Output& output);
+void write_csv(const ExportContext& context, const DataTable& table, Output& output);
 // Creates the directory, with NAME.csv for each table.
-void write_csv_directory(const Job& job, const std::filesystem::path& directory);
+void write_csv_directory(const ExportContext& context, const std::filesystem::path& directory);
 
-void write_sqlite(const Job& job, const std::filesystem::path& file);
+void write_sqlite(const ExportContext& context, const std::filesystem::path& file);
 
 }  // namespace taskscope::exporting

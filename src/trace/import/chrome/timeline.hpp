@@ -88,7 +88,7 @@ struct Timeline {
     std::string place_of(std::uint64_t event) const { return fmt::format("{}, event {}", path, event); }
 };
 
-// Turns the marks of each track into slices, and sorts these, outermost first.
+// Exclusions the marks of each track into slices, and sorts these, outermost first.
 void pair_marks(Timeline& timeline, Draft& draft);
 
 // Moves everything into the draft.

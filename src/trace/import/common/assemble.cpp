@@ -166,10 +166,10 @@ private:
         sort_by(lane.receives, posted);
         lane.sends.consume([&](const MessageEnd& end) { facts.sends.push_back(shifted_request(end)); });
         lane.receives.consume([&](const MessageEnd& end) { facts.receives.push_back(shifted_request(end)); });
-        lane.collectives.consume([&](const NamedCollective& named) {
+        for (const NamedCollective& named : std::exchange(lane.collectives, {})) {
             facts.collectives.push_back(shifted_request(named.collective));
             facts.collectives.back().name = label(named.name);
-        });
+        }
     }
 
     void add_piece(const Run& run, ThreadBuilder& builder) {
@@ -294,17 +294,6 @@ void settle_submissions(Draft& draft) {
     draft.unobserved.submitters = "the trace does not say which thread submitted each task, or when it waited";
 }
 
-void make_room_for_tables(const Draft& draft) {
-    constexpr std::size_t kBytesPerTask = 256;
-    constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
-    std::size_t bytes = draft.links.size() * sizeof(Message);
-    for (const ProcessDraft& process : draft.processes) {
-        bytes += process.tasks.size() * kBytesPerTask + process.samples.size() * sizeof(CounterSample);
-        for (const Lane& lane : process.lanes) bytes += lane.regions.size() * sizeof(Region);
-    }
-    set_pages_aside(std::min(bytes + bytes / 16, kMaxBytes));
-}
-
 // Fills `trace.processes`, by rank.
 void add_processes(Draft& draft, Trace& trace) {
     Interval extent = kNoExtent;
@@ -321,7 +310,6 @@ void add_processes(Draft& draft, Trace& trace) {
     std::vector<std::uint32_t> order(draft.processes.size());
     std::iota(order.begin(), order.end(), 0);
     sort_by(order, [&](std::uint32_t index) { return draft.processes[index].description.rank; });
-    make_room_for_tables(draft);
     LabelMap labels(draft);
     double total_ns = 0;
     trace.processes.reserve(order.size());

@@ -61,7 +61,7 @@ struct Lane {
     Pile<State> states;
     Pile<MessageEnd> sends;
     Pile<MessageEnd> receives;
-    Pile<NamedCollective> collectives;
+    BigVector<NamedCollective> collectives;
 };
 
 struct DraftTask {

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/masking.hpp"
+#include "base/number.hpp"
 #include "inproc/wire/frame.hpp"
 
 namespace taskscope::native {
@@ -17,7 +18,7 @@ ActivityReader::ActivityReader(std::string path) : path_(std::move(path)) {
     if (!fs::is_directory(path_, error)) processes_.emplace(path_, Followed{Follower(path_)});
 }
 
-std::vector<live::Activity> ActivityReader::read() {
+std::vector<Activity> ActivityReader::read() {
     std::error_code error;
     for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
          entry.increment(error)) {
@@ -26,20 +27,20 @@ std::vector<live::Activity> ActivityReader::read() {
                            entry->file_size(gone) > sizeof(wire::FileHeader) && !gone;
         if (begun) processes_.try_emplace(entry->path(), Followed{Follower(entry->path())});
     }
-    std::vector<live::Activity> activities;
+    std::vector<Activity> activities;
     activities.reserve(processes_.size());
     for (auto& [file, process] : processes_) activities.push_back(process.read());
     return activities;
 }
 
-live::Activity ActivityReader::Followed::read() {
+Activity ActivityReader::Followed::read() {
     const live::Statistics& statistics = follower.update();
     const Ns now_ns = std::max(follower.elapsed_ns(), seen_until_ns);
-    live::Activity activity{masked_command(follower.property("command")),
-                            follower.property("host"),
-                            follower.pid(),
-                            follower.ended(),
-                            {std::exchange(seen_until_ns, now_ns), now_ns}};
+    Activity activity{masked_command(follower.property("command")),
+                      follower.property("host"),
+                      follower.pid(),
+                      follower.ended(),
+                      {std::exchange(seen_until_ns, now_ns), now_ns}};
     for (const auto& [stream, now] : statistics.workers) {
         const live::WorkerTotals before = std::exchange(workers[stream], now);
         const Ns total_ns = follower.span_ns(std::max(before.end_tick, now.begin_tick), now.end_tick);
@@ -52,16 +53,16 @@ live::Activity ActivityReader::Followed::read() {
     std::stable_sort(activity.workers.begin(), activity.workers.end(),
                      [](const auto& a, const auto& b) { return a.id < b.id; });
 
-    std::map<std::string, live::Activity::Kernel> sums;
+    std::map<std::string, Activity::Kernel> sums;
     for (const auto& [key, totals] : statistics.names) {
         if (key.first != live::Subject::Kernel) continue;
-        live::Activity::Kernel& sum = sums[follower.name(key.second)];
+        Activity::Kernel& sum = sums[follower.name(key.second)];
         sum.all_calls += totals.durations.count();
         sum.total_ns += totals.durations.total_ns();
         if (totals.known_flops()) sum.flops = sum.flops.value_or(0) + *totals.flops;
     }
     for (const auto& [name, now] : sums) {
-        const live::Activity::Kernel before = std::exchange(kernels[name], now);
+        const Activity::Kernel before = std::exchange(kernels[name], now);
         activity.kernels.push_back({name, now.all_calls - before.all_calls, now.all_calls,
                                     now.total_ns - before.total_ns,
                                     now.flops ? std::optional(*now.flops - before.flops.value_or(0)) : std::nullopt});
@@ -69,6 +70,11 @@ live::Activity ActivityReader::Followed::read() {
     std::stable_sort(activity.kernels.begin(), activity.kernels.end(),
                      [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
     activity.warning = follower.warning();
+    activity.rank = parse_number<int>(follower.property("rank"));
+    if (const std::optional<live::OpenCall> call = follower.open_call(); call && !follower.ended()) {
+        activity.blocked = {follower.name(call->name), call->site != 0 ? follower.name(call->site) : "", call->peer,
+                            call->tag, follower.time_ns(call->since)};
+    }
     return activity;
 }
 

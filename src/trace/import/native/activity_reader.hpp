@@ -1,7 +1,7 @@
 // Looks at the processes of a trace that is being written, again and again.
 #pragma once
 
-#include "record/live/activity.hpp"
+#include "trace/import/native/activity.hpp"
 #include "trace/import/native/follower.hpp"
 
 namespace taskscope::native {
@@ -12,16 +12,16 @@ public:
     explicit ActivityReader(std::string path);
 
     // For each process that has started, what it did since the last call.
-    std::vector<live::Activity> read();
+    std::vector<Activity> read();
 
 private:
     struct Followed {
         Follower follower;
         Ns seen_until_ns = 0;
         std::map<std::uint32_t, live::WorkerTotals> workers;
-        std::map<std::string, live::Activity::Kernel> kernels;
+        std::map<std::string, Activity::Kernel> kernels;
 
-        live::Activity read();
+        Activity read();
     };
 
     std::string path_;

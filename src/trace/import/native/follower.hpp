@@ -19,6 +19,8 @@ public:
     std::string property(const std::string& key) const;
     // What is missing from the totals, or "".
     std::string warning() const;
+    std::optional<live::OpenCall> open_call() const { return tally_.open_call(); }
+    Ns time_ns(wire::Tick tick) const { return span_ns(origin_, tick); }
     int pid() const { return pid_; }
     bool ended() const { return ended_; }
     Ns span_ns(wire::Tick from, wire::Tick to) const {

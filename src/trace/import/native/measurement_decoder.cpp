@@ -47,12 +47,12 @@ bool MeasurementDecoder::apply(const wire::Record& record) {
         case RecordType::MonitorRun: add_monitor_run(fields); return true;
         case RecordType::TaskEvents: add_task_events(fields); return true;
         case RecordType::Extension:
-        case RecordType::TimedExtension: add_fold(record); return true;
+        case RecordType::TimedExtension: return extend(record);
         default: return false;
     }
 }
 
-void MeasurementDecoder::add_fold(const wire::Record& record) {
+bool MeasurementDecoder::extend(const wire::Record& record) {
     if (const auto calls = wire::extension<wire::FoldedCalls>(record); calls && calls->count > 0) {
         const std::uint64_t count = std::min<std::uint64_t>(calls->count, UINT32_MAX);
         const auto ticks = static_cast<wire::Tick>(calls->ticks > 0 && calls->ticks < 1e15 ? calls->ticks : 0);
@@ -70,7 +70,12 @@ void MeasurementDecoder::add_fold(const wire::Record& record) {
         folded_events_ += fold->timed_records;
     } else if (const auto team = wire::extension<wire::FoldedTeam>(record); team && team->executions > 1) {
         builder_.fold_team(team->executions);
+    } else if (record.is(wire::ExtensionKind::IterationBegin) && record.payload.size() >= 3) {
+        builder_.begin_iteration(static_cast<std::int64_t>(record.wide(1)));
+    } else {
+        return false;
     }
+    return true;
 }
 
 // In reads of the clock, as docs/benchmarks.md measures them: an event takes one, and a quarter more in its adapter.

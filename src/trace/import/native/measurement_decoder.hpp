@@ -23,7 +23,7 @@ public:
     Ns recording_ns(std::uint64_t logged_events) const;
 
 private:
-    void add_fold(const wire::Record& record);
+    bool extend(const wire::Record& record);
     void apply_marks();
     void mark(const wire::Record& record);
     void add_payload(const wire::Record& record);

@@ -19,7 +19,9 @@ public:
     MessageDecoder(const wire::Record& record, const Metadata& metadata, ThreadBuilder& builder)
         : fields_(record.payload), metadata_(metadata), builder_(builder), facts_(builder.facts().communication) {}
 
-    void decode(wire::RecordType type) {
+    void decode(const wire::Record& record) {
+        const wire::RecordType type = record.type;
+        if (type == wire::RecordType::Extension) return extend(static_cast<wire::ExtensionKind>(fields_.word()));
         if (type == message::kCallBegin || type == message::kEarlierCallBegin) return begin_call(!wire::is_timed(type));
         if (type == message::kCallEnd || type == message::kEarlierCallEnd) return end_call(!wire::is_timed(type));
         if (type == message::kSend) return send();
@@ -50,7 +52,20 @@ private:
                        facts_.sends.size(),       facts_.receives.size(),
                        facts_.collectives.size(), facts_.halves.size()};
         builder_.begin_state(joins ? StateKind::Joining : StateKind::Communicating);
+        builder_.place_state(name);
         builder_.begin_region(name);
+    }
+
+    void extend(wire::ExtensionKind kind) {
+        if (kind == wire::ExtensionKind::CallSite && facts_.call) {
+            builder_.place_state(facts_.call->site = metadata_.label(fields_.word()));
+        } else if (kind == wire::ExtensionKind::Awaited && facts_.call) {
+            facts_.call->peer = rank_from(fields_.word());
+            facts_.call->tag = static_cast<std::int32_t>(fields_.word());
+        } else if (kind == wire::ExtensionKind::Sources && !facts_.collectives.empty()) {
+            for (const wire::Word source : fields_.rest())
+                facts_.collectives.back().sources.push_back(rank_from(source));
+        }
     }
 
     void end_call(bool earlier) {
@@ -91,7 +106,7 @@ private:
             facts_.halves.push_back(
                 {id, Half::Kind::Posted, list, static_cast<std::uint32_t>(rows.size()), posted_ns()});
         }
-        rows.push_back(request);
+        rows.push_back(std::move(request));
     }
 
     void complete(std::uint64_t id, List list, std::size_t row) {
@@ -130,7 +145,7 @@ private:
         const std::uint64_t id = fields_.wide();
         Collective entry{{posted_ns()}, fields_.wide(), fields_.wide(), fields_.word()};
         const wire::Word pattern = fields_.word();
-        entry.pattern = pattern <= TASKSCOPE_PATTERN_TO_ROOT ? static_cast<Pattern>(pattern) : Pattern::Unknown;
+        entry.pattern = pattern <= TASKSCOPE_PATTERN_LISTED ? static_cast<Pattern>(pattern) : Pattern::Unknown;
         entry.root = rank_from(fields_.word());
         entry.name = facts_.call ? facts_.call->name : LabelId(0);
         post(id, entry, List::Collectives, facts_.collectives);
@@ -164,7 +179,7 @@ private:
 
 void decode_message_record(const wire::Record& record, const Metadata& metadata, const TaskNumbering& /*numbering*/,
                            ThreadBuilder& builder) {
-    MessageDecoder(record, metadata, builder).decode(record.type);
+    MessageDecoder(record, metadata, builder).decode(record);
 }
 
 }  // namespace taskscope::native

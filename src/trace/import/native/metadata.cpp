@@ -46,6 +46,9 @@ public:
         describe();
         builder_.reserve_labels(names_.size());
         result_.labels.reserve(names_.size());
+        std::vector<NameDescription*> located;
+        for (auto& [id, name] : code_) located.push_back(&name);
+        symbols::tell_files_apart(located);
         for (wire::Word id = 0; id < names_.size(); ++id) {
             NameDescription name = code_.contains(id) ? std::move(code_[id]) : NameDescription();
             name.text = names_[id];
@@ -170,6 +173,40 @@ private:
         if (key == "damage") result_.damage = value;
     }
 
+    // A suspension shows as a stretch between two pairs with far more ticks than its time accounts for.
+    void fit_rate(Clock& clock) const {
+        constexpr double kShortestSuspensionNs = 100e6;
+        std::vector<std::pair<Pair, Pair>> stretches;  // where each starts, and its lengths
+        std::vector<double> rates;
+        for (std::size_t i = 1; i < pairs_.size(); ++i) {
+            const Pair& from = pairs_[i - 1];
+            if (pairs_[i].tick <= from.tick || pairs_[i].monotonic_ns <= from.monotonic_ns) continue;
+            const Pair length{pairs_[i].tick - from.tick, pairs_[i].monotonic_ns - from.monotonic_ns};
+            stretches.emplace_back(from, length);
+            rates.push_back(ratio(length.monotonic_ns, length.tick));
+        }
+        std::sort(rates.begin(), rates.end());
+        const double usual_rate = rates.empty() ? 0 : rates[rates.size() / 2];
+        const auto is_suspended = [&](const Pair& length) {
+            const auto awake_ns = static_cast<double>(length.monotonic_ns);
+            return static_cast<double>(length.tick) * usual_rate > 1.05 * awake_ns + kShortestSuspensionNs;
+        };
+        Pair awake{pairs_.back().tick - pairs_.front().tick, pairs_.back().monotonic_ns - pairs_.front().monotonic_ns};
+        for (const auto& [from, length] : stretches) {
+            if (is_suspended(length) && length.tick < awake.tick && length.monotonic_ns < awake.monotonic_ns)
+                awake = {awake.tick - length.tick, awake.monotonic_ns - length.monotonic_ns};
+        }
+        clock.ns_per_tick = ratio(awake.monotonic_ns, awake.tick);
+        wire::Tick lost = 0;
+        for (const auto& [from, length] : stretches) {
+            const double awake_ticks = static_cast<double>(length.monotonic_ns) / clock.ns_per_tick;
+            if (is_suspended(length) && awake_ticks < static_cast<double>(length.tick) &&
+                from.tick + length.tick / 2 > clock.origin)
+                clock.suspensions.emplace_back(from.tick + length.tick / 2,
+                                               lost += length.tick - static_cast<wire::Tick>(awake_ticks));
+        }
+    }
+
     void calibrate() {
         if (pairs_.size() < 2 || pairs_.back().tick <= pairs_.front().tick ||
             pairs_.back().monotonic_ns <= pairs_.front().monotonic_ns) {
@@ -179,7 +216,7 @@ private:
         }
         const Pair& first = pairs_.front();
         Clock& clock = result_.clock;
-        clock.ns_per_tick = ratio(pairs_.back().monotonic_ns - first.monotonic_ns, pairs_.back().tick - first.tick);
+        fit_rate(clock);
         const Ns first_pair_ns = static_cast<Ns>(std::min<std::uint64_t>(first.monotonic_ns, INT64_MAX / 2));
         process_.origin_ns = clock.origin >= first.tick ? first_pair_ns + clock.span_ns(clock.origin - first.tick)
                                                         : first_pair_ns - clock.span_ns(first.tick - clock.origin);

@@ -11,11 +11,21 @@ namespace taskscope::native {
 struct Clock {
     wire::Tick origin = 0;
     double ns_per_tick = 1;
+    Ns skipped_ns = 0;  // before the piece of the run that is being read
+    // The counter may run on while the machine is suspended, and the system's clock does not. Each entry has a tick
+    // from within a suspension, and all the ticks lost so far.
+    std::vector<std::pair<wire::Tick, wire::Tick>> suspensions;
 
     Ns span_ns(wire::Tick ticks) const {
         return static_cast<Ns>(std::min(static_cast<double>(ticks) * ns_per_tick, kLatestNs));
     }
-    Ns time_ns(wire::Tick tick) const { return tick > origin ? span_ns(tick - origin) : 0; }
+    // Negative before the piece.
+    Ns signed_time_ns(wire::Tick tick) const {
+        wire::Tick start = origin;
+        for (const auto& [within, lost] : suspensions) start = tick > within ? origin + lost : start;
+        return (tick > start ? span_ns(tick - start) : 0) - skipped_ns;
+    }
+    Ns time_ns(wire::Tick tick) const { return std::max<Ns>(0, signed_time_ns(tick)); }
 
 private:
     // Three years: far enough for any run, and near enough that sums over threads stay in 64 bits.

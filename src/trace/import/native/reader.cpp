@@ -78,19 +78,29 @@ std::vector<std::string> trace_files_in(const fs::path& directory, std::error_co
 
 struct ListedProcess {
     Process process;
-    std::size_t record_bytes = 0;
     std::size_t summary_bytes = 0;
     std::string failure;
 };
 
+constexpr std::string_view kWaysToLess =
+    "`taskscope summary --statistics-only` reads any size, and `run` records less with --max-size, --skip or --paused";
+
 // What a summary takes at its peak, by measurement: of a trace that is mostly regions or one that is tasks, and for the
 // names.
-std::size_t estimate_summary_bytes(std::size_t record_bytes, std::size_t definition_bytes, std::size_t tasks) {
-    constexpr std::size_t kPerRecordByte = 2;
+std::size_t estimate_summary_bytes(std::span<const StreamPart> parts, std::size_t definition_bytes, std::size_t tasks) {
+    constexpr std::size_t kPerRecordByte = 4;
     constexpr std::size_t kPerTask = 85;
-    constexpr std::size_t kPerDefinitionByte = 4;
-    return std::max(kPerRecordByte * record_bytes, record_bytes + kPerTask * tasks) +
-           kPerDefinitionByte * definition_bytes;
+    constexpr std::size_t kPerDefinitionByte = 6;
+    std::size_t record_bytes = 0;
+    for (const StreamPart& part : parts) {
+        for (const Frame& frame : part.frames) record_bytes += frame.header.raw_bytes;
+    }
+    return kPerRecordByte * record_bytes + kPerTask * tasks + kPerDefinitionByte * definition_bytes;
+}
+
+bool fits(std::size_t bytes) {
+    constexpr std::size_t kAlwaysFits = std::size_t{32} << 20;
+    return bytes <= kAlwaysFits || bytes <= usable_memory_bytes();
 }
 
 ListedProcess list_process(const std::string& path) {
@@ -100,12 +110,11 @@ ListedProcess list_process(const std::string& path) {
         std::size_t definition_bytes = 0;
         for (const auto& [stream, frames] : file.streams()) {
             for (const Frame& frame : frames) {
-                listed.record_bytes += frame.header.raw_bytes;
                 if (stream == wire::kDefinitionStream) definition_bytes += frame.header.raw_bytes;
             }
         }
-        listed.summary_bytes =
-            estimate_summary_bytes(listed.record_bytes, definition_bytes, TaskNumbering(file).task_count());
+        const std::vector<StreamPart> parts = whole_streams(file);
+        listed.summary_bytes = estimate_summary_bytes(parts, definition_bytes, TaskNumbering(parts).task_count());
         return listed;
     } catch (const InputError& failure) {
         return {.failure = failure.what()};
@@ -136,17 +145,14 @@ void name_missing_ranks(Trace& trace) {
 }
 
 void check_room(const Listing& listing, const std::vector<std::size_t>& chosen) {
-    std::size_t needed = 0;
-    for (std::size_t i = 0; i < listing.summary_bytes.size(); ++i)
-        needed += is_chosen(chosen, i) ? listing.summary_bytes[i] : 0;
-    constexpr std::size_t kAlwaysFits = std::size_t{32} << 20;
-    if (needed <= kAlwaysFits || needed <= usable_memory_bytes()) return;
+    const std::size_t needed = listing.summary_bytes_of(chosen);
+    if (fits(needed)) return;
     const bool several = (chosen.empty() ? listing.summary_bytes.size() : chosen.size()) > 1;
-    throw InputError(
-        "{} needs about {} of memory, and {} can be had here; {}`taskscope summary --statistics-only` reads any size, "
-        "and `run` records less with --max-size, --skip or --paused",
-        listing.trace.path, format_bytes(needed), format_bytes(usable_memory_bytes()),
-        several ? "choose some ranks, as in --process 0-7, or `summary --rank-by-rank`; " : "");
+    throw InputError("{} needs about {} of memory, and {} can be had here; {}; {}", listing.trace.path,
+                     format_bytes(needed), format_bytes(usable_memory_bytes()),
+                     several ? "choose some ranks, as in --process 0-7, or `summary --rank-by-rank`"
+                             : "choose a --phase, or a time with --from and --to",
+                     kWaysToLess);
 }
 
 Process read_totals_of(const std::string& path) {
@@ -168,23 +174,33 @@ Process read_totals_of(const std::string& path) {
 
 Process read_process(const std::string& path) {
     const FrameFile file(path);
+    return read_stretch(file, path, {whole_streams(file)});
+}
+
+Process read_stretch(const FrameFile& file, const std::string& path, const Stretch& stretch) {
+    const TaskNumbering numbering(stretch.parts);
+    if (const std::size_t needed = estimate_summary_bytes(stretch.parts, 0, numbering.task_count()); !fits(needed)) {
+        throw InputError(
+            "{} has a stretch that must be read at once and needs about {} of memory, and {} can be had here; {}", path,
+            format_bytes(needed), format_bytes(usable_memory_bytes()), kWaysToLess);
+    }
     ProcessBuilder builder;
     builder.process().file = path;
-    const Metadata metadata = read_metadata(file, builder);
-    const TaskNumbering numbering(file);
+    Metadata metadata = read_metadata(file, builder);
+    builder.process().origin_ns += builder.process().earlier.time_ns = metadata.clock.skipped_ns = stretch.begin_ns;
     builder.add_tasks(numbering.task_count());
-    std::vector<std::uint32_t> streams;
-    std::vector<ThreadBuilder*> threads;
-    for (const auto& [stream, frames] : file.streams()) {
-        if (!is_thread_stream(stream)) continue;
-        streams.push_back(stream);
-        threads.push_back(&builder.add_thread());
-    }
+    std::vector<ThreadBuilder*> threads(stretch.parts.size());
+    std::generate(threads.begin(), threads.end(), [&] { return &builder.add_thread(); });
     std::vector<DecodedThread> decoded(threads.size());
-    const ThreadSource source{file, path, metadata, numbering};
-    parallel_for(threads.size(), [&](std::size_t i) { decoded[i] = decode_thread(source, streams[i], *threads[i]); });
+    const ThreadSource source{file, path, metadata, numbering, stretch.after, stretch.until};
+    parallel_for(threads.size(),
+                 [&](std::size_t i) { decoded[i] = decode_thread(source, stretch.parts[i], *threads[i]); });
+    if (stretch.until) {
+        for (ThreadBuilder* thread : threads) thread->interrupt_regions(metadata.clock.time_ns(*stretch.until));
+        return builder.finish(metadata.clock.time_ns(*stretch.until));
+    }
 
-    const Ns end_ns = metadata.ending ? metadata.ending->time_ns : 0;
+    const Ns end_ns = metadata.ending ? metadata.ending->time_ns - stretch.begin_ns : 0;
     const std::string missing = why_tails_are_missing(file, metadata, decoded);
     if (!missing.empty()) doubt_open_threads(threads, decoded, end_ns, missing);
     Process process = builder.finish(end_ns);
@@ -198,9 +214,9 @@ Process read_process(const std::string& path) {
     return process;
 }
 
-std::size_t Listing::record_bytes_of(const std::vector<std::size_t>& chosen) const {
+std::size_t Listing::summary_bytes_of(const std::vector<std::size_t>& chosen) const {
     std::size_t total = 0;
-    for (std::size_t i = 0; i < record_bytes.size(); ++i) total += is_chosen(chosen, i) ? record_bytes[i] : 0;
+    for (std::size_t i = 0; i < summary_bytes.size(); ++i) total += is_chosen(chosen, i) ? summary_bytes[i] : 0;
     return total;
 }
 
@@ -217,10 +233,10 @@ Listing list_trace(const std::string& path) {
         return std::tie(a.process.rank, a.process.origin_ns) < std::tie(b.process.rank, b.process.origin_ns);
     });
     Listing listing{{path}};
-    for (auto& [process, record_bytes, summary_bytes, failure] : listed) {
+    for (auto& [process, summary_bytes, failure] : listed) {
         if (failure.empty()) {
             listing.trace.processes.push_back(std::move(process));
-            listing.record_bytes.push_back(record_bytes);
+
             listing.summary_bytes.push_back(summary_bytes);
         } else {
             listing.trace.unreadable_files.push_back(failure);

@@ -11,11 +11,11 @@ Process read_process(const std::string& path);
 // A trace's processes in their order, with what their launchers say of them and no tables.
 struct Listing {
     Trace trace;
-    std::vector<std::size_t> record_bytes;   // of each, uncompressed
+
     std::vector<std::size_t> summary_bytes;  // the memory that each is expected to need
 
     // `chosen` has indexes, or is empty for all.
-    std::size_t record_bytes_of(const std::vector<std::size_t>& chosen) const;
+    std::size_t summary_bytes_of(const std::vector<std::size_t>& chosen) const;
 };
 
 // Both take a trace directory, or one file of one, and throw InputError.

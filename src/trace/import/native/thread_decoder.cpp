@@ -24,16 +24,6 @@ Enum known_or(wire::Word value, Enum last_known, Enum otherwise) {
     return value <= static_cast<wire::Word>(last_known) ? static_cast<Enum>(value) : otherwise;
 }
 
-ThreadUsage read_usage(wire::FieldReader fields) {
-    ThreadUsage usage{fields.word(), std::max(static_cast<Ns>(fields.wide()), kUnobserved),
-                      std::max(static_cast<Ns>(fields.wide()), kUnobserved)};
-    const std::span<const wire::Word> mask = fields.rest();
-    for (std::uint32_t cpu = 0; cpu < mask.size() * 32; ++cpu) {
-        if ((mask[cpu / 32] >> cpu % 32 & 1) != 0) usage.allowed_cpus.push_back(cpu);
-    }
-    return usage;
-}
-
 class ThreadDecoder {
 public:
     ThreadDecoder(const ThreadSource& source, std::uint32_t stream, ThreadBuilder& builder)
@@ -47,8 +37,9 @@ public:
         if (metadata_.selective) builder.expect_unrecorded_tasks();
     }
 
-    DecodedThread decode() {
-        const std::vector<Frame>& frames = source_.file.streams().at(stream_);
+    DecodedThread decode(const StreamPart& part) {
+        const std::span<const Frame> frames = part.frames;
+        if (source_.after) resume(part);
         reserve_for(frames);
         FrameDecoder decoder(source_.file);
         FrameBatch current;
@@ -65,18 +56,26 @@ public:
                 break;
             }
             // A free core prepares the next batch meanwhile: often one thread has made most of the records.
-            in_parallel(apply, [&, growing = ends_of_growing_lists()] {
-                next.unpack(rest, decoder);
-                for (void* end : growing) prepare_pages(end);
-            });
+            in_parallel(apply, [&] { next.unpack(rest, decoder); });
         }
         facts_.health.recording_ns = measurements_.recording_ns(timed_records_);
         return result_;
     }
 
 private:
+    void resume(const StreamPart& part) {
+        skipping_ = true;
+        offset_words_ = part.frames.front().header.offset_words;
+        for (const auto& [type, argument, tick, payload] : part.prelude) {
+            const wire::Record record{type, argument, payload};
+            wire::is_timed(type) ? apply_timed(record, 0) : apply_untimed(record);
+            if (type == RecordType::RegionBegin || type == RecordType::CallBegin)
+                facts_.thread.regions.back().interval.begin_ns = metadata_.clock.signed_time_ns(tick);
+        }
+    }
+
     // Room that stays untouched costs nothing, and growing costs a copy.
-    void reserve_for(const std::vector<Frame>& frames) {
+    void reserve_for(std::span<const Frame> frames) {
         std::size_t words = 0;
         for (const Frame& frame : frames) words += frame.header.raw_bytes / sizeof(wire::Word);
         if (frames.size() < 4) return;
@@ -86,21 +85,6 @@ private:
         facts_.readied.reserve(words / 3);
         facts_.attributes.reserve(words / 3);
         facts_.thread.regions.reserve(words / 8);
-    }
-
-    // Of the large ones.
-    std::vector<void*> ends_of_growing_lists() {
-        std::vector<void*> ends;
-        const auto note = [&](auto& list) {
-            constexpr std::size_t kLargeBytes = std::size_t{8} << 20;
-            const std::size_t least = kLargeBytes / sizeof *list.data();
-            if (list.size() > least && list.capacity() - list.size() > least) ends.push_back(list.data() + list.size());
-        };
-        StrandTable& strands = facts_.strands;
-        std::apply([&](auto&... lists) { (note(lists), ...); },
-                   std::tie(strands.begin_ns.plain(), strands.end_ns.plain(), strands.next.plain(), strands.task,
-                            facts_.accesses, facts_.readied));
-        return ends;
     }
 
     void apply_frame(const Frame& frame, std::span<const wire::Word> words) {
@@ -130,6 +114,11 @@ private:
         wire::RecordCursor cursor(words, header.first_tick);
         for (wire::Record record; cursor.next(record);) {
             if (wire::creates_task(record.type) && new_tasks_.empty()) return false;
+            if (finished_ || (finished_ = cursor.tick() > until_)) return true;
+            if (skipping_ && (skipping_ = cursor.tick() <= source_.after.value_or(0))) {
+                if (wire::creates_task(record.type)) take_new_task();
+                continue;
+            }
             if (wire::is_timed(record.type)) {
                 apply_timed(record, metadata_.clock.time_ns(cursor.tick()));
             } else {
@@ -262,14 +251,34 @@ private:
     std::uint64_t offset_words_ = 0;
     std::uint64_t next_id_ = 0;
     std::uint64_t timed_records_ = 0;
+    wire::Tick until_ = source_.until.value_or(UINT64_MAX);
+    bool skipping_ = false;
+    bool finished_ = false;
     DecodedThread result_;
 };
 
 }  // namespace
 
-TaskNumbering::TaskNumbering(const FrameFile& file) {
+ThreadUsage read_usage(wire::FieldReader fields) {
+    ThreadUsage usage{fields.word(), std::max(static_cast<Ns>(fields.wide()), kUnobserved),
+                      std::max(static_cast<Ns>(fields.wide()), kUnobserved)};
+    const std::span<const wire::Word> mask = fields.rest();
+    for (std::uint32_t cpu = 0; cpu < mask.size() * 32; ++cpu) {
+        if ((mask[cpu / 32] >> cpu % 32 & 1) != 0) usage.allowed_cpus.push_back(cpu);
+    }
+    return usage;
+}
+
+std::vector<StreamPart> whole_streams(const FrameFile& file) {
+    std::vector<StreamPart> parts;
     for (const auto& [stream, frames] : file.streams()) {
-        if (!is_thread_stream(stream)) continue;
+        if (is_thread_stream(stream)) parts.push_back({stream, frames});
+    }
+    return parts;
+}
+
+TaskNumbering::TaskNumbering(std::span<const StreamPart> parts) {
+    for (const auto& [stream, frames, prelude] : parts) {
         std::uint64_t offset_words = 0;
         for (const auto& [header, payload_offset] : frames) {
             if (header.offset_words < offset_words) continue;
@@ -284,8 +293,8 @@ TaskNumbering::TaskNumbering(const FrameFile& file) {
     }
 }
 
-DecodedThread decode_thread(const ThreadSource& source, std::uint32_t stream, ThreadBuilder& builder) {
-    return ThreadDecoder(source, stream, builder).decode();
+DecodedThread decode_thread(const ThreadSource& source, const StreamPart& part, ThreadBuilder& builder) {
+    return ThreadDecoder(source, part.stream, builder).decode(part);
 }
 
 }  // namespace taskscope::native

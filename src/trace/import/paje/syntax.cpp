@@ -141,7 +141,7 @@ void EventReader::end_definition() {
         }
     }
     if (position_of(Name) == EventDefinition::kAbsent)
-        position_of(Name) = position_of(definition.verb == Verb::DestroyContainer ? Container : Alias);
+        position_of(Name) = position_of(definition.verb == Verb::DestroyContainer ? Part::Container : Alias);
     definition_by_number_[std::exchange(open_number_, {})] = &definition;
     if (definition.verb == Verb::Unknown) return;
     // A definition that lacks a field is an error only if a line uses it.

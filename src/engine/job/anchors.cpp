@@ -1,11 +1,9 @@
-#include "engine/job/footings.hpp"
-
-#include "engine/analysis/observed_path.hpp"
+#include "engine/job/anchors.hpp"
 
 namespace taskscope {
 
 // A worker or the main thread releases a message's task only when its data was there already, and is not held up by it.
-Footings::Footings(const Process& process, const StrandGraph& graph) : process_(process), graph_(graph) {
+Anchors::Anchors(const Process& process, const StrandGraph& graph) : process_(process), graph_(graph) {
     const MessageWaits waits(process, graph);
     for (const auto& [strand, task] : process.releases) {
         if (!waits.holds_message(task)) continue;
@@ -16,23 +14,30 @@ Footings::Footings(const Process& process, const StrandGraph& graph) : process_(
     }
 }
 
-StrandId Footings::first_from(ThreadId thread, Ns time_ns) const {
+StrandId Anchors::first_from(ThreadId thread, Ns time_ns) const {
     return process_.threads[thread].strands.partition_point(
         [&](StrandId strand) { return process_.strands.begin_ns[strand] < time_ns; });
 }
 
-TaskId Footings::task_of(const Request& request) const {
+TaskId Anchors::task_of(const Request& request) const {
     const Ns under_way_ns = std::max(request.posted_ns, request.completed_ns);
     return request.task && graph_.ready_ns[graph_.start[request.task]] <= under_way_ns ? request.task : TaskId();
 }
 
-std::optional<StrandId> Footings::before_release(StrandId strand) const {
+std::optional<StrandId> Anchors::before_release(StrandId strand) const {
+    if (task_of_release_.empty()) return std::nullopt;
     const auto found = task_of_release_.find(strand.value);
     if (found == task_of_release_.end()) return std::nullopt;
     return graph_.blocking_strand(graph_.start[found->second]);
 }
 
-StrandId Footings::posted_after(const Request& request) const {
+Step Anchors::step_of(const Phases& phases, StrandId strand) const {
+    const Step step = taskscope::step_of(process_, phases, graph_, strand);
+    const std::optional<StrandId> before = before_release(strand);
+    return before ? Step{.interval = step.interval, .previous = *before, .kind = Step::Kind::Communication} : step;
+}
+
+StrandId Anchors::posted_after(const Request& request) const {
     const StrandTable& strands = process_.strands;
     if (const TaskId task = task_of(request)) {
         const StrandId blocker = graph_.blocking_strand(graph_.start[task]);
@@ -50,17 +55,17 @@ StrandId Footings::posted_after(const Request& request) const {
     return next - 1;
 }
 
-cluster::Footing Footings::of(const Request& request) const {
-    cluster::Footing footing{posted_after(request)};
+cluster::Anchor Anchors::of(const Request& request) const {
+    cluster::Anchor anchor{posted_after(request)};
     if (request.wait.duration_ns() > 0) {
         const StrandId next = first_from(request.waiter, request.wait.end_ns);
-        if (process_.threads[request.waiter].strands.contains(next)) footing.resumed = next;
+        if (process_.threads[request.waiter].strands.contains(next)) anchor.resumed = next;
     }
     if (const TaskId task = task_of(request)) {
         if (const auto found = release_of_task_.find(task.value); found != release_of_task_.end())
-            footing.released = found->second;
+            anchor.released = found->second;
     }
-    return footing;
+    return anchor;
 }
 
 }  // namespace taskscope

@@ -15,11 +15,12 @@ struct ExportOptions {
     bool edges = true;
 };
 
-class Job {
+class ExportContext {
 public:
     // Throws InputError if the edges are too many to write.
-    Job(const Summary& of, const ExportOptions& with);
+    ExportContext(const OpenTrace& opened, const Summary& of, const ExportOptions& with);
 
+    const OpenTrace& open;
     const Summary& summary;
     const ExportOptions options;
     const Contents contents;

@@ -2,22 +2,25 @@
 #pragma once
 
 #include "engine/analysis/message_waits.hpp"
-#include "trace/cluster/rendezvous.hpp"
+#include "engine/analysis/observed_path.hpp"
+#include "trace/cluster/message_matcher.hpp"
 
 namespace taskscope {
 
-class Footings {
+class Anchors {
 public:
-    Footings(const Process& process, const StrandGraph& graph);
+    Anchors(const Process& process, const StrandGraph& graph);
 
-    cluster::Footing of(const Request& request) const;
+    cluster::Anchor of(const Request& request) const;
 
     // The request's task, unless the order of events shows that it belongs to another request.
     TaskId task_of(const Request& request) const;
-    // What a strand in which a runtime's own thread released a message's task really followed; otherwise nothing.
-    std::optional<StrandId> before_release(StrandId strand) const;
+    // For the observed path.
+    Step step_of(const Phases& phases, StrandId strand) const;
 
 private:
+    // What a strand in which a runtime's own thread released a message's task really followed; otherwise nothing.
+    std::optional<StrandId> before_release(StrandId strand) const;
     StrandId posted_after(const Request& request) const;
     StrandId first_from(ThreadId thread, Ns time_ns) const;
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/time.hpp"
+#include "trace/model/communication.hpp"
 
-namespace taskscope::live {
+namespace taskscope::native {
 
 struct Activity {
     struct Worker {
@@ -35,6 +35,8 @@ struct Activity {
     std::vector<Worker> workers;
     std::vector<Kernel> kernels;  // longest first
     std::string warning;
+    std::optional<int> rank;
+    std::optional<BlockedCall> blocked;
 };
 
-}  // namespace taskscope::live
+}  // namespace taskscope::native

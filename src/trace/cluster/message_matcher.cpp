@@ -1,4 +1,4 @@
-#include "trace/cluster/rendezvous.hpp"
+#include "trace/cluster/message_matcher.hpp"
 
 #include "base/hash.hpp"
 
@@ -12,7 +12,7 @@ constexpr std::uint64_t kCollectivesPerBatch = 64;
 // MPI_Init and MPI_Finalize are collectives of no communicator.
 constexpr std::uint64_t kWholeJob = UINT64_MAX;
 
-Part part_of(const Process& process, const Request& request, const Rendezvous::Annotate& annotate) {
+Part part_of(const Process& process, const Request& request, const MessageMatcher::Annotate& annotate) {
     const Interval known =
         request.wait.duration_ns() > 0 ? request.wait : Interval{request.completed_ns, request.completed_ns};
     Part part{request.posted_ns, known, {}, request.outside};
@@ -29,7 +29,7 @@ std::vector<Collective> starts_and_ends(const Process& process) {
     std::vector<Collective> found;
     if (process.whole_duration_ns) return found;
     for (const ThreadId id : process.threads.ids()) {
-        for (const auto& [interval, kind] : process.threads[id].states) {
+        for (const auto& [interval, kind, site] : process.threads[id].states) {
             if (kind == StateKind::Joining)
                 found.push_back({{interval.begin_ns, interval.end_ns, interval, id, id}, kWholeJob});
         }
@@ -46,7 +46,7 @@ void put_all(Shuffle& shuffle, Table table, const std::map<std::uint64_t, std::v
 
 }  // namespace
 
-void Rendezvous::add(const Process& process, const Annotate& annotate) {
+void MessageMatcher::add(const Process& process, const Annotate& annotate) {
     const Communication& communication = process.communication;
     const std::int32_t rank = process.rank.value_or(kNoRank);
     for (const bool sends : {true, false}) {
@@ -70,7 +70,7 @@ void Rendezvous::add(const Process& process, const Annotate& annotate) {
     put_all(shuffle_, kCollectives, by_batch);
 }
 
-void Rendezvous::for_each_message(const VisitMessage& visit, const std::function<void()>& flush) {
+void MessageMatcher::for_each_message(const VisitMessage& visit, const std::function<void()>& flush) {
     shuffle_.for_each_id({kSends, kReceives}, [&](std::uint64_t receiver) {
         std::vector<MessagePart> sends = shuffle_.rows<MessagePart>({kSends, receiver});
         std::vector<MessagePart> receives = shuffle_.rows<MessagePart>({kReceives, receiver});
@@ -81,8 +81,8 @@ void Rendezvous::for_each_message(const VisitMessage& visit, const std::function
     });
 }
 
-void Rendezvous::for_each_collective(const std::function<void(std::span<const CollectivePart>)>& visit,
-                                     const std::function<void()>& flush) {
+void MessageMatcher::for_each_collective(const std::function<void(std::span<const CollectivePart>)>& visit,
+                                         const std::function<void()>& flush) {
     shuffle_.for_each_id({kCollectives}, [&](std::uint64_t batch) {
         std::vector<CollectivePart> parts = shuffle_.rows<CollectivePart>({kCollectives, batch});
         std::sort(parts.begin(), parts.end(), [](const CollectivePart& a, const CollectivePart& b) {

@@ -9,7 +9,7 @@
 namespace taskscope::cluster {
 
 // Where a request sits among its process's strands. Any may be none.
-struct Footing {
+struct Anchor {
     StrandId after;     // it was posted once this one had ended
     StrandId resumed;   // this one followed the call that waited for it
     StrandId released;  // in this one, a runtime's own thread handed its data on
@@ -19,7 +19,7 @@ struct Footing {
 struct Part {
     Ns posted_ns = 0;
     Interval wait;  // ends when it was known to be complete, or at kNever; empty if nothing was held up
-    Footing footing;
+    Anchor anchor;
     bool outside = false;
 };
 
@@ -36,7 +36,7 @@ struct CollectivePart : Part {
     Pattern pattern = Pattern::Unknown;
 };
 
-class Rendezvous {
+class MessageMatcher {
 public:
     // Tables of the shuffle from this one on are free for others.
     static constexpr std::uint64_t kFirstFreeTable = 3;
@@ -47,7 +47,7 @@ public:
     using VisitMessage =
         std::function<void(std::int32_t receiver, const MessagePart* send, const MessagePart* receive)>;
 
-    explicit Rendezvous(Shuffle& shuffle) : shuffle_(shuffle) {}
+    explicit MessageMatcher(Shuffle& shuffle) : shuffle_(shuffle) {}
 
     // The process must be a rank, and the shuffle must deliver before anything is visited.
     void add(const Process& process, const Annotate& annotate = {});

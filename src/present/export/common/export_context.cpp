@@ -1,4 +1,4 @@
-#include "present/export/common/job.hpp"
+#include "present/export/common/export_context.hpp"
 
 #include "base/text.hpp"
 #include "present/timeline/palette.hpp"
@@ -12,12 +12,17 @@ constexpr std::uint64_t kMaxEdgesPerTask = 8;
 
 }  // namespace
 
-Job::Job(const Summary& of, const ExportOptions& with)
-    : summary(of), options(with), contents(of.trace, of.message_edges) {
-    if (options.edges && summary.edges > std::max(kMaxDenseEdges, kMaxEdgesPerTask * summary.profile.tasks)) {
+ExportContext::ExportContext(const OpenTrace& opened, const Summary& of, const ExportOptions& with)
+    : open(opened),
+      summary(of),
+      options(with),
+      contents(of.trace, opened.graph() ? std::span(opened.graph()->message_edges) : std::span<const MessageEdge>()) {
+    if (options.edges &&
+        summary.edges.value_or(0) > std::max(kMaxDenseEdges, kMaxEdgesPerTask * summary.profile.tasks)) {
         throw InputError(
             "{} has {} edges, and an export takes at most {}, or {} a task; choose a window, or --no-edges",
-            summary.trace.path, format_count(summary.edges), format_count(kMaxDenseEdges), kMaxEdgesPerTask);
+            summary.trace.path, format_count(summary.edges.value_or(0)), format_count(kMaxDenseEdges),
+            kMaxEdgesPerTask);
     }
     const Legend legend(summary);
     for (const SliceName& name : contents.names) {
@@ -31,8 +36,8 @@ Job::Job(const Summary& of, const ExportOptions& with)
     }
 }
 
-std::string Job::signature() const {
-    const bool edges_known = options.edges && summary.knows_edges();
+std::string ExportContext::signature() const {
+    const bool edges_known = options.edges && summary.edges;
     return fmt::format("{}.{}", kSignature, edges_known ? "" : " Dependencies were not observed.");
 }
 
