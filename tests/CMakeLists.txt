@@ -14,6 +14,7 @@ taskscope_openmp_program(programs/openmp_constructs programs/openmp_constructs.c
 taskscope_openmp_program(programs/lifecycle programs/lifecycle.c)
 taskscope_starpu_program(programs/starpu_features programs/starpu_features.c)
 taskscope_program(programs/annotated programs/annotated.c taskscope_recorder Threads::Threads)
+taskscope_program(programs/succession programs/succession.c taskscope_recorder OpenMP::OpenMP_C Threads::Threads)
 taskscope_program(programs/chain programs/chain.f90 -fopenmp)
 target_compile_options(${last_program} PRIVATE -fopenmp)
 

@@ -31,13 +31,16 @@ int main(int argc, char** argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     const char* flaw = argc > 1 ? argv[1] : "late-sender";
+    int put_off_ms = 0; /* work that a rank does only after all its messages */
     for (int round = 0; round < kRounds; ++round) {
         if (strcmp(flaw, "late-sender") == 0) {
-            work(rank == 0 ? kWorkMs : kWorkMs / 6);
+            if (rank == 0) work(kWorkMs);
             send_or_receive(rank, ranks, 64);
+            put_off_ms += rank > 0 ? kWorkMs : 0;
         } else if (strcmp(flaw, "late-receiver") == 0) {
-            work(rank == 0 ? kWorkMs / 6 : kWorkMs);
+            if (rank > 0) work(kWorkMs);
             send_or_receive(rank, ranks, kLarge);
+            put_off_ms += rank == 0 ? kWorkMs : 0;
         } else if (strcmp(flaw, "rank-imbalance") == 0) {
             work(rank == ranks - 1 ? kWorkMs : kWorkMs / 6);
             agree();
@@ -49,6 +52,7 @@ int main(int argc, char** argv) {
             send_or_receive(rank, ranks, 64);
         }
     }
+    work(put_off_ms);
     MPI_Finalize();
     return 0;
 }

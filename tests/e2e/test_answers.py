@@ -140,7 +140,8 @@ def test_diff_splits_the_change(shell):
     assert diff["kernels"][0]["name"].startswith("gemm") and diff["kernels"][0]["change_ns"] < -50 * MS
     assert shell.taskscope("diff", "--same-graph", slow, fast).returncode == 0
     assert shell.taskscope("diff", "--same-graph", slow, other).returncode == 3
-    assert shell.ask("diff", slow, other)["warnings"] == ["the runs have 4 and 8 workers"]
+    workers, unmatched = shell.ask("diff", slow, other)["warnings"]
+    assert workers == "the runs have 4 and 8 workers" and unmatched.startswith("3 kernels ran on one side only")
 
 
 @pytest.mark.parametrize("a, b, status, verdict", [(2, 8, 0, "pass"), (8, 2, 3, "regression")])

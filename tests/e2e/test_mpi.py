@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE
+from jobs import both, launch, launch_team, record, traced
 from launchers import LAUNCHERS
 
 PROGRAMS = BUILD / "tests" / "mpi"
@@ -15,31 +16,6 @@ GENERATE = BUILD / "bench" / "ranks" / "generate"
 CHOLESKY = [STARPU_EXAMPLES.parent / "mpi" / "mpi_cholesky", "-size", 320, "-nblocks", 10]
 ONE_WORKER = {"STARPU_NCPU": 1, "STARPU_NOPENCL": 0, "STARPU_WORKERS_NOBIND": 1, "OPENBLAS_NUM_THREADS": 1}
 MS = 1_000_000
-
-both = pytest.mark.parametrize("family", LAUNCHERS)
-
-
-def launch(shell, family, *parts, **settings):
-    """Each part is a number of ranks and their command."""
-    words = [word for ranks, *command in parts for word in (":", "-np", ranks, *command)]
-    return shell.call(*LAUNCHERS[family], *words[1:], **settings)
-
-
-def launch_team(shell, family, size, *arguments):
-    """Both MPIs leak in plug-ins that they unload, where a sanitized build cannot tell their leaks from ours."""
-    return launch(shell, family, (size, TASKSCOPE, "summary", *arguments), LSAN_OPTIONS="detect_leaks=0")
-
-
-def traced(*command, options=("-o", "T")):
-    return [TASKSCOPE, "run", *options, "--", *command]
-
-
-def record(shell, family, ranks, *command, **settings):
-    done = launch(shell, family, (ranks, *traced(*command)), **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    done.summary = shell.ask("summary", "T")
-    done.job = done.summary["communication"]
-    return done
 
 
 def messages(family, mode):
@@ -281,7 +257,10 @@ def test_starpus_path_crosses_ranks_to_a_late_sender(shell, arguments):
     assert on_path_ns["produce"] == pytest.approx(kernels["produce"]["total_ns"]) and on_path_ns["consume"] > 0
     assert summary["graph"]["task_span_ns"] > kernels["produce"]["total_ns"]
     assert run.job["ranks"][1]["late_sender_ns"] > 300 * MS
-    assert "late-sender" in [finding["id"] for finding in summary["findings"]]
+    assert "rank-imbalance" in [finding["id"] for finding in summary["findings"]]
+    faster = shell.ask("predict", "T", "--speedup", "produce=2")
+    saved_ns = faster["observed_ns"] - faster["predicted_ns"]
+    assert saved_ns == pytest.approx(kernels["produce"]["total_ns"] / 2, rel=0.2)
     if not arguments:
         assert run.job["ranks"][1]["time"]["communication_ns"] > 300 * MS
         assert "for a message" in shell.ask("why", "T", "consume#1", "--process", 1)["verdict"]
@@ -334,16 +313,12 @@ def test_any_team_gives_the_same_summary(shell, family, hosts, selection):
     for size in (1, 2, 4):
         done = launch_team(shell, family, size, "T", "--json", *selection)
         assert done.returncode == 0 and json.loads(done.stdout) == alone, done.stderr
-    assert "it needs the whole graph" in alone["graph"]["unavailable"]
-    whole = shell.ask("summary", "T", *selection)
-    assert whole["graph"]["span_ns"] > 0
-    assert {**whole, "graph": None} == {**alone, "graph": None}
+    assert alone["graph"]["span_ns"] > 0 and shell.ask("summary", "T", *selection) == alone
 
 
 def test_rank_by_rank_agrees_on_a_real_run(shell):
     whole = record(shell, "openmpi", 2, *CHOLESKY, **ONE_WORKER).summary
-    alone = shell.ask("summary", "T", "--rank-by-rank")
-    assert {**whole, "graph": None, "edges": None} == {**alone, "graph": None}
+    assert shell.ask("summary", "T", "--rank-by-rank") == whole
 
 
 def test_a_team_reports_bad_input_once_and_ends(shell):

@@ -1,5 +1,6 @@
 foreach(family IN LISTS TASKSCOPE_MPI_FAMILIES)
     taskscope_program(messages-${family} messages.c taskscope_${family} OpenMP::OpenMP_C Threads::Threads)
+    taskscope_program(waiting-${family} waiting.c taskscope_${family} OpenMP::OpenMP_C)
     taskscope_program(own_tool-${family} own_tool.c taskscope_${family})
 
     find_program(TASKSCOPE_MPIFORT_${family} mpifort.${family} REQUIRED)

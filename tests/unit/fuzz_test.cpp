@@ -240,8 +240,9 @@ TEST_F(Fuzz, SenselessRecordsGiveAnAnswerOrAnError) {
         Runs runs;
         runs.push_back(std::make_unique<TraceView>(std::move(*trace), ""));
         const Summary& summary = runs.front()->summary;
-        with_graph += summary.main->graph ? 1 : 0;
-        for (const WorkerTime& worker : summary.main->time.workers) EXPECT_GE(worker.by_cause[Cause::Executing], 0);
+        with_graph += summary.work ? 1 : 0;
+        for (const WorkerReport& worker : summary.processes[summary.main].by_worker)
+            EXPECT_GE(worker.time.by_cause[Cause::Executing], 0);
         Page page({});
         write_text(page, summary, true);
         json_object([&](JsonWriter& json) { write_fields(json, summary); });

@@ -23,11 +23,11 @@ protected:
     TaskId second = scenario.submit(main, 0, "kernel");
 };
 
-TEST_F(LibraryCalls, ATaskGetsTheSumOfItsOutermostCallsAndTheSizeOfTheLongest) {
+TEST_F(LibraryCalls, ATaskGetsTheSumOfItsOutermostCallsAndTheSizeOfTheLargest) {
     worker.at(1).begin_task(first);
-    call(1, 2, 8, 100);
-    begin(2, 16, 1000);
-    call(3, 4, 4, 7);
+    call(1, 6, 8, 100);
+    begin(6, 16, 1000);
+    call(7, 8, 4, 7);
     worker.at(9).end_region();
     worker.end_task();
     Scenario::run(worker, second, 10, 11);

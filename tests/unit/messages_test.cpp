@@ -7,49 +7,9 @@
 #include "scenario.hpp"
 #include "trace/cluster/clock_fit.hpp"
 #include "trace/cluster/shuffle.hpp"
-#include "trace/model/matching.hpp"
 
 namespace taskscope {
 namespace {
-
-class Rank {
-public:
-    explicit Rank(std::int32_t rank) : thread_(scenario_.main_thread()) {
-        thread_.facts().communication.rank = rank;
-        thread_.facts().communication.ranks = 2;
-    }
-
-    void send(Interval call, std::int32_t peer, std::int64_t tag = 0) {
-        lists().sends.push_back({block(call), 1, tag, 8, peer});
-    }
-    void receive(Interval call, std::int32_t peer, std::int64_t tag = 0) {
-        lists().receives.push_back({block(call), 1, tag, 8, peer});
-    }
-    void barrier(Interval call) {
-        lists().collectives.push_back({block(call), 1, 0, 2, kNoRank, LabelId(0), Pattern::AllToAll});
-    }
-    Process finish(Ns end_ns) { return scenario_.finish(end_ns); }
-
-private:
-    CommunicationFacts& lists() { return thread_.facts().communication; }
-
-    Request block(Interval call) {
-        thread_.at(call.begin_ns).begin_state(StateKind::Communicating);
-        thread_.at(call.end_ns).end_state();
-        return {call.begin_ns, call.end_ns, call};
-    }
-
-    Scenario scenario_;
-    ThreadBuilder& thread_;
-};
-
-Trace job_of(Process first, Process second) {
-    Trace trace;
-    trace.processes.push_back(std::move(first));
-    trace.processes.push_back(std::move(second));
-    match_messages(trace);
-    return trace;
-}
 
 //           0        20        40        60        80       100
 //  rank 0   [-----------------s][--------b.................][---]
@@ -57,12 +17,12 @@ Trace job_of(Process first, Process second) {
 TEST(Messages, WorkedExample) {
     Rank first(0);
     first.send({40, 41}, 1);
-    first.barrier({60, 92});
+    first.collective({60, 92});
     Rank second(1);
     second.receive({20, 43}, 0);
-    second.barrier({90, 92});
-    const Trace trace = job_of(first.finish(100), second.finish(96));
-    const Summary summary = summarise(trace, {});
+    second.collective({90, 92});
+    const OpenTrace open(trace_of(first.finish(100), second.finish(96)));
+    const Summary summary = summarise(open);
     const JobSummary& job = summary.job.value();
 
     EXPECT_EQ(summary.time[Cause::Communication], 1 + 32 + 23 + 2);
@@ -70,9 +30,9 @@ TEST(Messages, WorkedExample) {
     EXPECT_EQ(job.ranks[1].waits.late_senders.total_ns, 20);
     EXPECT_EQ(job.ranks[0].waits.collectives.total_ns, 30);
     EXPECT_EQ(summary.work->span_ns, 40 + 47 + 8);
-    EXPECT_EQ(job.path->times.program_ns, 40 + 47 + 8);
-    EXPECT_EQ(job.path->times.communication_ns, 3 + 2);
-    EXPECT_EQ(job.path->crossings, 2);
+    EXPECT_EQ(summary.path->program_ns, 40 + 47 + 8);
+    EXPECT_EQ(summary.path->communication_ns, 3 + 2);
+    EXPECT_EQ(summary.path->rank_changes, 2);
 }
 
 // One task of 10 ns, and the control task that holds its datum for a message.
@@ -94,8 +54,8 @@ Process rank_with_task(std::int32_t rank, bool sends, Ns begin_ns) {
 }
 
 TEST(Messages, ASendPostedBeforeItsDataWasReadyStillJoinsTheTasks) {
-    const Trace trace = job_of(rank_with_task(0, true, 10), rank_with_task(1, false, 30));
-    const Summary summary = summarise(trace, {});
+    const OpenTrace open(trace_of(rank_with_task(0, true, 10), rank_with_task(1, false, 30)));
+    const Summary summary = summarise(open);
     EXPECT_EQ(summary.edges, 1U);
     EXPECT_EQ(summary.work->depth, 2U);
     EXPECT_EQ(summary.work->task_span_ns, 20);
@@ -111,11 +71,11 @@ TEST(Messages, TagsOvertakeButEqualsDoNot) {
     second.receive({10, 11}, 0, 8);
     second.receive({12, 13}, 0, 7);
     second.receive({14, 15}, 0, 7);
-    const Trace trace = job_of(first.finish(20), second.finish(20));
+    const OpenTrace open(trace_of(first.finish(20), second.finish(20)));
     std::vector<std::pair<Ns, Ns>> flights;
-    for (const Message& message : trace.messages) flights.emplace_back(message.from.time_ns, message.to.time_ns);
+    for (const Message& message : open.trace.messages) flights.emplace_back(message.from.time_ns, message.to.time_ns);
     EXPECT_EQ(flights, (std::vector<std::pair<Ns, Ns>>{{1, 13}, {3, 11}, {5, 15}}));
-    EXPECT_EQ(summarise(trace, {}).job.value().unmatched_sends, 1);
+    EXPECT_EQ(summarise(open).job.value().unmatched_sends, 1);
 }
 
 TEST(Messages, AReceiveIsNeverShownBeforeItsSend) {
@@ -123,9 +83,9 @@ TEST(Messages, AReceiveIsNeverShownBeforeItsSend) {
     first.send({50'000, 51'000}, 1);
     Rank second(1);
     second.receive({10'000, 20'000}, 0);
-    const Trace trace = job_of(first.finish(60'000), second.finish(60'000));
-    EXPECT_EQ(trace.messages.at(0).to.time_ns, 50'000);
-    const JobSummary job = summarise(trace, {}).job.value();
+    const OpenTrace open(trace_of(first.finish(60'000), second.finish(60'000)));
+    EXPECT_EQ(open.trace.messages.at(0).to.time_ns, 50'000);
+    const JobSummary job = summarise(open).job.value();
     EXPECT_EQ(job.backward_messages, 1);
     EXPECT_EQ(job.worst_backward_ns, 30'000);
 }

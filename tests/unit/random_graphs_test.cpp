@@ -2,24 +2,12 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 #include <numeric>
-#include <random>
 
 #include "scenario.hpp"
+#include "trace/model/window.hpp"
 
 namespace taskscope {
 namespace {
-
-class Dice {
-public:
-    explicit Dice(std::uint32_t seed) : engine_(seed) {}
-    Ns operator()(Ns least, Ns most) {
-        return least + static_cast<Ns>(engine_() % static_cast<std::uint64_t>(most - least + 1));
-    }
-    std::size_t index(std::size_t count) { return engine_() % count; }
-
-private:
-    std::mt19937 engine_;
-};
 
 // A submitter, some workers, and phases of tasks with declared dependencies.
 struct FlatRun {
@@ -108,57 +96,80 @@ struct FlatRun {
 };
 
 RC_GTEST_PROP(FlatGraphs, SpanAndCausesAgreeWithTheOracle, ()) {
-    const FlatRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));
-    const ProcessAnalysis analysis(run.process, {});
-    RC_ASSERT(analysis.work.span_ns == run.span_ns);
-    RC_ASSERT(analysis.time.total.values == run.causes_tick_by_tick().values);
-    RC_ASSERT(analysis.phases.all().size() == run.phases.size());
-    RC_ASSERT(analysis.graph->backward_edges == 0U);
-    const ObservedPath& path = analysis.path;
-    RC_ASSERT(path.tasks_ns + path.submission_ns + path.serial_ns + path.latency_ns == run.process.duration_ns);
-    for (const WorkerTime& worker : analysis.time.workers) RC_ASSERT(worker.by_cause.sum() == run.process.duration_ns);
+    FlatRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));
+    const PerCause<Ns> expected = run.causes_tick_by_tick();
+    const OpenTrace open(trace_of(std::move(run.process)));
+    const ProcessAnalysis& analysis = open.main();
+    RC_ASSERT(analysis.work()->span_ns == run.span_ns);
+    RC_ASSERT(analysis.time().total.values == expected.values);
+    RC_ASSERT(analysis.phases().all().size() == run.phases.size());
+    RC_ASSERT(analysis.graph()->backward_edges == 0U);
+    const ObservedPath& path = *open.path();
+    RC_ASSERT(path.tasks_ns + path.submission_ns + path.serial_ns + path.latency_ns == open.trace.wall_ns());
+    for (const WorkerTime& worker : analysis.time().workers) RC_ASSERT(worker.by_cause.sum() == open.trace.wall_ns());
 }
 
 // Long runs are swept in slices and parts; a quick submitter leaves tasks ready across many of them.
 TEST(FlatGraphs, CausesOfLongRunsAgreeWithTheOracle) {
     for (std::uint32_t seed = 0; seed < 6; ++seed) {
         const FlatRun run(seed, 1300, 1 + seed % 3 * 2);
-        const ProcessAnalysis quick(run.process, {.findings = false, .bins = 7});
-        const ProcessAnalysis drawn(run.process, {.findings = false, .timeline = true, .bins = 7});
-        EXPECT_EQ(quick.time.total.values, run.causes_tick_by_tick().values) << seed;
-        EXPECT_EQ(drawn.time.total.values, quick.time.total.values) << seed;
+        const ProcessAnalysis quick(run.process, {.bins = 7});
+        const ProcessAnalysis drawn(run.process, {.timeline = true, .bins = 7});
+        EXPECT_EQ(quick.time().total.values, run.causes_tick_by_tick().values) << seed;
+        EXPECT_EQ(drawn.time().total.values, quick.time().total.values) << seed;
         for (const Cause cause : kCauses) {
-            const std::vector<double> means = quick.time.over_time[cause].means();
-            const std::vector<double> drawn_means = drawn.time.over_time[cause].means();
+            const std::vector<double> means = quick.time().over_time[cause].means();
+            const std::vector<double> drawn_means = drawn.time().over_time[cause].means();
             for (std::size_t bin = 0; bin < means.size(); ++bin) EXPECT_NEAR(means[bin], drawn_means[bin], 1e-9);
             EXPECT_NEAR(std::accumulate(means.begin(), means.end(), 0.0) / 7,
-                        ratio(quick.time.total[cause], run.process.duration_ns), 1e-9);
+                        ratio(quick.time().total[cause], run.process.duration_ns), 1e-9);
         }
         Ns idle_ns = 0;
-        for (const WorkerTime& worker : quick.time.workers) idle_ns += worker.idle_ns;
-        for (const IdleStretch& stretch : drawn.time.idle_stretches.at("cpu"))
+        for (const WorkerTime& worker : quick.time().workers) idle_ns += worker.idle_ns;
+        for (const IdleStretch& stretch : drawn.time().idle_stretches.at("cpu"))
             idle_ns -=
                 stretch.interval.duration_ns() * std::accumulate(stretch.workers.begin(), stretch.workers.end(), 0);
         EXPECT_EQ(idle_ns, 0) << seed;
     }
 }
 
+// With no time for the runtime or the submitter.
+RunCosts costs_of_tasks(const OpenTrace& open) {
+    RunCosts costs = open.model()->observed_costs();
+    costs.parts.front().latencies = false;
+    for (const StrandId strand : open.main().process.threads[ThreadId(0)].strands)
+        costs.parts.front().work_ns.set(strand, 0);
+    return costs;
+}
+
 RC_GTEST_PROP(FlatGraphs, SimulationStaysWithinGrahamsBounds, ()) {
-    const FlatRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));
-    const Available<StrandGraph> graph = build_strand_graph(run.process);
-    const Available<ReplayModel> model = build_replay_model(run.process, *graph);
-    Costs costs = model->observed;
-    costs.latencies = false;
+    const OpenTrace open(trace_of(FlatRun(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>())).process));
+    RunCosts all = costs_of_tasks(open);
+    Costs& costs = all.parts.front();
     costs.workers = *rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, 9));
     costs.scheduling = *rc::gen::elementOf(kAllSchedulings);
-    for (const StrandId strand : run.process.threads[ThreadId(0)].strands) costs.work_ns.set(strand, 0);
     Ns work_ns = 0;
     for (const StrandId strand : costs.work_ns.ids()) work_ns += costs.work_ns[strand];
-    const Ns span_ns = heaviest_path(*graph, costs.work_ns).weight_ns;
+    const Ns span_ns = heaviest_path(*open.main().graph(), costs.work_ns).weight_ns;
     const auto workers = static_cast<Ns>(costs.workers);
-    const Ns time_ns = simulate(*model, costs).value();
+    const Ns time_ns = simulate(*open.model(), all).value();
     RC_ASSERT(time_ns * workers >= std::max(work_ns, span_ns * workers));
     RC_ASSERT(time_ns * workers <= work_ns + span_ns * (workers - 1));
+}
+
+// A window sees less of the run, and must not explain what it sees in another way.
+RC_GTEST_PROP(FlatGraphs, TheCausesOfWindowsAddUpToThoseOfTheRun, (std::uint32_t seed)) {
+    const FlatRun whole(seed);
+    const Ns end_ns = whole.process.duration_ns;
+    const Ns first_ns = *rc::gen::resize(100, rc::gen::inRange<Ns>(1, end_ns - 1));
+    const Ns second_ns = *rc::gen::resize(100, rc::gen::inRange<Ns>(first_ns + 1, end_ns));
+    PerCause<Ns> sum;
+    for (const Interval& window : {Interval{0, first_ns}, Interval{first_ns, second_ns}, Interval{second_ns, end_ns}}) {
+        FlatRun run(seed);
+        cut_to_window(run.process, {window});
+        sum += ProcessAnalysis(run.process, {}).time().total;
+    }
+    RC_ASSERT(sum.values == whole.causes_tick_by_tick().values);
 }
 
 // Runs a random fork-join program depth first on one worker, and works out its span by recursion.
@@ -225,20 +236,19 @@ private:
 };
 
 RC_GTEST_PROP(NestedGraphs, SpanAgreesWithRecursionAndBoundsTheSimulation, (bool children_only)) {
-    const NestedRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()), children_only);
-    const Available<StrandGraph> graph = build_strand_graph(run.process);
-    const WorkAndSpan found = work_and_span(run.process, *graph);
-    RC_ASSERT(found.work_ns == run.work_ns);
-    RC_ASSERT(found.span_ns == run.span_ns);
+    NestedRun run(*rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()), children_only);
+    const OpenTrace open(trace_of(std::move(run.process)));
+    RC_ASSERT(open.work()->work_ns == run.work_ns);
+    RC_ASSERT(open.work()->span_ns == run.span_ns);
 
-    const Available<ReplayModel> model = build_replay_model(run.process, *graph);
-    Costs costs = model->observed;
-    costs.latencies = false;
-    RC_ASSERT(simulate(*model, costs) == std::optional(run.work_ns));
-    costs.workers = 3;
-    RC_ASSERT(simulate(*model, costs).value() >= std::max(run.span_ns, run.work_ns / 3));
-    costs.workers = run.process.tasks.size();
-    RC_ASSERT(simulate(*model, costs).value() <= run.work_ns);
+    const auto time_ns = [&](std::size_t workers) {
+        RunCosts costs = costs_of_tasks(open);
+        costs.parts.front().workers = workers;
+        return simulate(*open.model(), costs).value();
+    };
+    RC_ASSERT(time_ns(1) == run.work_ns);
+    RC_ASSERT(time_ns(3) >= std::max(run.span_ns, run.work_ns / 3));
+    RC_ASSERT(time_ns(open.main().process.tasks.size()) <= run.work_ns);
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <random>
 
 #include "engine/query/summary.hpp"
+#include "trace/model/matching.hpp"
 #include "trace/model/process_builder.hpp"
 
 namespace taskscope {
@@ -59,6 +61,66 @@ private:
     ProcessBuilder builder_;
     std::uint32_t threads_ = 0;
     std::uint32_t workers_ = 0;
+};
+
+template <typename... Processes>
+Trace trace_of(Processes... processes) {
+    Trace trace;
+    (trace.processes.push_back(std::move(processes)), ...);
+    match_messages(trace);
+    return trace;
+}
+
+inline std::vector<std::string> ranked_ids(const OpenTrace& open) {
+    std::vector<std::string> ids;
+    for (const Finding& finding : open.findings()->ranked) ids.push_back(finding.flaw.id);
+    return ids;
+}
+
+// A rank with one thread, and no tasks.
+class Rank {
+public:
+    explicit Rank(std::int32_t rank, std::uint32_t ranks = 2) : thread_(scenario_.main_thread()) {
+        lists().rank = rank;
+        lists().ranks = ranks;
+    }
+
+    void send(Interval call, std::int32_t peer, std::int64_t tag = 0) {
+        lists().sends.push_back({block(call), 1, tag, 8, peer});
+    }
+    void receive(Interval call, std::int32_t peer, std::int64_t tag = 0) {
+        lists().receives.push_back({block(call), 1, tag, 8, peer});
+    }
+    void collective(Interval call, Pattern pattern = Pattern::AllToAll, std::int32_t root = kNoRank,
+                    std::vector<std::int32_t> sources = {}) {
+        lists().collectives.push_back(
+            {block(call), 1, lists().collectives.size(), lists().ranks, root, LabelId(0), pattern, std::move(sources)});
+    }
+    Process finish(Ns end_ns) { return scenario_.finish(end_ns); }
+
+private:
+    CommunicationFacts& lists() { return thread_.facts().communication; }
+
+    Request block(Interval call) {
+        thread_.at(call.begin_ns).begin_state(StateKind::Communicating);
+        thread_.at(call.end_ns).end_state();
+        return {call.begin_ns, call.end_ns, call};
+    }
+
+    Scenario scenario_;
+    ThreadBuilder& thread_;
+};
+
+class Dice {
+public:
+    explicit Dice(std::uint32_t seed) : engine_(seed) {}
+    Ns operator()(Ns least, Ns most) {
+        return least + static_cast<Ns>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+    }
+    std::size_t index(std::size_t count) { return engine_() % count; }
+
+private:
+    std::mt19937 engine_;
 };
 
 //            0    2    4    6    8   10   12 13

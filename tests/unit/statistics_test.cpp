@@ -53,13 +53,15 @@ TEST(Gate, UnderThreePercentNoiseFalseAlarmsAreRareAndTenPercentIsCaught) {
 TEST(Gate, ASlowerKernelFailsEvenIfTheRunIsNoSlower) {
     std::vector<RunMeasure> a = runs_of({1000, 1001, 999, 1000, 1000});
     std::vector<RunMeasure> b = a;
-    for (RunMeasure& run : a) run.kernel_mean_ns = {{"same", 50}, {"worse", 50}};
-    for (RunMeasure& run : b) run.kernel_mean_ns = {{"same", 50}, {"worse", 0.06 * static_cast<double>(run.wall_ns)}};
+    for (RunMeasure& run : a) run.kernels = {{"same", {"same", 50}}, {"f#1", {"f (a.c:7)", 50}}, {"gone", {"gone", 1}}};
+    for (RunMeasure& run : b)
+        run.kernels = {{"same", {"same", 50}}, {"f#1", {"f (a.c:8)", 0.06 * static_cast<double>(run.wall_ns)}}};
     EXPECT_EQ(judge(a, b, {}).verdict, Verdict::Pass);
     const GateResult result = judge(a, b, {.kernels = true});
     EXPECT_EQ(result.verdict, Verdict::Regression);
     ASSERT_EQ(result.slower_kernels.size(), 1U);
-    EXPECT_EQ(result.slower_kernels.front().name, "worse");
+    EXPECT_EQ(result.slower_kernels.front().name, "f (a.c:8)");
+    EXPECT_EQ(result.unmatched_kernels, std::vector<std::string>{"gone"});
 }
 
 TEST(Holm, StopsAtTheFirstFailure) {

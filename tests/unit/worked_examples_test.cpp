@@ -1,10 +1,13 @@
 // The examples of docs/analysis.md.
+#include "engine/findings/registry.hpp"
 #include "engine/query/why.hpp"
 #include "scenario.hpp"
 #include "trace/model/window.hpp"
 
 namespace taskscope {
 namespace {
+
+WorkAndSpan work_of(const Process& process) { return *ProcessAnalysis(process, {}).work(); }
 
 // P runs 2, spawns C (5), runs 1, waits, runs 2. C runs inside the wait; after 3 it may spawn G (6).
 WorkAndSpan nested(WaitKind wait, bool with_grandchild) {
@@ -25,7 +28,7 @@ WorkAndSpan nested(WaitKind wait, bool with_grandchild) {
     worker.at(worker.now_ns() + 2).end_task();
     const Process process = scenario.finish(0);
     EXPECT_EQ(process.own_ns(p), 5);
-    return work_and_span(process, *build_strand_graph(process));
+    return work_of(process);
 }
 
 TEST(Span, AChildThatRunsInsideItsParentsWaitCountsOnce) {
@@ -54,7 +57,7 @@ TEST(Span, ADetachedTaskIsDoneAtItsEvent) {
     worker.at(6).end_task();
     Scenario::run(worker, successor, 6, 9);
     const Process process = scenario.finish(9);
-    EXPECT_EQ(work_and_span(process, *build_strand_graph(process)).span_ns, 4 + 3);
+    EXPECT_EQ(work_of(process).span_ns, 4 + 3);
 }
 
 TEST(Span, AnUntiedTaskIsOneChainAcrossWorkers) {
@@ -70,46 +73,47 @@ TEST(Span, AnUntiedTaskIsOneChainAcrossWorkers) {
     const Process process = scenario.finish(8);
     EXPECT_EQ(profile_of(process).tasks, 1U);
     EXPECT_EQ(process.begin_ns(task), 0);
-    EXPECT_EQ(work_and_span(process, *build_strand_graph(process)).span_ns, 5);
+    EXPECT_EQ(work_of(process).span_ns, 5);
 }
 
 class Running : public testing::Test, public RunningExample {
 protected:
-    ProcessAnalysis analysis{process, {}};
+    const OpenTrace open{trace_of(std::move(process))};
+    const ProcessAnalysis& analysis = open.main();
+    const TaskTable& tasks = analysis.process.tasks;
 
     Ns simulated(const Change& change) const {
-        const ReplayModel& model = *analysis.model.value();
-        Costs costs = model.observed;
-        change(costs);
-        return simulate(model, costs).value();
+        RunCosts costs = open.model()->observed_costs();
+        change(costs.parts.front());
+        return simulate(*open.model(), costs).value();
     }
 
     Change remove(TaskId task) const {
-        return [this, task](Costs& costs) { costs.work_ns.set(process.tasks.first_strand[task], 0); };
+        return [this, task](Costs& costs) { costs.work_ns.set(tasks.first_strand[task], 0); };
     }
 };
 
 TEST_F(Running, EveryUnitOfWorkerTimeHasItsCause) {
-    const PerCause<Ns>& time = analysis.time.total;
+    const PerCause<Ns>& time = analysis.time().total;
     EXPECT_EQ(time[Cause::Executing], 13);
     EXPECT_EQ(time[Cause::Serial], 4);
     EXPECT_EQ(time[Cause::Submission], 2);
     EXPECT_EQ(time[Cause::Runtime], 2);
     EXPECT_EQ(time[Cause::Dependencies], 5);
-    for (const WorkerTime& worker : analysis.time.workers) EXPECT_EQ(worker.by_cause.sum(), 13);
+    for (const WorkerTime& worker : analysis.time().workers) EXPECT_EQ(worker.by_cause.sum(), 13);
 }
 
 TEST_F(Running, TheObservedPathTilesTheRun) {
-    EXPECT_EQ(analysis.work.span_ns, 12);
-    EXPECT_EQ(analysis.work.depth, 3U);
-    EXPECT_EQ(analysis.path.serial_ns, 2);
-    EXPECT_EQ(analysis.path.tasks_ns, 10);
-    EXPECT_EQ(analysis.path.latency_ns, 1);
-    EXPECT_EQ(analysis.path.kernel_ns[process.tasks.kernel[c]], 0);
+    EXPECT_EQ(analysis.work()->span_ns, 12);
+    EXPECT_EQ(analysis.work()->depth, 3U);
+    EXPECT_EQ(open.path()->serial_ns, 2);
+    EXPECT_EQ(open.path()->tasks_ns, 10);
+    EXPECT_EQ(open.path()->latency_ns, 1);
+    EXPECT_FALSE(open.path()->kernel_ns.contains("C"));
 }
 
 TEST_F(Running, SlackIsTheRoomBeforeTheSpanGrows) {
-    const auto slack = slack_of_tasks(process, *analysis.graph, observed_weights(process));
+    const auto slack = slack_of_tasks(analysis.process, *analysis.graph(), observed_weights(analysis.process));
     EXPECT_EQ(slack[b], 0);
     EXPECT_EQ(slack[c], 3);
 }
@@ -118,9 +122,7 @@ TEST_F(Running, TheSimulatorReplaysAndPredicts) {
     EXPECT_EQ(simulated([](Costs&) {}), 13);
     EXPECT_EQ(simulated([](Costs& costs) { costs.workers = 1; }), 17);
     EXPECT_EQ(simulated([](Costs& costs) { costs.workers = 8; }), 13);
-    EXPECT_EQ(
-        simulated([&](Costs& costs) { speed_up_kernel(*analysis.model.value(), costs, process.tasks.kernel[b], 2); }),
-        11);
+    EXPECT_EQ(predict(*open.model(), *open.baseline(), {.speedups = {{"B", 2}}}).predicted_ns, 11);
 }
 
 TEST_F(Running, GainsDoNotAdd) {
@@ -130,9 +132,9 @@ TEST_F(Running, GainsDoNotAdd) {
 }
 
 TEST_F(Running, WhyNamesThePredecessorAndTheLatency) {
-    const TaskIndex index(process);
-    const Available<Explanation> why =
-        explain_start(process, *analysis.graph, Exclusions(process, *analysis.graph), index, index.find("D"));
+    const TaskIndex index(analysis.process);
+    const Available<Explanation> why = explain_start(
+        analysis.process, *analysis.graph(), Exclusions(analysis.process, *analysis.graph()), index, index.find("D"));
     ASSERT_EQ(why->delays.size(), 2U);
     EXPECT_EQ(why->delays[0].kind, Delay::Kind::Predecessor);
     EXPECT_EQ(why->delays[0].culprit, b);
@@ -152,13 +154,12 @@ TEST(Replay, GivesEachOfManyKernelsItsOwnLatency) {
         now_ns += latency_ns + 10;
     }
     Scenario::wait(main, WaitKind::All, 0, now_ns);
-    const Process process = scenario.finish(now_ns);
-    const ProcessAnalysis analysis(process, {});
-    ASSERT_TRUE(analysis.baseline);
-    EXPECT_EQ(analysis.baseline->simulated_ns, now_ns);
+    const OpenTrace open(trace_of(scenario.finish(now_ns)));
+    ASSERT_TRUE(open.baseline());
+    EXPECT_EQ(open.baseline()->simulated_ns, now_ns);
 }
 
-TEST(Findings, OfALargeRunNameItsCriticalPathUnlessAnotherGainDwarfsIt) {
+Process long_chain_of_tiny_tasks() {
     Scenario scenario;
     ThreadBuilder& main = scenario.main_thread();
     ThreadBuilder& worker = scenario.worker();
@@ -171,45 +172,69 @@ TEST(Findings, OfALargeRunNameItsCriticalPathUnlessAnotherGainDwarfsIt) {
         Scenario::run(worker, previous = task, now_ns + 700, now_ns + 800);
     }
     Scenario::wait(main, WaitKind::All, 0, now_ns);
-    Process process = scenario.finish(now_ns);
-    const auto ranked = [&] {
-        const ProcessAnalysis analysis(process, {});
-        std::vector<std::string> ids;
-        for (const Finding& finding : analysis.findings->ranked) ids.emplace_back(finding.flaw.id);
-        return ids;
-    };
-    EXPECT_EQ(ranked(), std::vector<std::string>{"tiny-tasks"});
-    process.health.unfinished = "it was killed, so there is no replay and no gain";
-    EXPECT_EQ(ranked(), (std::vector<std::string>{"tiny-tasks", "critical-path"}));
+    return scenario.finish(now_ns);
+}
+
+TEST(Findings, OfALargeRunNameItsCriticalPathUnlessAnotherGainDwarfsIt) {
+    EXPECT_EQ(ranked_ids(OpenTrace(trace_of(long_chain_of_tiny_tasks()))), std::vector<std::string>{"tiny-tasks"});
+    Process killed = long_chain_of_tiny_tasks();
+    killed.health.unfinished = "it was killed, so there is no replay and no gain";
+    EXPECT_EQ(ranked_ids(OpenTrace(trace_of(std::move(killed)))),
+              (std::vector<std::string>{"tiny-tasks", "critical-path"}));
+}
+
+std::optional<Flaw> flaw_in(Process process, ProcessRule rule) {
+    const OpenTrace open(trace_of(std::move(process)));
+    const ProcessAnalysis& run = open.main();
+    return rule({open.trace, run.process, run.phases(), *run.graph(), run.time(), *run.work(), run.spread(),
+                 run.process.worker_count()});
+}
+
+constexpr Ns kMs = 1'000'000;
+
+// Each worker has a core to itself and one task of 100 ms, and waits for that core during 40 of them.
+Process queued_workers(std::uint32_t count) {
+    Scenario scenario;
+    ThreadBuilder& main = scenario.main_thread();
+    for (std::uint32_t i = 0; i < count; ++i)
+        Scenario::run(scenario.worker(), scenario.submit(main, 0, "task"), 0, 100 * kMs);
+    Process process = scenario.finish(100 * kMs);
+    process.cores = count;
+    for (std::uint32_t i = 0; i < count; ++i)
+        process.usage.push_back({.system_id = 2 + i, .cpu_ns = 60 * kMs, .queued_ns = 40 * kMs, .allowed_cpus = {i}});
+    return process;
 }
 
 TEST(Oversubscription, LeavesOutTheQueueingBehindOurOwnDrainer) {
-    constexpr Ns kMs = 1'000'000;
-    Scenario scenario;
-    ThreadBuilder& main = scenario.main_thread();
-    Scenario::run(scenario.worker(), scenario.submit(main, 0, "task"), 0, 100 * kMs);
-    Process process = scenario.finish(100 * kMs);
-    process.usage = {{.system_id = 2, .cpu_ns = 60 * kMs, .queued_ns = 40 * kMs, .allowed_cpus = {0}}};
-    const auto starved_ns = [&](Ns drainer_cpu_ns) {
+    const auto starved_ns = [](Ns drainer_cpu_ns) {
+        Process process = queued_workers(1);
         process.health.drainer_cpu_ns = drainer_cpu_ns;
-        const ProcessAnalysis run(process, {});
-        const auto flaw = find_oversubscription({process, run.phases, *run.graph, run.time, run.work, run.spread, 1});
-        return flaw ? flaw->observed_ns : 0;
+        return flaw_in(std::move(process), find_oversubscription).value_or(Flaw()).observed_ns;
     };
     EXPECT_EQ(starved_ns(0), 40 * kMs);
     EXPECT_EQ(starved_ns(10 * kMs), 30 * kMs);
     EXPECT_EQ(starved_ns(35 * kMs), 0);
 }
 
+TEST(Oversubscription, NamesAQuotaOnlyIfTheRunUsesItUp) {
+    const auto evidence = [](const char* quota_percent) {
+        Process process = queued_workers(2);
+        process.properties["cpu_quota_percent"] = quota_percent;
+        return flaw_in(std::move(process), find_oversubscription).value().evidence;
+    };
+    EXPECT_NE(evidence("120").find("a CPU quota of 1.2, for 2 workers"), std::string::npos);
+    EXPECT_EQ(evidence("190").find("quota"), std::string::npos);
+}
+
 TEST(Window, KeepsOnlyItsOwnTime) {
     RunningExample example;
     cut_to_window(example.process, {{4, 10}});
     const ProcessAnalysis analysis(example.process, {});
-    EXPECT_EQ(analysis.profile.tasks, 2U);
-    EXPECT_EQ(analysis.time.total[Cause::Executing], 9);
-    EXPECT_EQ(analysis.time.total[Cause::Runtime], 1);
-    EXPECT_EQ(analysis.time.total[Cause::Dependencies], 2);
-    EXPECT_EQ(analysis.work.span_ns, 6);
+    EXPECT_EQ(profile_of(example.process).tasks, 2U);
+    EXPECT_EQ(analysis.time().total[Cause::Executing], 9);
+    EXPECT_EQ(analysis.time().total[Cause::Runtime], 1);
+    EXPECT_EQ(analysis.time().total[Cause::Dependencies], 2);
+    EXPECT_EQ(analysis.work()->span_ns, 6);
 }
 
 TEST(ObservedPath, IndependentTasksOnOneWorkerAreResourceSteps) {
@@ -219,11 +244,11 @@ TEST(ObservedPath, IndependentTasksOnOneWorkerAreResourceSteps) {
     for (Ns begin_ns = 0; begin_ns < 6; begin_ns += 2)
         Scenario::run(worker, scenario.submit(main, 0, "task"), begin_ns, begin_ns + 2);
     main.end_thread();
-    const Process process = scenario.finish(6);
-    const ProcessAnalysis analysis(process, {});
-    EXPECT_EQ(analysis.path.tasks_ns, 6);
-    EXPECT_EQ(analysis.path.resource_steps, 2U);
-    EXPECT_EQ(analysis.work.span_ns, 2);
+    const OpenTrace open(trace_of(scenario.finish(6)));
+    const ProcessAnalysis& analysis = open.main();
+    EXPECT_EQ(open.path()->tasks_ns, 6);
+    EXPECT_EQ(open.path()->resource_steps, 2U);
+    EXPECT_EQ(analysis.work()->span_ns, 2);
 }
 
 //  cpu  [x: 10][y: 10]
@@ -246,12 +271,12 @@ TEST(Honesty, AGapLeavesNoNumberThatNeedsTheGraph) {
     ThreadBuilder& worker = scenario.worker();
     Scenario::run(worker, scenario.submit(main, 0, "task"), 0, 4);
     worker.lose_until(8, "a frame is missing");
-    const Process process = scenario.finish(10);
-    const ProcessAnalysis analysis(process, {});
-    EXPECT_EQ(analysis.graph.because(), "the trace has a gap: a frame is missing");
-    EXPECT_FALSE(analysis.findings);
-    EXPECT_EQ(analysis.time.total[Cause::Executing], 4);
-    EXPECT_EQ(analysis.time.total[Cause::Unknown], 6);
+    const OpenTrace open(trace_of(scenario.finish(10)));
+    const ProcessAnalysis& analysis = open.main();
+    EXPECT_EQ(analysis.graph().because(), "the trace has a gap: a frame is missing");
+    EXPECT_FALSE(open.findings());
+    EXPECT_EQ(analysis.time().total[Cause::Executing], 4);
+    EXPECT_EQ(analysis.time().total[Cause::Unknown], 6);
 }
 
 // Two tasks on different data, with a wait for all between them.
@@ -267,9 +292,7 @@ bool has_needless_wait_before(TaskKind second_kind) {
     main.access(2, AccessMode::Write);
     if (second_kind == TaskKind::Explicit) Scenario::run(worker, second, 10, 20);
     Scenario::wait(main, WaitKind::All, 10, 20);
-    const Process process = scenario.finish(20);
-    const ProcessAnalysis run(process, {});
-    return find_needless_waits({process, run.phases, *run.graph, run.time, run.work, run.spread, 2}).has_value();
+    return flaw_in(scenario.finish(20), find_needless_waits).has_value();
 }
 
 TEST(NeedlessWaits, AreBetweenTheProgramsTasksAndNotBeforeTheRuntimesCleanUp) {

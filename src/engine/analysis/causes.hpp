@@ -7,8 +7,8 @@
 
 #include "engine/analysis/cause.hpp"
 #include "engine/analysis/time_bins.hpp"
-#include "engine/graph/phases.hpp"
 #include "engine/graph/strand_graph.hpp"
+#include "trace/model/phases.hpp"
 
 namespace taskscope {
 

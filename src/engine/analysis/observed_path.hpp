@@ -2,8 +2,8 @@
 // where the span bounds any. Its pieces tile the run exactly.
 #pragma once
 
-#include "engine/graph/phases.hpp"
 #include "engine/graph/strand_graph.hpp"
+#include "trace/model/phases.hpp"
 
 #include <functional>
 

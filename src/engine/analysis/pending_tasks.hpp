@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/analysis/time_bins.hpp"
-#include "engine/graph/phases.hpp"
 #include "engine/graph/strand_graph.hpp"
+#include "trace/model/phases.hpp"
 
 namespace taskscope {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/analysis/cause.hpp"
-#include "engine/graph/phases.hpp"
+#include "trace/model/phases.hpp"
 
 namespace taskscope {
 

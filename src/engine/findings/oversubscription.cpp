@@ -207,7 +207,8 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     } else if (crowded_by_helpers && off_core_share >= kMinStarvedShare) {
         symptom = fmt::format("Workers were off their cores during {} of their time in tasks",
                               format_percent(off_core_share));
-    } else if (crowded_by_helpers && helper_share >= kMinStarvedShare) {
+    } else if (crowded_by_helpers &&
+               std::min(helper_share, seen.share_of_workers(Cause::Executing)) >= kMinStarvedShare) {
         symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
     } else if (too_few_cores && queued_share >= kMinQueuedShare && !only_the_idle_run(seen, starvation)) {
         symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));

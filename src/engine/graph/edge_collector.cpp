@@ -2,6 +2,7 @@
 
 #include "trace/model/succession.hpp"
 
+#include <set>
 #include <utility>
 
 namespace taskscope {
@@ -21,6 +22,7 @@ public:
 
     NodeEdges collect() {
         add_task_nodes();
+        add_deliveries();
         add_task_edges();
         add_nested_waits();
         add_waits_for_all();
@@ -85,9 +87,32 @@ private:
         for (const Release& release : process_.releases) add_edge(node_of(release.strand), separate_done(release.task));
     }
 
+    void add_deliveries() {
+        std::set<TaskId> of_messages;
+        for (const auto* ends : {&process_.communication.sends, &process_.communication.receives}) {
+            for (const MessageEnd& end : *ends) of_messages.insert(end.task);
+        }
+        std::map<StrandId, TaskId> released;  // none, if the strand has more to do than to deliver one message
+        for (const auto& [strand, task] : of_messages.empty() ? std::span<const Release>() : process_.releases) {
+            const Thread& thread = process_.threads[process_.thread_of(strand)];
+            if (!thread.worker && !thread.main)
+                released.insert_or_assign(strand,
+                                          released.contains(strand) || !of_messages.contains(task) ? TaskId() : task);
+        }
+        for (const TaskId task : released.empty() ? IdRange<TaskId>() : tasks_.ids())
+            released.erase(tasks_.creator[task]);
+        for (const auto& [strand, task] : released) {
+            if (!task || !strands_.next[strand] || strand == tasks_.first_strand[strands_.task[strand]]) continue;
+            graph_.deliveries.emplace(strand, task);
+            add_edge(start_[task], node_of(strand));
+        }
+    }
+
     void add_task_edges() {
         for (const StrandId strand : strands_.ids()) {
-            if (const StrandId next = strands_.next[strand]) add_edge(node_of(strand), node_of(next));
+            StrandId next = graph_.delivers(strand) ? StrandId() : strands_.next[strand];
+            while (next && graph_.delivers(next)) next = strands_.next[next];
+            if (next) add_edge(node_of(strand), node_of(next));
         }
         spawned_.resize(strands_.size());
         for (const TaskId task : tasks_.ids()) {

@@ -8,6 +8,8 @@
 #include "base/error.hpp"
 #include "trace/model/process.hpp"
 
+#include <map>
+
 namespace taskscope {
 
 using NodeId = Id<struct NodeTag>;
@@ -40,6 +42,9 @@ struct StrandGraph {
     PackableColumn<StrandId, TaskId> spawned;  // the last task that each strand's end submitted, if any
     std::vector<FullWait> full_waits;
     std::vector<TeamSegment> segments;
+    // The strands in which a runtime's own thread hands on the data of a message, with the task that held it. That
+    // thread only polls, so each follows its message and not the strand before it.
+    std::map<StrandId, TaskId> deliveries;
 
     // In the observed run: when each node could have started, and which predecessor was the last to allow it.
     PackableColumn<NodeId, Ns> ready_ns;
@@ -47,6 +52,7 @@ struct StrandGraph {
     std::uint64_t backward_edges = 0;  // a strand began before a predecessor ended
 
     std::size_t size() const { return predecessor_count.size(); }
+    bool delivers(StrandId strand) const { return deliveries.contains(strand); }
     // None for a meeting point.
     StrandId strand_of(NodeId node) const { return node.value < strand_count ? StrandId(node.value) : StrandId(); }
     Ns finish_ns(const Process& process, NodeId node) const {

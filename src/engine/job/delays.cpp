@@ -1,5 +1,6 @@
 #include "engine/job/delays.hpp"
 
+#include "base/text.hpp"
 #include "engine/analysis/observed_path.hpp"
 #include "engine/analysis/places.hpp"
 
@@ -185,6 +186,15 @@ private:
 };
 
 }  // namespace
+
+std::string describe_worst(const Delays& delays, std::int32_t rank) {
+    for (const RankDelay& delay : delays.places) {
+        if (rank == kNoRank || delay.rank == rank)
+            return fmt::format(" Rank {}'s extra time in {} made others wait {}.", delay.rank, delay.place,
+                               format_duration(delay.caused_ns));
+    }
+    return "";
+}
 
 Delays find_delays(const Trace& trace, const RunGraph& graph, const StallsByRank& stalls) {
     return DelayFinder(trace, graph, stalls).find();

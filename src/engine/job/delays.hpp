@@ -21,5 +21,7 @@ struct Delays {
 };
 
 Delays find_delays(const Trace& trace, const RunGraph& graph, const StallsByRank& stalls);
+// A sentence to follow others, or nothing. It is about that rank, or without one about the worst.
+std::string describe_worst(const Delays& delays, std::int32_t rank = kNoRank);
 
 }  // namespace taskscope

@@ -86,8 +86,9 @@ private:
     }
 
     void hold_up(RunNode source, const Linked& rank, const Request& request, LinkKind kind) {
-        if (const StrandId resumed = rank.anchors.of(request).resumed)
-            add(source, rank.part.node(node_of(resumed)), kind);
+        const cluster::Anchor anchor = rank.anchors.of(request);
+        if (anchor.resumed) add(source, rank.part.node(node_of(anchor.resumed)), kind);
+        if (rank.part.graph.delivers(anchor.released)) add(source, rank.part.node(node_of(anchor.released)), kind);
         if (const TaskId task = rank.anchors.task_of(request))
             add(source, rank.part.node(rank.part.graph.done[task]), kind);
     }

@@ -6,8 +6,8 @@
 #include "base/error.hpp"
 #include "base/number.hpp"
 #include "base/text.hpp"
-#include "engine/graph/phases.hpp"
 #include "trace/model/matching.hpp"
+#include "trace/model/phases.hpp"
 #include "trace/model/window.hpp"
 
 namespace taskscope {

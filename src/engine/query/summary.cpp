@@ -86,11 +86,17 @@ std::string Summary::verdict() const {
             format_percent(serial_share));
     }
     if (const double share = ratio(time[Cause::Communication], time.sum()); share > 1 - kHealthyShare) {
-        const std::string text =
-            fmt::format("Communication takes {} of the workers' time, and no rank is to blame", format_percent(share));
+        const Ns waited_ns = job ? job->total_ns(&RankWaits::late_senders) + job->total_ns(&RankWaits::late_receivers) +
+                                       job->total_ns(&RankWaits::collectives)
+                                 : 0;
+        const std::string text = fmt::format("Communication takes {} of the workers' time", format_percent(share));
+        if (job && 2 * ratio(waited_ns, job->ranks.size()) > share * static_cast<double>(trace.wall_ns()))
+            return fmt::format("{}, most of it in waits for other ranks, and no one change removes them.{}", text,
+                               delays ? describe_worst(*delays) : "");
         return on_instant_network_ns
                    ? fmt::format(
-                         "{}: an instant network would save {}. Send fewer or smaller messages, or overlap them with "
+                         "{}, and no rank is to blame: an instant network would save {}. Send fewer or smaller "
+                         "messages, or overlap them with "
                          "work.",
                          text, format_duration(std::max<Ns>(0, trace.wall_ns() - *on_instant_network_ns)))
                    : text + ".";

@@ -139,7 +139,7 @@ private:
             } else {
                 plan = plan_strand(thread, seen);
             }
-            plan.keeps_worker = seen.next && keeps_worker(thread, seen.next);
+            plan.keeps_worker = seen.next && (thread.worker ? keeps_worker(thread, seen.next) : !only_polls(thread));
             plan.spawns = static_cast<bool>(seen.child);
             plan.spawns_undeferred = seen.child && tasks_.has(seen.child, task_flag::kUndeferred);
             plan.ends_task = !seen.next && tasks_.kind[seen.task] == TaskKind::Explicit;
@@ -149,6 +149,11 @@ private:
             model_.priorities[strand] = static_cast<std::int32_t>(
                 std::clamp<std::int64_t>(tasks_.priority[seen.task].value_or(0), INT32_MIN, INT32_MAX));
         }
+    }
+
+    bool only_polls(const Thread& thread) const {
+        const auto first = model_.graph.deliveries.lower_bound(thread.strands.first);
+        return first != model_.graph.deliveries.end() && thread.strands.contains(first->first);
     }
 
     bool keeps_worker(const Thread& thread, StrandId next) const {
@@ -162,7 +167,7 @@ private:
         StrandPlan plan = model_.plans[strand];
         work_ns_.add(seen.interval.duration_ns());
         if (keep_time_before(thread, seen) && plan.role == StrandRole::Continues) plan.role = StrandRole::AfterCall;
-        const Ns runtime_ns = seen.next ? runtime_after(seen) : 0;
+        const Ns runtime_ns = seen.next && !only_polls(thread) ? runtime_after(seen) : 0;
         runtime_ns_.add(runtime_ns);
         plan.runtime_after = runtime_ns != 0;
         std::uint32_t latency_class = plan.latency_class;
@@ -194,6 +199,11 @@ private:
             if (weights.empty()) weights = Weights(strands_.size());
             weights.set(seen.strand, std::max<Ns>(0, seen.interval.begin_ns - since_ns));
         };
+        if (model_.graph.delivers(seen.strand)) {
+            const TaskId held = model_.graph.deliveries.at(seen.strand);
+            keep(model_.call_ns, std::max(model_.graph.ready_ns[model_.graph.start[held]], released_ns.value_or(0)));
+            return true;
+        }
         if (const Interval call = call_before(process_, thread, seen.strand); call.duration_ns() > 0) {
             const bool joins = last_state_before(process_, thread, seen.strand)->kind == StateKind::Joining;
             keep(joins ? model_.start_ns : model_.call_ns, std::max(call.begin_ns, released_ns.value_or(0)));

@@ -26,7 +26,7 @@ struct StrandPlan {
 
     std::uint8_t latency_class = kNoLatency;
     StrandRole role : 3 = StrandRole::Instant;
-    bool keeps_worker : 1 = false;  // the task's next strand runs on the same worker
+    bool keeps_worker : 1 = false;  // the task's next strand follows it on the same thread
     bool spawns : 1 = false;
     bool ends_task : 1 = false;  // an explicit one
     bool spawns_undeferred : 1 = false;

@@ -118,7 +118,7 @@ private:
 
     void complete(StrandId strand, WorkerId id) {
         const StrandPlan& plan = model_.plans[strand];
-        const StrandId next = !id || plan.keeps_worker ? strands_.next[strand] : StrandId();
+        const StrandId next = plan.keeps_worker ? strands_.next[strand] : StrandId();
         const StrandId child = id && next && plan.spawns ? child_to_run_inline(strand, workers_[id].index) : StrandId();
         const StrandRole straight_on = id ? StrandRole::Continues : StrandRole::OffWorker;
         if (next && !child && model_.plans[next].role == straight_on && missing_.is_one(node_of(next))) {

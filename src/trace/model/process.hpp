@@ -173,6 +173,13 @@ struct RemoteEdge {
     TaskId predecessor;
 };
 
+struct Phase {
+    Interval interval;
+    LabelId opener;  // the kernel or parallel region that was submitted first
+    std::uint64_t tasks = 0;
+    std::uint64_t executions = 1;  // more, for a parallel region that stands for many
+};
+
 // What came before a process that holds only a piece of its run (model/pieces.hpp).
 struct Earlier {
     Ns time_ns = 0;
@@ -195,7 +202,8 @@ struct Process {
     std::uint32_t cores = 0;  // that the run was allowed; 0 if unknown
     Ns origin_ns = 0;         // its time 0, on the clock of its domain
     Ns duration_ns = 0;
-    std::optional<Ns> whole_duration_ns;  // set once it has been cut to a window (model/window.hpp)
+    std::optional<Ns> whole_duration_ns;           // set once it has been cut to a window (model/window.hpp)
+    std::optional<std::vector<Phase>> cut_phases;  // likewise: what is left of its tasks no longer shows them
 
     Earlier earlier;
     std::vector<Runtime> runtimes;

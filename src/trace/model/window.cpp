@@ -1,5 +1,7 @@
 #include "trace/model/window.hpp"
 
+#include "trace/model/phases.hpp"
+
 namespace taskscope {
 namespace {
 
@@ -78,6 +80,8 @@ void map_requests(Requests& requests, const TimeMap& map) {
 
 void map_times(Process& process, const TimeMap& map) {
     const auto touches = [&](const Interval& interval) { return map.touches(interval); };
+    if (process.cut_phases)
+        keep_and_map(*process.cut_phases, map, [&](const Interval& phase) { return map(phase).duration_ns() > 0; });
     cut_tasks(process, map);
     for (Thread& thread : process.threads) {
         thread.lifetime = map(thread.lifetime);
@@ -133,6 +137,7 @@ std::vector<Interval> united(std::vector<Interval> intervals) {
 void cut_to_window(Process& process, const std::vector<Interval>& kept) {
     const TimeMap map(kept);
     process.whole_duration_ns = process.whole_duration_ns.value_or(process.duration_ns);
+    for (Phase& phase : process.cut_phases.emplace(std::vector(Phases(process).all()))) phase.tasks = 0;
     map_times(process, map);
     Health& health = process.health;
     if (health.intact_until_ns != kNever) {

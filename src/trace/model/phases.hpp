@@ -5,13 +5,6 @@
 
 namespace taskscope {
 
-struct Phase {
-    Interval interval;
-    LabelId opener;  // the kernel or parallel region that was submitted first
-    std::uint64_t tasks = 0;
-    std::uint64_t executions = 1;  // more, for a parallel region that stands for many
-};
-
 // In order, and apart from each other.
 class Phases {
 public:

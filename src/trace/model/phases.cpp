@@ -1,4 +1,4 @@
-#include "engine/graph/phases.hpp"
+#include "trace/model/phases.hpp"
 
 namespace taskscope {
 namespace {
@@ -114,6 +114,7 @@ Phases::Phases(const Process& process) {
     if (!phases_.empty()) ends.add(pending_until_ns);
     pending_begin_ns_ = begins.finish();
     pending_end_ns_ = ends.finish();
+    if (process.cut_phases) phases_ = *process.cut_phases;
 
     const Phase* phase = nullptr;
     for (const TaskId task : tasks.ids()) {
