@@ -58,7 +58,8 @@ def test_a_kernel_is_followed_when_its_line_moves(shell, compiler):
     assert "main (app.c:8)" in [kernel["name"] for kernel in result["slower_kernels"]]
     traces = [shell.record(program).trace for program in (before, after)]
     assert shell.taskscope("diff", "--same-graph", *traces).returncode == 0
-    assert [kernel["id"] for kernel in shell.ask("diff", *traces)["kernels"]] == ["main#1"]
+    rows = [row for row in shell.ask("diff", *traces)["kernels"] if not row["name"].startswith("parallel")]
+    assert [(row["id"], row["a_count"], row["b_count"]) for row in rows] == [("main#1", 4, 4)]
 
 
 def test_a_kernel_without_a_match_is_named(shell):

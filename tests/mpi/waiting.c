@@ -136,7 +136,7 @@ static void deadlock(void) { MPI_Recv(&mine, 1, MPI_INT, peer, kTag, pair, MPI_S
 
 static void compute(void) {
 #pragma omp parallel num_threads(2)
-    for (volatile long i = 0; i < 200000000; ++i) {
+    for (volatile long i = 0; i < 500000000; ++i) {
     }
     MPI_Barrier(pair);
 }

@@ -21,7 +21,7 @@ struct Starvation {
     std::uint64_t helpers = 0;  // busy threads that the runtime does not know, such as a BLAS library's
     Ns helpers_queued_ns = 0;
     // Over the workers' whole lives.
-    Ns life_ns = 0;
+    Ns life_ns = 0;  // less their sleep while MPI starts, which would hide the queueing of a short run
     Ns queued_ns = 0;
     Ns asleep_ns = 0;
 };
@@ -62,9 +62,13 @@ Starvation measure(const Observations& seen) {
         const Ns elsewhere_ns = process.whole_duration_ns.value_or(thread.lifetime.duration_ns()) - executing_ns;
         const Ns starved_ns = std::clamp<Ns>(usage->queued_ns - elsewhere_ns, 0, executing_ns);
         const Ns life_ns = process.whole_duration_ns.value_or(thread.lifetime.duration_ns());
-        result.life_ns += life_ns;
+        const Ns asleep_ns = std::max<Ns>(0, life_ns - usage->cpu_ns - usage->queued_ns);
+        Ns joining_ns = 0;
+        for (const State& state : thread.states)
+            joining_ns += state.kind == StateKind::Joining ? state.interval.duration_ns() : 0;
+        result.life_ns += life_ns - std::min(asleep_ns, joining_ns);
         result.queued_ns += std::clamp<Ns>(usage->queued_ns, 0, life_ns);
-        result.asleep_ns += std::max<Ns>(0, life_ns - usage->cpu_ns - usage->queued_ns);
+        result.asleep_ns += asleep_ns;
         result.executing_ns += executing_ns;
         result.starved_ns += starved_ns;
         if (usage->cpu_ns != kUnobserved) result.off_core_ns += std::max<Ns>(0, executing_ns - usage->cpu_ns);

@@ -48,7 +48,7 @@ std::vector<DiffRow> diff_kernels(const Summary& a, const Summary& b) {
                 const Durations& durations = kernels[i].durations;
                 DiffRow& row = by_id[prefix + ids[i]];
                 row.name = prefix + kernels[i].name;
-                row.id = ids[i];
+                row.id = prefix + ids[i];
                 (first ? std::tie(row.a_ns, row.a_calls, row.a_mean_ns)
                        : std::tie(row.b_ns, row.b_calls, row.b_mean_ns)) =
                     std::tuple(per_worker(*side, durations.total_ns()), durations.count(), durations.mean_ns());

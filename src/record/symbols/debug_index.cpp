@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 namespace taskscope::symbols {
 
@@ -12,6 +13,27 @@ namespace {
 DebugIndex::Function described(Dwarf_Die* function) {
     Dwarf_Attribute attribute;
     return {dwarf_diename(function), dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute))};
+}
+
+// A unit can list one file twice, by different paths.
+std::string full_path(Dwarf_Die* unit, const std::string& file) {
+    Dwarf_Attribute attribute;
+    const char* directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    return (std::filesystem::path(directory != nullptr ? directory : "") / file).lexically_normal();
+}
+
+// Debian 12's dwarf_decl_file takes file 0 for none. In DWARF 5 it is the unit's own, and clang uses it.
+std::string file_declaring(Dwarf_Die* function) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0;
+    Dwarf_Die unit;
+    Dwarf_Files* files = nullptr;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+        dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr ||
+        dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
+        return "";
+    const char* file = dwarf_filesrc(files, index, nullptr, nullptr);
+    return file != nullptr ? full_path(&unit, file) : "";
 }
 
 }  // namespace
@@ -86,21 +108,23 @@ DebugIndex::Function DebugIndex::function_around(Dwarf_Die* unit, const std::str
     FunctionsByPlace& functions = entry->second;
     const auto add = [](Dwarf_Die* function, void* context) -> int {
         const char* name = dwarf_diename(function);
-        const char* declared_in = dwarf_decl_file(function);
+
         int declared_at = 0;
         if (name == nullptr || is_outlined(name) || std::strncmp(name, "operator()", 10) == 0 ||
-            declared_in == nullptr || dwarf_decl_line(function, &declared_at) != 0 || declared_at <= 0)
+            dwarf_decl_line(function, &declared_at) != 0 || declared_at <= 0)
             return DWARF_CB_OK;
         const Function found = described(function);
-        Function& known =
-            static_cast<FunctionsByPlace*>(context)->try_emplace({declared_in, declared_at}, found).first->second;
+        Function& known = static_cast<FunctionsByPlace*>(context)
+                              ->try_emplace({file_declaring(function), declared_at}, found)
+                              .first->second;
         known.has_instances |= std::strcmp(known.linkage != nullptr ? known.linkage : known.name,
                                            found.linkage != nullptr ? found.linkage : found.name) != 0;
         return DWARF_CB_OK;
     };
     if (added) dwarf_getfuncs(unit, add, &functions, 0);
-    const auto after = functions.upper_bound({file, line});
-    if (after == functions.begin() || std::prev(after)->first.first != file) return {};
+    const std::string path = full_path(unit, file);
+    const auto after = functions.upper_bound({path, line});
+    if (after == functions.begin() || std::prev(after)->first.first != path) return {};
     return std::prev(after)->second;
 }
 
