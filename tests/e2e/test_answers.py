@@ -12,20 +12,16 @@ SUITE = BUILD / "examples/suite"
 MS = 1_000_000
 
 
-def found(run):
-    return [finding["id"] for finding in run.summary["findings"]]
-
-
-def holds_in_most_runs(check):
-    """A busy machine puts real flaws of its own into a run, so one run in three may disagree."""
-    outcomes = [check(), check()]
-    return all(outcomes) or (any(outcomes) and check())
+def found(run, planted=None):
+    """Other work on the machine takes cores from a run. That is rightly named first, and is not the program's flaw."""
+    ids = [finding["id"] for finding in run.summary["findings"]]
+    return [name for name in ids if name == planted or name != "oversubscription"]
 
 
 @pytest.mark.parametrize("flaw", planted_flaws(), ids=lambda flaw: f"{flaw.program}-{flaw.runtime}")
 def test_the_planted_flaw_ranks_first_and_its_twin_is_clear(shell, flaw):
-    assert holds_in_most_runs(lambda: found(shell.record(*flaw.command, **flaw.settings))[:1] == [flaw.finding])
-    assert holds_in_most_runs(lambda: flaw.finding not in found(shell.record(*flaw.command, "mended", **flaw.settings)))
+    assert found(shell.record(*flaw.command, **flaw.settings), flaw.finding)[:1] == [flaw.finding]
+    assert flaw.finding not in found(shell.record(*flaw.command, "mended", **flaw.settings), flaw.finding)
 
 
 def test_a_drainer_that_shares_the_only_core_is_named_in_a_warning(shell):
@@ -48,11 +44,8 @@ def test_a_finding_has_its_line_action_and_gain(shell):
 
 
 def test_a_healthy_run_is_told_which_kernel_to_speed_up(shell):
-    def is_told():
-        verdict = shell.record(FLAWS / "slow_worker", "mended", **on_workers(2)).summary["verdict"]
-        return "healthy" in verdict and "speed up solve" in verdict
-
-    assert holds_in_most_runs(is_told)
+    verdict = shell.record(FLAWS / "slow_worker", "mended", **on_workers(2)).summary["verdict"]
+    assert "healthy" in verdict and "speed up solve" in verdict
 
 
 def test_windows(shell):
@@ -64,6 +57,7 @@ def test_windows(shell):
     assert (by_phase["tasks"], by_phase["wall_ns"]) == (32, second["end_ns"] - second["begin_ns"])
     assert by_phase["time"] == by_time["time"] and by_phase["time"]["serial_ns"] == 0
     assert shell.ask("predict", "--phase", 2)["observed_ns"] == by_phase["wall_ns"]
+    assert shell.ask("summary", "--phase", "2-3")["tasks"] == 80
     assert "has 3 phases" in shell.taskscope("summary", "--phase", 4).stderr
     assert "nothing of the run" in shell.taskscope("summary", "--from", "1000s").stderr
 

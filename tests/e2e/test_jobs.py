@@ -80,6 +80,11 @@ def test_ranks_that_share_a_core_are_told_so_and_not_of_their_waits(shell):
     assert first["id"] == "oversubscription" and "bound to 1 core" in first["evidence"]
 
 
+def test_ranks_that_only_spin_for_each_other_have_too_few_cores(shell):
+    command = "taskset", "--cpu-list", min(os.sched_getaffinity(0)), *waiting("mpich", "chatter")
+    assert record(shell, "mpich", 2, *command).summary["findings"][0]["id"] == "oversubscription"
+
+
 def test_the_launchers_binding_is_named(shell):
     launcher = [word if word != "none" else "hwthread" for word in LAUNCHERS["openmpi"]]
     assert shell.call(*launcher, "-np", 2, *traced(*waiting("openmpi", "compute"))).returncode == 0

@@ -141,6 +141,10 @@ static void compute(void) {
     MPI_Barrier(pair);
 }
 
+static void chatter(void) {
+    for (int i = 0; i < 300; ++i) MPI_Barrier(pair);
+}
+
 int main(int argc, char** argv) {
     static const struct {
         const char* name;
@@ -162,6 +166,7 @@ int main(int argc, char** argv) {
                  {"file", file, 0},
                  {"halo", halo, 0},
                  {"deadlock", deadlock, 0},
+                 {"chatter", chatter, 0},
                  {"compute", compute, 0}};
     int level = 0;
     int* exposed = NULL;

@@ -26,6 +26,13 @@ struct Starvation {
     Ns asleep_ns = 0;
 };
 
+Ns joining_ns(const Thread& thread) {
+    Ns sum_ns = 0;
+    for (const State& state : thread.states)
+        sum_ns += state.kind == StateKind::Joining ? state.interval.duration_ns() : 0;
+    return sum_ns;
+}
+
 void count_helpers(const Process& process, Starvation& result) {
     // Idle BLAS threads spin for a tenth of a second after they start.
     constexpr Ns kStartUpSpinNs = 130'000'000;
@@ -63,10 +70,7 @@ Starvation measure(const Observations& seen) {
         const Ns starved_ns = std::clamp<Ns>(usage->queued_ns - elsewhere_ns, 0, executing_ns);
         const Ns life_ns = process.whole_duration_ns.value_or(thread.lifetime.duration_ns());
         const Ns asleep_ns = std::max<Ns>(0, life_ns - usage->cpu_ns - usage->queued_ns);
-        Ns joining_ns = 0;
-        for (const State& state : thread.states)
-            joining_ns += state.kind == StateKind::Joining ? state.interval.duration_ns() : 0;
-        result.life_ns += life_ns - std::min(asleep_ns, joining_ns);
+        result.life_ns += life_ns - std::min(asleep_ns, joining_ns(thread));
         result.queued_ns += std::clamp<Ns>(usage->queued_ns, 0, life_ns);
         result.asleep_ns += asleep_ns;
         result.executing_ns += executing_ns;
@@ -92,6 +96,7 @@ struct Host {
     std::size_t workers = 0;
     std::set<std::uint32_t> cpus;
     Ns cpu_ns = 0;
+    Ns longest_sleep_ns = 0;  // of one worker, apart from the start and the end of MPI
 };
 
 Host host_of(const Observations& seen) {
@@ -103,16 +108,23 @@ Host host_of(const Observations& seen) {
         host.workers += other.worker_count();
         for (const ThreadUsage& usage : other.usage) host.cpu_ns += std::max<Ns>(0, usage.cpu_ns);
         for (const Thread& thread : other.threads) {
-            if (const ThreadUsage* usage = thread.worker ? other.usage_of(thread) : nullptr)
-                host.cpus.insert(usage->allowed_cpus.begin(), usage->allowed_cpus.end());
+            const ThreadUsage* usage = thread.worker ? other.usage_of(thread) : nullptr;
+            if (usage == nullptr) continue;
+            host.cpus.insert(usage->allowed_cpus.begin(), usage->allowed_cpus.end());
+            host.longest_sleep_ns = std::max(host.longest_sleep_ns, thread.lifetime.duration_ns() - usage->cpu_ns -
+                                                                        usage->queued_ns - joining_ns(thread));
         }
     }
     return host;
 }
 
 // Where tasks sleep and idle workers spin, only the idle ones queue.
-bool only_the_idle_run(const Observations& seen, const Starvation& starvation) {
+bool only_the_idle_run(const Observations& seen, const Starvation& starvation, const Host& host) {
+    constexpr double kLeastSleep = 0.05;
     if (seen.process.whole_duration_ns) return starvation.asleep_ns >= starvation.executing_ns;
+    // Nobody sleeps, and ranks that spin keep the ones that they wait for off the cores.
+    if (seen.share_of_run(host.longest_sleep_ns) < kLeastSleep && seen.share_of_workers(Cause::Communication) > 0.5)
+        return false;
     const Ns starting_ns = seen.process.communication.observed ? seen.time.total[Cause::Serial] : 0;
     return starvation.asleep_ns >= scaled(starvation.executing_ns, 0.85) &&
            starvation.asleep_ns <= scaled(starvation.executing_ns, 1.15) + starting_ns;
@@ -214,7 +226,7 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     } else if (crowded_by_helpers &&
                std::min(helper_share, seen.share_of_workers(Cause::Executing)) >= kMinStarvedShare) {
         symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
-    } else if (too_few_cores && queued_share >= kMinQueuedShare && !only_the_idle_run(seen, starvation)) {
+    } else if (too_few_cores && queued_share >= kMinQueuedShare && !only_the_idle_run(seen, starvation, host)) {
         symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));
     } else {
         return std::nullopt;

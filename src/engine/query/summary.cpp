@@ -93,13 +93,15 @@ std::string Summary::verdict() const {
         if (job && 2 * ratio(waited_ns, job->ranks.size()) > share * static_cast<double>(trace.wall_ns()))
             return fmt::format("{}, most of it in waits for other ranks, and no one change removes them.{}", text,
                                delays ? describe_worst(*delays) : "");
-        return on_instant_network_ns
-                   ? fmt::format(
-                         "{}, and no rank is to blame: an instant network would save {}. Send fewer or smaller "
-                         "messages, or overlap them with "
-                         "work.",
-                         text, format_duration(std::max<Ns>(0, trace.wall_ns() - *on_instant_network_ns)))
-                   : text + ".";
+        if (!on_instant_network_ns) return text + ".";
+        const Ns saved_ns = std::max<Ns>(0, trace.wall_ns() - *on_instant_network_ns);
+        if (2 * ratio(saved_ns, trace.wall_ns()) < share)
+            return fmt::format("{}, though an instant network would save only {}: see which MPI calls take that time.",
+                               text, format_duration(saved_ns));
+        return fmt::format(
+            "{}, and no rank is to blame: an instant network would save {}. Send fewer or smaller messages, or overlap "
+            "them with work.",
+            text, format_duration(saved_ns));
     }
     const bool confirmed = baseline && baseline->trusted() && !(overhead && overhead->bends_the_answer()) &&
                            (!job || ratio(time[Cause::Executing], time.sum()) >= kHealthyShare);
