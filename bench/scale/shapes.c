@@ -3,6 +3,7 @@
  *     flat       independent tasks            deep    one chain
  *     wide       readers of one datum         names   up to a million kernels, through the runtime API
  *     recursive  a binary tree with waits     flood   COUNT seconds of 20 million events each; prints the memory held
+ *     phases     as wide, in a parallel region for every 10,000 tasks
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,15 @@ static void submit(const char* shape, long count) {
     }
 }
 
+static void run_in_phases(long count) {
+    enum { kTasksPerPhase = 10000 };
+    for (; count > 0; count -= kTasksPerPhase) {
+#pragma omp parallel
+#pragma omp single
+        submit("wide", count < kTasksPerPhase ? count : kTasksPerPhase);
+    }
+}
+
 static void name_each(long count) {
     for (long i = 0; i < count; i++) {
         char name[32];
@@ -84,6 +94,8 @@ int main(int argc, char** argv) {
         name_each(count);
     } else if (strcmp(argv[1], "flood") == 0) {
         flood(count);
+    } else if (strcmp(argv[1], "phases") == 0) {
+        run_in_phases(count);
     } else {
 #pragma omp parallel
 #pragma omp single

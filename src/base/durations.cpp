@@ -83,18 +83,20 @@ void Durations::merge(const Durations& other) {
     for (const auto& [index, theirs] : *other.buckets_) add_to(ours, theirs);
     count_ += other.count_;
     total_ns_ += other.total_ns_;
+    shared_ns_ += other.shared_ns_;
     min_ns_ = std::min(min_ns_, other.min_ns_);
     max_ns_ = std::max(max_ns_, other.max_ns_);
 }
 
-Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns) {
+Durations Durations::restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns, Ns shared_ns) {
     Durations durations;
     for (const Bucket& bucket : buckets) {
         add_to(durations.in_buckets(), bucket);
         durations.count_ += bucket.count;
         durations.max_ns_ = std::max(durations.max_ns_, bucket.max_ns);
     }
-    durations.total_ns_ = total_ns;
+    durations.total_ns_ = total_ns + shared_ns;
+    durations.shared_ns_ = shared_ns;
     durations.min_ns_ = durations.count_ > 0 ? min_ns : kNever;
     return durations;
 }

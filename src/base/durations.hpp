@@ -27,17 +27,18 @@ public:
     void add(Ns duration_ns);
     // So many, of which only the sum is known.
     void add_folded(std::uint64_t count, Ns total_ns);
-    // Takes time off the total that two of them share, as the levels of a recursion do.
+    // Takes time off the total that two of them share, as the levels of a recursion do. The mean stays.
     void discount(Ns shared_ns) {
         in_buckets();
-        total_ns_ -= shared_ns;
+        shared_ns_ += shared_ns;
     }
     void merge(const Durations& other);
-    // From what `buckets`, `total_ns` and `min_ns` gave.
-    static Durations restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns);
+    // From what `buckets`, `total_ns`, `min_ns` and `shared_ns` gave.
+    static Durations restore(const std::vector<Bucket>& buckets, Ns total_ns, Ns min_ns, Ns shared_ns = 0);
 
     std::uint64_t count() const { return count_; }
-    Ns total_ns() const { return total_ns_; }
+    Ns total_ns() const { return total_ns_ - shared_ns_; }
+    Ns shared_ns() const { return shared_ns_; }
     Ns mean_ns() const { return count_ == 0 ? 0 : (total_ns_ + static_cast<Ns>(count_ / 2)) / static_cast<Ns>(count_); }
     std::uint64_t folded_count() const;
     // The rest mean nothing if any are folded.
@@ -57,6 +58,7 @@ private:
 
     std::uint64_t count_ = 0;
     Ns total_ns_ = 0;
+    Ns shared_ns_ = 0;
     Ns min_ns_ = kNever;
     Ns max_ns_ = 0;
     // There may be a million names, most of them rarely used. Until there are buckets, all but the longest are listed;

@@ -31,6 +31,13 @@ def test_a_drainer_that_shares_the_only_core_is_named_in_a_warning(shell):
     assert any("writing the trace took up to" in warning for warning in shell.ask("summary")["warnings"])
 
 
+def test_spinning_threads_on_one_core_are_told_of_their_binding(shell):
+    core = min(os.sched_getaffinity(0))
+    settings = {"GOMP_CPU_AFFINITY": f"{core} {core}", "OMP_WAIT_POLICY": "active"}
+    first = shell.record(BUILD / "tests/programs/succession", "empty", **settings).summary["findings"][0]
+    assert first["id"] == "oversubscription" and "bound to 1 core" in first["evidence"]
+
+
 def test_a_finding_has_its_line_action_and_gain(shell):
     run = shell.record(FLAWS / "slow_submission", **on_workers(8))
     finding = run.summary["findings"][0]

@@ -126,6 +126,21 @@ def test_tasks_gain_the_flops_of_their_calls(shell):
     assert plain["regions"] == [] and all(kernel["flops"] is None for kernel in plain["kernels"])
 
 
+def test_equal_tasks_have_one_size_whichever_call_took_longest(shell):
+    source = """#include <cblas.h>
+    double a[3][40 * 40];
+    int main(void) {
+    #pragma omp parallel num_threads(1)
+        for (int i = 0; i < 500; ++i) {
+    #pragma omp task
+            for (int n = 39; n <= 40; ++n) cblas_dgemm(102, 111, 111, n, n, n, 1, a[0], n, a[1], n, 0, a[2], n);
+        }
+    }"""
+    shell.build("gcc", "-O2", "-fopenmp", "-xc", "-", "-lopenblas", stdin=source)
+    groups = shell.ask("summary", shell.record("./a.out").trace, "--by", "size")["groups"]
+    assert [(group["value"], group["count"]) for group in groups] == [("40x40x40", 500)]
+
+
 def test_plasma_kernels_sizes_and_sequences(shell):
     run = shell.record(PROGRAMS / "tile_user", **on_workers(2))
     kernels = {kernel["name"].split()[0]: kernel for kernel in run.summary["kernels"]}

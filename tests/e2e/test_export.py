@@ -35,6 +35,10 @@ FOREIGN = [
     "paje/native_sample.trace",
     "chrome/pytorch_alexnet.json.gz",
 ]
+RECURSIVE = {
+    "OpenMP implicit task",
+    *(f"[param|pytorch.model.alex_net|0|0|0|{stage}|forward]" for stage in ("warmup", "measure")),
+}
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +78,15 @@ def listed(entries):
     return {entry["name"]: (entry["count"], entry["total_ns"]) for entry in entries}
 
 
+def assert_regions_agree(found, regions):
+    """An export has each level of a region that calls itself, whose total counts that time once."""
+    assert found.keys() == {region["name"] for region in regions}
+    for region in regions:
+        count, sum_ns = found[region["name"]]
+        assert count == region["count"] and abs(sum_ns / count - region["mean_ns"]) <= 1
+        assert region["total_ns"] < sum_ns if region["name"] in RECURSIVE else region["total_ns"] == sum_ns
+
+
 def assert_agrees(found, summary):
     assert len(found.tasks) == summary["tasks"]
     assert by_name(found.tasks.values()) == listed(summary["kernels"])
@@ -81,7 +94,7 @@ def assert_agrees(found, summary):
     assert sum(a in found.tasks and b in found.tasks for a, b in found.edges) == (summary["edges"] or 0)
     if found.regions is not None:
         transfers = summary["transfers"] or {}
-        assert by_name(found.regions) == listed(summary["regions"])
+        assert_regions_agree(by_name(found.regions), summary["regions"])
         assert (len(found.transfers), sum(found.transfers)) == (
             transfers.get("count") or 0,
             transfers.get("bytes") or 0,

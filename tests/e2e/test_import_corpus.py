@@ -35,6 +35,8 @@ CONTENTS = {
     "events ph=none": "entries without a phase",
 }
 ABOUT_OTHER_READERS = {"pj_dump exit status on the untouched file", "valid JSON"}
+# The true totals add up every level of these.
+RECURSIVE = {"ParseDeclarationOrFunctionDefinition"}
 UNIT_NS = {"seconds": 1e9, "milliseconds": 1e6, "microseconds": 1e3}
 
 
@@ -63,8 +65,14 @@ def test_truth(shell, file):
         if named:
             # The true value comes from a copy in which this '#' had to be replaced.
             row = rows[named[2].replace("!0_2", "!0#2")]
-            found = row["count"] if named[1] == "count" else row["total_ns"] / UNIT_NS[check["time_unit"]]
-            assert found == pytest.approx(float(value), abs=1e-6), measure
+            unit_ns = UNIT_NS[check["time_unit"]]
+            if named[1] == "count":
+                assert row["count"] == int(value), measure
+            elif named[2] in RECURSIVE:
+                assert row["mean_ns"] == pytest.approx(float(value) * unit_ns / row["count"], abs=1), measure
+                assert row["total_ns"] < float(value) * unit_ns
+            else:
+                assert row["total_ns"] / unit_ns == pytest.approx(float(value), abs=1e-6), measure
         elif measure == "most-called region":
             assert {name for name, row in rows.items() if row["count"] == most} == set(value.split(" | "))
         elif measure == "most-called region count":

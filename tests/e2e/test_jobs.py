@@ -96,13 +96,13 @@ def test_the_launchers_binding_is_named(shell):
 def test_a_hung_job_shows_its_calls_and_their_cycle(shell, family):
     job = shell.start(*LAUNCHERS[family], "-np", 2, *traced(*waiting(family, "deadlock")))
     try:
-        for _ in range(600):
-            live = shell.taskscope("top", "T", "--once", "--json")
+        for _ in range(100):
+            live = shell.taskscope("top", "T", "--count", 1, "--interval", "100ms", "--json")
             if live.returncode == 0 and json.loads(live.stdout)["deadlock"]:
                 break
             assert job.poll() is None
             shell.call("sleep", 0.1)
-        assert "MPI_Recv" in shell.taskscope("top", "T", "--once").stdout
+        assert "MPI_Recv" in shell.taskscope("top", "T", "--count", 1).stdout
     finally:
         job.send_signal(signal.SIGINT)
         job.communicate(timeout=60)

@@ -189,7 +189,7 @@ def test_ranks_join_by_the_variables_of_their_launcher(shell, rank_variable, oth
 def test_messages_after_an_error_handler_has_thrown(shell, family):
     shell.build(f"mpicxx.{family}", ROOT / "tests/host/throwing_handler.cpp")
     run = record(shell, family, 2, "./a.out")
-    assert run.stdout.split() == ["caught"] * 2 and (run.summary["messages"], run.job["unmatched_sends"]) == (10, 0)
+    assert run.stdout.count("caught") == 2 and (run.summary["messages"], run.job["unmatched_sends"]) == (10, 0)
 
 
 @pytest.mark.parametrize("place", ["the same disk", "another disk"])

@@ -31,7 +31,14 @@ def test_a_recursive_region_counts_once_and_has_self_time(shell):
     summary = shell.record(PROGRAM, "recursion").summary
     descend, leaf = summary["regions"]
     assert descend["count"] == 3 and 80 * MS <= descend["total_ns"] == descend["max_ns"] <= summary["wall_ns"]
+    assert descend["min_ns"] < descend["mean_ns"] < descend["max_ns"]
     assert descend["self_ns"] == descend["total_ns"] - leaf["total_ns"]
+
+
+def test_so_it_does_in_totals(shell):
+    shell.taskscope("run", "--statistics-only", "--", PROGRAM, "recursion")
+    descend = shell.ask("summary")["regions"][0]
+    assert descend["min_ns"] < descend["mean_ns"] < descend["max_ns"] == descend["total_ns"]
 
 
 def test_iterations_need_no_tasks(shell):

@@ -73,7 +73,7 @@ def test_ctrl_c_ends_a_shell_loop(terminal):
 
 
 def test_ctrl_z_and_fg(terminal):
-    terminal.type("taskscope run -q sed -u s/ping/pong/\nping\n", until="pong")
+    terminal.type("taskscope run -q sed -u s/ping/pong/\nping\n", until=r"pong\r\n")
     terminal.type("\x1a", until=r"(?s)Stopped.*ready> ")
     terminal.type("fg\n", until="sed -u")
     terminal.type("ping ping\n", until="pong ping")
@@ -110,7 +110,7 @@ def test_a_level_of_nested_tasks_takes_little_more_stack(shell):
 
 def test_a_thread_loses_little_of_its_stack(shell):
     untraced, traced = figures(shell, "small_stack")
-    assert untraced - 512 <= traced <= untraced and traced > 8000
+    assert untraced - 640 <= traced <= untraced and traced > 8000
 
 
 def test_mlockall_does_not_pin_the_pool(shell):

@@ -29,6 +29,11 @@ int main(int argc, char** argv) {
     if (strcmp(mode, "team") == 0) one_team(NULL);
     if (strcmp(mode, "recursion") == 0) descend(3);
     for (int i = 0; i < 20 && strcmp(mode, "sizes") == 0; ++i) team_of(i % 2 == 0 ? 4 : 2, 2);
+    for (int i = 0; i < 100 && strcmp(mode, "empty") == 0; ++i) {
+#pragma omp parallel num_threads(2)
+        for (volatile int step = 0; step < 1000; ++step) {
+        }
+    }
     for (int i = 0; i < 4 && strcmp(mode, "threads") == 0; ++i) {
         pthread_t thread;
         pthread_create(&thread, NULL, one_team, NULL);

@@ -60,8 +60,9 @@ void serialize(Archive& archive, Durations& durations) {
     std::vector<Durations::Bucket> buckets = durations.buckets();
     Ns total_ns = durations.total_ns();
     Ns min_ns = durations.min_ns();
-    archive(buckets, total_ns, min_ns);
-    if constexpr (Archive::is_loading::value) durations = Durations::restore(buckets, total_ns, min_ns);
+    Ns shared_ns = durations.shared_ns();
+    archive(buckets, total_ns, min_ns, shared_ns);
+    if constexpr (Archive::is_loading::value) durations = Durations::restore(buckets, total_ns, min_ns, shared_ns);
 }
 
 template <typename Archive>

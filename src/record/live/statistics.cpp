@@ -29,13 +29,18 @@ NameTotals read_name_totals(wire::FieldReader& fields) {
     const Ns min_ns = read_ns(fields);
     NameTotals totals{{}, read_optional(fields), read_optional(fields)};
     std::vector<Durations::Bucket> buckets;
+    Ns shared_ns = 0;  // it stands as a bucket without a count
     while (!fields.rest().empty()) {
         const std::uint64_t count = std::min(fields.wide(), kLargestFigure);
         const bool folded = wire::FieldReader(fields).wide() == bits_of(kUnobserved);
         const Ns max_ns = read_ns(fields);
-        buckets.push_back({count, folded ? kUnobserved : max_ns});
+        if (count == 0) {
+            shared_ns = max_ns;
+        } else {
+            buckets.push_back({count, folded ? kUnobserved : max_ns});
+        }
     }
-    totals.durations = Durations::restore(buckets, total_ns, min_ns);
+    totals.durations = Durations::restore(buckets, total_ns, min_ns, shared_ns);
     return totals;
 }
 
@@ -52,7 +57,8 @@ void Statistics::encode(const std::function<void(std::span<const wire::Word>)>& 
         add_record(record.wide(bits_of(worker.executing_ns)).wide(bits_of(worker.sleeping_ns)).words());
     }
     for (const auto& [key, totals] : names) {
-        const std::vector<Durations::Bucket> buckets = totals.durations.buckets();
+        std::vector<Durations::Bucket> buckets = totals.durations.buckets();
+        if (totals.durations.shared_ns() > 0) buckets.push_back({0, totals.durations.shared_ns()});
         buffer.resize(kFixedWords + 4 * buckets.size());
         RecordWriter record(buffer.data(), RecordType::NameTotals, key.second);
         record.word(static_cast<wire::Word>(key.first));
