@@ -33,7 +33,7 @@ public:
         }
     }
 
-    T operator[](IdType id) const {
+    [[gnu::always_inline]] T operator[](IdType id) const {
         if constexpr (kAmounts) {
             return numbers_.amount(id.value);
         } else if constexpr (std::is_integral_v<T>) {
@@ -104,7 +104,7 @@ private:
 template <typename IdType, typename T>
 class PackableColumn {
 public:
-    T operator[](IdType id) const {
+    [[gnu::always_inline]] T operator[](IdType id) const {
         if (packed_.empty()) [[unlikely]]
             return plain_[id];
         return packed_[id];

@@ -27,7 +27,7 @@ void report(const launch::RecordedRun& run, bool quiet) {
     try {
         if (!quiet && run.last_of_job) {
             const AnswerCache cache({run.directory.string()}, {"summary"}, terminal);
-            with_summary(run.directory.string(), {}, {}, Method::BySize,
+            with_summary(run.directory.string(), {}, {.text_only = true}, Method::BySize,
                          [&](const Summary& summary) { write_text(page, summary, false); });
             cache.keep({page.text()});
             page.line("Trace: " + shell_words({run.directory.string()}), Style::Faint);

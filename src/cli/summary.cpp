@@ -48,7 +48,7 @@ std::string from_totals(const SummaryArguments& arguments, const Selection& sele
 }
 
 int run(const SummaryArguments& arguments) {
-    AnalysisOptions options{.thorough = arguments.thorough};
+    AnalysisOptions options{.thorough = arguments.thorough, .text_only = !arguments.json};
     if (arguments.bins) options.bins = parse_count("--bins", *arguments.bins, 1, 10'000);
     const bool whole = arguments.by || arguments.modules.any();
     if (whole && arguments.rank_by_rank)

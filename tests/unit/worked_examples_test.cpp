@@ -109,7 +109,7 @@ TEST_F(Running, TheObservedPathTilesTheRun) {
     EXPECT_EQ(open.path()->serial_ns, 2);
     EXPECT_EQ(open.path()->tasks_ns, 10);
     EXPECT_EQ(open.path()->latency_ns, 1);
-    EXPECT_FALSE(open.path()->kernel_ns.contains("C"));
+    EXPECT_EQ(open.path()->kernel_ns("C"), 0);
 }
 
 TEST_F(Running, SlackIsTheRoomBeforeTheSpanGrows) {

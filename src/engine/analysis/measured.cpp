@@ -115,8 +115,9 @@ void add_calls(const Process& process, const Thread& thread, Details& kernels, D
 void add_folded_calls(const Process& process, const Thread& thread, Details& kernels, Details& regions) {
     for (const FoldedCalls& calls : thread.folded_calls) {
         NamedDetail& detail = regions[calls.name];
-        detail.sizes["folded"].add(calls.estimated_ns, calls.sums.known_flops(), calls.sums.bytes, calls.count);
-        add_known(detail.bytes, std::optional(calls.sums.bytes));
+        const CallShape& sums = thread.shapes[calls.sums];
+        detail.sizes["folded"].add(calls.estimated_ns, sums.known_flops(), sums.bytes, calls.count);
+        add_known(detail.bytes, std::optional(sums.bytes));
         if (is_listed(process.tasks, calls.caller))
             add_known(kernels[process.tasks.kernel[calls.caller]].library_ns, std::optional(calls.estimated_ns));
     }

@@ -4,6 +4,25 @@
 
 namespace taskscope {
 
+namespace {
+
+std::size_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name); }
+
+void sort_and_sum(std::vector<std::pair<std::size_t, Ns>>& times) {
+    std::sort(times.begin(), times.end());
+    std::size_t kept = 0;
+    for (const auto& entry : times) {
+        if (kept > 0 && times[kept - 1].first == entry.first) {
+            times[kept - 1].second += entry.second;
+        } else {
+            times[kept++] = entry;
+        }
+    }
+    times.resize(kept);
+}
+
+}  // namespace
+
 // Of those that end last, the one that the graph puts last; a window leaves many empty ones at its end.
 StrandId last_strand(const Process& process, const StrandGraph& graph) {
     const StrandTable& strands = process.strands;
@@ -88,7 +107,7 @@ Ns PathWalker::back_to(Position& at, Ns time_ns, Ns& account) const {
     return length_ns;
 }
 
-void PathWalker::pass_through(Position& at, const Step& step) {
+void PathWalker::pass_through(Position& at, const Step& step, Column<LabelId, Ns>& kernel_ns) {
     using enum Position::Gap;
     back_to(at, step.interval.end_ns,
             at.gap == Serial    ? path_.serial_ns
@@ -97,7 +116,8 @@ void PathWalker::pass_through(Position& at, const Step& step) {
     const Ns begin_ns = step.interval.begin_ns;
     switch (step.kind) {
         case Step::Kind::Kernel:
-            kernel_ns_[at.process][step.kernel.value] += back_to(at, begin_ns, path_.tasks_ns);
+            if (step.kernel.value >= kernel_ns.size()) kernel_ns.resize(step.kernel.value + std::size_t{1});
+            kernel_ns[step.kernel] += back_to(at, begin_ns, path_.tasks_ns);
             break;
         case Step::Kind::Program: back_to(at, begin_ns, path_.program_ns); break;
         case Step::Kind::Runtime: back_to(at, begin_ns, path_.runtime_ns); break;
@@ -132,6 +152,7 @@ void PathWalker::leave(Position& at, const Step& step, Steps& steps) {
 void PathWalker::walk(Position& at, Steps& steps) {
     const std::uint32_t process = at.process;
     const Ns entered_ns = at.now_ns;
+    Column<LabelId, Ns>& kernel_ns = kernel_ns_[process];
     while (at.strand && at.process == process) {
         if (at.strand.value >= steps.size() || at.steps_left-- == 0 || at.now_ns <= begin_ns_) {
             at.strand = {};
@@ -139,7 +160,7 @@ void PathWalker::walk(Position& at, Steps& steps) {
         }
         if (keep_stops_) path_.stops.push_back({process, at.strand});
         const Step step = steps.at(at.strand);
-        pass_through(at, step);
+        pass_through(at, step, kernel_ns);
         leave(at, step, steps);
     }
     if (!at.strand) back_to(at, begin_ns_, path_.serial_ns);
@@ -149,17 +170,27 @@ void PathWalker::walk(Position& at, Steps& steps) {
 
 ObservedPath PathWalker::finish(const std::function<std::string(std::uint32_t, LabelId)>& name_of_kernel) && {
     for (const auto& [process, times] : kernel_ns_) {
-        for (const auto& [label, time_ns] : times) path_.kernel_ns[name_of_kernel(process, LabelId(label))] += time_ns;
+        for (const LabelId label : times.ids()) {
+            if (times[label] > 0)
+                path_.by_kernel_ns.emplace_back(hash_of(name_of_kernel(process, label)), times[label]);
+        }
     }
+    sort_and_sum(path_.by_kernel_ns);
     std::reverse(path_.stops.begin(), path_.stops.end());
     return std::move(path_);
+}
+
+Ns ObservedPath::kernel_ns(std::string_view name) const {
+    const auto found = std::ranges::lower_bound(by_kernel_ns, std::pair(hash_of(name), Ns{0}));
+    return found != by_kernel_ns.end() && found->first == hash_of(name) ? found->second : 0;
 }
 
 void ObservedPath::merge(const ObservedPath& other) {
     *this += other;
     length_ns += other.length_ns;
     rank_changes += other.rank_changes;
-    for (const auto& [name, time_ns] : other.kernel_ns) kernel_ns[name] += time_ns;
+    by_kernel_ns.insert(by_kernel_ns.end(), other.by_kernel_ns.begin(), other.by_kernel_ns.end());
+    sort_and_sum(by_kernel_ns);
     for (const auto& [process, time_ns] : other.by_process_ns) by_process_ns[process] += time_ns;
 }
 

@@ -46,11 +46,13 @@ struct ObservedPath : PathTimes {
     };
 
     Ns length_ns = 0;
-    std::map<std::string, Ns> kernel_ns;  // adds up to `tasks_ns`
+    // By a hash of the name, and sorted: there may be a million. They add up to `tasks_ns`.
+    std::vector<std::pair<std::size_t, Ns>> by_kernel_ns;
     std::map<std::uint32_t, Ns> by_process_ns;
     std::uint64_t rank_changes = 0;
     std::vector<Stop> stops;  // in order of time; only if asked for
 
+    Ns kernel_ns(std::string_view name) const;
     // Adds another stretch of it, without its stops.
     void merge(const ObservedPath& other);
 };
@@ -116,13 +118,13 @@ public:
 
 private:
     Ns back_to(Position& at, Ns time_ns, Ns& account) const;
-    void pass_through(Position& at, const Step& step);
+    void pass_through(Position& at, const Step& step, Column<LabelId, Ns>& kernel_ns);
     void leave(Position& at, const Step& step, Steps& steps);
 
     Ns begin_ns_;
     bool keep_stops_;
     ObservedPath path_;
-    std::map<std::uint32_t, tsl::robin_map<std::uint64_t, Ns, MixedHash>> kernel_ns_;  // by process and label
+    std::map<std::uint32_t, Column<LabelId, Ns>> kernel_ns_;  // by process and label
 };
 
 }  // namespace taskscope

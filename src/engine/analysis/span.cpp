@@ -119,7 +119,7 @@ Column<TaskId, Ns> slack_of_tasks(const Process& process, const StrandGraph& gra
     return slack;
 }
 
-WorkAndSpan work_and_span(const RunGraph& graph) {
+WorkAndSpan work_and_span(const RunGraph& graph, bool with_depth) {
     WorkAndSpan result;
     for (const RunGraph::Part& part : graph.parts()) {
         for (const Thread& thread : part.process.threads) {
@@ -135,7 +135,7 @@ WorkAndSpan work_and_span(const RunGraph& graph) {
         const bool of_thread = part.process.tasks.kind[part.process.strands.task[strand]] == TaskKind::Thread;
         return of_thread ? 0 : observed_weight(part.process, strand);
     });
-    result.depth = longest_chain(graph);
+    if (with_depth) result.depth = longest_chain(graph);
     return result;
 }
 

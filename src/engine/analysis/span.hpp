@@ -38,7 +38,7 @@ struct WorkAndSpan {
     std::uint64_t depth = 0;  // tasks on the longest chain of dependencies
 };
 
-WorkAndSpan work_and_span(const RunGraph& graph);
+WorkAndSpan work_and_span(const RunGraph& graph, bool with_depth);
 
 // The heaviest path through the run. `weight_of(part, strand)` gives each strand's weight.
 template <typename WeightOf>

@@ -6,7 +6,7 @@ namespace taskscope {
 
 template <typename Archive>
 void serialize(Archive& archive, ObservedPath& path) {
-    archive(static_cast<PathTimes&>(path), path.length_ns, path.kernel_ns, path.by_process_ns, path.rank_changes);
+    archive(static_cast<PathTimes&>(path), path.length_ns, path.by_kernel_ns, path.by_process_ns, path.rank_changes);
 }
 
 namespace {

@@ -30,8 +30,10 @@ ProcessAnalysis::ProcessAnalysis(const Process& analysed, const AnalysisOptions&
           return account_for_time(process, phases(), graph() ? &*graph() : nullptr, options.bins, options.timeline);
       }),
       spread([this] { return find_task_spread(process); }),
-      work([this] {
-          return given(graph(), [&](const StrandGraph& own) { return work_and_span(RunGraph(process, own)); });
+      work([this, options] {
+          return given(graph(), [&](const StrandGraph& own) {
+              return work_and_span(RunGraph(process, own), !options.text_only);
+          });
       }),
       area([this] { return work() ? area_bound(process, work()->worker_work_ns) : Unavailable{work().because()}; }) {}
 
@@ -46,7 +48,7 @@ OpenTrace::OpenTrace(Trace loaded, const AnalysisOptions& with, std::string sele
       work([this] {
           return trace.processes.size() == 1 && graph() && graph()->links().value_count() == 0
                      ? main().work()
-                     : given(graph(), work_and_span);
+                     : given(graph(), [&](const RunGraph& whole) { return work_and_span(whole, !options.text_only); });
       }),
       path([this] { return walk_path(); }),
       delays([this]() -> Available<Delays> {

@@ -13,8 +13,9 @@ namespace taskscope {
 
 struct AnalysisOptions {
     bool thorough = false;
-    bool timeline = false;  // keeps what only the viewer draws: the idle stretches, and the stops of the path
-    std::size_t bins = 60;  // of everything that is given over time
+    bool timeline = false;   // keeps what only the viewer draws: the idle stretches, and the stops of the path
+    bool text_only = false;  // spares what the text does not show: the depth, and the tasks over time
+    std::size_t bins = 60;   // of everything that is given over time
 };
 
 class ProcessAnalysis {

@@ -122,7 +122,7 @@ private:
             [](const ProcessReport& a, const ProcessReport& b) { return a.claim_to_be_main < b.claim_to_be_main; });
         summary.main = static_cast<std::size_t>(busiest - summary.processes.begin());
         const ProcessAnalysis main(trace_.processes[summary.main] = prepared(summary.main), options);
-        summary.course = course_of(main, options.bins);
+        summary.course = course_of(main, options);
         if (!source_.read_whole) return answer_without_graph(summary, main, options);
         const OpenTrace whole(source_.read_whole(), options);
         if (!summary.job) summary.path = whole.path();

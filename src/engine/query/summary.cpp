@@ -56,8 +56,7 @@ std::optional<std::uint64_t> Summary::messages() const {
 
 std::optional<double> Summary::share_of_path(const std::string& kernel) const {
     if (!path) return std::nullopt;
-    const auto found = path->kernel_ns.find(kernel);
-    return found != path->kernel_ns.end() ? ratio(found->second, path->length_ns) : 0;
+    return ratio(path->kernel_ns(kernel), path->length_ns);
 }
 
 std::optional<Ns> Summary::time_on_path_ns(const RankSummary& rank) const {
@@ -126,13 +125,13 @@ void add_process(Summary& summary, ReportedProcess reported) {
     summary.processes.push_back(std::move(reported.report));
 }
 
-Course course_of(const ProcessAnalysis& main, std::size_t bins) {
+Course course_of(const ProcessAnalysis& main, const AnalysisOptions& options) {
     const Process& process = main.process;
     Course course{
         .phases = main.phases().all(), .phase_count = main.phases().all().size(), .iterations = iterations_of(process)};
     for (const Cause cause : kCauses) course.workers[cause] = main.time().over_time[cause].means();
-    if (!main.graph() || !process.unobserved.submissions.empty()) return course;
-    const TaskCounts counts = count_tasks_over_time(process, *main.graph(), {0, process.duration_ns}, bins);
+    if (options.text_only || !main.graph() || !process.unobserved.submissions.empty()) return course;
+    const TaskCounts counts = count_tasks_over_time(process, *main.graph(), {0, process.duration_ns}, options.bins);
     course.submitted = counts.submitted.means();
     course.ready = counts.ready.means();
     for (const WorkerTime& worker : main.time().workers)
@@ -191,7 +190,7 @@ Summary summarise(const OpenTrace& open, Depth depth) {
     in_parallel([&] { add_answers_of_graph(summary, open, depth); },
                 [&] {
                     summary.path = open.path();
-                    summary.course = course_of(open.main(), open.options.bins);
+                    summary.course = course_of(open.main(), open.options);
                 });
     conclude(summary, depth);
     return summary;

@@ -79,7 +79,7 @@ Summary summarise(const OpenTrace& open, Depth depth = Depth::Findings);
 
 // Its steps, in order, for a caller that does not hold the whole trace.
 void add_process(Summary& summary, ReportedProcess reported);
-Course course_of(const ProcessAnalysis& main, std::size_t bins);
+Course course_of(const ProcessAnalysis& main, const AnalysisOptions& options);
 void add_answers_of_graph(Summary& summary, const OpenTrace& open, Depth depth);
 void conclude(Summary& summary, Depth depth);
 

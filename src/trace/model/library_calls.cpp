@@ -47,7 +47,7 @@ void for_each_caller(const Process& process, Visit visit) {
         auto folded = thread.folded_calls.begin();
         const auto add_folded_until = [&](Ns time_ns) {
             for (; folded != thread.folded_calls.end() && folded->begin_ns <= time_ns; ++folded)
-                add(folded->caller, folded->sums);
+                add(folded->caller, thread.shapes[folded->sums]);
         };
         for_each_outermost_call(thread, [&](const Region& call, TaskId task, const CallShape& shape) {
             add_folded_until(call.interval.begin_ns);

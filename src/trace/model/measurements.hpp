@@ -33,9 +33,9 @@ struct FoldedCalls {
     Ns begin_ns = 0;  // of the first
     LabelId name;
     TaskId caller;  // none inside a call that states a problem of its own
-    std::uint64_t count = 0;
+    std::uint32_t count = 0;
+    ShapeId sums;  // with the sizes of the largest
     Ns estimated_ns = 0;
-    CallShape sums;  // with the sizes of the largest
 };
 
 inline constexpr std::int64_t kUncounted = -1;  // the machine cannot count it

@@ -58,7 +58,7 @@ private:
 // A column that takes no memory until some task has a value, and two bytes a task while there are few distinct ones.
 class TaskAttribute {
 public:
-    std::optional<std::int64_t> operator[](TaskId task) const {
+    [[gnu::always_inline]] std::optional<std::int64_t> operator[](TaskId task) const {
         const std::uint16_t code = task.value < codes_.size() ? codes_[task] : kAbsent;
         if (code == kAbsent) return std::nullopt;
         return code == kSpelledOut ? spelled_out_[task] : dictionary_[code];

@@ -323,7 +323,7 @@ void ThreadBuilder::begin_call(LabelId name, const CallShape& shape) {
     thread.calls.push_back({last_shape_, current_task()});
 }
 
-void ThreadBuilder::add_folded_calls(FoldedCalls calls) {
+void ThreadBuilder::add_folded_calls(FoldedCalls calls, const CallShape& sums) {
     Thread& thread = facts_.thread;
     const bool inside_a_call = std::any_of(open_regions_.begin(), open_regions_.end(), [&](std::size_t open) {
         const auto [shape, caller] = thread.call_of(thread.regions[open]);
@@ -331,6 +331,13 @@ void ThreadBuilder::add_folded_calls(FoldedCalls calls) {
     });
     calls.begin_ns = now_ns_;
     calls.caller = inside_a_call ? TaskId() : current_task();
+    // Like tasks have equal sums. Others never repeat, and would only fill an index.
+    constexpr std::size_t kRecentShapes = 16;
+    const auto recent =
+        thread.shapes.end() - static_cast<std::ptrdiff_t>(std::min(kRecentShapes, thread.shapes.size()));
+    calls.sums =
+        ShapeId(static_cast<std::size_t>(std::find(recent, thread.shapes.end(), sums) - thread.shapes.begin()));
+    if (calls.sums.value == thread.shapes.size()) thread.shapes.push_back(sums);
     thread.folded_calls.push_back(calls);
 }
 

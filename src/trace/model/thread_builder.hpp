@@ -158,7 +158,7 @@ public:
     void begin_call(LabelId name, const CallShape& shape);  // a region too
     void end_region();
     // Fills in their time and their caller.
-    void add_folded_calls(FoldedCalls calls);
+    void add_folded_calls(FoldedCalls calls, const CallShape& sums);
     // The team that was submitted last stands for so many executions.
     void fold_team(std::uint64_t executions) {
         if (last_submitted_) facts_.measurements.folded_teams[last_submitted_] = executions;

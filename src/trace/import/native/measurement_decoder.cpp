@@ -54,15 +54,12 @@ bool MeasurementDecoder::apply(const wire::Record& record) {
 
 bool MeasurementDecoder::extend(const wire::Record& record) {
     if (const auto calls = wire::extension<wire::FoldedCalls>(record); calls && calls->count > 0) {
-        const std::uint64_t count = std::min<std::uint64_t>(calls->count, UINT32_MAX);
+        const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(calls->count, UINT32_MAX));
         const auto ticks = static_cast<wire::Tick>(calls->ticks > 0 && calls->ticks < 1e15 ? calls->ticks : 0);
         folded_calls_ += count;
-        builder_.add_folded_calls({.name = metadata_.label(calls->name),
-                                   .count = count,
-                                   .estimated_ns = metadata_.clock.span_ns(ticks),
-                                   .sums = {{calls->sizes[0], calls->sizes[1], calls->sizes[2]},
-                                            flops_from(calls->flops),
-                                            bounded(calls->bytes)}});
+        builder_.add_folded_calls(
+            {.name = metadata_.label(calls->name), .count = count, .estimated_ns = metadata_.clock.span_ns(ticks)},
+            {{calls->sizes[0], calls->sizes[1], calls->sizes[2]}, flops_from(calls->flops), bounded(calls->bytes)});
     } else if (const auto fold = wire::extension<wire::Fold>(record)) {
         BigVector<Interval>& folds = builder_.facts().thread.folds;
         const Ns begin_ns = std::max(builder_.now_ns(), folds.empty() ? 0 : folds.back().end_ns);

@@ -20,7 +20,7 @@ struct Clock {
         return static_cast<Ns>(std::min(static_cast<double>(ticks) * ns_per_tick, kLatestNs));
     }
     // Negative before the piece.
-    Ns signed_time_ns(wire::Tick tick) const {
+    [[gnu::always_inline]] Ns signed_time_ns(wire::Tick tick) const {
         wire::Tick start = origin;
         for (const auto& [within, lost] : suspensions) start = tick > within ? origin + lost : start;
         return (tick > start ? span_ns(tick - start) : 0) - skipped_ns;
