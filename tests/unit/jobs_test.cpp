@@ -43,6 +43,21 @@ TEST(Jobs, AWaitIsChargedToTheDelayThatCausedIt) {
     EXPECT_EQ(ranked_ids(open), std::vector<std::string>{"rank-imbalance"});
 }
 
+TEST(Jobs, BalancingKeepsStepsOfUnequalLengthTogether) {
+    constexpr Ns kUnit = 1'000'000;
+    Rank busy(0, 2);
+    Rank idle(1, 2);
+    Ns now_ns = 0;
+    for (const Ns work : {2, 2, 2, 34, 2, 2, 2, 34}) {
+        const Ns end_ns = now_ns + work * kUnit;
+        busy.collective({end_ns, end_ns + 1});
+        idle.collective({now_ns + 1, end_ns + 1});
+        now_ns = end_ns + 1;
+    }
+    const OpenTrace open(trace_of(busy.finish(now_ns), idle.finish(now_ns)));
+    EXPECT_NEAR(open.findings()->ranked.at(0).gain.value().recorded_ns, 40 * kUnit, 100);
+}
+
 // Each rank works, and then makes a call that ends a little after it and the calls that it needs have begun.
 class RandomJob {
 public:

@@ -5,8 +5,8 @@
 
 namespace taskscope {
 
-// A rank with too much sheds it where it has more than the others. One with too little takes it on at those same places
-// if it passes them too, so that the ranks stay in step; and otherwise evenly over its own work.
+// A rank with too much sheds it where it has more than the others. One with too little takes it on at the same time, so
+// that the ranks stay in step, and at the same place if it passes there too.
 void balance_ranks(const RunModel& model, RunCosts& costs);
 
 }  // namespace taskscope
