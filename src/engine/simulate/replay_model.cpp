@@ -21,7 +21,9 @@ struct LatencySamples {
         const auto dispatch = static_cast<Ns>(ratio(dispatch_ns, dispatches));
         const auto wake = static_cast<Ns>(ratio(wake_ns, wakes));
         const bool trust_wakes = wakes >= kMinWakeSamples || (wakes > 0 && dispatches < kMinWakeSamples);
-        return {dispatches > 0 ? dispatch : wake, trust_wakes ? wake : dispatch};
+        // A few slow ones must not be charged to the many that a replay may find ready a moment sooner.
+        const bool trust_dispatches = dispatches >= kMinWakeSamples || wakes < kMinWakeSamples || dispatch <= wake;
+        return {dispatches > 0 && trust_dispatches ? dispatch : wake, trust_wakes ? wake : dispatch};
     }
 };
 
@@ -166,7 +168,10 @@ private:
         const TaskId task = seen.task;
         StrandPlan plan = model_.plans[strand];
         work_ns_.add(seen.interval.duration_ns());
-        if (keep_time_before(thread, seen) && plan.role == StrandRole::Continues) plan.role = StrandRole::AfterCall;
+        if (keep_time_before(thread, seen)) {
+            if (plan.role == StrandRole::Continues) plan.role = StrandRole::AfterCall;
+            plan.latency_class = kNoLatency;  // it is part of the call's time
+        }
         const Ns runtime_ns = seen.next && !only_polls(thread) ? runtime_after(seen) : 0;
         runtime_ns_.add(runtime_ns);
         plan.runtime_after = runtime_ns != 0;
