@@ -84,17 +84,26 @@ def test_a_missing_tool_is_named(shell):
 
 @pytest.fixture(scope="module")
 def symbolic(tmp_path_factory):
-    """Settings for a copy of StarPU that binds its own symbols to itself, as after linking with -Bsymbolic."""
-    dynamic_segment, symbolic_tag = 2, 16
-    (original,) = Path("/usr/lib").glob("*/libstarpu-1.4.so.?")
+    """Settings for a copy of StarPU whose calls to itself pass the loader by, as after -Bsymbolic-functions."""
+    dynamic_section, symbol_section, relocation_section, function, bind_now_tag, relative = 6, 11, 4, 2, 24, 8
+    (original,) = Path("/usr/lib").glob("x86_64*/libstarpu-1.4.so.?")
     copy = Path(shutil.copy(original, tmp_path_factory.mktemp("symbolic")))
     image = bytearray(copy.read_bytes())
-    (headers,), (header_size, count) = struct.unpack_from("Q", image, 32), struct.unpack_from("HH", image, 54)
-    segments = [struct.unpack_from("IIQQQQ", image, headers + i * header_size) for i in range(count)]
-    ((start, size),) = [(segment[2], segment[5]) for segment in segments if segment[0] == dynamic_segment]
-    spare = [at for at in range(start, start + size, 16) if image[at : at + 16] == bytes(16)]
+    (headers,), (header_size, count) = struct.unpack_from("Q", image, 40), struct.unpack_from("HH", image, 58)
+    sections = [struct.unpack_from("IIQQQQ", image, headers + i * header_size) for i in range(count)]
+
+    def entries(kind, size):
+        return [at for s in sections if s[1] == kind for at in range(s[4], s[4] + s[5], size)]
+
+    symbols = [struct.unpack_from("IBBHQ", image, at) for at in entries(symbol_section, 24)]
+    for at in entries(relocation_section, 24):
+        _, info, _, defining_section, address = symbols[struct.unpack_from("I", image, at + 12)[0]]
+        if defining_section and info % 16 == function:
+            struct.pack_into("QQ", image, at + 8, relative, address)
+    # Lazy binding takes no such relocations.
+    spare = [at for at in entries(dynamic_section, 16) if image[at : at + 16] == bytes(16)]
     assert len(spare) >= 2
-    struct.pack_into("Q", image, spare[0], symbolic_tag)
+    struct.pack_into("Q", image, spare[0], bind_now_tag)
     copy.write_bytes(image)
     return {"LD_LIBRARY_PATH": copy.parent}
 

@@ -42,7 +42,7 @@ export function record(name, command, threads = 4) {
     });
   } catch (error) {
     // Some programs are meant to be killed.
-    if (error.status !== 137) throw error;
+    if (error.signal !== "SIGKILL") throw error;
   }
   return name;
 }

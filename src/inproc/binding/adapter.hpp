@@ -67,4 +67,5 @@ TASKSCOPE_API Library* library_around(const Adapter& adapter, const void* addres
 
 }  // namespace taskscope::binding
 
-extern "C" TASKSCOPE_API const taskscope::binding::Adapter taskscope_adapter;
+// Every adapter exports this name, and each must see its own.
+extern "C" __attribute__((visibility("protected"))) const taskscope::binding::Adapter taskscope_adapter;
