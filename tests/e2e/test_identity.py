@@ -78,7 +78,7 @@ def test_files_of_one_base_name_are_apart(shell):
     for folder in ("left", "right"):
         (shell.directory / folder).mkdir()
         (shell.directory / folder / "part.c").write_text(HELPER.format(folder))
-    main = "void left(void), right(void); int main(void) {\n#pragma omp parallel\n#pragma omp single\nleft(), right(); }"
+    main = "void left(), right(); int main() {\n#pragma omp parallel\n#pragma omp single\nleft(), right(); }"
     (shell.directory / "main.c").write_text(main)
     shell.build("gcc", "-O2", "-g", "-fopenmp", "main.c", "left/part.c", "right/part.c")
     ids = sorted(kernel["id"] for kernel in shell.record("./a.out").summary["kernels"])

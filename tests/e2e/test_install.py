@@ -111,7 +111,7 @@ def sources(shell):
 
 def test_the_source_archive_needs_no_node_and_no_optional_library(shell, sources):
     required = succeed(
-        shell, "sh", "-c", "for p in cpp-httplib libzstd libdw libutf8proc RapidJSON sqlite3; do pkg-config --path $p; done"
+        shell, "pkg-config", "--path", *"cpp-httplib libzstd libdw libutf8proc RapidJSON sqlite3".split()
     ).stdout
     for file in required.split():
         text = re.sub(r"(?m)^Requires.*$", "", Path(file).read_text())

@@ -40,4 +40,5 @@ def test_phases_keep_their_numbers_and_their_tasks(shell, long_run):
     window = ask_in_little_memory(shell, "summary", long_run.trace, "--phase", "200-204")
     assert window["tasks"] == 50_000 and window["wall_ns"] <= last["end_ns"] - first["begin_ns"]
     assert window["time"]["unknown_ns"] == 0
-    assert ask_in_little_memory(shell, "predict", long_run.trace, "--phase", "200-204")["observed_ns"] == window["wall_ns"]
+    prediction = ask_in_little_memory(shell, "predict", long_run.trace, "--phase", "200-204")
+    assert prediction["observed_ns"] == window["wall_ns"]

@@ -132,8 +132,7 @@ bool only_the_idle_run(const Observations& seen, const Starvation& starvation, c
 
 constexpr const char* kBindApart =
     "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, GOMP_CPU_AFFINITY, STARPU_WORKERS_CPUID "
-    "and the "
-    "MPI launcher's binding.";
+    "and the MPI launcher's binding.";
 
 std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen, const Starvation& starvation,
                                                        const Host& host) {
@@ -146,8 +145,7 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
         return {fmt::format("{} are bound to {} of the {} available", count_of(seen.workers, "worker"),
                             count_of(usable, "core"), available),
                 by_launcher ? fmt::format("Have the launcher's binding give each rank {0} cores, as `mpirun --map-by "
-                                          "slot:PE={0}` or `srun -c {0}` does, "
-                                          "or turn it off with `--bind-to none`.",
+                                          "slot:PE={0}` or `srun -c {0}` does, or turn it off with `--bind-to none`.",
                                           seen.workers)
                             : kBindApart};
     }

@@ -106,11 +106,10 @@ std::vector<std::string> explain_silence(const std::string& path) {
         return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output",
                             path, fmt::join(survey.observable, " and "))};
     }
-    return {
-        fmt::format("{} used no task runtime (StarPU, OpenMP, PaRSEC or MPI). Was it compiled with -fopenmp? If it "
-                    "starts another program, try "
-                    "`taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
-                    path, wire::kSocketVariable)};
+    return {fmt::format(
+        "{} used no task runtime (StarPU, OpenMP, PaRSEC or MPI). Was it compiled with -fopenmp? If it starts another "
+        "program, try `taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
+        path, wire::kSocketVariable)};
 }
 
 }  // namespace taskscope::launch

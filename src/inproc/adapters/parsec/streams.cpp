@@ -53,8 +53,7 @@ void on_fini(Call& call) {
     if (g_saw_taskpool && !g_saw_execution) {
         taskscope_warn(
             "no PaRSEC task was seen to run. If some did, this PaRSEC hides its calls to itself: build it with GCC, "
-            "and "
-            "without -Bsymbolic-functions or -fno-semantic-interposition");
+            "and without -Bsymbolic-functions or -fno-semantic-interposition");
     }
     end_worker();
     on_runtime_work(call);

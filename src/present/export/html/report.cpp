@@ -75,8 +75,7 @@ public:
         if (!whole_) {
             left_out = fmt::format(
                 "This report holds {} of the run's {}: the findings' evidence, the longest on the critical path and "
-                "the worst outliers. "
-                "The others show only as shares of {} pixels. `taskscope view` has everything.",
+                "the worst outliers. The others show only as shares of {} pixels. `taskscope view` has everything.",
                 format_count(kept_.size()), count_of(task_count_, "task"), format_count(pixels()));
         } else if (coarse_lanes_) {
             left_out = fmt::format(

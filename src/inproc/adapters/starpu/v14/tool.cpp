@@ -25,8 +25,7 @@ void explain_hidden_calls() {
     if (explained.load(std::memory_order_relaxed) || explained.exchange(true)) return;
     taskscope_warn(
         "this StarPU hides its calls to itself (-Bsymbolic-functions). Tasks, their times and their data are exact. "
-        "Not "
-        "seen: transfers; throttling; and what starpu_task_insert does itself, which is its cost, its wait for a "
+        "Not seen: transfers; throttling; and what starpu_task_insert does itself, which is its cost, its wait for a "
         "synchronous task, and its STARPU_TASK_DEPS_ARRAY");
 }
 
