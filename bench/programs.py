@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import TASKSCOPE, ask, output_of, print_row, print_table, scratch
-from scipy.stats import trim_mean
-from scipy.stats.mstats import trimmed_mean_ci
+from scipy.stats import trim_mean  # type: ignore[import]
+from scipy.stats.mstats import trimmed_mean_ci  # type: ignore[import]
 
 FEWEST_PAIRS = 10
 HALF_WIDTH = 0.02

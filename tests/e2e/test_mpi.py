@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE
+from harness import BUILD, STARPU_EXAMPLES, TASKSCOPE
 from jobs import both, launch, launch_team, record, traced
 from launchers import LAUNCHERS
 
@@ -187,8 +187,7 @@ def test_ranks_join_by_the_variables_of_their_launcher(shell, rank_variable, oth
 
 @both
 def test_messages_after_an_error_handler_has_thrown(shell, family):
-    shell.build(f"mpicxx.{family}", ROOT / "tests/host/throwing_handler.cpp")
-    run = record(shell, family, 2, "./a.out")
+    run = record(shell, family, 2, PROGRAMS / f"throwing_handler-{family}")
     assert run.stdout.count("caught") == 2 and (run.summary["messages"], run.job["unmatched_sends"]) == (10, 0)
 
 

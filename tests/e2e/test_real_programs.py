@@ -67,11 +67,11 @@ def test_cholmod(shell):
 
 
 def test_lammps_on_two_ranks_beside_a_pmpi_tool(shell):
-    shell.build("mpicc.openmpi", "-shared", "-fPIC", HOST / "count_mpi_calls.c", "-o", "counter.so")
+    tool = f"LD_PRELOAD={BUILD}/tests/mpi/libcount_mpi_calls.so"
 
     def simulate(*prefix):
         lammps = ["lmp", "-in", HOST / "melt.lmp", "-log", "none"]
-        done = shell.call(*OPEN_MPI, "-np", 2, "env", "LD_PRELOAD=./counter.so", *prefix, *lammps, OMP_NUM_THREADS=1)
+        done = shell.call(*OPEN_MPI, "-np", 2, "env", tool, *prefix, *lammps, OMP_NUM_THREADS=1)
         assert done.returncode == 0, done.stderr
         counts = Counter()
         for name, count in re.findall(r"counted (\w+) (\d+)", done.stdout):

@@ -30,7 +30,7 @@ std::string describe_place(const Process& process, StrandId strand) {
     if (process.tasks.kind[task] == TaskKind::Member) return "the parallel region " + process.kernel_of(task).name;
     if (process.tasks.kind[task] != TaskKind::Thread) return "the kernel " + process.kernel_of(task).name;
     const Region* region = region_around(thread, process.strands.interval(strand));
-    const std::string code = region != nullptr ? "the region " + process.labels[region->name].name : "its own code";
+    std::string code = region != nullptr ? "the region " + process.labels[region->name].name : "its own code";
     const LabelId site = place_of(process, thread, strand);
     if (!site) return code;
     const std::string& name = process.labels[site].name;

@@ -167,7 +167,7 @@ private:
                          waiter.work_before(stall.after, since_ns), direct_ns);
     }
 
-    static void blame_places(WaitingRank& late, TimeByPlace extra, const TimeByPlace& of_waiter, double cost_ns) {
+    static void blame_places(WaitingRank& late, TimeByPlace&& extra, const TimeByPlace& of_waiter, double cost_ns) {
         double all_extra_ns = 0;
         for (auto& [place, time] : extra) {
             if (const auto same = of_waiter.find(place); same != of_waiter.end())

@@ -105,7 +105,8 @@ struct Call {
     // Keeps a State until the definition returns, and then calls it with the integer result. At most once a call.
     template <typename State, typename... Arguments>
     State& keep(Arguments&&... arguments) {
-        static_assert(sizeof(State) <= sizeof Continuation::state && alignof(State) <= 16);
+        static_assert(sizeof(State) <= sizeof Continuation::state);
+        static_assert(alignof(State) <= 16);
         continuation = t_free_continuations;
         t_free_continuations = continuation->next_free;
         std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -351,6 +351,7 @@ private:
         }
         if (*std::max_element(arrivals.begin(), arrivals.end()) + in_shares > end) return;
         std::vector<Script*> scripts;
+        scripts.reserve(candidates.size());
         for (Replacement& candidate : candidates) scripts.push_back(&candidate.script);
         // One barrier takes the time of all.
         write_barrier(scripts, arrivals, end - in_shares);

@@ -32,7 +32,8 @@ void mask_credentials(Process& process) {
     process.command = masked_command(process.command);
     for (std::string& setting : process.environment) setting = masked_setting(setting);
     for (auto& [key, value] : process.properties)
-        value = key == "command" ? process.command : masked_setting(key + "=" + value).substr(key.size() + 1);
+        value = key == "command" ? process.command
+                                 : masked_setting(fmt::format("{}={}", key, value)).substr(key.size() + 1);
 }
 
 std::string identifying_facts(const Trace& trace) {

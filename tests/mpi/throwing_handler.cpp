@@ -1,4 +1,5 @@
 // An MPI error handler that throws, as those of several C++ frameworks do. Ten messages follow the error.
+#define OMPI_SKIP_MPICXX 1
 #include <mpi.h>
 #include <cstdio>
 
