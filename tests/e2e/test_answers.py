@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 from flaws import planted_flaws
@@ -12,16 +13,33 @@ SUITE = BUILD / "examples/suite"
 MS = 1_000_000
 
 
-def found(run, planted=None):
-    """Other work on the machine takes cores from a run. That is rightly named first, and is not the program's flaw."""
-    ids = [finding["id"] for finding in run.summary["findings"]]
-    return [name for name in ids if name == planted or name != "oversubscription"]
+def busy_ticks():
+    """Of the whole machine, and of the processes that we have waited for."""
+    user, nice, system, _, _, _, _, stolen = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return user + nice + system + stolen, sum(os.times()[:4]) * os.sysconf("SC_CLK_TCK")
+
+
+def record_undisturbed(shell, *command, **settings):
+    """Other work on the machine puts real flaws into a run. This goes by that work alone, never by the findings."""
+    runs = []
+    while len(runs) < 6 and all(foreign > 2 for foreign, _ in runs):
+        before = busy_ticks()
+        run = shell.record(*command, **settings)
+        machine, ours = (now - then for now, then in zip(busy_ticks(), before))
+        runs.append((machine - ours, run))
+    return min(runs, key=lambda entry: entry[0])[1]
 
 
 @pytest.mark.parametrize("flaw", planted_flaws(), ids=lambda flaw: f"{flaw.program}-{flaw.runtime}")
 def test_the_planted_flaw_ranks_first_and_its_twin_is_clear(shell, flaw):
-    assert found(shell.record(*flaw.command, **flaw.settings), flaw.finding)[:1] == [flaw.finding]
-    assert flaw.finding not in found(shell.record(*flaw.command, "mended", **flaw.settings), flaw.finding)
+    def found(*arguments):
+        run = record_undisturbed(shell, *flaw.command, *arguments, **flaw.settings)
+        ids = [finding["id"] for finding in run.summary["findings"]]
+        # If the machine is never quiet, that is rightly named first.
+        return [name for name in ids if name == flaw.finding or name != "oversubscription"]
+
+    assert found()[:1] == [flaw.finding]
+    assert flaw.finding not in found("mended")
 
 
 def test_a_drainer_that_shares_the_only_core_is_named_in_a_warning(shell):
@@ -51,7 +69,7 @@ def test_a_finding_has_its_line_action_and_gain(shell):
 
 
 def test_a_healthy_run_is_told_which_kernel_to_speed_up(shell):
-    verdict = shell.record(FLAWS / "slow_worker", "mended", **on_workers(2)).summary["verdict"]
+    verdict = record_undisturbed(shell, FLAWS / "slow_worker", "mended", **on_workers(2)).summary["verdict"]
     assert "healthy" in verdict and "speed up solve" in verdict
 
 

@@ -125,7 +125,7 @@ private:
     }
 
     bool is_foldable(const Execution& execution) {
-        if (execution.submit_tick < window_.watched_since || execution.after.tick >= window_.complete_until ||
+        if (execution.submit_tick < window_.complete_from || execution.after.tick >= window_.complete_until ||
             execution.after.tick - execution.submit_tick > longest_ || !find_members(execution.team))
             return false;
         return std::all_of(members_.begin(), members_.end(), [&](const Member& member) {
@@ -318,8 +318,8 @@ private:
         for (std::uint32_t number = 0; number < count; ++number) {
             const auto is_short_and_plain = [&](const ShareTotals::Member& member) {
                 const Tick next = share_of(member, number + 1).start.tick;
-                return share_of(member, number).plain && next < window_.complete_until &&
-                       next - share_of(member, number).start.tick <= longest_;
+                return share_of(member, number).plain && share_of(member, number).start.tick >= window_.complete_from &&
+                       next < window_.complete_until && next - share_of(member, number).start.tick <= longest_;
             };
             const bool folds =
                 ++episodes_ > kLoggedFirst && std::all_of(sharers_.begin(), sharers_.end(), is_short_and_plain);

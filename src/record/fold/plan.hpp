@@ -16,6 +16,8 @@ struct Window {
     std::span<const StreamScan* const> scans;
     wire::Tick run_began;
     wire::Tick watched_since;  // no part of a team that started from then on has gone unseen
+    // Threads are drained one after another, so only between these two is what each of them did sure to be here.
+    wire::Tick complete_from;
     wire::Tick complete_until;
     double ticks_per_ns;
 };

@@ -40,6 +40,7 @@ void TeamFolder::add(const drain::Frame& frame) {
 }
 
 void TeamFolder::flush(wire::Tick complete_until, wire::Tick now, double ticks_per_ns) {
+    const wire::Tick complete_from = std::exchange(last_flush_, now);
     const bool flooded = std::exchange(other_words_, 0) > kMostOtherWords;
     if (!watching_) {
         watching_ = !flooded;
@@ -52,7 +53,7 @@ void TeamFolder::flush(wire::Tick complete_until, wire::Tick now, double ticks_p
         scans.push_back(&stream.scan);
     }
     std::vector<Replacement> replacements =
-        plan_folds({scans, run_began_, watched_since_, complete_until, ticks_per_ns}, episodes_);
+        plan_folds({scans, run_began_, watched_since_, complete_from, complete_until, ticks_per_ns}, episodes_);
     std::sort(replacements.begin(), replacements.end(), [](const Replacement& a, const Replacement& b) {
         return std::pair(a.scan, a.script.start().word) < std::pair(b.scan, b.script.start().word);
     });

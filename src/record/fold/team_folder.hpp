@@ -46,6 +46,7 @@ private:
     // A flood of tasks or regions passes straight through, unread.
     bool watching_ = true;
     wire::Tick watched_since_ = 0;
+    wire::Tick last_flush_ = 0;
     std::uint64_t episodes_ = 0;
 };
 
