@@ -91,6 +91,7 @@ typedef enum taskscope_submit {
     TASKSCOPE_TASK_HELPER = 3,   /* has a body, which belongs to the runtime */
     TASKSCOPE_TASK_TEAM = 4,     /* a parallel region; its parts are the members */
     TASKSCOPE_TASK_BATCH = 5,    /* several explicit tasks created at once; its parts are those tasks */
+    TASKSCOPE_TASK_CALLBACK = 6, /* the program's code, run at once by the calling thread before or after a task */
 
     TASKSCOPE_SUBMIT_ENTERS_RUNTIME = 8, /* also does taskscope_runtime_enter, at no further cost */
     TASKSCOPE_SUBMIT_UNDEFERRED = 16,    /* the creator continues only when the task is done */
@@ -103,12 +104,19 @@ TASKSCOPE_FUNCTION taskscope_task taskscope_task_submit(taskscope_name kernel, u
 
 typedef enum taskscope_access {
     TASKSCOPE_ACCESS_READ = 0,
-    TASKSCOPE_ACCESS_WRITE = 1,
+    TASKSCOPE_ACCESS_WRITE = 1,   /* whether it also reads is not known */
     TASKSCOPE_ACCESS_COMMUTE = 2, /* neighbours run in any order, one at a time */
     TASKSCOPE_ACCESS_REDUCE = 3,
     TASKSCOPE_ACCESS_INOUTSET = 4,
-    TASKSCOPE_ACCESS_COMBINE = 5,  /* merges the results of the reduction before it */
-    TASKSCOPE_ACCESS_UNORDERED = 6 /* uses the data, and implies no dependency */
+    TASKSCOPE_ACCESS_COMBINE = 5,   /* merges the results of the reduction before it */
+    TASKSCOPE_ACCESS_UNORDERED = 6, /* uses the data, and implies no dependency */
+    /* These say more than WRITE and UNORDERED do, so that the bytes read and written are known. */
+    TASKSCOPE_ACCESS_OVERWRITE = 7, /* writes, and does not read */
+    TASKSCOPE_ACCESS_UPDATE = 8,    /* reads and writes */
+    TASKSCOPE_ACCESS_UNORDERED_READ = 9,
+    TASKSCOPE_ACCESS_UNORDERED_OVERWRITE = 10,
+    TASKSCOPE_ACCESS_UNORDERED_UPDATE = 11,
+    TASKSCOPE_ACCESS_EVERYTHING = 12 /* writes all data, whatever is named: OpenMP's omp_all_memory */
 } taskscope_access;
 
 typedef enum taskscope_attribute {
@@ -116,7 +124,8 @@ typedef enum taskscope_attribute {
     TASKSCOPE_ATTRIBUTE_ITERATION = 1,
     TASKSCOPE_ATTRIBUTE_SEQUENCE = 2,
     TASKSCOPE_ATTRIBUTE_FLOPS = 3,
-    TASKSCOPE_ATTRIBUTE_WORKER = 4 /* only the worker with this id may run it */
+    TASKSCOPE_ATTRIBUTE_WORKER = 4, /* only the worker with this id may run it */
+    TASKSCOPE_ATTRIBUTE_PARENT = 5  /* the task whose work it is part of, if that is not the one that submits it */
 } taskscope_attribute;
 
 /* These two describe the task that this thread submitted last. `data` is any number that identifies the data. */
@@ -125,6 +134,12 @@ TASKSCOPE_FUNCTION void taskscope_task_set(taskscope_attribute attribute, int64_
 TASKSCOPE_FUNCTION void taskscope_data_size(uint64_t data, uint64_t bytes) TASKSCOPE_OR_NOTHING;
 
 TASKSCOPE_FUNCTION void taskscope_task_ready(taskscope_task task) TASKSCOPE_OR_NOTHING;
+/* The task enters that worker's own queue. It leaves when it starts, on whichever worker. */
+TASKSCOPE_FUNCTION void taskscope_task_queued(taskscope_task task, uint32_t worker) TASKSCOPE_OR_NOTHING;
+/* The task is dropped without having started. It still orders the tasks before it and after it. */
+TASKSCOPE_FUNCTION void taskscope_task_cancel(taskscope_task task) TASKSCOPE_OR_NOTHING;
+/* For a runtime that drops tasks without saying which: those that never start were cancelled. */
+TASKSCOPE_FUNCTION void taskscope_cancel_unstarted(void) TASKSCOPE_OR_NOTHING;
 /* Starts a task, or resumes a suspended one on any thread. */
 TASKSCOPE_FUNCTION void taskscope_task_begin(taskscope_task task) TASKSCOPE_OR_NOTHING;
 /* Creates and starts one part of a team or a batch. */
@@ -165,7 +180,7 @@ typedef enum taskscope_wait {
     TASKSCOPE_WAIT_CHILDREN = 1, /* the direct children of the calling task */
     TASKSCOPE_WAIT_GROUP = 2,    /* all descendants created since the matching taskscope_group_begin */
     TASKSCOPE_WAIT_BARRIER = 3,  /* the whole team and its tasks */
-    TASKSCOPE_WAIT_TASKS = 4,    /* what taskscope_wait_for_task and taskscope_wait_for_tag name */
+    TASKSCOPE_WAIT_TASKS = 4,    /* what the taskscope_wait_for functions name */
     TASKSCOPE_WAIT_TEAM = 5,     /* the team that the calling task submitted last */
     TASKSCOPE_WAIT_THROTTLE = 6  /* until few enough tasks are unfinished */
 } taskscope_wait;
@@ -174,6 +189,8 @@ typedef enum taskscope_wait {
 TASKSCOPE_FUNCTION void taskscope_wait_begin(taskscope_wait kind) TASKSCOPE_OR_NOTHING;
 TASKSCOPE_FUNCTION void taskscope_wait_for_task(taskscope_task task) TASKSCOPE_OR_NOTHING;
 TASKSCOPE_FUNCTION void taskscope_wait_for_tag(uint32_t space, uint64_t tag) TASKSCOPE_OR_NOTHING;
+/* Every task submitted so far with this TASKSCOPE_ATTRIBUTE_SEQUENCE. */
+TASKSCOPE_FUNCTION void taskscope_wait_for_sequence(int64_t sequence) TASKSCOPE_OR_NOTHING;
 TASKSCOPE_FUNCTION void taskscope_wait_end(void) TASKSCOPE_OR_NOTHING;
 TASKSCOPE_FUNCTION void taskscope_group_begin(void) TASKSCOPE_OR_NOTHING;
 

@@ -25,7 +25,9 @@ int run(const WhyArguments& arguments) {
     const Available<Explanation> explanation =
         graph ? explain_start(process, *graph, Exclusions(process, *graph), index, task) : Unavailable{graph.because()};
     if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
-    answer.text = answer_text(arguments.json, process, index, *explanation,
+    Explanation with_volume = *explanation;
+    with_volume.volume = DataVolumes(process).of(task);
+    answer.text = answer_text(arguments.json, process, index, with_volume,
                               slack_of_tasks(process, *graph, observed_weights(process))[task]);
     return cache.print_new(answer);
 }

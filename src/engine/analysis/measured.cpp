@@ -1,5 +1,7 @@
 #include "engine/analysis/measured.hpp"
 
+#include <strings.h>
+
 #include "trace/model/library_calls.hpp"
 
 namespace taskscope {
@@ -89,6 +91,15 @@ void add_tasks(const Process& process, Details& kernels) {
     }
 }
 
+void add_volume(std::optional<DataVolume>& sum, const DataVolume& more) { sum ? sum->add(more) : void(sum = more); }
+
+void add_volumes_of_tasks(const Process& process, Details& kernels) {
+    const DataVolumes volume(process);
+    for (const TaskId task : volume.observed() ? process.tasks.ids() : IdRange<TaskId>()) {
+        if (process.tasks.counted(task)) add_volume(kernels[process.tasks.kernel[task]].volume, volume.of(task));
+    }
+}
+
 void add_calls(const Process& process, const Thread& thread, Details& kernels, Details& regions) {
     if (thread.shapes.empty()) return;
     // A call on empty vectors counts, but not a region that never states a problem.
@@ -145,6 +156,7 @@ void merge_details(std::map<std::string, NamedDetail>& ours, const std::map<std:
         NamedDetail& detail = ours[name];
         add_known(detail.bytes, other.bytes);
         add_known(detail.library_ns, other.library_ns);
+        if (other.volume) add_volume(detail.volume, *other.volume);
         for (const auto& [size, rated] : other.sizes) entry_for(detail, size).merge(rated);
         for (const auto& [event, count] : other.events) add_event(detail.events, event, count);
     }
@@ -194,6 +206,7 @@ Measured measured_of(const Process& process) {
     Details kernels(process, measured.kernels);
     Details regions(process, measured.regions);
     add_tasks(process, kernels);
+    add_volumes_of_tasks(process, kernels);
     for (const Thread& thread : process.threads) {
         add_calls(process, thread, kernels, regions);
         add_folded_calls(process, thread, kernels, regions);
@@ -208,7 +221,10 @@ Measured measured_of(const Process& process) {
 
 std::vector<DerivedRate> ratios_of(const EventSums& events) {
     const auto count = [&](const std::string& name) -> std::optional<std::int64_t> {
-        const auto found = events.contains(name) ? events.find(name) : events.find("PAPI_" + name);
+        const auto found = std::find_if(events.begin(), events.end(), [&](const auto& event) {
+            return strcasecmp(event.first.c_str(), name.c_str()) == 0 ||
+                   strcasecmp(event.first.c_str(), ("PAPI_" + name).c_str()) == 0;
+        });
         return found != events.end() ? found->second : std::nullopt;
     };
     std::vector<DerivedRate> rates;

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "trace/model/process.hpp"
+#include "engine/analysis/data_volumes.hpp"
 
 namespace taskscope {
 
@@ -27,6 +27,7 @@ struct NamedDetail {
     std::optional<double> bytes;
     std::optional<Ns> library_ns;  // of a kernel whose flops are those of its library calls
     std::map<std::string, Rated> sizes;
+    std::optional<DataVolume> volume;  // of a kernel's tasks
     EventSums events;
 };
 

@@ -67,6 +67,34 @@ Interval Submissions::awaited(TaskId task) const {
     return {std::min(submit_ns, phase != nullptr ? std::max(from_ns, phase->interval.begin_ns) : submit_ns), submit_ns};
 }
 
+Ns ready_ns_of(const Process& process, const StrandGraph* graph, TaskId task) {
+    const StrandId first = process.tasks.first_strand[task];
+    const bool derivable = graph != nullptr && first && process.unobserved.submissions.empty();
+    const Ns reported_ns = process.tasks.ready_ns[task];
+    return reported_ns == kUnobserved && derivable ? graph->ready_ns[node_of(first)] : reported_ns;
+}
+
+Interval time_in_queue(const Process& process, TaskId task) {
+    const TaskTable& tasks = process.tasks;
+    const Ns queued_ns = tasks.queued_ns[task];
+    if (queued_ns == kUnobserved || tasks.kind[task] != TaskKind::Explicit) return {};
+    return {queued_ns, std::max(queued_ns, tasks.first_strand[task] ? process.begin_ns(task) : process.duration_ns)};
+}
+
+std::map<std::uint32_t, TimeBins> count_queued_tasks(const Process& process, Interval range, std::size_t bins) {
+    std::map<std::uint32_t, TimeBins> queues;
+    if (!process.tasks.queue.used()) return queues;
+    for (const Thread& thread : process.threads) {
+        if (thread.worker) queues.try_emplace(thread.worker->id, range, bins);
+    }
+    for (const TaskId task : process.tasks.ids()) {
+        const auto worker = process.tasks.queue[task];
+        const auto queue = worker ? queues.find(static_cast<std::uint32_t>(*worker)) : queues.end();
+        if (queue != queues.end()) queue->second.add(time_in_queue(process, task));
+    }
+    return queues;
+}
+
 TaskCounts count_tasks_over_time(const Process& process, const StrandGraph& graph, Interval range, std::size_t bins) {
     const TaskTable& tasks = process.tasks;
     const StrandTable& strands = process.strands;

@@ -1,6 +1,8 @@
 // When each task was waiting, and for what.
 #pragma once
 
+#include <map>
+
 #include "engine/analysis/time_bins.hpp"
 #include "engine/graph/strand_graph.hpp"
 #include "trace/model/phases.hpp"
@@ -37,6 +39,16 @@ private:
     const StrandGraph& graph_;
     Column<StrandId, StrandId> unblocked_;  // where the strand's task last started or came out of a wait
 };
+
+// When the runtime said that the task was ready; failing that, when the graph says so, if there is one and the
+// submissions were seen. Otherwise kUnobserved.
+Ns ready_ns_of(const Process& process, const StrandGraph* graph, TaskId task);
+
+// While the task lay in the queue of the worker in `tasks.queue`. Empty if it never did.
+Interval time_in_queue(const Process& process, TaskId task);
+
+// The mean length of each worker's own queue, by its id. Empty if the scheduler has no such queues.
+std::map<std::uint32_t, TimeBins> count_queued_tasks(const Process& process, Interval range, std::size_t bins);
 
 // Mean numbers of tasks.
 struct TaskCounts {

@@ -189,6 +189,8 @@ Profile profile_of(const Process& process) {
             kernels.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task]);
         } else if (tasks.kind[task] == TaskKind::Explicit) {
             ++profile.unfinished_tasks;
+        } else if (tasks.kind[task] == TaskKind::Cancelled) {
+            ++profile.cancelled_tasks;
         } else if (tasks.kind[task] == TaskKind::Member) {
             const std::uint64_t executions = process.executions_of(tasks.parent[task]);
             members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task], executions > 1 ? executions : 0);
@@ -235,6 +237,7 @@ void Profile::merge(Profile&& other) {
     measured.merge(other.measured);
     tasks += other.tasks;
     unfinished_tasks += other.unfinished_tasks;
+    cancelled_tasks += other.cancelled_tasks;
     transfer_count += other.transfer_count;
     transfer_bytes += other.transfer_bytes;
 }

@@ -44,6 +44,7 @@ struct Profile {
     Measured measured;
     std::uint64_t tasks = 0;
     std::uint64_t unfinished_tasks = 0;
+    std::uint64_t cancelled_tasks = 0;
     std::uint64_t transfer_count = 0;
     std::uint64_t transfer_bytes = 0;
 

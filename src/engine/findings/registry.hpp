@@ -13,7 +13,8 @@ using PathRule = std::optional<Flaw>(const Observations& seen, std::span<const F
 using JobRule = std::optional<Flaw>(const JobObservations& seen);
 
 ProcessRule find_oversubscription, find_slow_submission, find_tiny_tasks, find_serial_section, find_needless_waits,
-    find_unbalanced_loop, find_outliers, find_slow_worker, find_exposed_transfers;
+    find_unbalanced_loop, find_outliers, find_slow_worker, find_exposed_transfers, find_pinned_tasks,
+    find_slow_callbacks;
 PathRule find_late_critical_tasks, find_dominant_critical_path;
 JobRule find_hang, find_rank_imbalance, find_late_sender, find_late_receiver, find_collective_waits;
 
@@ -43,6 +44,8 @@ inline constexpr std::array kRules{
     Rule{.id = "outliers", .in_process = find_outliers},
     Rule{.id = "slow-worker", .in_process = find_slow_worker},
     Rule{.id = "exposed-transfers", .in_process = find_exposed_transfers},
+    Rule{.id = "pinned-tasks", .in_process = find_pinned_tasks, .explains = {"tiny-tasks", "late-critical-tasks"}},
+    Rule{.id = "slow-callbacks", .in_process = find_slow_callbacks},
     Rule{.id = "rank-imbalance",
          .in_job = find_rank_imbalance,
          .explains = {"late-sender", "late-receiver", "collective-waits"}},

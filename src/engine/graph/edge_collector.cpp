@@ -125,7 +125,7 @@ private:
             const StrandId creator = tasks_.creator[task];
             if (!creator) continue;
             add_edge(node_of(creator), start_[task]);
-            spawned_[creator] = task;
+            if (!spawned_[creator] || tasks_.kind[task] != TaskKind::Callback) spawned_[creator] = task;
             if (tasks_.has(task, task_flag::kUndeferred)) join_undeferred(task, strands_.next[creator]);
         }
     }
@@ -324,7 +324,8 @@ private:
         for (const auto& [time_ns, before] : returns) add_full_wait(before, WaitKind::All, previous);
         Column<TaskId, NodeId> joins(tasks_.size());
         for (const TaskId task : tasks_.ids()) {
-            if (tasks_.kind[task] != TaskKind::Explicit || !tasks_.has(task, task_flag::kFinished)) continue;
+            const bool of_program = tasks_.kind[task] == TaskKind::Explicit || tasks_.kind[task] == TaskKind::Callback;
+            if (!of_program || !tasks_.has(task, task_flag::kFinished)) continue;
             const Ns end_ns = process_.end_ns(task);
             const StrandId creator = tasks_.creator[task];
             // A window squeezes the time outside it to a point; the order of the waiter's own strands still tells.

@@ -64,6 +64,37 @@ std::vector<DiffRow> diff_kernels(const Summary& a, const Summary& b) {
     return rows;
 }
 
+std::vector<std::pair<std::string, std::string>> settings_of(const Summary& summary) {
+    const Process& process = summary.main_process();
+    std::vector<std::pair<std::string, std::string>> settings;
+    for (const Runtime& runtime : process.runtimes) {
+        if (!runtime.scheduler.empty()) settings.emplace_back(runtime.name + "'s scheduler", runtime.scheduler);
+        if (!runtime.version.empty()) settings.emplace_back(runtime.name + "'s version", runtime.version);
+    }
+    for (const std::string& setting : process.environment) {
+        const std::size_t equals = std::min(setting.find('='), setting.size());
+        settings.emplace_back(setting.substr(0, equals), setting.substr(std::min(equals + 1, setting.size())));
+    }
+    if (process.cores > 0) settings.emplace_back("allowed cores", std::to_string(process.cores));
+    return settings;
+}
+
+// A foreign trace does not tell a setting that is absent from one that it left out.
+std::vector<ChangedSetting> diff_settings(const Summary& a, const Summary& b) {
+    std::vector<ChangedSetting> settings;
+    for (const auto& [summary, side] : {std::pair(&a, &ChangedSetting::a), std::pair(&b, &ChangedSetting::b)}) {
+        for (const auto& named : settings_of(*summary)) {
+            auto same = std::find_if(settings.begin(), settings.end(),
+                                     [&](const ChangedSetting& other) { return other.name == named.first; });
+            if (same == settings.end()) same = settings.insert(same, {named.first});
+            (*same).*side = named.second;
+        }
+    }
+    const bool foreign = !a.trace.source.format.empty() || !b.trace.source.format.empty();
+    std::erase_if(settings, [&](const ChangedSetting& s) { return s.a == s.b || (foreign && !(s.a && s.b)); });
+    return settings;
+}
+
 std::size_t workers_of(const Trace& trace) {
     std::size_t workers = 0;
     for (const Process& process : trace.processes) workers += process.worker_count();
@@ -100,7 +131,13 @@ Diff diff_of(const Summary& a, const Summary& b) {
         if (const std::string& because = summary->main_process().unobserved.times; !because.empty())
             throw InputError("a comparison with {} is unavailable, because {}", summary->trace.path, because);
     }
-    Diff diff{a, b, diff_causes(a, b), diff_kernels(a, b), {}, objections_to_comparing(a.trace, b.trace)};
+    Diff diff{a,
+              b,
+              diff_causes(a, b),
+              diff_kernels(a, b),
+              {},
+              objections_to_comparing(a.trace, b.trace),
+              diff_settings(a, b)};
     const auto compare = [&](const std::string& what, std::uint64_t x, std::uint64_t y) {
         if (x != y)
             diff.graph_differences.push_back(fmt::format("{}: {} and {}", what, format_count(x), format_count(y)));

@@ -21,6 +21,13 @@ struct DiffRow {
     Ns change_ns() const { return b_ns - a_ns; }
 };
 
+// Nothing on the side where it is not set.
+struct ChangedSetting {
+    std::string name;
+    std::optional<std::string> a;
+    std::optional<std::string> b;
+};
+
 struct Diff {
     const Summary& a;
     const Summary& b;
@@ -28,6 +35,7 @@ struct Diff {
     std::vector<DiffRow> kernels;                // largest change first; parallel regions too
     std::vector<std::string> graph_differences;  // in what does not depend on timing
     std::vector<std::string> warnings;
+    std::vector<ChangedSetting> changed_settings;  // the scheduler first
 };
 
 std::string describe_unmatched(const std::vector<std::string>& kernels);

@@ -80,6 +80,7 @@ public:
         submitted_.add(piece, later.submitted);
         ready_.add(piece, later.ready);
         for (const auto& [id, means] : later.ready_by_worker) ready_by_worker_[id].add(piece, means);
+        for (const auto& [id, means] : later.queued_by_worker) queued_by_worker_[id].add(piece, means);
         for (Phase& phase : later.phases) {
             shift(phase.interval);
             if (course_.phase_count++ < kMostKeptPhases) course_.phases.push_back(phase);
@@ -93,6 +94,8 @@ public:
     Course finish(Ns duration_ns, std::size_t bins) {
         for (const Cause cause : kCauses) course_.workers[cause] = workers_[cause].means(duration_ns, bins);
         course_.iterations = merged(std::move(course_.iterations));
+        for (const auto& [id, series] : queued_by_worker_)
+            course_.queued_by_worker.emplace_back(id, series.means(duration_ns, bins));
         if (!counts_tasks_) return std::move(course_);
         course_.submitted = submitted_.means(duration_ns, bins);
         course_.ready = ready_.means(duration_ns, bins);
@@ -108,6 +111,7 @@ private:
     JoinedSeries submitted_;
     JoinedSeries ready_;
     std::map<std::uint32_t, JoinedSeries> ready_by_worker_;
+    std::map<std::uint32_t, JoinedSeries> queued_by_worker_;
 };
 
 // Gains in different pieces do add. A flaw's evidence is that of the piece in which it weighs most.

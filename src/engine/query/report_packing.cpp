@@ -83,8 +83,13 @@ void serialize(Archive& archive, Rated& rated) {
 }
 
 template <typename Archive>
+void serialize(Archive& archive, DataVolume& volume) {
+    archive(volume.read_bytes, volume.written_bytes, volume.moved_bytes);
+}
+
+template <typename Archive>
 void serialize(Archive& archive, NamedDetail& detail) {
-    archive(detail.bytes, detail.library_ns, detail.sizes, detail.events);
+    archive(detail.bytes, detail.library_ns, detail.sizes, detail.volume, detail.events);
 }
 
 template <typename Archive>
@@ -101,7 +106,7 @@ template <typename Archive>
 void serialize(Archive& archive, Profile& profile) {
     archive(profile.kernels, profile.regions, profile.parallel_regions, profile.counters, profile.measured.kernels,
             profile.measured.regions, profile.measured.monitors, profile.tasks, profile.unfinished_tasks,
-            profile.transfer_count, profile.transfer_bytes);
+            profile.cancelled_tasks, profile.transfer_count, profile.transfer_bytes);
 }
 
 template <typename Archive>

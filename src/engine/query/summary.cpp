@@ -130,6 +130,8 @@ Course course_of(const ProcessAnalysis& main, const AnalysisOptions& options) {
     Course course{
         .phases = main.phases().all(), .phase_count = main.phases().all().size(), .iterations = iterations_of(process)};
     for (const Cause cause : kCauses) course.workers[cause] = main.time().over_time[cause].means();
+    for (const auto& [id, queue] : count_queued_tasks(process, {0, process.duration_ns}, options.bins))
+        course.queued_by_worker.emplace_back(id, queue.means());
     if (options.text_only || !main.graph() || !process.unobserved.submissions.empty()) return course;
     const TaskCounts counts = count_tasks_over_time(process, *main.graph(), {0, process.duration_ns}, options.bins);
     course.submitted = counts.submitted.means();

@@ -27,6 +27,7 @@ struct Course {
     Series submitted;  // this and the next two are empty if the trace does not tell
     Series ready;
     std::vector<std::pair<std::uint32_t, Series>> ready_by_worker;
+    std::vector<std::pair<std::uint32_t, Series>> queued_by_worker;  // empty unless each worker has a queue
     std::vector<Phase> phases;  // of a run that is read in pieces, only the first million
     std::size_t phase_count = 0;
     std::vector<IterationSpan> iterations;

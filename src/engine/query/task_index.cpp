@@ -82,6 +82,8 @@ std::string TaskIndex::name_of(TaskId task) const {
         case TaskKind::Member:
         case TaskKind::Team: return "the parallel region " + kernel;
         case TaskKind::Batch: return "the taskloop " + kernel;
+        case TaskKind::Callback: return "the callback " + kernel;
+        case TaskKind::Cancelled: return "a cancelled " + kernel;
         case TaskKind::Thread: {
             const StrandId first = process_.tasks.first_strand[task];
             return first && process_.threads[process_.thread_of(first)].main ? "the main thread"

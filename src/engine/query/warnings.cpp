@@ -100,7 +100,8 @@ std::vector<std::string> warnings_of(const Summary& summary, Depth depth) {
     if (foreign) add_warnings_of_source(summary, warnings);
     const Process& main = summary.main_process();
     const bool saw_work =
-        summary.profile.tasks + summary.profile.unfinished_tasks > 0 || !summary.profile.parallel_regions.empty();
+        summary.profile.tasks + summary.profile.unfinished_tasks + summary.profile.cancelled_tasks > 0 ||
+        !summary.profile.parallel_regions.empty();
     if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign && !main.communication.observed) {
         warnings.emplace_back(
             main.runtimes.empty()

@@ -57,6 +57,7 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
     const Thread& thread = process.threads[process.thread_of(first)];
     Explanation result{task, thread.worker ? thread.worker->name : "its thread"};
     result.predecessors = neighbours_of(tasks, tasks.predecessors, task, kMaxNeighbours);
+    result.ready_ns = ready_ns_of(process, &graph, task);
 
     const TaskId whole = tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task;
     const Holdup holdup = holdup_of(process, graph, first);

@@ -1,6 +1,7 @@
 // Why a task started when it did.
 #pragma once
 
+#include "engine/analysis/data_volumes.hpp"
 #include "engine/analysis/message_waits.hpp"
 #include "engine/analysis/pending_tasks.hpp"
 #include "engine/query/task_index.hpp"
@@ -25,6 +26,8 @@ struct Explanation {
     std::vector<Delay> delays;
     std::string verdict;
     std::vector<TaskId> predecessors;  // tasks of the program, looking through joins and control tasks
+    Ns ready_ns = kUnobserved;
+    DataVolume volume;  // left to a caller that explains only one task
 };
 
 // Unavailable for a task that never started.

@@ -210,6 +210,8 @@ private:
         if (plan.role == StrandRole::OffWorker) {
             // If a worker released it, its thread had gone to sleep.
             schedule(strand, {}, releaser != nullptr);
+        } else if (plan.role == StrandRole::Pinned && !costs_.pinning && starts_explicit_task(strand)) {
+            add_to_pool(strand, releaser);
         } else if (plan.role == StrandRole::Pinned) {
             const auto [kind, rank] = model_.worker_index_of(strand);
             const WorkerId home = first_worker_[kind] + rank % counts_[kind];
@@ -221,6 +223,11 @@ private:
             if (model_.scattered) graph_.successors.prefetch_values(node);
             add_to_pool(strand, releaser);
         }
+    }
+
+    bool starts_explicit_task(StrandId strand) const {
+        const TaskId task = strands_.task[strand];
+        return tasks_.kind[task] == TaskKind::Explicit && tasks_.first_strand[task] == strand;
     }
 
     // Such a worker is woken by name. In the idle list, thousands of them would be asked in vain at every event.

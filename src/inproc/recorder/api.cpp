@@ -33,6 +33,11 @@ bool is_whole(const taskscope_worker_info* info) {
 bool describes_a_kept_task() { return !observer::active() || observer::keeps_last_submitted(); }
 std::uint64_t recorded_or_0(taskscope_task task) { return recorder::is_recorded(task) ? task : 0; }
 
+template <wire::RecordType Type, typename... Words>
+void append_extension(wire::ExtensionKind kind, std::uint64_t subject, Words... more) {
+    append<Type>(0, static_cast<Word>(kind), low_word(subject), high_word(subject), more...);
+}
+
 template <typename Steps>
 __attribute__((noinline)) void out_of_line(Steps steps) {
     steps();
@@ -83,8 +88,7 @@ void taskscope_mark_sequence(int64_t sequence) {
 }
 void taskscope_mark_iteration(int64_t iteration) {
     const auto bits = static_cast<std::uint64_t>(iteration);
-    append<TimedExtension>(0, static_cast<taskscope::wire::Word>(taskscope::wire::ExtensionKind::IterationBegin),
-                           low_word(bits), high_word(bits));
+    append_extension<TimedExtension>(wire::ExtensionKind::IterationBegin, bits);
     append_wide<Mark>(TASKSCOPE_ATTRIBUTE_ITERATION, bits);
 }
 
@@ -159,6 +163,16 @@ void taskscope_task_ready(taskscope_task task) {
     if (observer::active()) observer::ready(task);
 }
 
+void taskscope_task_queued(taskscope_task task, uint32_t worker) {
+    if (recorder::is_recorded(task)) append_extension<TimedExtension>(wire::ExtensionKind::TaskQueued, task, worker);
+}
+
+void taskscope_task_cancel(taskscope_task task) {
+    if (recorder::is_recorded(task)) append_extension<Extension>(wire::ExtensionKind::TaskCancel, task);
+}
+
+void taskscope_cancel_unstarted(void) { append_extension<Extension>(wire::ExtensionKind::TaskCancel, 0); }
+
 void taskscope_task_begin(taskscope_task task) {
     unless_observed([=] { append_wide<TaskBegin>(0, task); },
                     [=] {
@@ -226,6 +240,9 @@ void taskscope_wait_end(void) {
 
 void taskscope_wait_for_task(taskscope_task task) { append_wide<WaitForTask>(0, task); }
 void taskscope_wait_for_tag(uint32_t space, uint64_t tag) { append_wide<WaitForTag>(space & kSpaceMask, tag); }
+void taskscope_wait_for_sequence(int64_t sequence) {
+    append_extension<Extension>(wire::ExtensionKind::WaitForSequence, static_cast<std::uint64_t>(sequence));
+}
 void taskscope_group_begin(void) { append<GroupBegin>(0); }
 
 void taskscope_transfer_begin(uint64_t id, uint64_t data, uint32_t from_node, uint32_t to_node, uint64_t bytes) {

@@ -144,9 +144,10 @@ WorkerIdentity identity_of(const taskscope_worker_info& info) {
 
 Frame start(taskscope_task task) {
     Observed& self = t_observed;
-    if (!self.is_worker) declare_worker({.id = gettid(), .kind = taskscope_intern("cpu")});
-    Frame frame{true, task != 0, Activity::Executing, 0, task, self.last_submitted};
     LiveTask* known = follows_tasks() ? find_live_task(task) : nullptr;
+    if (!self.is_worker && (known == nullptr || known->kind.load() != TASKSCOPE_TASK_CALLBACK))
+        declare_worker({.id = gettid(), .kind = taskscope_intern("cpu")});
+    Frame frame{true, task != 0, Activity::Executing, 0, task, self.last_submitted};
     if (known != nullptr) {
         frame.kernel = known->kernel.load();
         frame.of_program = known->kind.load() == TASKSCOPE_TASK_EXPLICIT;

@@ -108,7 +108,13 @@ enum class ExtensionKind : Word {
     CallSite = 4,
     Awaited = 5,
     Sources = 6,
-    IterationBegin = 7
+    IterationBegin = 7,
+    TaskCancel = 8,
+    TaskQueued = 9,
+    WaitForSequence = 10,
+    CallFailed = 11,
+    MessageTask = 12,
+    SubmittedWith = 13
 };
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }

@@ -66,6 +66,7 @@ void write_fields(JsonWriter& json, const Process& process, const TaskIndex& ind
     json.text_or_null("site", process.kernel_of(task).site);
     json.field("worker", explanation.worker);
     json.field_if(process.unobserved.submissions.empty(), "submit_ns", process.tasks.submit_ns[task]);
+    json.field_if(explanation.ready_ns != kUnobserved, "ready_ns", explanation.ready_ns);
     json.field("begin_ns", process.begin_ns(task));
     json.field("end_ns", process.end_ns(task));
     json.field("own_ns", process.own_ns(task));
@@ -75,6 +76,7 @@ void write_fields(JsonWriter& json, const Process& process, const TaskIndex& ind
     json.field("sequence", process.tasks.sequence[task]);
     json.field("flops", process.tasks.flops[task]);
     write_task_detail(json, process, task);
+    write_volume(json, explanation.volume);
     const TaskId parent = process.tasks.parent[task];
     json.field_if(parent && index.number_of(parent) != 0, "parent", parent ? index.number_of(parent) : 0);
     json.field("verdict", explanation.verdict);
@@ -96,6 +98,11 @@ void write_fields(JsonWriter& json, const Diff& diff) {
     write_side(json, "a", diff.a);
     write_side(json, "b", diff.b);
     json.field("change_ns", diff.b.trace.wall_ns() - diff.a.trace.wall_ns());
+    json.objects("changed_settings", diff.changed_settings, [&](const ChangedSetting& setting) {
+        json.field("name", setting.name);
+        json.field("a", setting.a);
+        json.field("b", setting.b);
+    });
     json.objects("causes", diff.causes, [&](const DiffRow& row) { write_row(json, row); });
     json.objects("kernels", diff.kernels, [&](const DiffRow& row) {
         write_row(json, row);

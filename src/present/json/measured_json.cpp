@@ -70,9 +70,16 @@ void write_spread(JsonWriter& json, const Durations& durations, bool timed) {
     json.field("folded", durations.folded_count());
 }
 
+void write_volume(JsonWriter& json, const DataVolume& volume) {
+    json.field("bytes_read", volume.read_bytes);
+    json.field("bytes_written", volume.written_bytes);
+    json.field("bytes_moved", volume.moved_bytes);
+}
+
 void write_kernel_detail(JsonWriter& json, const Profile& profile, const NamedTimes& kernel) {
     const NamedDetail& detail = write_detail(json, profile.measured.kernels, kernel);
     json.field("library_ns", detail.library_ns);
+    write_volume(json, detail.volume.value_or(DataVolume()));
     write_events(json, detail.events, kernel.durations.total_ns());
 }
 

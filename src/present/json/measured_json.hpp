@@ -10,6 +10,7 @@ namespace taskscope {
 // The extremes and quantiles, which are null if any were folded; and how many were.
 void write_spread(JsonWriter& json, const Durations& durations, bool timed);
 // Further fields of an entry of `kernels` (or `parallel_regions`), and of `regions`.
+void write_volume(JsonWriter& json, const DataVolume& volume);
 void write_kernel_detail(JsonWriter& json, const Profile& profile, const NamedTimes& kernel);
 void write_region_detail(JsonWriter& json, const Profile& profile, const NamedTimes& region);
 

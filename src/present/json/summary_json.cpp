@@ -159,6 +159,14 @@ void write_path(JsonWriter& json, const Summary& summary) {
 void write_over_time(JsonWriter& json, const Course& course, Ns duration_ns) {
     json.field("duration_ns", duration_ns);
     for (const Cause cause : kCauses) write_series(json, name_of(cause), course.workers[cause]);
+    if (course.queued_by_worker.empty()) {
+        json.field("queued_by_worker", nullptr);
+    } else {
+        json.objects("queued_by_worker", course.queued_by_worker, [&](const auto& worker) {
+            json.field("id", worker.first);
+            write_series(json, "queued", worker.second);
+        });
+    }
     if (course.submitted.empty()) {
         for (const char* name : {"submitted", "ready", "ready_by_worker"}) json.field(name, nullptr);
         return;
@@ -231,6 +239,7 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     json.objects("processes", summary.trace.processes, [&](const Process& process) { write_process(json, process); });
     json.field("main_process", summary.main);
     json.field("tasks", profile.tasks);
+    json.field("cancelled_tasks", profile.cancelled_tasks);
     json.field("edges", summary.edges);
     json.field("messages", summary.messages());
     write_communication(json, summary);

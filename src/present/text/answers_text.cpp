@@ -25,6 +25,15 @@ std::string submission_of(const Process& process, TaskId task) {
     return because.empty() ? "at " + format_duration(process.tasks.submit_ns[task]) : "unavailable, because " + because;
 }
 
+std::string describe(const DataVolume& volume) {
+    std::vector<std::string> parts;
+    for (const auto& [bytes, what] : {std::pair(volume.read_bytes, "read"), std::pair(volume.written_bytes, "written"),
+                                      std::pair(volume.moved_bytes, "moved to its worker")}) {
+        if (bytes) parts.push_back(fmt::format("{} {}", format_bytes(*bytes), what));
+    }
+    return fmt::to_string(fmt::join(parts, ", "));
+}
+
 void write_scaling(Page& page, const Forecast& forecast) {
     const auto speedup_of = [&](const Prediction& p) {
         return p.predicted_ns ? ratio(forecast.observed_ns, *p.predicted_ns) : 0;
@@ -107,12 +116,19 @@ void write_text(Page& page, const Process& process, const TaskIndex& index, cons
     page.paragraph("Depends on: ", names.empty() ? "no task" : fmt::format("{}", fmt::join(names, ", ")));
     page.paragraph("Submitted:  ",
                    submission_of(process, task) + (label.site.empty() ? "" : " from " + label.site.str()));
+    if (explanation.ready_ns != kUnobserved)
+        page.paragraph("Ready:      ", "at " + format_duration(explanation.ready_ns));
+    if (const std::string volume = describe(explanation.volume); !volume.empty())
+        page.paragraph("Data:       ", volume);
     page.paragraph("Slack:      ", slack_ns == 0
                                        ? "none: it lies on the critical path"
                                        : format_duration(slack_ns) + " before it would lengthen the critical path");
 }
 
 void write_text(Page& page, const Diff& diff) {
+    for (const auto& [name, a, b] : diff.changed_settings)
+        page.paragraph("Changed: ", fmt::format("{}, from {} to {}", name, a.value_or("unset"), b.value_or("unset")),
+                       Style::Bold);
     for (const auto& [name, summary] : {std::pair("A  ", &diff.a), std::pair("B  ", &diff.b)}) {
         page.paragraph(name,
                        fmt::format("{}: {} on {}, {}", summary->trace.path, format_duration(summary->trace.wall_ns()),

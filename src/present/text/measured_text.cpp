@@ -71,6 +71,21 @@ void write_sizes(Page& page, const std::string& noun, const std::map<std::string
     if (!rows.empty()) write_rated(page, std::move(table), rows);
 }
 
+std::string bytes_text(std::optional<std::uint64_t> bytes) { return bytes ? format_bytes(*bytes) : "-"; }
+
+void write_volume(Page& page, const Profile& profile) {
+    Table table{"lrrr", {"data of kernel", "read", "written", "moved"}};
+    for (const NamedTimes& kernel : profile.kernels) {
+        const NamedDetail* detail = detail_of(profile.measured.kernels, kernel.name);
+        if (detail == nullptr || !detail->volume) continue;
+        const auto& [read_bytes, written_bytes, moved_bytes] = *detail->volume;
+        table.rows.push_back({kernel.name, bytes_text(read_bytes), bytes_text(written_bytes), bytes_text(moved_bytes)});
+    }
+    if (table.rows.empty()) return;
+    page.blank();
+    page.table(std::move(table));
+}
+
 void add_event_rows(Table& table, const std::string& name, const EventSums& events, std::uint64_t calls, Ns time_ns) {
     for (const auto& [event, count] : events) {
         table.rows.push_back({name, event, count_text(count), count ? fmt::format("{:.4g}", ratio(*count, calls)) : "",
@@ -164,6 +179,7 @@ void write_measured(Page& page, const Profile& profile, bool everything) {
     }
     if (everything) write_sizes(page, "kernel", profile.measured.kernels);
     if (everything) write_sizes(page, "call", profile.measured.regions);
+    if (everything) write_volume(page, profile);
     write_kernel_events(page, profile, everything);
     write_monitors(page, profile.measured.monitors);
 }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "present/text/job_text.hpp"
@@ -76,6 +77,8 @@ private:
         if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
         std::vector<std::string> counts;
         if (!only_ranks) counts.push_back(count_of(summary_.profile.tasks, "task"));
+        if (const std::uint64_t cancelled = summary_.profile.cancelled_tasks; cancelled > 0)
+            counts.push_back(format_count(cancelled) + " more cancelled");
         if (!only_ranks && summary_.edges) counts.push_back(count_of(*summary_.edges, "edge"));
         if (summary_.profile.transfer_count > 0) {
             counts.push_back(fmt::format("{} ({})", count_of(summary_.profile.transfer_count, "transfer"),
@@ -255,8 +258,21 @@ private:
         if (estimated) page_.line("~ short calls were counted exactly, and timed by a sample.", Style::Faint);
     }
 
+    std::string mean_queue_of(const Worker& worker) const {
+        double sum = 0;
+        for (const auto& [id, means] : summary_.course.queued_by_worker) {
+            if (id == worker.id) sum += ratio(std::accumulate(means.begin(), means.end(), 0.0), means.size());
+        }
+        return fmt::format("{:.1f}", sum);
+    }
+
     void write_workers() {
         Table table{"lrrrrr", {"worker", "tasks", "total", "executing", "sleeping", "busy"}};
+        const auto& queues = summary_.course.queued_by_worker;
+        if (!queues.empty()) {
+            table.alignment += 'r';
+            table.header.emplace_back("mean queue");
+        }
         for (std::size_t i = 0; i < summary_.processes.size(); ++i) {
             for (const WorkerReport& own : summary_.processes[i].by_worker) {
                 const Ns executing_ns = own.time.by_cause[Cause::Executing];
@@ -264,6 +280,7 @@ private:
                     {summary_.processes.size() > 1 ? fmt::format("{}: {}", i, own.worker.name) : own.worker.name,
                      format_count(own.time.tasks), format_duration(own.total_ns), format_duration(executing_ns),
                      format_duration(own.time.sleeping_ns), format_percent(ratio(executing_ns, own.total_ns))});
+                if (!queues.empty()) table.rows.back().push_back(i == summary_.main ? mean_queue_of(own.worker) : "-");
             }
         }
         const std::size_t count = table.rows.size();

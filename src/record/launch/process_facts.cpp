@@ -20,8 +20,8 @@ namespace taskscope::launch {
 namespace {
 
 // Traces get shared, and an environment holds secrets: only settings of runtimes and libraries are kept.
-constexpr std::array<std::string_view, 8> kKeptPrefixes{"STARPU_",   "OMP_", "GOMP_", "KMP_",
-                                                        "OPENBLAS_", "MKL_", "BLIS_", "PLASMA_"};
+constexpr std::array<std::string_view, 11> kKeptPrefixes{"STARPU_", "OMP_",    "GOMP_",  "KMP_",    "OPENBLAS_", "MKL_",
+                                                         "BLIS_",   "PLASMA_", "QUARK_", "PARSEC_", "MALLOC_"};
 constexpr std::array<std::string_view, 4> kRankVariables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
                                                          "SLURM_PROCID"};
 

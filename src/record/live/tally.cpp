@@ -159,7 +159,8 @@ std::optional<OpenCall> Tally::open_call() const {
 void Tally::submit(Stream& stream, wire::Word submission) {
     const std::uint64_t task = stream.next_task++;
     const wire::Word kind = kind_of(submission);
-    const bool has_body = kind == TASKSCOPE_TASK_EXPLICIT || kind == TASKSCOPE_TASK_HELPER;
+    const bool has_body =
+        kind == TASKSCOPE_TASK_EXPLICIT || kind == TASKSCOPE_TASK_HELPER || kind == TASKSCOPE_TASK_CALLBACK;
     stream.last_submitted = has_body ? task : 0;
     if (has_body) submitted_[task] = {submission, 0};
     if (kind == TASKSCOPE_TASK_TEAM || kind == TASKSCOPE_TASK_BATCH) wholes_[task] = {submission};
@@ -174,7 +175,9 @@ void Tally::become_worker(std::uint32_t id, Stream& stream) {
 }
 
 void Tally::begin_task(std::uint32_t id, Stream& stream, std::uint64_t task) {
-    become_worker(id, stream);
+    const auto own = task == stream.last_submitted ? submitted_.find(task) : submitted_.end();
+    if (own == submitted_.end() || kind_of(own->second.submission) != TASKSCOPE_TASK_CALLBACK)
+        become_worker(id, stream);
     // A task that is in no trace still takes a place on the stack.
     constexpr std::uint64_t kUnrecorded = wire::task_id(wire::kUnrecordedStream, 0);
     stream.frames.push_back({task != 0 ? Doing::Task : Doing::Other, task != 0 ? task : kUnrecorded});
@@ -268,7 +271,7 @@ void Tally::settle(wire::Tick until) {
         }
         const Whole* whole = whole_of(ended.task);
         tasks_.erase(task);
-        if (kind == TASKSCOPE_TASK_HELPER) return true;
+        if (kind == TASKSCOPE_TASK_HELPER || kind == TASKSCOPE_TASK_CALLBACK) return true;
         count(kind == TASKSCOPE_TASK_TEAM ? Subject::ParallelRegion : Subject::Kernel,
               submission.value_or(0) >> wire::kSubmitFlagBits, work, whole != nullptr ? whole->folded_executions : 0);
         if (kind != TASKSCOPE_TASK_TEAM && ended.worker != nullptr) ++ended.worker->tasks;

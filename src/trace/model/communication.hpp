@@ -138,6 +138,14 @@ struct Message {
     std::int64_t tag = 0;
 };
 
+// A dependency on a task of another process. Both are counted tasks.
+struct RemoteEdge {
+    TaskId successor;
+    Ns released_ns = 0;         // when the predecessor ended, in the successor's time; kUnobserved if clocks differ
+    std::uint32_t process = 0;  // the `number` of the predecessor's
+    TaskId predecessor;
+};
+
 void merge_communication(std::span<ThreadFacts* const> threads, Process& process);
 
 }  // namespace taskscope

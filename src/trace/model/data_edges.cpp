@@ -45,22 +45,28 @@ struct Reduction {
 
 class DataEdgeDeriver {
 public:
-    DataEdgeDeriver(const Process& process, DataEdges& result)
+    DataEdgeDeriver(const Process& process, bool writes_everything, DataEdges& result)
         : process_(process),
           tasks_(process.tasks),
           edges_(result.edges),
           joins_(result.joins),
-          histories_(process.data.size()),
+          histories_(process.data.size() + 1),
           last_visit_(process.data.size(), 0) {
+        if (writes_everything) everything_ = DataId(process.data.size());
         edges_.reserve(2 * tasks_.accesses.value_count());
     }
 
     void add_task(TaskId task) {
         const TaskId scope = tasks_.has(task, task_flag::kSiblingData) ? tasks_.parent[task] : TaskId();
+        if (tasks_.has(task, task_flag::kWritesEverything))
+            return add_access(task, everything_, AccessMode::Write, history_of(scope, everything_));
+        bool ordered = false;
         for (const Access access : merged(tasks_.accesses[task])) {
-            if (access.mode() != AccessMode::Unordered)
-                add_access(task, access.data(), access.mode(), history_of(scope, access.data()));
+            if (access.mode() == AccessMode::Unordered) continue;
+            ordered = true;
+            add_access(task, access.data(), access.mode(), history_of(scope, access.data()));
         }
+        if (ordered && everything_) add_access(task, everything_, AccessMode::Read, history_of(scope, everything_));
     }
 
     void connect_combiners() {
@@ -182,6 +188,7 @@ private:
     const TaskTable& tasks_;
     BigVector<TaskEdge>& edges_;
     std::size_t& joins_;
+    DataId everything_;  // if some task writes all data: a datum that it writes, and that every other task reads
     Column<DataId, History> histories_;  // of the scope that used each datum last
     tsl::robin_map<std::uint64_t, History, MixedHash> other_scopes_;
     Column<BlockId, Block> blocks_;
@@ -196,17 +203,20 @@ private:
 
 DataEdges derive_data_edges(const Process& process) {
     const TaskTable& tasks = process.tasks;
-    if (tasks.accesses.value_count() == 0) return {};
+    const bool writes_everything = std::any_of(tasks.flags.begin(), tasks.flags.end(), [](std::uint8_t flags) {
+        return (flags & task_flag::kWritesEverything) != 0;
+    });
+    if (tasks.accesses.value_count() == 0 && !writes_everything) return {};
     BigVector<TaskId> order;
     order.reserve(tasks.size());
     for (const TaskId task : tasks.ids()) {
-        if (!tasks.accesses[task].empty()) order.push_back(task);
+        if (!tasks.accesses[task].empty() || tasks.has(task, task_flag::kWritesEverything)) order.push_back(task);
     }
     const auto earlier = [&](TaskId a, TaskId b) { return tasks.submit_ns[a] < tasks.submit_ns[b]; };
     if (!std::is_sorted(order.begin(), order.end(), earlier)) std::stable_sort(order.begin(), order.end(), earlier);
 
     DataEdges result;
-    DataEdgeDeriver deriver(process, result);
+    DataEdgeDeriver deriver(process, writes_everything, result);
     for (const TaskId task : order) deriver.add_task(task);
     deriver.connect_combiners();
     return result;

@@ -1,3 +1,4 @@
+#include <map>
 #include <tuple>
 
 #include "trace/model/dependencies.hpp"
@@ -73,6 +74,23 @@ void resolve_declaration(const ThreadFacts::TagDepends& declared, const TagIndex
     }
 }
 
+// Each task is waited for once, by the first wait for its sequence that began after its submission.
+void resolve_sequence_waits(std::span<ThreadFacts* const> threads, Process& process) {
+    std::map<std::pair<std::int64_t, Ns>, StrandId> waits;
+    for (const auto& [sequence, before] : gathered(threads, &ThreadFacts::sequence_waits))
+        waits.try_emplace({sequence, process.strands.end_ns[before]}, before);
+    const TaskTable& tasks = process.tasks;
+    for (const TaskId task : waits.empty() ? IdRange<TaskId>() : tasks.ids()) {
+        const auto sequence = tasks.sequence[task];
+        if (!sequence || tasks.kind[task] != TaskKind::Explicit) continue;
+        const auto wait = waits.lower_bound({*sequence, tasks.submit_ns[task]});
+        if (wait == waits.end() || wait->first.first != *sequence) continue;
+        const StrandId after = process.strands.next[wait->second];
+        if (after && tasks.has(task, task_flag::kFinished) && process.end_ns(task) <= process.strands.begin_ns[after])
+            process.waits.push_back({wait->second, WaitKind::Tasks, task});
+    }
+}
+
 }  // namespace
 
 void derive_declared_edges(std::span<ThreadFacts* const> threads, Process& process, BigVector<TaskEdge>& start_edges,
@@ -98,6 +116,7 @@ void derive_declared_edges(std::span<ThreadFacts* const> threads, Process& proce
         resolve_declaration(declared, index, process, declared.at_end ? end_edges : start_edges);
     }
 
+    resolve_sequence_waits(threads, process);
     for (const auto& [tag, before] : gathered(threads, &ThreadFacts::tag_waits)) {
         const StrandId after = process.strands.next[before];
         if (!after) continue;

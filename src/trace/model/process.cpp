@@ -18,6 +18,20 @@ std::size_t bytes_of(const Columns&... columns) {
 
 }  // namespace
 
+std::optional<bool> Access::reads() const {
+    using enum AccessMode;
+    const AccessMode mode = declared();
+    if (mode == Write || mode == Inoutset || mode == Unordered) return std::nullopt;
+    return mode != Overwrite && mode != UnorderedOverwrite && mode != Combine;
+}
+
+std::optional<bool> Access::writes() const {
+    using enum AccessMode;
+    const AccessMode mode = declared();
+    if (mode == Unordered) return std::nullopt;
+    return mode != Read && mode != UnorderedRead && mode != Combine;
+}
+
 void TaskAttribute::set(TaskId task, std::int64_t value, std::size_t task_count) {
     if (codes_.size() < task_count) codes_.resize(task_count, kAbsent);
     if (task.value > 0 && (*this)[task - 1] == value && codes_[task - 1] != kSpelledOut) {
@@ -141,6 +155,7 @@ void Process::seal() {
     const auto pack_others = [&] {
         tasks.submit_ns.pack();
         tasks.ready_ns.pack();
+        tasks.queued_ns.pack();
         strands.next.pack();
         tasks.kernel.pack();
         tasks.parent.pack();
@@ -158,6 +173,7 @@ std::size_t Process::table_bytes() const {
              strands.next.bytes();
     total += t.priority.bytes() + t.pinned_worker.bytes() + t.iteration.bytes() + t.sequence.bytes() + t.flops.bytes();
     total += t.ready_ns.bytes() + fields.bytes() + measurements.bytes.bytes() + measurements.size.bytes();
+    total += t.queued_ns.bytes() + t.queue.bytes();
     total += t.accesses.bytes() + t.predecessors.bytes() + t.end_predecessors.bytes();
     for (const Thread& thread : threads)
         total += bytes_of(thread.states, thread.sleeps, thread.regions, thread.calls, thread.monitor_runs,

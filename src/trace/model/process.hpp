@@ -165,14 +165,6 @@ struct Unobserved {
     std::string transfers;
 };
 
-// A dependency on a task of another process. Both are counted tasks.
-struct RemoteEdge {
-    TaskId successor;
-    Ns released_ns = 0;         // when the predecessor ended, in the successor's time; kUnobserved if clocks differ
-    std::uint32_t process = 0;  // the `number` of the predecessor's
-    TaskId predecessor;
-};
-
 struct Phase {
     Interval interval;
     LabelId opener;  // the kernel or parallel region that was submitted first
@@ -242,7 +234,8 @@ struct Process {
     // When a task began and ended; for one without a body, when it became ready. kUnobserved if it never did.
     Ns begin_ns(TaskId task) const {
         if (const StrandId first = tasks.first_strand[task]) return strands.begin_ns[first];
-        const bool bodiless = tasks.kind[task] == TaskKind::Control || tasks.kind[task] == TaskKind::Probe;
+        const TaskKind kind = tasks.kind[task];
+        const bool bodiless = kind == TaskKind::Control || kind == TaskKind::Probe || kind == TaskKind::Cancelled;
         return bodiless ? std::max(tasks.ready_ns[task], tasks.submit_ns[task]) : kUnobserved;
     }
     Ns end_ns(TaskId task) const {

@@ -30,6 +30,7 @@ void renumber_strands(ThreadFacts& facts, std::size_t first, TaskTable& tasks) {
     for (Wait& wait : facts.waits) shift(wait.before);
     for (Release& release : facts.releases) shift(release.strand);
     for (auto& waited : facts.tag_waits) shift(waited.before);
+    for (auto& waited : facts.sequence_waits) shift(waited.before);
     for (const IdRange<TaskId> range : facts.submitted) {
         for (const TaskId task : range) shift(tasks.creator.plain()[task]);
     }
@@ -128,12 +129,50 @@ void settle_kinds(Process& process) {
     }
 }
 
+// A region that was cut off, by an exit or a signal, leaves tasks unstarted that nobody cancelled.
+bool outlived_by_its_region(const TaskTable& tasks, TaskId task) {
+    constexpr int kMostLevels = 1000;
+    for (int level = 0; task && level < kMostLevels; ++level, task = tasks.parent[task]) {
+        if (tasks.kind[task] == TaskKind::Member) return tasks.has(task, task_flag::kFinished);
+    }
+    return true;
+}
+
+void apply_cancellations(std::span<ThreadFacts* const> threads, TaskTable& tasks) {
+    const auto never_started = [&](TaskId task) {
+        return tasks.kind[task] == TaskKind::Explicit && !tasks.first_strand[task];
+    };
+    bool cancels_unstarted = false;
+    for (const ThreadFacts* facts : threads) {
+        cancels_unstarted |= facts->cancels_unstarted;
+        for (const TaskId task : facts->cancelled) {
+            if (never_started(task)) tasks.kind[task] = TaskKind::Cancelled;
+        }
+    }
+    for (const TaskId task : cancels_unstarted ? tasks.ids() : IdRange<TaskId>()) {
+        if (never_started(task) && outlived_by_its_region(tasks, task)) tasks.kind[task] = TaskKind::Cancelled;
+    }
+}
+
+// A parent must be the older, or a damaged file could make a task its own ancestor.
+void apply_parents(const ThreadFacts& facts, TaskTable& tasks) {
+    for (const auto& [task, parent] : facts.adopted) {
+        if (tasks.submit_ns[parent] < tasks.submit_ns[task]) tasks.parent.plain()[task] = parent;
+    }
+}
+
 void apply_ready_times(ThreadFacts& facts, TaskTable& tasks) {
     for (const ThreadFacts::Readied& readied : facts.readied) {
         const TaskId task(readied.task);
         tasks.ready_ns.set(task, std::max(tasks.ready_ns[task], Ns{readied.time_ns}), tasks.size());
     }
     facts.readied = decltype(facts.readied)();
+    for (const auto& [time_ns, task, worker] : facts.queued) {
+        if (time_ns < tasks.queued_ns[task]) continue;
+        tasks.queued_ns.set(task, time_ns, tasks.size());
+        tasks.queue.set(task, worker, tasks.size());
+    }
+    facts.queued = decltype(facts.queued)();
 }
 
 void apply_attributes(std::span<ThreadFacts* const> threads, TaskTable& tasks) {
@@ -295,6 +334,8 @@ Process ProcessBuilder::finish(Ns end_ns) {
             merge_data(threads, task_count, process_);
         });
     settle_kinds(process_);
+    apply_cancellations(threads, process_.tasks);
+    for (const ThreadFacts* facts : threads) apply_parents(*facts, process_.tasks);
     for (ThreadFacts* facts : threads) merge_lists(*facts, process_);
     DataEdges data_edges;
     in_parallel([&] { data_edges = derive_data_edges(process_); },

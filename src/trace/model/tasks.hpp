@@ -27,28 +27,53 @@ enum class TaskKind : std::uint8_t {
     Member,    // one thread's share of a parallel region
     Batch,     // a taskloop: the parent of its explicit tasks
     Thread,    // the code of a thread outside any task
-    Join       // added so that m tasks before n others take m + n edges
+    Join,      // added so that m tasks before n others take m + n edges
+    Callback,  // the program's code, which the runtime runs before or after a task
+    Cancelled  // a task of the program that was dropped before it started; it only orders others
 };
 
 namespace task_flag {
 inline constexpr std::uint8_t kUndeferred = 1;
+inline constexpr std::uint8_t kWritesEverything = 2;
 inline constexpr std::uint8_t kSiblingData = 4;
 inline constexpr std::uint8_t kFinished = 8;
 inline constexpr std::uint8_t kPart = 16;           // of a team or a batch, which is its parent
 inline constexpr std::uint8_t kOutsideWindow = 32;  // wholly or partly
 }  // namespace task_flag
 
-enum class AccessMode : std::uint8_t { Read, Write, Commute, Reduce, Inoutset, Combine, Unordered };
+// As taskscope_access.
+enum class AccessMode : std::uint8_t {
+    Read,
+    Write,
+    Commute,
+    Reduce,
+    Inoutset,
+    Combine,
+    Unordered,
+    Overwrite,
+    Update,
+    UnorderedRead,
+    UnorderedOverwrite,
+    UnorderedUpdate
+};
 
 class Access {
 public:
-    static constexpr std::size_t kMaxData = std::size_t{1} << 29;
+    static constexpr std::size_t kMaxData = std::size_t{1} << 28;
 
     Access() = default;
-    Access(DataId data, AccessMode mode) : bits_(data.value << 3 | static_cast<std::uint32_t>(mode)) {}
+    Access(DataId data, AccessMode mode) : bits_(data.value << 4 | static_cast<std::uint32_t>(mode)) {}
 
-    DataId data() const { return DataId(bits_ >> 3); }
-    AccessMode mode() const { return static_cast<AccessMode>(bits_ & 7); }
+    DataId data() const { return DataId(bits_ >> 4); }
+    AccessMode declared() const { return static_cast<AccessMode>(bits_ & 15); }
+    // How it orders tasks: one of the modes up to Unordered.
+    AccessMode mode() const {
+        if (declared() <= AccessMode::Unordered) return declared();
+        return declared() <= AccessMode::Update ? AccessMode::Write : AccessMode::Unordered;
+    }
+    // Nothing if the mode does not tell.
+    std::optional<bool> reads() const;
+    std::optional<bool> writes() const;
     auto operator<=>(const Access&) const = default;
 
 private:
@@ -104,10 +129,12 @@ struct TaskTable {
     PackableColumn<TaskId, StrandId> last_strand;
     PackableColumn<TaskId, Ns> submit_ns;
     ReportedTimes ready_ns;
+    ReportedTimes queued_ns;          // when it entered the queue of the worker in `queue`
     PackedColumn<TaskId, Ns> own_ns;  // read it through the process
 
     TaskAttribute priority;
     TaskAttribute pinned_worker;
+    TaskAttribute queue;
     TaskAttribute iteration;
     TaskAttribute sequence;
     TaskAttribute flops;

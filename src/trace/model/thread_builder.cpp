@@ -213,7 +213,7 @@ void ThreadBuilder::complete_task(TaskId task) {
 }
 
 void ThreadBuilder::begin_task(TaskId task) {
-    become_worker();
+    if (!task || task != last_submitted_ || tasks_.kind[task] != TaskKind::Callback) become_worker();
     if (!task && !unrecorded_tasks_expected_)
         facts_.health.note_gap(now_ns_, "a task ran whose submission is not in the trace");
     push(FrameKind::Task);
@@ -240,6 +240,7 @@ void ThreadBuilder::leave_task(bool finished) {
 }
 
 void ThreadBuilder::release(TaskId task) {
+    last_ended_ = task;
     const StrandId strand = latest_strand();
     if (!task || !strand) return;
     facts_.releases.push_back({strand, task});
@@ -281,6 +282,11 @@ void ThreadBuilder::wait_for(TaskId task) {
 void ThreadBuilder::wait_for(Tag tag) {
     if (owner().last_strand && frames_.back().kind == FrameKind::Wait)
         facts_.tag_waits.push_back({tag, owner().last_strand});
+}
+
+void ThreadBuilder::wait_for_sequence(std::int64_t sequence) {
+    if (owner().last_strand && frames_.back().kind == FrameKind::Wait)
+        facts_.sequence_waits.push_back({sequence, owner().last_strand});
 }
 
 void ThreadBuilder::end_wait() {

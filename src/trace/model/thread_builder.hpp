@@ -42,6 +42,15 @@ struct ThreadFacts {
         Ns time_ns;
         std::uint32_t task;  // a TaskId would keep its padding
     };
+    struct Queued {
+        Ns time_ns;
+        TaskId task;
+        std::uint32_t worker;
+    };
+    struct Adopted {
+        TaskId task;
+        TaskId parent;
+    };
     struct Depends {
         TaskId task;
         TaskId predecessor;
@@ -62,6 +71,10 @@ struct ThreadFacts {
     };
     struct TagWaited {
         Tag tag;
+        StrandId before;
+    };
+    struct SequenceWaited {
+        std::int64_t sequence;
         StrandId before;
     };
     struct TransferEvent {
@@ -86,12 +99,17 @@ struct ThreadFacts {
     BigVector<Accessed> accesses;
     BigVector<Attributed> attributes;
     BigVector<Readied> readied;
+    BigVector<Queued> queued;
+    BigVector<Adopted> adopted;
+    BigVector<TaskId> cancelled;
+    bool cancels_unstarted = false;
     BigVector<Datum> data_sizes;
     BigVector<Depends> depends;
     BigVector<Tagged> tagged;
     BigVector<TagDepends> tag_depends;
     BigVector<TagForgotten> tags_forgotten;
     BigVector<TagWaited> tag_waits;
+    BigVector<SequenceWaited> sequence_waits;
     BigVector<TransferEvent> transfer_events;
     BigVector<CounterSample> counters;
     std::vector<ThreadUsage> usage;
@@ -122,6 +140,12 @@ public:
     void access(std::uint64_t key, AccessMode mode) {
         if (last_submitted_) facts_.accesses.push_back({key, last_submitted_, mode});
     }
+    void access_everything() {
+        if (last_submitted_) tasks_.flags[last_submitted_] |= task_flag::kWritesEverything;
+    }
+    void set_parent(TaskId parent) {
+        if (last_submitted_ && parent) facts_.adopted.push_back({last_submitted_, parent});
+    }
     void set(Attribute attribute, std::int64_t value) {
         if (last_submitted_) facts_.attributes.push_back({value, last_submitted_, attribute});
     }
@@ -148,6 +172,7 @@ public:
     void begin_wait(WaitKind kind);
     void wait_for(TaskId task);
     void wait_for(Tag tag);
+    void wait_for_sequence(std::int64_t sequence);
     void end_wait();
     void begin_group();
     void begin_state(StateKind kind);

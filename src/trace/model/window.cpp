@@ -51,6 +51,7 @@ void cut_tasks(Process& process, const TimeMap& map) {
     StrandTable& strands = process.strands;
     tasks.submit_ns.unpack();
     tasks.ready_ns.unpack();
+    tasks.queued_ns.unpack();
     strands.begin_ns.unpack();
     strands.end_ns.unpack();
     for (const TaskId task : tasks.ids()) {
@@ -58,7 +59,9 @@ void cut_tasks(Process& process, const TimeMap& map) {
         if (!map.holds({begin_ns, std::max(begin_ns, process.end_ns(task))}))
             tasks.flags[task] |= task_flag::kOutsideWindow;
         tasks.submit_ns.plain()[task] = map(tasks.submit_ns[task]);
-        if (tasks.ready_ns[task] != kUnobserved) tasks.ready_ns.set(task, map(tasks.ready_ns[task]), tasks.size());
+        for (ReportedTimes* times : {&tasks.ready_ns, &tasks.queued_ns}) {
+            if ((*times)[task] != kUnobserved) times->set(task, map((*times)[task]), tasks.size());
+        }
     }
     for (const StrandId strand : strands.ids()) {
         if (!map.touches(strands.interval(strand))) strands.flags[strand] |= strand_flag::kOutsideWindow;

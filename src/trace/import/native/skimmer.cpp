@@ -42,8 +42,8 @@ void Skimmer::follow(const wire::Record& record) {
     ended_a_phase_ = false;
     switch (record.type) {
         case RecordType::TaskSubmit:
-            tasks_in_flight_ +=
-                first_word % 8 == TASKSCOPE_TASK_EXPLICIT || first_word % 8 == TASKSCOPE_TASK_HELPER ? 1 : 0;
+            for (const wire::Word with_body : {TASKSCOPE_TASK_EXPLICIT, TASKSCOPE_TASK_HELPER, TASKSCOPE_TASK_CALLBACK})
+                tasks_in_flight_ += first_word % 8 == with_body ? 1 : 0;
             if ((first_word & TASKSCOPE_SUBMIT_ENTERS_RUNTIME) != 0) frames_.push_back({RecordType::RuntimeEnter});
             return;
         case RecordType::PartBegin: ++tasks_in_flight_; [[fallthrough]];

@@ -15,8 +15,8 @@ namespace {
 
 using wire::RecordType;
 
-constexpr std::array kSubmittedKinds{TaskKind::Explicit, TaskKind::Control, TaskKind::Probe,   TaskKind::Helper,
-                                     TaskKind::Team,     TaskKind::Batch,   TaskKind::Control, TaskKind::Control};
+constexpr std::array kSubmittedKinds{TaskKind::Explicit, TaskKind::Control, TaskKind::Probe,    TaskKind::Helper,
+                                     TaskKind::Team,     TaskKind::Batch,   TaskKind::Callback, TaskKind::Control};
 
 // The model's enumerations start with the values of the C API.
 template <typename Enum>
@@ -213,11 +213,11 @@ private:
     }
 
     void apply_untimed(const wire::Record& record) {
-        const auto mode = [&] { return known_or(record.argument, AccessMode::Unordered, AccessMode::Unordered); };
         switch (record.type) {
-            case RecordType::Access32: return builder_.access(record.payload[0], mode());
-            case RecordType::Access64: return builder_.access(record.wide(0), mode());
+            case RecordType::Access32: return access(record.payload[0], record.argument);
+            case RecordType::Access64: return access(record.wide(0), record.argument);
             case RecordType::TaskAttribute:
+                if (record.argument == TASKSCOPE_ATTRIBUTE_PARENT) return builder_.set_parent(row_(record.wide(0)));
                 if (record.argument > TASKSCOPE_ATTRIBUTE_WORKER) return;
                 return builder_.set(static_cast<Attribute>(record.argument), static_cast<std::int64_t>(record.wide(0)));
             case RecordType::DataSize: return facts_.data_sizes.push_back({record.wide(0), record.wide(2)});
@@ -236,8 +236,24 @@ private:
         }
     }
 
+    void access(std::uint64_t key, wire::Word mode) {
+        if (mode == TASKSCOPE_ACCESS_EVERYTHING) return builder_.access_everything();
+        builder_.access(key, known_or(mode, AccessMode::UnorderedUpdate, AccessMode::Unordered));
+    }
+
     void apply_other(const wire::Record& record) {
-        if (!measurements_.apply(record)) decode_message_record(record, metadata_, row_, builder_);
+        using enum wire::ExtensionKind;
+        if (record.is(TaskQueued) && record.payload.size() >= 4) {
+            if (const TaskId task = row_(record.wide(1)))
+                facts_.queued.push_back({builder_.now_ns(), task, record.payload[3]});
+        } else if (record.is(TaskCancel) && record.payload.size() >= 3) {
+            facts_.cancels_unstarted |= record.wide(1) == 0;
+            if (const TaskId task = row_(record.wide(1))) facts_.cancelled.push_back(task);
+        } else if (record.is(WaitForSequence) && record.payload.size() >= 3) {
+            builder_.wait_for_sequence(static_cast<std::int64_t>(record.wide(1)));
+        } else if (!measurements_.apply(record)) {
+            decode_message_record(record, metadata_, row_, builder_);
+        }
     }
 
     const ThreadSource& source_;
