@@ -14,7 +14,7 @@ endif()
 
 foreach(name
         flaws/starpu_exposed_transfers flaws/starpu_late_critical_tasks flaws/starpu_needless_waits
-        flaws/starpu_slow_submission suite/starpu_cholesky)
+        flaws/starpu_pinned_tasks flaws/starpu_slow_callbacks flaws/starpu_slow_submission suite/starpu_cholesky)
     taskscope_starpu_program(${name} ${name}.c)
 endforeach()
 

@@ -53,6 +53,63 @@ def test_span_passes_through_the_join(shell, construct, least_ms, suffix):
 
 
 @COMPILERS
+def test_a_target_task_on_the_host_is_a_task(shell, suffix):
+    summary = shell.record_unchanged(PROGRAMS / f"openmp_constructs{suffix}", "target_tasks", **on_workers(2)).summary
+    assert (summary["tasks"], summary["edges"], summary["graph"]["depth"]) == (3, 2, 3)
+    assert len(summary["workers"]) == (3 if suffix else 2)
+    assert all("target_tasks (openmp_constructs.cpp:" in kernel["name"] for kernel in summary["kernels"])
+    assert summary["graph"]["span_ns"] >= 60 * MS and summary["graph"]["work_ns"] < 1.5 * summary["graph"]["span_ns"]
+    assert not [warning for warning in summary["warnings"] if not warning.startswith("gains are unavailable")]
+
+
+@COMPILERS
+@pytest.mark.parametrize("enabled, tasks, cancelled", [("true", 1, 10), ("false", 11, 0)])
+def test_cancelled_tasks_are_called_cancelled(shell, enabled, tasks, cancelled, suffix):
+    program = PROGRAMS / f"openmp_constructs{suffix}"
+    run = shell.record_unchanged(program, "cancelled", OMP_CANCELLATION=enabled, **on_workers(2))
+    assert (run.summary["tasks"], run.summary["cancelled_tasks"]) == (tasks, cancelled)
+    assert ("10 more cancelled" in run.stderr) == (cancelled > 0) and "never finished" not in run.stderr
+
+
+@COMPILERS
+def test_a_task_is_ready_when_its_last_predecessor_ends(shell, suffix):
+    shell.record(PROGRAMS / f"openmp_constructs{suffix}", "target_tasks", **on_workers(2))
+    first, last = shell.ask("why", 1), shell.ask("why", 3)
+    assert first["ready_ns"] == first["submit_ns"]
+    assert last["ready_ns"] == max(last["predecessors"][0]["end_ns"], last["submit_ns"])
+
+
+# What clang 15 and later emit for `depend(inout: omp_all_memory)`, which this libomp already understands.
+ALL_MEMORY = """#include <omp.h>
+#include <stdio.h>
+#include <unistd.h>
+int a, b;
+int main(void) {
+    omp_depend_t all;
+#pragma omp depobj(all) depend(inout: a)
+    struct { long address; size_t size; unsigned char flags; }* clause = (void*)all;
+    clause->address = 0, clause->size = 0, clause->flags = 0x80;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task depend(out: a)
+        usleep(30000), puts("a");
+#pragma omp task depend(depobj: all)
+        usleep(20000), puts("all");
+#pragma omp task depend(in: b)
+        puts("b");
+    }
+}
+"""
+
+
+def test_all_memory_on_libomp(shell):
+    shell.build("clang", "-fopenmp", "-xc", "-", stdin=ALL_MEMORY)
+    run = shell.record("./a.out")
+    assert (run.stdout.split(), run.summary["edges"], run.summary["graph"]["depth"]) == (["a", "all", "b"], 2, 3)
+
+
+@COMPILERS
 def test_kernels_are_named_by_function_and_directive(shell, suffix):
     lines = (ROOT / "examples/suite/cholesky.c").read_text().splitlines()
     expected = {}

@@ -168,6 +168,64 @@ def test_idle_workers_sleep(shell):
     assert all(worker["sleeping_ns"] + worker["executing_ns"] <= worker["total_ns"] for worker in summary["workers"])
 
 
+def test_callbacks_are_the_programs_time_by_name(shell):
+    run = shell.record_unchanged(CALLS, "callbacks", **on_workers(2))
+    summary = run.summary
+    named = {region["name"].split()[0]: region for region in summary["regions"] if "start-up" not in region["name"]}
+    expected = {"prologue": 3, "popped": 3, "report": 3, "of_codelet": 1, **({"epilogue": 3} if IS_1_4 else {})}
+    assert {name: region["count"] for name, region in named.items()} == expected
+    assert (summary["tasks"], summary["edges"], len(summary["workers"]), summary["complete"]) == (6, 2, 2, True)
+    assert not [warning for warning in summary["warnings"] if not warning.startswith("gains are unavailable")]
+    assert summary["graph"]["span_ns"] >= (12 if IS_1_4 else 9) * 10 * MS
+    assert summary["time"]["executing_ns"] >= named["popped"]["total_ns"] + named["report"]["total_ns"] / 2
+    assert shell.taskscope("run", "--statistics-only", "-o", "totals", "--", CALLS, "callbacks", **on_workers(2)).returncode == 0
+    totals = shell.ask("summary", "totals")
+    assert (totals["tasks"], len(totals["workers"])) == (6, 2)
+
+
+def test_bytes_read_written_and_moved(shell):
+    run = shell.record(CALLS, "volumes", STARPU_OPENCL_ON_CPUS=1, STARPU_NCPU=1)
+
+    def volume(entry):
+        return entry["bytes_read"], entry["bytes_written"], entry["bytes_moved"]
+
+    assert [volume(shell.ask("why", run.trace, task)) for task in (1, 2, 3)] == [
+        (8000, 8000, 8000),
+        (8000, 8000, 0),
+        (8000, 0, 4000),
+    ]
+    kernels = {kernel["name"]: volume(kernel) for kernel in run.summary["kernels"]}
+    assert kernels == {"on_device": (16000, 16000, 8000), "step": (8000, 0, 4000)}
+
+
+def test_bytes_do_not_depend_on_what_orders_the_tasks(shell):
+    tile = 96 * 96 * 4
+    for example in ("cholesky_implicit", "cholesky_tag"):
+        kernels = shell.record(STARPU_EXAMPLES / example, *CHOLESKY, OPENBLAS_NUM_THREADS=1).summary["kernels"]
+        assert sum(kernel["bytes_written"] for kernel in kernels) == 220 * tile
+
+
+@pytest.mark.parametrize("scheduler", ["lws", "ws", "dmda", "random", "eager", "prio"])
+def test_each_workers_queue_has_a_length(shell, scheduler):
+    series = shell.record(CALLS, "independent", STARPU_SCHED=scheduler, **on_workers(2)).summary["over_time"]
+    if scheduler in ("eager", "prio"):
+        assert series["queued_by_worker"] is None
+        return
+    assert [worker["id"] for worker in series["queued_by_worker"]] == [0, 1]
+    queued = sum(sum(worker["queued"]) for worker in series["queued_by_worker"])
+    assert queued == pytest.approx(sum(series["ready"]), rel=0.2) and max(series["ready"]) > 10
+
+
+def test_diff_names_a_changed_scheduler_first(shell):
+    traces = [shell.record(CALLS, "declared", **settings).trace for settings in ({}, {"STARPU_SCHED": "eager"})]
+    assert shell.ask("diff", *traces)["changed_settings"] == [
+        {"name": "StarPU's scheduler", "a": "lws", "b": "eager"},
+        {"name": "STARPU_SCHED", "a": None, "b": "eager"},
+    ]
+    assert shell.taskscope("diff", *traces).stdout.startswith("Changed: StarPU's scheduler, from lws to eager\n")
+    assert shell.ask("diff", traces[0], traces[0])["changed_settings"] == []
+
+
 def test_another_starpu_is_left_alone_and_explained(shell):
     source = ROOT / "tests/programs/other_starpu.c"
     assert shell.call("gcc", "-shared", "-fPIC", source, "-o", "libstarpu-1.9.so").returncode == 0

@@ -30,7 +30,7 @@ void depend_modes() {
 }
 
 void depend_objects() {
-    static int x;
+    [[maybe_unused]] static int x;
     omp_depend_t writes;
 #pragma omp depobj(writes) depend(inout : x)
     for (int i = 0; i < 4; ++i) {
@@ -113,7 +113,7 @@ void detach() {
 }
 
 void undeferred() {
-    static int x;
+    [[maybe_unused]] static int x;
     const std::string text(100, 'a');
 #pragma omp task depend(out : x)
     x = 1;
@@ -185,6 +185,45 @@ void worksharing() {
     g_result += sum;
 }
 
+void target_tasks() {
+    [[maybe_unused]] static int x;
+    [[maybe_unused]] static int y;
+    const std::array<int, 3> addends{1, 20, 300};
+    int sum = 0;
+#pragma omp task depend(out : x)
+    sleep_for(20000);
+#pragma omp target nowait depend(in : x) depend(out : y) firstprivate(addends) map(tofrom : sum)
+    {
+        sleep_for(20000);
+        sum = addends[0] + addends[1] + addends[2];
+    }
+#pragma omp task depend(in : y) shared(sum)
+    {
+        sleep_for(20000);
+        g_result = sum;
+    }
+#pragma omp taskwait
+}
+
+// The ten wait for the task that cancels them, which waits until they exist.
+void cancelled() {
+    [[maybe_unused]] static int x;
+    static std::atomic<bool> created;
+#pragma omp taskgroup
+    {
+#pragma omp task depend(out : x)
+        {
+            while (!created) sleep_for(100);
+#pragma omp cancel taskgroup
+        }
+        for (int i = 0; i < 10; ++i) {
+#pragma omp task depend(in : x)
+            g_result += 1;
+        }
+        created = true;
+    }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -198,6 +237,8 @@ int main(int argc, char** argv) {
                                                       {"undeferred", undeferred},
                                                       {"large_arguments", large_arguments},
                                                       {"task_reduction", task_reduction},
+                                                      {"target_tasks", target_tasks},
+                                                      {"cancelled", cancelled},
                                                       {"nested_teams", nested_teams}};
     const std::string name = argc > 1 ? argv[1] : "";
     if (const auto found = in_single.find(name); found != in_single.end()) {

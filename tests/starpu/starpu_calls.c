@@ -103,6 +103,81 @@ static void parallel(starpu_data_handle_t handle) {
     }
 }
 
+static void prologue(void* unused) {
+    (void)unused;
+    sleep_for(10000);
+}
+
+static void popped(void* unused) {
+    (void)unused;
+    sleep_for(10000);
+}
+
+#if STARPU_MINOR_VERSION >= 4
+static void epilogue(void* unused) {
+    (void)unused;
+    sleep_for(10000);
+}
+#endif
+
+static void of_codelet(void* unused) {
+    (void)unused;
+    if (starpu_task_get_current()->callback_func != NULL) abort();
+}
+
+static void report(void* text) {
+    if (starpu_task_get_current()->callback_func != report) abort();
+    puts(text);
+    sleep_for(10000);
+}
+
+/* A chain of three with every kind of callback; one object submitted twice; an empty task; and a codelet's callback. */
+static void callbacks(starpu_data_handle_t handle) {
+    for (int i = 0; i < 3; i++) {
+        struct starpu_task* task = starpu_task_build(&step, STARPU_RW, handle, LASTING(1000));
+        task->prologue_callback_func = prologue;
+        task->prologue_callback_pop_func = popped;
+#if STARPU_MINOR_VERSION >= 4
+        task->epilogue_callback_func = epilogue;
+#endif
+        check(starpu_task_submit(task));
+    }
+    starpu_task_wait_for_all();
+    struct starpu_task* reused = build(1000);
+    reused->detach = reused->destroy = 0;
+    reused->callback_func = report;
+    for (int i = 0; i < 2; i++) {
+        reused->callback_arg = i == 0 ? "first" : "second";
+        check(starpu_task_submit(reused));
+        check(starpu_task_wait(reused));
+        if (reused->callback_func != report) abort();
+    }
+    starpu_task_destroy(reused);
+    starpu_create_callback_task(report, "empty");
+    static struct starpu_codelet calling = {
+        .name = "calling", .cpu_funcs = {sleep_kernel}, .callback_func = of_codelet};
+    check(starpu_task_insert(&calling, LASTING(1000)));
+}
+
+/* Three vectors of 4,000 bytes. The device gets the first two, and the CPU then fetches the third. */
+static void volumes(void) {
+    static struct starpu_codelet on_device = {
+        .name = "on_device", .opencl_funcs = {sleep_kernel}, .nbuffers = STARPU_VARIABLE_NBUFFERS};
+    static float cells[3][1000];
+    starpu_data_handle_t vectors[3];
+    for (int i = 0; i < 3; i++)
+        starpu_vector_data_register(&vectors[i], STARPU_MAIN_RAM, (uintptr_t)cells[i], 1000, sizeof(float));
+    for (int i = 0; i < 2; i++)
+        check(starpu_task_insert(&on_device, STARPU_R, vectors[0], STARPU_RW, vectors[1], STARPU_W, vectors[2],
+                                 LASTING(1000)));
+    check(starpu_task_insert(&step, STARPU_R, vectors[0], STARPU_R, vectors[2], LASTING(1000)));
+    for (int i = 0; i < 3; i++) starpu_data_unregister(vectors[i]);
+}
+
+static void independent(void) {
+    for (int i = 0; i < 40; i++) check(starpu_task_submit(build(5000)));
+}
+
 int main(int argc, char** argv) {
     if (argc != 2) return 2;
     check(starpu_init(NULL));
@@ -114,6 +189,9 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "acquire_later") == 0) acquire_later(handle);
     if (strcmp(argv[1], "second_context") == 0) second_context(handle);
     if (strcmp(argv[1], "parallel") == 0) parallel(handle);
+    if (strcmp(argv[1], "callbacks") == 0) callbacks(handle);
+    if (strcmp(argv[1], "volumes") == 0) volumes();
+    if (strcmp(argv[1], "independent") == 0) independent();
     finish(&handle, 1);
     return 0;
 }

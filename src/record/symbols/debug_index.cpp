@@ -39,7 +39,8 @@ std::string file_declaring(Dwarf_Die* function) {
 }  // namespace
 
 bool is_outlined(std::string_view symbol) {
-    return symbol.find("._omp_fn.") != std::string_view::npos || symbol.find(".omp_") != std::string_view::npos;
+    return symbol.find("._omp_fn.") != std::string_view::npos || symbol.find(".omp_") != std::string_view::npos ||
+           symbol.starts_with("__omp_offloading_");
 }
 
 DebugIndex::DebugIndex(Dwfl_Module* module) {

@@ -1,7 +1,5 @@
 #include "trace/model/dependencies.hpp"
 
-#include <map>
-
 namespace taskscope {
 namespace {
 
@@ -10,33 +8,6 @@ Grouped<TaskId, TaskId> by_successor(const BigVector<TaskEdge>& edges, std::size
     return {task_count, [&](auto emit) {
                 for (const TaskEdge& edge : edges) emit(edge.successor, edge.predecessor);
             }};
-}
-
-// A callback that a task waits for is its prologue, and waits for all else that the task does. Where a worker ran it
-// between two tasks, the one before is no cause of it.
-void place_prologues(Process& process, BigVector<TaskEdge>& edges) {
-    TaskTable& tasks = process.tasks;
-    if (std::find(tasks.kind.begin(), tasks.kind.end(), TaskKind::Callback) == tasks.kind.end()) return;
-    std::multimap<TaskId, TaskId> prologues;
-    for (const auto& [callback, task] : edges) {
-        if (tasks.kind[callback] != TaskKind::Callback) continue;
-        prologues.emplace(task, callback);
-        const StrandId creator = tasks.creator[callback];
-        if (creator && process.strands.next[creator]) continue;
-        tasks.creator.plain()[callback] = tasks.creator[task];
-        tasks.parent.plain()[callback] = tasks.parent[task];
-        tasks.flags[callback] &= static_cast<std::uint8_t>(~task_flag::kUndeferred);
-    }
-    for (std::size_t i = 0, count = edges.size(); i < count && !prologues.empty(); ++i) {
-        const TaskEdge edge = edges[i];
-        for (auto [own, last] = prologues.equal_range(edge.successor); own != last; ++own) {
-            const TaskId callback = own->second;
-            const bool between_tasks = !tasks.has(callback, task_flag::kUndeferred);
-            if (between_tasks && edge.predecessor != callback &&
-                process.end_ns(edge.predecessor) <= process.begin_ns(callback))
-                edges.push_back({edge.predecessor, callback});
-        }
-    }
 }
 
 class EdgeCounter {
@@ -89,7 +60,7 @@ void store_dependencies(DataEdges of_data, std::span<ThreadFacts* const> threads
     BigVector<TaskEdge> end_edges;
     process.tasks.add(of_data.joins, TaskKind::Join);
     derive_declared_edges(threads, process, start_edges, end_edges);
-    place_prologues(process, start_edges);
+    connect_callbacks(process, start_edges);
     process.tasks.predecessors = by_successor(start_edges, process.tasks.size());
     process.tasks.end_predecessors = by_successor(end_edges, process.tasks.size());
 }

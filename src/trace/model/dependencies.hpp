@@ -24,6 +24,9 @@ DataEdges derive_data_edges(const Process& process);
 void derive_declared_edges(std::span<ThreadFacts* const> threads, Process& process, BigVector<TaskEdge>& start_edges,
                            BigVector<TaskEdge>& end_edges);
 
+// Adds what follows from the edges between tasks and their callbacks.
+void connect_callbacks(Process& process, BigVector<TaskEdge>& edges);
+
 // Stores the edges of both kinds in the task table.
 void store_dependencies(DataEdges of_data, std::span<ThreadFacts* const> threads, Process& process);
 

@@ -4,8 +4,9 @@
 //   long form    0, count, writes, mutexinoutsets, reads, addresses..., then pointers to {address, kind} objects
 #pragma once
 
-#include <taskscope/runtime.h>
 #include <cstdint>
+
+#include "inproc/adapters/common/hooks.hpp"
 
 namespace taskscope::adapters::gomp {
 
@@ -16,6 +17,12 @@ inline taskscope_access access_of_depend_object(std::uintptr_t kind) {
         case 5: return TASKSCOPE_ACCESS_INOUTSET;
         default: return TASKSCOPE_ACCESS_WRITE;
     }
+}
+
+// A write to the null address is omp_all_memory.
+inline void record_depend_clause(const void* address, taskscope_access mode) {
+    const bool all_memory = address == nullptr && mode == TASKSCOPE_ACCESS_WRITE;
+    taskscope_task_access(reinterpret_cast<std::uintptr_t>(address), all_memory ? TASKSCOPE_ACCESS_EVERYTHING : mode);
 }
 
 inline void record_depend_clauses(void** depend) {
@@ -29,16 +36,30 @@ inline void record_depend_clauses(void** depend) {
     void** entries = depend + (long_form ? 5 : 2);
     for (std::uintptr_t i = 0; i < count; ++i) {
         if (i < writes_end) {
-            taskscope_task_access(number(entries[i]), TASKSCOPE_ACCESS_WRITE);
+            record_depend_clause(entries[i], TASKSCOPE_ACCESS_WRITE);
         } else if (i < commutes_end) {
-            taskscope_task_access(number(entries[i]), TASKSCOPE_ACCESS_COMMUTE);
+            record_depend_clause(entries[i], TASKSCOPE_ACCESS_COMMUTE);
         } else if (i < reads_end) {
-            taskscope_task_access(number(entries[i]), TASKSCOPE_ACCESS_READ);
+            record_depend_clause(entries[i], TASKSCOPE_ACCESS_READ);
         } else {
             void** object = static_cast<void**>(entries[i]);
-            taskscope_task_access(number(object[0]), access_of_depend_object(number(object[1])));
+            record_depend_clause(object[0], access_of_depend_object(number(object[1])));
         }
     }
+}
+
+// For a construct with no code of the program's that has to wait for its clauses.
+inline void wait_for_clauses(Call& call, void** depend) {
+    const taskscope_task probe = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE | TASKSCOPE_SUBMIT_SIBLING_DATA);
+    record_depend_clauses(depend);
+    on_wait<TASKSCOPE_WAIT_TASKS>(call);
+    taskscope_wait_for_task(probe);
+}
+
+// The same with `nowait`: an empty task.
+inline void order_by_clauses(Call& /*call*/, void** depend) {
+    taskscope_task_submit(0, TASKSCOPE_TASK_CONTROL | TASKSCOPE_SUBMIT_SIBLING_DATA);
+    record_depend_clauses(depend);
 }
 
 }  // namespace taskscope::adapters::gomp

@@ -7,11 +7,12 @@ namespace {
 
 void on_taskgroup_start(Call& /*call*/) { taskscope_group_begin(); }
 
-void on_taskwait_depend(Call& call, void** depend) {
-    const taskscope_task probe = taskscope_task_submit(0, TASKSCOPE_TASK_PROBE | TASKSCOPE_SUBMIT_SIBLING_DATA);
-    record_depend_clauses(depend);
-    on_wait<TASKSCOPE_WAIT_TASKS>(call);
-    taskscope_wait_for_task(probe);
+// libgomp drops a cancelled region's or taskgroup's tasks without a call that we see.
+void on_cancel(Call& call, int /*construct*/, bool cancels) {
+    if (!cancels) return;
+    call.then([](Word cancelled) {
+        if (binding::from_word<bool>(cancelled)) taskscope_cancel_unstarted();
+    });
 }
 
 void on_reduction_unregister(Call& call, bool cancelled) {
@@ -51,7 +52,9 @@ WRAP(GOMP_single_copy_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
 WRAP(GOMP_taskwait, on_wait<TASKSCOPE_WAIT_CHILDREN>)
 WRAP(GOMP_taskgroup_start, on_taskgroup_start)
 WRAP(GOMP_taskgroup_end, on_wait<TASKSCOPE_WAIT_GROUP>)
-WRAP(GOMP_taskwait_depend, on_taskwait_depend)
+WRAP(GOMP_taskwait_depend, wait_for_clauses)
+WRAP(GOMP_taskwait_depend_nowait, order_by_clauses)
+WRAP(GOMP_cancel, on_cancel)
 WRAP(GOMP_workshare_task_reduction_unregister, on_reduction_unregister)
 WRAP(GOMP_single_start, on_single_start)
 WRAP(GOMP_single_copy_start, on_single_copy_start)

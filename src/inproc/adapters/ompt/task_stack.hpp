@@ -5,6 +5,7 @@
 #include <omp-tools.h>
 #include <taskscope/runtime.h>
 #include <cstdlib>
+#include <optional>
 
 namespace taskscope::adapters::ompt {
 
@@ -23,10 +24,10 @@ public:
                });
     }
 
-    bool leave_member() {
-        const bool found = unwind_to([](const Entry& entry) { return entry.member; });
-        if (found) pop();
-        return found;
+    // Returns its id, if the thread is in one.
+    std::optional<taskscope_task> leave_member() {
+        if (!unwind_to([](const Entry& entry) { return entry.member; })) return std::nullopt;
+        return entries_[--size_].id;
     }
 
     void release_memory() {

@@ -1,7 +1,9 @@
 // The OMPT tool, for programs on LLVM's libomp. Every ompt_data_t holds the taskscope id of its task or team.
 #include <omp-tools.h>
+#include <unistd.h>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "inproc/adapters/common/openmp_worker.hpp"
 #include "inproc/adapters/ompt/task_code.hpp"
@@ -15,6 +17,9 @@ constexpr int kTaskwaitFlag = 0x10;
 constexpr int kTaskwaitComplete = 8;
 constexpr int kInoutset = 7;
 constexpr int kImplicitParallelBarrier = 9;
+
+// In place of an id, for the team in which libomp's hidden threads wait for target tasks.
+constexpr taskscope_task kHiddenTeam = UINT64_MAX;
 
 // libomp announces `taskwait depend` as a task. For `task if(0) depend` it announces the same, and then the real task
 // without its clauses; so they are kept until the next task is created.
@@ -30,6 +35,8 @@ struct ThreadState {
     TaskStack stack;
     DependWait* open_wait;
     DependWait* finished_wait;
+    const ompt_data_t* discarded;
+    bool hidden;  // its outermost task, and all that this does, is the runtime's
 };
 
 thread_local ThreadState t_state;
@@ -50,6 +57,9 @@ void record_clauses(std::span<const ompt_dependence_t> clauses) {
         if (clause.dependence_type == ompt_dependence_type_in) mode = TASKSCOPE_ACCESS_READ;
         if (clause.dependence_type == ompt_dependence_type_mutexinoutset) mode = TASKSCOPE_ACCESS_COMMUTE;
         if (static_cast<int>(clause.dependence_type) == kInoutset) mode = TASKSCOPE_ACCESS_INOUTSET;
+        // Only later releases give omp_all_memory a type, but all give it one of these two addresses.
+        if (mode != TASKSCOPE_ACCESS_READ && (clause.variable.value == 0 || clause.variable.value == UINT64_MAX))
+            mode = TASKSCOPE_ACCESS_EVERYTHING;
         taskscope_task_access(clause.variable.value, mode);
     }
 }
@@ -127,29 +137,47 @@ void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t
     if (status == ompt_task_switch || status == ompt_task_yield) {
         stack.return_to(prior);
         if (next == nullptr || stack.return_to(next)) return;
+        if (!t_is_openmp_worker && t_state.hidden) become_openmp_worker(1);
         stack.push(next);
         return taskscope_task_begin(next->value);
     }
+    if (std::exchange(t_state.discarded, nullptr) == prior) return;
     if (stack.return_to(prior)) {
         stack.pop();
     } else {
-        // An untied task is reported complete by the last thread to let go of it; a cancelled one never started.
-        if (status == ompt_task_cancel) return;
+        // An untied task is reported complete by the last thread to let go of it.
         taskscope_task_begin(prior->value);
     }
     taskscope_task_end();
 }
 
+void on_cancel(ompt_data_t* task, int flags, const void* /*site*/) {
+    if ((flags & ompt_cancel_discarded_task) == 0) return;
+    t_state.discarded = task;
+    taskscope_task_cancel(task->value);
+}
+
+// Only libomp itself starts a region on a new thread from inside libomp.
+bool starts_hidden_team(const void* site) {
+    return !t_is_openmp_worker && inside_runtime(site) && gettid() != getpid();
+}
+
+bool is_of_hidden_team(const ompt_data_t* task) { return task != nullptr && task->value == kHiddenTeam; }
+
 void on_parallel_begin(ompt_data_t* creator, const ompt_frame_t* /*frame*/, ompt_data_t* team, unsigned /*threads*/,
                        int /*flags*/, const void* site) {
     t_state.stack.return_to(creator);
+    if (starts_hidden_team(site)) {
+        team->value = kHiddenTeam;
+        return;
+    }
     if (!t_is_openmp_worker) become_openmp_worker(0);
     team->value = taskscope_task_submit(taskscope_intern_code(nullptr, nullptr, site), TASKSCOPE_TASK_TEAM);
     taskscope_wait_begin(TASKSCOPE_WAIT_TEAM);
 }
 
-void on_parallel_end(ompt_data_t* /*team*/, ompt_data_t* /*creator*/, int /*flags*/, const void* /*site*/) {
-    taskscope_wait_end();
+void on_parallel_end(ompt_data_t* team, ompt_data_t* /*creator*/, int /*flags*/, const void* /*site*/) {
+    if (!is_of_hidden_team(team)) taskscope_wait_end();
 }
 
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_data_t* task, unsigned threads,
@@ -157,11 +185,15 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_da
     TaskStack& stack = t_state.stack;
     if ((flags & ompt_task_initial) != 0) {
         if (endpoint == ompt_scope_begin) stack.push(task);
+    } else if (endpoint == ompt_scope_begin && is_of_hidden_team(team)) {
+        t_state.hidden = true;
+        task->value = kHiddenTeam;
+        stack.push_member(task, threads);
     } else if (endpoint == ompt_scope_begin) {
         if (!t_is_openmp_worker) become_openmp_worker(thread_number);
         task->value = taskscope_part_begin(team->value);
         stack.push_member(task, threads);
-    } else if (stack.leave_member()) {
+    } else if (const auto member = stack.leave_member(); member && *member != kHiddenTeam) {
         taskscope_task_end();
     }
 }
@@ -169,6 +201,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_da
 void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_data_t* task,
                     const void* /*site*/) {
     t_state.stack.return_to(task);
+    if (is_of_hidden_team(task)) return;
     if (kind == ompt_sync_region_taskgroup) {
         if (endpoint == ompt_scope_begin) taskscope_group_begin();
     } else if (endpoint == ompt_scope_begin) {
@@ -192,8 +225,8 @@ void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* /*te
         taskscope_task_alone();
 }
 
-void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t* /*team*/, ompt_data_t* /*task*/, const void* /*site*/) {
-    if (endpoint == ompt_scope_begin) taskscope_task_alone();
+void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t* /*team*/, ompt_data_t* task, const void* /*site*/) {
+    if (endpoint == ompt_scope_begin && !is_of_hidden_team(task)) taskscope_task_alone();
 }
 
 void on_thread_end(ompt_data_t* /*thread*/) {
@@ -221,6 +254,7 @@ int initialize(ompt_function_lookup_t lookup, int /*device*/, ompt_data_t* /*too
     subscribe(ompt_callback_sync_region_wait, on_sync_region_wait);
     subscribe(ompt_callback_work, on_work);
     subscribe(ompt_callback_masked, on_masked);
+    subscribe(ompt_callback_cancel, on_cancel);
     subscribe(ompt_callback_thread_end, on_thread_end);
     if (!complete)
         taskscope_warn("this OpenMP runtime does not report every event: waits or dependencies may be missing");

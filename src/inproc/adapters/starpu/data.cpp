@@ -6,7 +6,16 @@ namespace taskscope::adapters::starpu {
 taskscope_access ordered_access(unsigned mode) {
     if ((mode & STARPU_REDUX) != 0) return TASKSCOPE_ACCESS_REDUCE;
     if ((mode & STARPU_W) == 0) return TASKSCOPE_ACCESS_READ;
-    return (mode & STARPU_COMMUTE) != 0 ? TASKSCOPE_ACCESS_COMMUTE : TASKSCOPE_ACCESS_WRITE;
+    if ((mode & STARPU_COMMUTE) != 0) return TASKSCOPE_ACCESS_COMMUTE;
+    return (mode & STARPU_R) != 0 ? TASKSCOPE_ACCESS_UPDATE : TASKSCOPE_ACCESS_OVERWRITE;
+}
+
+taskscope_access unordered_access(unsigned mode) {
+    switch (ordered_access(mode)) {
+        case TASKSCOPE_ACCESS_READ: return TASKSCOPE_ACCESS_UNORDERED_READ;
+        case TASKSCOPE_ACCESS_OVERWRITE: return TASKSCOPE_ACCESS_UNORDERED_OVERWRITE;
+        default: return TASKSCOPE_ACCESS_UNORDERED_UPDATE;
+    }
 }
 
 std::uint64_t number_of(starpu_data_handle_t handle) {

@@ -45,8 +45,8 @@ bool matches_our_headers(const binding::Library& library) {
            find(library, "starpu_sched_ctx_get_sched_policy", api.scheduling_policy) &&
            find(library, "starpu_worker_get_devid", api.worker_device) &&
            find(library, "starpu_task_get_implementation", api.implementation_of) &&
-#if STARPU_MINOR_VERSION >= 4
            find(library, "starpu_task_get_current", api.current_task) &&
+#if STARPU_MINOR_VERSION >= 4
            find(library, "starpu_combined_worker_get_rank", api.rank_in_task) &&
            find(library, "starpu_sched_get_predefined_policies", api.predefined_policies) &&
            find(library, "starpu_data_get_interface_ops", api.data_interface) &&

@@ -27,8 +27,8 @@ struct Library {
     decltype(&starpu_data_get_sequential_consistency_flag) data_is_ordered;
     decltype(&starpu_worker_get_devid) worker_device;
     decltype(&starpu_task_get_implementation) implementation_of;
-#if STARPU_MINOR_VERSION >= 4
     decltype(&starpu_task_get_current) current_task;
+#if STARPU_MINOR_VERSION >= 4
     decltype(&starpu_combined_worker_get_rank) rank_in_task;
     decltype(&starpu_sched_get_predefined_policies) predefined_policies;
     decltype(&starpu_data_get_interface_ops) data_interface;

@@ -22,7 +22,8 @@ struct TaskState {
     std::uint64_t tag;
     Role role;
     bool submitted;
-    bool started;  // since its last submission
+    bool started;                  // since its last submission
+    bool has_callback_of_codelet;  // we gave it a stand-in for that
 };
 
 struct Holder;
@@ -42,11 +43,19 @@ inline AddressMap<DataState, 8> g_data;
 std::uint64_t number_of(starpu_data_handle_t handle);
 void record_access(starpu_data_handle_t handle, taskscope_access mode);
 taskscope_access ordered_access(unsigned mode);
+taskscope_access unordered_access(unsigned mode);
 // Begins a wait that includes any reduction into the handle.
 void begin_wait_for(starpu_data_handle_t handle);
 
 // `reduced` is the handle whose reduction the task helps to finish, if any.
 void record_submission(starpu_task* task, bool honours_order, starpu_data_handle_t reduced);
+
+// From when it is ready until it has entered a queue.
+inline thread_local taskscope_task t_being_pushed;
+
+// Called at submission; and for a task with a body, the second once that has run, since it may set its own callback.
+void watch_prologues(starpu_task& task);
+void watch_callbacks(starpu_task& task);
 
 // Each version defines these two.
 bool has_size(starpu_data_handle_t handle);

@@ -74,7 +74,7 @@ void record_buffers(starpu_task* task, bool honours_order) {
         const bool ordered =
             honours_order && task->sequential_consistency != 0 && g_starpu.data_is_ordered(handle) != 0 &&
             (task->handles_sequential_consistency == nullptr || task->handles_sequential_consistency[i] != 0);
-        record_access(handle, ordered ? ordered_access(mode) : TASKSCOPE_ACCESS_UNORDERED);
+        record_access(handle, ordered ? ordered_access(mode) : unordered_access(mode));
     }
 }
 
@@ -113,6 +113,8 @@ void record_submission(starpu_task* task, bool honours_order, starpu_data_handle
     }
     if (task->use_tag != 0) taskscope_task_tag(state.latest, kUserTags, task->tag_id);
     if (state.tag != 0) taskscope_task_tag(state.latest, kTaskObjects, state.tag);
+    watch_prologues(*task);
+    if (!has_body) watch_callbacks(*task);
 }
 
 WRAP(starpu_iteration_push, on_iteration_push)

@@ -218,11 +218,15 @@ void begin_job(starpu_task* task, int rank) {
 void end_job(starpu_task* task) {
     WorkerState& worker = t_worker;
     if (worker.running == task) {
-        if (!worker.assisting) taskscope_task_end();
+        if (!worker.assisting) {
+            taskscope_task_end();
+            watch_callbacks(*task);
+        }
         worker.running = nullptr;
     } else if (worker.launched > 0) {
         --worker.launched;
         taskscope_task_complete(g_tasks[task].latest);
+        watch_callbacks(*task);
     }
     report_idle_state();
 }

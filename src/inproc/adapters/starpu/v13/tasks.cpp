@@ -62,8 +62,13 @@ void on_submit_job(Call& /*call*/, Job* job) { note_submission(job->task, job->t
 
 void on_submit_without_dependencies(Call& /*call*/, starpu_task* task) { note_submission(task, false); }
 
+// It comes after the task's prologue.
 void on_push_task(Call& /*call*/, Job* job) {
-    if (const taskscope_task task = g_tasks[job->task].latest) taskscope_task_ready(task);
+    const starpu_task& task = *job->task;
+    t_being_pushed = g_tasks[&task].latest;
+    if (t_being_pushed == 0) return;
+    taskscope_task_ready(t_being_pushed);
+    if (task.execute_on_a_specific_worker != 0) taskscope_task_queued(std::exchange(t_being_pushed, 0), task.workerid);
 }
 
 void on_tag_dependency(Call& /*call*/, starpu_tag_t tag, starpu_tag_t predecessor) {
@@ -82,7 +87,7 @@ WRAP(starpu_task_submit, on_task_submit)
 WRAP(_starpu_submit_job, on_submit_job)
 WRAP(_starpu_task_submit_nodeps, on_submit_without_dependencies)
 WRAP(_starpu_task_submit_conversion_task, on_submit_without_dependencies)
-WRAP(_starpu_push_task, on_push_task)
+WRAP(_starpu_repush_task, on_push_task)
 WRAP(_starpu_bound_tag_dep, on_tag_dependency)
 WRAP(_starpu_wait_job, on_job_wait)
 

@@ -1,54 +1,10 @@
 #include "inproc/adapters/starpu/v14/policy.hpp"
 
-#include <array>
-#include <utility>
-
+#include "inproc/adapters/starpu/stand_ins.hpp"
 #include "inproc/adapters/starpu/workers.hpp"
 
 namespace taskscope::adapters::starpu {
 namespace {
-
-// Policies are copied, by StarPU and by programs, so a hook cannot look up whose place it took by its context.
-// Instead each original function gets a stand-in of its own.
-template <auto Hook>
-class StandIns;
-
-template <typename Result, typename... Arguments, Result (*Hook)(Result (*)(Arguments...), Arguments...)>
-class StandIns<Hook> {
-public:
-    using Function = Result (*)(Arguments...);
-
-    static bool install(Function& field) {
-        const std::atomic_ref shared(field);
-        Function original = shared.load(std::memory_order_relaxed);
-        for (const Function stand_in : kStandIns) {
-            if (stand_in == original) return true;
-        }
-        for (std::size_t slot = original == nullptr ? 0 : 1; slot < kSlots; ++slot) {
-            Function owner = nullptr;
-            if (!originals_[slot].compare_exchange_strong(owner, original) && owner != original) continue;
-            shared.compare_exchange_strong(original, kStandIns[slot]);
-            return true;
-        }
-        return false;
-    }
-
-private:
-    static constexpr std::size_t kSlots = 32;  // the first is for a hook that the policy lacks
-
-    template <std::size_t Slot>
-    static Result call(Arguments... arguments) {
-        return Hook(originals_[Slot].load(std::memory_order_acquire), arguments...);
-    }
-
-    template <std::size_t... Slot>
-    static constexpr std::array<Function, kSlots> all(std::index_sequence<Slot...> /*slots*/) {
-        return {call<Slot>...};
-    }
-
-    static inline std::atomic<Function> originals_[kSlots];
-    static inline const std::array<Function, kSlots> kStandIns = all(std::make_index_sequence<kSlots>());
-};
 
 thread_local int t_launched_here;
 
@@ -58,8 +14,19 @@ __attribute__((noinline)) void on_submit(void (*real)(starpu_task*), starpu_task
 }
 
 __attribute__((noinline)) int on_push(int (*real)(starpu_task*), starpu_task* task) {
-    if (const taskscope_task recorded = g_tasks[task].latest) taskscope_task_ready(recorded);
+    t_being_pushed = g_tasks[task].latest;
+    if (t_being_pushed != 0) taskscope_task_ready(t_being_pushed);
     return real(task);
+}
+
+// A task that is pinned to a worker goes past the policy.
+__attribute__((noinline)) void on_push_to_worker(void (*real)(starpu_task*, int, int, unsigned), starpu_task* task,
+                                                 int worker, int modelled_worker, unsigned context) {
+    if (const taskscope_task recorded = g_tasks[task].latest) {
+        taskscope_task_ready(recorded);
+        taskscope_task_queued(recorded, static_cast<std::uint32_t>(worker));
+    }
+    if (real != nullptr) real(task, worker, modelled_worker, context);
 }
 
 // StarPU itself counts a worker as asleep from the first time that it finds no task.
@@ -90,6 +57,7 @@ __attribute__((noinline)) void on_post_exec(void (*real)(starpu_task*, unsigned)
 bool watch(starpu_sched_policy& policy) {
     if (policy.push_task != nullptr) StandIns<on_push>::install(policy.push_task);
     if (policy.pop_task != nullptr) StandIns<on_pop>::install(policy.pop_task);
+    StandIns<on_push_to_worker>::install(policy.push_task_notify);
     StandIns<on_pre_exec>::install(policy.pre_exec_hook);
     StandIns<on_post_exec>::install(policy.post_exec_hook);
     return StandIns<on_submit>::install(policy.submit_hook);
