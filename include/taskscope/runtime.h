@@ -49,6 +49,9 @@ TASKSCOPE_FUNCTION void taskscope_runtime_describe(const taskscope_runtime_info*
 TASKSCOPE_FUNCTION void taskscope_memory_node(uint32_t node, const char* name) TASKSCOPE_OR_NOTHING;
 /* Something the user should know to read this trace rightly, such as what could not be observed. */
 TASKSCOPE_FUNCTION void taskscope_warn(const char* text) TASKSCOPE_OR_NOTHING;
+/* Tasks depend on each other in ways that are not reported, so whatever needs the graph is "unavailable, because ...".
+ */
+TASKSCOPE_FUNCTION void taskscope_edges_unobserved(const char* because) TASKSCOPE_OR_NOTHING;
 
 /* ---- Workers ---- */
 
@@ -208,6 +211,12 @@ typedef struct taskscope_problem {
 TASKSCOPE_FUNCTION int taskscope_short_call_begin(taskscope_name name, const taskscope_problem* problem)
     TASKSCOPE_OR(0);
 TASKSCOPE_FUNCTION void taskscope_short_call_end(void) TASKSCOPE_OR_NOTHING;
+
+/* The innermost call has failed, so it claims no flops and no bytes. These come before its end; the second also where
+ * taskscope_short_call_begin, with the same arguments, returned 0. */
+TASKSCOPE_FUNCTION void taskscope_region_failed(taskscope_name name) TASKSCOPE_OR_NOTHING;
+TASKSCOPE_FUNCTION void taskscope_short_call_failed(taskscope_name name, const taskscope_problem* problem)
+    TASKSCOPE_OR_NOTHING;
 
 /* ---- Transfers between memory nodes ---- */
 

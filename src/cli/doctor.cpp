@@ -108,12 +108,13 @@ void check_program(Checklist& list, const std::string& name) {
     const launch::ProgramSurvey survey = launch::survey_program(path);
     for (const std::string& obstacle : survey.obstacles)
         list.add(Outcome::Broken, "program", fmt::format("{}: {}", path, obstacle));
+    for (const std::string& note : survey.notes) list.add(Outcome::Limited, "program", fmt::format("{}: {}", path, note));
     if (!survey.observable.empty()) {
         list.add(Outcome::Fine, "program", fmt::format("{} uses {}", path, fmt::join(survey.observable, " and ")));
     } else if (survey.script) {
         list.add(Outcome::Limited, "program",
                  path + " is a script; `run` follows it into the programs that it starts, and doctor can check those");
-    } else if (survey.obstacles.empty()) {
+    } else if (survey.obstacles.empty() && survey.notes.empty()) {
         list.add(Outcome::Limited, "program",
                  path +
                      " links to no task runtime. Was it compiled with -fopenmp? One that it loads or starts later is "

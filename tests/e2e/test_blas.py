@@ -63,6 +63,45 @@ def test_cblas_and_lapacke_count_the_outermost_call_only(shell):
     assert sgemm["bytes"] == 4 * (M * K + K * N + 2 * M * N) and sgemm["class"] == "blas3"
 
 
+FRUITLESS = """#include <cblas.h>
+#include <complex.h>
+#include <lapacke.h>
+#include <stdlib.h>
+void dgemm_(), zaxpy_(), cherk_(), dtrsm_(), csscal_();
+int main(int count, char** words) {
+    int n = atoi(words[1]), one = 1, info, pivots[n], failures = 0;
+    double *a = calloc(2 * n * n, 8), *b = calloc(2 * n * n, 8), zero[2] = {-0.0, 0}, i[2] = {0, 1};
+    float real_zero[2] = {0, 1};
+    for (int round = 0; round < atoi(words[2]); ++round) {
+        failures += LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', n, a, n) > 0;
+        LAPACK_dgesv(&n, &one, a, &n, pivots, b, &n, &info), failures += info > 0;
+        LAPACK_dtrtri("L", "N", &n, a, &n, &info), failures += info > 0;
+        dgemm_("N", "N", &n, &n, &n, zero, a, &n, a, &n, zero, b, &n);
+        dtrsm_("L", "L", "N", "U", &n, &n, zero, a, &n, b, &n);
+        cherk_("L", "N", &n, &n, real_zero, a, &n, real_zero, b, &n);
+        zaxpy_(&n, zero, a, &one, b, &one);
+        csscal_(&n, real_zero, a, &one);
+        cblas_sgemv(102, 111, n, n, 0, (float*)a, n, (float*)a, 1, 1, (float*)b, 1);
+        cblas_zsyrk(102, 122, 111, n, n, zero, a, n, i, b, n);
+        cblas_dscal(n, 0, a, 1);
+    }
+    cblas_zgemm(102, 111, 111, n, n, n, i, a, n, a, n, zero, b, n);
+    for (int j = 0; j < n; ++j) a[j * n + j] = 1;
+    return LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', n, a, n) + failures - 3 * atoi(words[2]);
+}"""
+
+
+@pytest.mark.parametrize("n, rounds", [(160, 2), (4, 3000)], ids=["logged", "folded"])
+def test_a_call_that_fails_or_is_scaled_by_zero_claims_no_flops(shell, n, rounds):
+    shell.build("cc", "-xc", "-", "-llapacke", "-lopenblas", stdin=FRUITLESS)
+    run = shell.record("./a.out", n, rounds, OPENBLAS_NUM_THREADS=1)
+    expected = {name: (rounds, 0) for name in "dgesv dtrtri dgemm dtrsm cherk zaxpy csscal sgemv zsyrk dscal".split()}
+    expected |= {"dpotrf": (rounds + 1, n * (n + 1) * (2 * n + 1) // 6), "zgemm": (1, 8 * n**3)}
+    shell.taskscope("run", "-o", "totals", "--statistics-only", "--", "./a.out", n, rounds, OPENBLAS_NUM_THREADS=1)
+    for summary in (run.summary, shell.ask("summary", "totals")):
+        assert {call["name"]: (call["count"], call["flops"]) for call in summary["regions"]} == expected
+
+
 SPELLINGS = {
     "int": "dgemm_ dgemm DGEMM DGEMM_ scipy_dgemm_ cblas_dgemm scipy_cblas_dgemm",
     "long": "dgemm_64_ dgemm_64 DGEMM_64 scipy_dgemm_64_ cblas_dgemm64_ cblas_dgemm_64 scipy_cblas_dgemm64_",
@@ -74,9 +113,10 @@ def test_the_names_that_builds_of_blas_export(shell, integer, name):
     """On a stand-in. Its first size does not fit 32 bits if its integers have 64."""
     m = 3 if integer == "int" else 2**32 + 3
     sizes = f"{m}L, 5L, 7L" if "cblas" in name else ", ".join(f"&({integer}){{{size}}}" for size in (m, 5, 7))
+    alpha = "1.0" if "cblas" in name else "&(double){1}"
     before = "102, 111, 111" if "cblas" in name else '"N", "N"'
     shell.build("cc", "-shared", "-fPIC", "-xc", "-", "-o", "libany.so", stdin=f"void {name}() {{}}")
-    program = f"void {name}();\nint main(void) {{ {name}({before}, {sizes}); }}"
+    program = f"void {name}();\nint main(void) {{ {name}({before}, {sizes}, {alpha}); }}"
     shell.build("cc", "-xc", "-", "-L.", "-lany", "-Wl,-rpath,$ORIGIN", stdin=program)
     assert [(call["name"], call["flops"]) for call in shell.record("./a.out").summary["regions"]] == [("dgemm", 70 * m)]
 
@@ -98,6 +138,7 @@ def test_the_table_reads_sizes_where_lapack_declares_them():
     table = (ROOT / "src/inproc/kernels/table.def").read_text()
     rows = re.findall(r'^ROUTINE\((\w+), (\w+), LAPACK, \w+, "(.*)"\)', table, re.MULTILINE)
     meanings = {"m": "m", "n": "n", "k": "k nrhs p", "l": "kl kd ka", "u": "ku", "w": "lwork", "S": "side"}
+    meanings["i"] = "info"
     wrong = [
         (precision + name, letter, argument)
         for name, precisions, letters in rows

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT
+from test_static_linking import TASKS, assert_is_observed
 
 SOLVER = ROOT / "examples/library/conjugate_gradient"
 
@@ -74,6 +75,21 @@ def test_the_makefile_of_the_manual(shell, prefix):
     shutil.copy(SOLVER.with_suffix(".c"), shell.directory / "app.c")
     succeed(shell, "make", "CC=cc -Wl,--no-as-needed -lm", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
     assert_is_monitored(shell, "./app")
+
+
+def test_static_archives_by_cmake_and_by_pkg_config(shell, prefix):
+    (shell.directory / "app.c").write_text(TASKS)
+    manual = (ROOT / "docs/install.md").read_text().split("## Static archives")[1]
+    project = "cmake_minimum_required(VERSION 3.25)\nproject(app C)\nadd_compile_options(-fopenmp)\n"
+    project += "add_executable(app app.c)\ntarget_link_libraries(app PRIVATE -l:libgomp.a)\n"
+    (shell.directory / "CMakeLists.txt").write_text(project + re.search(r"```cmake\n(.*?)```", manual, re.S)[1])
+    succeed(shell, "cmake", "-S.", "-Bbuild", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    succeed(shell, "cmake", "--build", "build")
+    assert_is_observed(shell, "build/app")
+    flags = succeed(shell, "pkg-config", "--libs", "taskscope-static", PKG_CONFIG_PATH=prefix / "lib/pkgconfig").stdout
+    succeed(shell, "sh", "-c", f"cc -fopenmp -c app.c && cc app.o -l:libgomp.a {flags}")
+    assert_is_observed(shell)
+    assert str(BUILD) not in succeed(shell, "objdump", "-p", prefix / "lib/link/ld").stdout
 
 
 def test_the_man_page_and_the_completions(shell, prefix):

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <algorithm>
 
+#include "inproc/binding/linked_in.hpp"
 #include "inproc/binding/patcher.hpp"
 #include "inproc/binding/thunks.hpp"
 #include "inproc/binding/unseen.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxAdapters = 16;
 constexpr std::size_t kMaxLibraries = 256;
+constexpr const char* kSymbolsProtected = "the kernel forbids changing its table of symbols";
 
 struct LoaderCounts {
     unsigned long long loads = 0;
@@ -26,6 +28,7 @@ std::size_t g_first_free_binding;  // or before it
 std::atomic<unsigned long long> g_loads_seen;
 unsigned long long g_unloads_seen;
 std::size_t g_objects_seen;
+constinit std::optional<ElfObject> g_linked_in;
 
 LoaderCounts loader_counts() {
     LoaderCounts counts;
@@ -51,6 +54,7 @@ void find_adapters(const Adapter& own) {
 }
 
 bool is_still_loaded(const Library& library) {
+    if (g_linked_in && library.object.symbols == g_linked_in->symbols) return true;
     bool loaded = false;
     for_each_object([&](const ElfObject& object) {
         if (object.symbols != library.object.symbols || object.segment_around(library.witness) == nullptr) return false;
@@ -108,6 +112,16 @@ void resolve_indirect_function(Call& call) {
     call.finish(reinterpret_cast<Word>(wrap_chosen_function(*call.binding, resolver(call.word(0), call.word(1)))));
 }
 
+// A function that the program holds may be in its own table too, for its shared libraries. Null for any other.
+void* linked_in_thunk(const ElfObject& object, const Symbol& symbol) {
+    if (!g_linked_in || *object.path != '\0' || object.symbols == g_linked_in->symbols) return nullptr;
+    const Symbol* twin = g_linked_in->find(object.name_of(symbol), [&](const Symbol& listed) {
+        const Binding* binding = binding_of(g_linked_in->address_of(listed));
+        return binding != nullptr && binding->target == object.address_of(symbol);
+    });
+    return twin != nullptr ? g_linked_in->address_of(*twin) : nullptr;
+}
+
 // The definitions that are wrapped in one go.
 class Round {
 public:
@@ -128,6 +142,11 @@ public:
         const auto wrap = [&](Symbol& symbol) {
             const bool is_code = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC || is_ifunc(symbol);
             if (obstacle != nullptr || !is_code || binding_of(object.address_of(symbol)) != nullptr) return;
+            if (const void* thunk = linked_in_thunk(object, symbol)) {
+                if (!patcher.write(symbol.st_value, reinterpret_cast<Word>(thunk) - object.base))
+                    note_unseen(object.path, obstacle = kSymbolsProtected);
+                return;
+            }
             for (const Adapter* adapter : std::span(g_adapters, g_adapter_count)) {
                 const Claim claim = adapter->claim(object, object.name_of(symbol));
                 if (claim.hook == nullptr) continue;
@@ -210,7 +229,7 @@ private:
         const Binding* binding = binding_for(symbol, *library, claim);
         if (binding == nullptr) return "taskscope follows at most 16,384 functions at once";
         if (!patcher.write(symbol.st_value, reinterpret_cast<Word>(thunk_of(*binding)) - library->object.base))
-            return "the kernel forbids changing its table of symbols";
+            return kSymbolsProtected;
         library->witness = &symbol;
         return nullptr;
     }
@@ -248,7 +267,12 @@ private:
 bool objects_have_changed() { return loader_counts().loads != g_loads_seen.load(); }
 
 void bind_new_objects(const Adapter& own) {
-    if (g_adapter_count == 0) find_adapters(own);
+    Round round;
+    if (g_adapter_count == 0) {
+        find_adapters(own);
+        g_linked_in = find_linked_in();
+        if (g_linked_in) round.wrap_definitions(*g_linked_in);
+    }
     const LoaderCounts counts = loader_counts();
     g_loads_seen = counts.loads;
     // New objects come last. After an unloading nothing tells which they are, but a second look changes nothing.
@@ -257,7 +281,6 @@ void bind_new_objects(const Adapter& own) {
         g_objects_seen = 0;
         release_unloaded_libraries();
     }
-    Round round;
     std::size_t position = 0;
     for_each_object([&](const ElfObject& object) {
         if (position++ >= g_objects_seen) round.wrap_definitions(object);

@@ -106,6 +106,9 @@ void taskscope_runtime_describe(const taskscope_runtime_info* info) {
 
 void taskscope_memory_node(uint32_t node, const char* name) { define<MemoryNode>(node, taskscope_intern(name)); }
 void taskscope_warn(const char* text) { define<Warning>(0, taskscope_intern(text)); }
+void taskscope_edges_unobserved(const char* because) {
+    define<Warning>(wire::kWarningOfEdges, taskscope_intern(because));
+}
 
 void taskscope_driver_begin(const taskscope_worker_info* info) {
     if (is_whole(info)) observer::begin_driver(*info);

@@ -178,6 +178,7 @@ int taskscope_short_call_begin(taskscope_name name, const taskscope_problem* pro
         !nothing_followed(*folds) || t_log.busy)
         return begin_slowly(name, *problem);
     --routine.until_sample;
+    folds->logged = false;
     const std::uint64_t weight = weight_of(*problem);
     add(routine, *problem, weight, expected_ticks(routine, weight));
     return 0;
@@ -188,4 +189,23 @@ void taskscope_short_call_end(void) {
     if (folds == nullptr || folds->logged) return (taskscope_region_end)();
     if (Routine* sampled = std::exchange(folds->sampled, nullptr)) end_sample(*folds, *sampled);
     if (folds->observed) observer::end_region();
+}
+
+void taskscope_region_failed(taskscope_name name) {
+    using taskscope::wire::Word;
+    if (in_mode(mode::kOff) || (observer::active() && !observer::keeps_open_region())) return;
+    append<taskscope::wire::RecordType::Extension>(0, static_cast<Word>(taskscope::wire::ExtensionKind::CallFailed), name);
+}
+
+void taskscope_short_call_failed(taskscope_name name, const taskscope_problem* problem) {
+    ThreadFolds* folds = t_folds;
+    if (folds == nullptr || folds->logged) return taskscope_region_failed(name);
+    const Entry entry;
+    const Routine* routine = routine_for(*folds, name);
+    if (problem == nullptr || entry.reentered() || routine == nullptr || routine->epoch != folds->epoch ||
+        !nothing_followed(*folds) || in_mode(mode::kOff))
+        return;
+    taskscope::wire::FoldedCalls& calls = *routine->open;
+    if (calls.flops != TASKSCOPE_UNKNOWN_FLOPS && calls.flops >= problem->flops) calls.flops -= problem->flops;
+    if (calls.bytes >= problem->bytes) calls.bytes -= problem->bytes;
 }

@@ -141,6 +141,9 @@ constexpr Word submission_word(Word kernel, Word flags) {
 // In Payload's argument, above the class: it is of the innermost task, and not of the one that just ended.
 inline constexpr Word kPayloadOfRunningTask = 1U << 16;
 
+// Warning's argument, if its text says why the dependencies between tasks are not known.
+inline constexpr Word kWarningOfEdges = 1;
+
 // The payload of Switch.
 enum class Switch : std::uint8_t { Off = 0, On = 1, OffSinceStart = 2 };
 

@@ -97,7 +97,8 @@ const std::vector<Adapter>& known_adapters() {
         {"StarPU 1.3", "libtaskscope-starpu-1.3.so", {"libstarpu-1.3."}, "starpu_task_submit", "libstarpu-dev", Starpu},
         {"StarPU 1.4", "libtaskscope-starpu-1.4.so", {"libstarpu-1.4."}, "starpu_task_submit", "libstarpu-dev", Starpu},
         {"PaRSEC 4", "libtaskscope-parsec.so", {"libparsec."}, "parsec_context_add_taskpool", "g++", Preload},
-        {"OpenMP on libgomp", "libtaskscope-gomp.so", {"libgomp"}, "GOMP_parallel", "g++", Preload},
+        {"OpenMP on libgomp", "libtaskscope-gomp.so", {"libgomp"}, "GOMP_parallel", "g++", Preload, {}, "gomp"},
+        {"QUARK and PLASMA 2", "libtaskscope-quark.so", {"libquark."}, "QUARK_Insert_Task_Packed", "g++", Preload, {}, "quark"},
         {"OpenMP on libomp",
          "libtaskscope-ompt.so",
          {"libomp.", "libomp-", "libiomp5"},
@@ -110,7 +111,7 @@ const std::vector<Adapter>& known_adapters() {
          "PMPI_Init",
          "libopenmpi-dev or libmpich-dev",
          Preload,
-         {"libtaskscope-mpi-openmpi.so", "libtaskscope-mpi-mpich.so"}},
+         {"libtaskscope-mpi-openmpi.so", "libtaskscope-mpi-mpich.so"}, "mpi"},
     };
     return adapters;
 }

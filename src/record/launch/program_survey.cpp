@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <algorithm>
+#include <array>
 #include <sstream>
 
+#include "inproc/binding/linked_in.hpp"
 #include "inproc/wire/pool.hpp"
 #include "record/launch/child.hpp"
 #include "record/launch/installation.hpp"
@@ -36,16 +38,52 @@ bool any_starts_with(const std::vector<std::string>& names, std::string_view pre
     return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return name.starts_with(prefix); });
 }
 
+constexpr std::array kBlasSymbols{"sgemm_", "dgemm_", "cgemm_", "zgemm_", "cblas_sgemm", "cblas_dgemm", "cblas_zgemm",
+                                  "daxpy_", "cblas_daxpy", "ddot_", "cblas_ddot", "dgemv_", "cblas_dgemv", "dgemm_64_"};
+
+std::string mark_of(std::string_view link_name) { return fmt::format("{}_{}", binding::kLinkedInTable, link_name); }
+
+bool defines(const symbols::ElfFacts& elf, std::string_view name) {
+    return std::find(elf.defined.begin(), elf.defined.end(), name) != elf.defined.end();
+}
+
+std::optional<symbols::ElfFacts> inspect_program(const std::string& path) {
+    std::vector<std::string> symbols(kBlasSymbols.begin(), kBlasSymbols.end());
+    symbols.insert(symbols.end(), {mark_of("blas"), "PMPI_Init_thread"});
+    for (const Adapter& adapter : known_adapters())
+        symbols.insert(symbols.end(), {std::string(adapter.defining_symbol), mark_of(adapter.link_name)});
+    return symbols::inspect_elf(path, symbols);
+}
+
+std::string link_advice(std::string_view hidden) {
+    return fmt::format(
+        "{} is linked into it statically. Link it again with $(pkg-config --libs taskscope-static), which here is "
+        "-B{}/link/ or, in CMake, with the target taskscope::static",
+        hidden, library_directory().string());
+}
+
+bool is_hidden_archive(const Adapter& adapter, const symbols::ElfFacts& elf) {
+    return adapter.loading != Adapter::Loading::OmptTool && any_starts_with(elf.defined, adapter.defining_symbol) &&
+           !defines(elf, mark_of(adapter.link_name)) && !(adapter.link_name == "gomp" && defines(elf, "__kmpc_fork_call"));
+}
+
+std::vector<std::string> hidden_archives(const symbols::ElfFacts& elf) {
+    std::vector<std::string> obstacles;
+    for (const Adapter& adapter : known_adapters()) {
+        if (!is_hidden_archive(adapter, elf)) continue;
+        const std::string text =
+            !adapter.link_name.empty()
+                ? link_advice(adapter.link_name == "quark" ? "QUARK" : adapter.runtime)
+                : fmt::format("{} is linked into it statically; link to the shared library instead",
+                              adapter.loading == Adapter::Loading::Starpu ? "StarPU" : adapter.runtime);
+        if (obstacles.empty() || obstacles.back() != text) obstacles.push_back(text);
+    }
+    return obstacles;
+}
+
 void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const std::vector<std::string>& libraries,
                    ProgramSurvey& survey) {
-    if (adapter.loading != Adapter::Loading::OmptTool && any_starts_with(elf.defined, adapter.defining_symbol) &&
-        !any_starts_with(elf.defined, "__kmpc_fork_call")) {
-        const std::string text = fmt::format("{} is linked into it statically; link to the shared library instead",
-                                             adapter.loading == Adapter::Loading::Starpu ? "StarPU" : adapter.runtime);
-        if (survey.obstacles.empty() || survey.obstacles.back() != text) survey.obstacles.push_back(text);
-        return;
-    }
-    if (!adapter.is_for(libraries)) return;
+    if (is_hidden_archive(adapter, elf) || !(adapter.is_for(libraries) || defines(elf, mark_of(adapter.link_name)))) return;
     const char* tool_setting = std::getenv("OMP_TOOL");
     if (!adapter.installed()) {
         survey.obstacles.push_back(fmt::format("it uses {}, and this taskscope was built without that adapter; {}",
@@ -66,9 +104,7 @@ std::vector<std::string> libraries_of(const std::string& path) {
 }
 
 ProgramSurvey survey_program(const std::string& path) {
-    std::vector<std::string> symbols;
-    for (const Adapter& adapter : known_adapters()) symbols.emplace_back(adapter.defining_symbol);
-    const std::optional<symbols::ElfFacts> elf = symbols::inspect_elf(path, symbols);
+    const std::optional<symbols::ElfFacts> elf = inspect_program(path);
     ProgramSurvey survey;
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < wire::pool_bytes(wire::kMinChunks)) {
         survey.obstacles.push_back(fmt::format(
@@ -79,7 +115,8 @@ ProgramSurvey survey_program(const std::string& path) {
     if (!elf) return survey;
     if (!elf->dynamic) {
         survey.obstacles.emplace_back(
-            "it is statically linked, so nothing can be preloaded into it; link it without -static");
+            "it is statically linked, so nothing can be preloaded into it; link it without -static. It can keep its "
+            "archives, with $(pkg-config --libs taskscope-static)");
         return survey;
     }
     struct stat status {};
@@ -88,6 +125,10 @@ ProgramSurvey survey_program(const std::string& path) {
         survey.obstacles.emplace_back(
             "it is set-user-ID or set-group-ID, so the loader ignores LD_PRELOAD; run a plain copy of it");
     }
+    for (const std::string& obstacle : hidden_archives(*elf)) survey.obstacles.push_back(obstacle);
+    if (!defines(*elf, mark_of("blas")) &&
+        std::any_of(kBlasSymbols.begin(), kBlasSymbols.end(), [&](const char* name) { return defines(*elf, name); }))
+        survey.notes.push_back(link_advice("its calls to BLAS are not seen, because that"));
     const std::vector<std::string> libraries = loaded_libraries(path, elf->needed);
     for (const Adapter& adapter : known_adapters()) check_adapter(adapter, *elf, libraries, survey);
     if (any_starts_with(libraries, "libstarpu-") && !any_starts_with(libraries, "libstarpu-1.3.") &&
@@ -98,16 +139,24 @@ ProgramSurvey survey_program(const std::string& path) {
     return survey;
 }
 
+std::vector<std::string> explain_archives(const std::string& path) {
+    const std::optional<symbols::ElfFacts> elf = inspect_program(path);
+    std::vector<std::string> obstacles = elf ? hidden_archives(*elf) : std::vector<std::string>();
+    for (std::string& obstacle : obstacles) obstacle = fmt::format("{}: {}", path, obstacle);
+    return obstacles;
+}
+
 std::vector<std::string> explain_silence(const std::string& path) {
     ProgramSurvey survey = survey_program(path);
     for (std::string& obstacle : survey.obstacles) obstacle = fmt::format("{}: {}", path, obstacle);
     if (!survey.obstacles.empty()) return survey.obstacles;
+    if (survey.observable.empty() && !survey.notes.empty()) return {fmt::format("{}: {}", path, survey.notes.front())};
     if (!survey.observable.empty()) {
         return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output",
                             path, fmt::join(survey.observable, " and "))};
     }
     return {fmt::format(
-        "{} used no task runtime (StarPU, OpenMP, PaRSEC or MPI). Was it compiled with -fopenmp? If it starts another "
+        "{} used no task runtime (StarPU, OpenMP, PaRSEC, QUARK or MPI). Was it compiled with -fopenmp? If it starts another "
         "program, try `taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
         path, wire::kSocketVariable)};
 }

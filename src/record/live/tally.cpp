@@ -104,6 +104,9 @@ void Tally::apply(std::uint32_t id, Stream& stream, const wire::Record& record) 
             return stream.regions.push_back({word[0], stream.tick, {0, flops_from(record.wide(4)), record.wide(6)}});
         case RecordType::RegionEnd: return end_region(stream);
         case RecordType::Extension:
+            if (record.is(wire::ExtensionKind::CallFailed) && !stream.regions.empty())
+                stream.regions.back().work = {0, 0, 0};
+            [[fallthrough]];
         case RecordType::TimedExtension: return add_fold(stream, record);
         case RecordType::MonitorRun: {
             const wire::Word name = fields.word();

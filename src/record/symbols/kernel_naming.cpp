@@ -30,6 +30,16 @@ std::string module_and_offset(const CodeDescription& code) {
     return fmt::format("{}+{:#x}", base_name(code.module), code.offset);
 }
 
+// The function of a task of PLASMA 2 is CORE_dgemm_quark, or its alias with a P in front. Empty for any other.
+std::string_view plasma2_kernel(std::string_view function) {
+    constexpr std::string_view kPrefix = "CORE_";
+    constexpr std::string_view kSuffix = "_quark";
+    if (function.starts_with('P')) function.remove_prefix(1);
+    if (!function.starts_with(kPrefix)) return {};
+    function.remove_prefix(kPrefix.size());
+    return function.ends_with(kSuffix) ? function.substr(0, function.size() - kSuffix.size()) : "";
+}
+
 }  // namespace
 
 KernelName name_kernel(const NameDescription& name) {
@@ -51,6 +61,8 @@ KernelName name_kernel(const NameDescription& name) {
     constexpr std::string_view kPlasmaPrefix = "plasma_core_omp_";
     if (function.starts_with(kPlasmaPrefix)) {
         label.name = function.substr(kPlasmaPrefix.size());
+    } else if (const std::string_view kernel = plasma2_kernel(function); !kernel.empty()) {
+        label.name = kernel;
     } else if (function.empty()) {
         label.name = label.source.empty() ? module_and_offset(code) : label.source;
     } else if (!label.source.empty()) {

@@ -12,10 +12,6 @@ using binding::Word;
 
 using Stem = char[8];
 
-constexpr Stem kKernels[] = {
-#define KERNEL(name, ...) #name,
-#include "inproc/kernels/table.def"
-};
 constexpr Stem kAlgorithms[] = {
 #define ALGORITHM(name) #name,
 #include "inproc/kernels/table.def"
@@ -88,8 +84,7 @@ struct Group {
     binding::Hook hook;
 };
 
-constexpr Group kGroups[] = {{"CORE_", kKernels, on_kernel},
-                             {"plasma_core_", kInlineKernels, on_kernel},
+constexpr Group kGroups[] = {{"plasma_core_", kInlineKernels, on_kernel},
                              {"plasma_omp_", kAlgorithms, on_algorithm}};
 
 }  // namespace

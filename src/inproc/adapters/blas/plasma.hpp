@@ -1,4 +1,4 @@
-// PLASMA's own functions: the kernels of version 2 as regions, and the sequences of the versions on OpenMP.
+// The PLASMA on OpenMP: its sequences, and the kernels that name LU's tasks. Version 2 belongs to adapters/quark.
 #pragma once
 
 #include "inproc/binding/adapter.hpp"

@@ -30,6 +30,7 @@ struct LastProblem {
     const Routine* routine;
     std::int64_t numbers[Layout::kMaxNumbers];
     bool left;
+    bool scaled_by_zero;
     bool is_short;
     taskscope_problem problem;
 };
@@ -69,7 +70,9 @@ bool has_sizes_by_reference(const Call& call, const Layout& layout) {
     return std::all_of(
                layout.fortran_places, layout.fortran_places + layout.count,
                [&](unsigned place) { return read_safely(call.argument<const void*>(place), &size, sizeof size); }) &&
-           (layout.side < 0 || read_safely(call.argument<const void*>(0), &size, 1));
+           (layout.side < 0 || read_safely(call.argument<const void*>(0), &size, 1)) &&
+           (layout.alpha < 0 || read_safely(call.argument<const void*>(layout.alpha), &size, sizeof size)) &&
+           (layout.status < 0 || read_safely(call.argument<const void*>(layout.status), &size, sizeof size));
 }
 
 __attribute__((noinline)) Convention learn(Call& call, EntryPoint entry, Convention convention) {
@@ -111,10 +114,33 @@ __attribute__((noinline)) void work_out(const Routine& routine, LastProblem& las
         *shown++ = static_cast<std::uint32_t>(std::min<std::int64_t>(last.numbers[i], UINT32_MAX));
     }
     const Cost cost = cost_of(routine.problem, routine.precision, sizes);
-    last.problem.flops = cost.flops;
-    last.problem.bytes = cost.bytes;
+    last.problem.flops = last.scaled_by_zero ? 0 : cost.flops;
+    last.problem.bytes = last.scaled_by_zero ? 0 : cost.bytes;
     last.is_short = cost.is_short;
     last.routine = &routine;
+}
+
+// By its bits, since a comparison could raise a floating-point exception in the program.
+template <typename Bits>
+bool is_zero(const void* number, bool complex) {
+    Bits parts[2] = {};
+    std::memcpy(parts, number, sizeof(Bits));
+    if (complex && parts[0] << 1 == 0) std::memcpy(parts, number, sizeof parts);
+    return (parts[0] | parts[1]) << 1 == 0;
+}
+
+// The library then skips the product.
+__attribute__((always_inline)) inline bool has_zero_alpha(const Call& call, const Routine& routine, bool fortran) {
+    using enum Precision;
+    const Layout& layout = routine.layout;
+    const Precision precision = routine.precision;
+    const bool complex = (precision == SingleComplex || precision == DoubleComplex) && !layout.real_alpha;
+    const unsigned place = layout.alpha + (fortran || routine.family == Family::Vector ? 0 : 1);
+    const void* alpha = fortran || complex ? call.argument<const void*>(place) : call.vectors;
+    if (alpha == nullptr) return false;
+    return precision == Single || precision == SingleComplex || precision == SinglePairs
+               ? is_zero<std::uint32_t>(alpha, complex)
+               : is_zero<std::uint64_t>(alpha, complex);
 }
 
 // False for a call that computes nothing: a query for the workspace, or one that the library will refuse.
@@ -143,6 +169,8 @@ __attribute__((always_inline)) inline bool read_problem(const Call& call, EntryP
         const bool left = side == 'L' || side == 'l' || side == kCblasLeft;
         if (std::exchange(last.left, left) != left) last.routine = nullptr;
     }
+    const bool scaled_by_zero = layout.alpha >= 0 && has_zero_alpha(call, routine, fortran);
+    if (std::exchange(last.scaled_by_zero, scaled_by_zero) != scaled_by_zero) last.routine = nullptr;
     if (last.routine != &routine) work_out(routine, last);
     return true;
 }
@@ -150,6 +178,27 @@ __attribute__((always_inline)) inline bool read_problem(const Call& call, EntryP
 void end_record() {
     if (t_open == Record::Region) taskscope_region_end();
     if (t_open == Record::ShortCall) taskscope_short_call_end();
+}
+
+// Where a routine of LAPACK says that it has failed.
+struct Status {
+    bool in_result = false;
+    const std::int32_t* argument = nullptr;  // or the lower half of it
+
+    static Status of(const Call& call, EntryPoint entry) {
+        const int place = kRoutines[entry.routine].layout.status;
+        if (place < 0) return {};
+        if (entry.interface != Interface::Fortran) return {.in_result = true};
+        return {.argument = call.argument<const std::int32_t*>(place)};
+    }
+    bool is_failure(Word result) const {
+        return in_result ? static_cast<std::int32_t>(result) != 0 : argument != nullptr && *argument != 0;
+    }
+};
+
+// It may have stopped anywhere.
+void withdraw_flops(taskscope_name name) {
+    t_last.is_short ? taskscope_short_call_failed(name, &t_last.problem) : taskscope_region_failed(name);
 }
 
 // Only the simplest routines take the same way whatever their data.
@@ -188,7 +237,8 @@ void on_routine(Call& call) {
     if (convention.is_no_blas || !binding::can_continue()) return;
     LastProblem& last = t_last;
     const taskscope_problem& problem = last.problem;
-    if (!read_problem(call, entry, convention, last)) {
+    const bool computes = read_problem(call, entry, convention, last);
+    if (!computes) {
         t_open = Record::None;
     } else if (last.is_short) {
         t_open = taskscope_short_call_begin(convention.name, &problem) != 0 ? Record::ShortCall : Record::None;
@@ -201,8 +251,9 @@ void on_routine(Call& call) {
     const void* resume =
         call.follows_continued_call() ? binding::taskscope_resume_tail_call : binding::taskscope_resume;
     t_saw_inner_call = false;
-    call.then([place = t_outermost.enter(call, resume), binding = call.binding] {
+    call.then([place = t_outermost.enter(call, resume), binding = call.binding, name = taskscope_name{convention.name}, status = computes ? Status::of(call, entry) : Status{}](Word result) {
         if (!t_outermost.leave(place)) return;
+        if (status.is_failure(result)) withdraw_flops(name);
         end_record();
         if (t_open != Record::None) learn_whether_leaf(*binding);
     });

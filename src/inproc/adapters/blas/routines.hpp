@@ -1,6 +1,8 @@
 // The routines of kernels/table.def, and how one entry point of one of them takes its arguments.
 #pragma once
 
+#include <string_view>
+
 #include "inproc/adapters/blas/problem.hpp"
 #include "inproc/binding/adapter.hpp"
 
@@ -18,13 +20,19 @@ struct Layout {
     std::uint8_t fortran_places[kMaxNumbers] = {};
     std::uint8_t c_places[kMaxNumbers] = {};
     std::int8_t side = -1;  // 0 if there is one
+    std::int8_t alpha = -1;  // its place in Fortran. No floating-point argument comes before it.
+    bool real_alpha = false;
+    std::int8_t status = -1;
 
     consteval Layout(const char* arguments, Family family) {
         std::uint8_t c_place = family == Family::Vector ? 0 : 1;
         for (std::uint8_t place = 0; arguments[place] != '\0'; ++place) {
             const char letter = arguments[place];
             if (letter == 'S') side = static_cast<std::int8_t>(place);
-            if (letter != 'S' && letter != '.' && letter != 'f') {
+            if (letter == 'a' || letter == 'r') alpha = static_cast<std::int8_t>(place);
+            if (letter == 'r') real_alpha = true;
+            if (letter == 'i') status = static_cast<std::int8_t>(place);
+            if (std::string_view("mnkluw").find(letter) != std::string_view::npos) {
                 fortran_places[count] = place;
                 c_places[count] = c_place;
                 letters[count++] = letter;
@@ -54,7 +62,8 @@ inline constexpr Routine kRoutines[] = {
 #define COMPLEX(name, ...) ONE(c##name, "", SingleComplex, __VA_ARGS__) ONE(z##name, "", DoubleComplex, __VA_ARGS__)
 #define ALL(...) REAL(__VA_ARGS__) COMPLEX(__VA_ARGS__)
 #define ROUTINE(name, precisions, ...) precisions(name, __VA_ARGS__)
-#define IRREGULAR(name, suffix, precision, problem) ONE(name, suffix, precision, Vector, problem, "n")
+#define IRREGULAR(name, suffix, precision, problem) \
+    ONE(name, suffix, precision, Vector, problem, Problem::problem == Problem::Scal ? "nr" : "n")
 #include "inproc/kernels/table.def"
 };
 // clang-format on

@@ -43,6 +43,16 @@ bool judge(Library& library) {
     return library.verdict.load() == Observed;
 }
 
+const char* name_of_function(const Call& call) {
+    binding::Binding& binding = *call.binding;
+    std::uint32_t place = binding.learnt.load(std::memory_order_relaxed);
+    if (all_hooks()[place].hash != binding.detail) {
+        for (place = 0; all_hooks()[place].hash != binding.detail;) ++place;
+        binding.learnt.store(place, std::memory_order_relaxed);
+    }
+    return all_hooks()[place].name;
+}
+
 bool is_only_copy(const Library& library) {
     static std::atomic<const Library*> chosen;
     const Library* other = chosen.load();

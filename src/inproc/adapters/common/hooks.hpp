@@ -66,6 +66,9 @@ inline void on_runtime_work(Call& call) {
     call.then([] { taskscope_runtime_leave(); });
 }
 
+// For a hook of many functions, each listed by WRAP_BY_NAME.
+const char* name_of_function(const Call& call);
+
 inline int as_int(Word result) { return static_cast<int>(result); }
 
 // The linker gathers these from all of an adapter's files.
@@ -81,3 +84,4 @@ struct alignas(32) NamedHook {
     __attribute__((used, section("taskscope_hooks"))) static constinit NamedHook hook_of_##symbol{ \
         #symbol, {enter<__VA_ARGS__>, detail}, binding::name_hash(#symbol)};
 #define WRAP(symbol, ...) WRAP_WITH_DETAIL(symbol, 0, __VA_ARGS__)
+#define WRAP_BY_NAME(symbol, ...) WRAP_WITH_DETAIL(symbol, binding::name_hash(#symbol), __VA_ARGS__)

@@ -69,10 +69,25 @@ bool MeasurementDecoder::extend(const wire::Record& record) {
         builder_.fold_team(team->executions);
     } else if (record.is(wire::ExtensionKind::IterationBegin) && record.payload.size() >= 3) {
         builder_.begin_iteration(static_cast<std::int64_t>(record.wide(1)));
+    } else if (record.is(wire::ExtensionKind::CallFailed) && record.payload.size() >= 2) {
+        withdraw_flops(metadata_.label(record.payload[1]));
     } else {
         return false;
     }
     return true;
+}
+
+void MeasurementDecoder::withdraw_flops(LabelId name) {
+    Thread& thread = builder_.facts().thread;
+    for (std::size_t i = std::min(thread.calls.size(), thread.regions.size()); i-- > 0;) {
+        if (thread.regions[i].name != name) continue;
+        ShapeId& shape = thread.calls[i].shape;
+        if (!shape) return;
+        const CallShape failed{thread.shapes[shape].sizes};
+        if (thread.shapes[ShapeId(thread.shapes.size() - 1)] != failed) thread.shapes.push_back(failed);
+        shape = ShapeId(thread.shapes.size() - 1);
+        return;
+    }
 }
 
 // In reads of the clock, as docs/benchmarks.md measures them: an event takes one, and a quarter more in its adapter.

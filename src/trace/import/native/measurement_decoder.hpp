@@ -24,6 +24,7 @@ public:
 
 private:
     bool extend(const wire::Record& record);
+    void withdraw_flops(LabelId name);
     void apply_marks();
     void mark(const wire::Record& record);
     void add_payload(const wire::Record& record);

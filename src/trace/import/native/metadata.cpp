@@ -99,7 +99,11 @@ private:
                 process_.memory_nodes.resize(std::max<std::size_t>(process_.memory_nodes.size(), record.argument + 1));
                 process_.memory_nodes[record.argument] = text(fields.word());
                 break;
-            case RecordType::Warning: process_.health.warnings.push_back(text(fields.word())); break;
+            case RecordType::Warning:
+                (record.argument == wire::kWarningOfEdges ? process_.unobserved.edges
+                                                          : process_.health.warnings.emplace_back()) =
+                    text(fields.word());
+                break;
             case RecordType::Calibration: pairs_.push_back({fields.wide(), fields.wide()}); break;
             case RecordType::ProcessBegin:
                 result_.forked = record.argument != 0;

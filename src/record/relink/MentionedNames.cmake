@@ -1,0 +1,18 @@
+# Writes to OUTPUT each identifier that stands in quotes in the sources of the adapters FOLDERS. That covers the names
+# that they look up in their runtime, which are in no table.
+set(rows "")
+foreach(folder IN LISTS FOLDERS)
+    get_filename_component(adapter "${folder}" NAME)
+    file(GLOB sources "${folder}/*.[ch]pp")
+    set(names "")
+    foreach(source IN LISTS sources)
+        file(READ "${source}" text)
+        string(REGEX MATCHALL "\"[A-Za-z_][A-Za-z0-9_][A-Za-z0-9_][A-Za-z0-9_][A-Za-z0-9_][A-Za-z0-9_]+\"" found "${text}")
+        list(APPEND names ${found})
+    endforeach()
+    list(REMOVE_DUPLICATES names)
+    foreach(name IN LISTS names)
+        string(APPEND rows "{\"${adapter}\", ${name}},\n")
+    endforeach()
+endforeach()
+file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT "${rows}")
