@@ -89,6 +89,10 @@ def test_on_aarch64(shell):
     arranged = Arrangements(shell.directory, f"{cross}gcc", libraries=14, programs=4)
     for seed in range(12):
         assert_calls_were_seen(*record_unchanged(f"seed-{seed}", *arranged.command(seed)))
+    shell.build(f"{cross}gcc", "-c", "-xc", "-", "-o", "blas.o", stdin="int ddot_(int* n) { return *n; }")
+    source = "int ddot_(int*); int main(void) { return ddot_(&(int){3}) - 3; }"
+    shell.build(f"{cross}gcc", "blas.o", "-xc", "-", f"-B{BUILD}/lib/link/", stdin=source)
+    assert counts(record_unchanged("linked-in", "./a.out")[1]) == {"ddot": 1}
 
 
 def test_no_name_exists_that_would_not_untraced(shell):

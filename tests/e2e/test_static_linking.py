@@ -125,11 +125,25 @@ def test_a_program_without_archives_is_linked_as_ever(shell, tasks):
 
 @pytest.mark.parametrize(
     "options, reason",
-    [("", "undefined reference to `GOMP_"), ("-fopenmp -static", "-static; leave"), ("-fuse-ld=lld", "use bfd")],
+    [("", "undefined reference to `GOMP_"), ("-fopenmp -static", "-static; leave")],
 )
 def test_a_link_that_cannot_work_says_why(shell, tasks, options, reason):
     done = shell.call("gcc", tasks, *options.split(), *link_flags(), LC_ALL="C")
     assert done.returncode != 0 and reason in done.stderr and not (shell.directory / "a.out").exists()
+
+
+def test_another_linker_is_refused(shell, tasks):
+    (shell.directory / "ld.lld").write_text("#!/bin/sh\necho 'LLD 14.0.6 (compatible with GNU linkers)'\n")
+    (shell.directory / "ld.lld").chmod(0o755)
+    done = shell.call("gcc", tasks, "-fuse-ld=lld", *link_flags(), f"-B{shell.directory}/")
+    assert done.returncode != 0 and "link with -fuse-ld=bfd" in done.stderr
+
+
+def test_hidden_functions_are_wrapped_and_static_ones_are_not(shell):
+    shell.build("cc", "-fvisibility=hidden", "-c", "-xc", "-", "-o", "own.o", stdin="void ddot_(void) {}")
+    source = "void ddot_(int*); static void dnrm2_(int* n) { ddot_(n); } int main(void) { dnrm2_(&(int){3}); }"
+    shell.build("cc", "own.o", "-xc", "-", *link_flags(), stdin=source)
+    assert counts(shell.record("./a.out").summary)["calls"] == {"ddot": (1, 6)}
 
 
 def test_a_version_script_that_hides_the_table(shell, tasks):

@@ -116,14 +116,15 @@ std::string find_tool(const std::string& name, const std::filesystem::path& own_
     throw InputError("there is no `{}` in PATH; install binutils", name);
 }
 
-int run(const Words& command, Output output) {
+int run(const Words& command, const std::string& log) {
     std::vector<char*> words;
     for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
     words.push_back(nullptr);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-        if (output == Output::Hidden) posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
+    if (!log.empty()) {
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     }
     pid_t child = 0;
     const int error = posix_spawn(&child, words.front(), &actions, nullptr, words.data(), environ);

@@ -21,8 +21,7 @@ std::string output_of(const Words& words);
 // The one that the compiler would have taken, had it not been shown `own_directory`. Throws InputError.
 std::string find_tool(const std::string& name, const std::filesystem::path& own_directory);
 
-// Returns the exit code. Throws InputError if it cannot be started.
-enum class Output { Shown, Hidden };
-int run(const Words& command, Output output);
+// Returns the exit code. What it prints goes to the file `log`, if one is named. Throws InputError if it cannot start.
+int run(const Words& command, const std::string& log = "");
 
 }  // namespace taskscope::relink

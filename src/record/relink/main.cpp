@@ -50,7 +50,9 @@ public:
           words_(expand_response_files(words)) {}
 
     int carry_out() {
-        if (!makes_a_program(words_) || !try_out()) return link({}, words_, Output::Shown);
+        if (!makes_a_program(words_)) return link({}, words_);
+        check_linker();
+        if (!try_out()) return link({}, words_);
         if (!trial_.dynamic)
             throw InputError(
                 "nothing can be loaded into a program that is linked with -static; leave that out, and name the "
@@ -63,14 +65,24 @@ public:
         } else {
             pulled_in_.clear();
         }
-        if (selection.wrapped.empty()) return link({}, words_, Output::Shown);
+        if (selection.wrapped.empty()) return link({}, words_);
         return link_wrapped(selection);
     }
 
 private:
-    int link(Words words, const Words& rest, Output output) const {
+    int link(Words words, const Words& rest, const std::string& log = "") const {
         words.insert(words.end(), rest.begin(), rest.end());
-        return run({linker_, "@" + scratch_.write("arguments", response_file_of(words))}, output);
+        return run({linker_, "@" + scratch_.write("arguments", response_file_of(words))}, log);
+    }
+
+    // lld also wraps calls within one file, where the compiler may keep values in registers that it knows the callee to
+    // leave alone. mold does not tell global functions from static ones.
+    void check_linker() const {
+        std::string version;
+        if (run({linker_, "--version"}, scratch_.path("log")) == 0)
+            std::getline(std::ifstream(scratch_.path("log")), version);
+        if (!version.starts_with("GNU "))
+            throw InputError("{} is neither GNU ld nor gold; link with -fuse-ld=bfd", linker_);
     }
 
     Words undefined_options() const {
@@ -82,21 +94,23 @@ private:
     // If it fails, the plain link will say why.
     bool try_out() {
         Words words = keeping_symbols(words_);
-        words.insert(words.end(), {"--strip-debug", "-o", scratch_.path("trial")});
-        if (link(undefined_options(), words, Output::Hidden) != 0 || !fs::exists(scratch_.path("trial"))) return false;
-        trial_ = read_trial(scratch_.path("trial"));
+        words.insert(words.end(),
+                     {"--strip-debug", "--cref", "-Map=" + scratch_.path("map"), "-o", scratch_.path("trial")});
+        if (link(undefined_options(), words, scratch_.path("log")) != 0 || !fs::exists(scratch_.path("trial")))
+            return false;
+        trial_ = read_trial(scratch_.path("trial"), scratch_.path("map"));
         return true;
     }
 
     int link_wrapped(const Selection& selection) const {
         const std::string source = scratch_.write("stubs.s", stubs_of(trial_, selection));
         const std::string object = scratch_.path("stubs.o");
-        if (const int code = run({find_tool("as", own_directory_), source, "-o", object}, Output::Shown)) return code;
+        if (const int code = run({find_tool("as", own_directory_), source, "-o", object})) return code;
         Words options = undefined_options();
         options.insert(options.end(),
                        {object, "--dynamic-list=" + scratch_.write("exports", exports_of(trial_, selection))});
         for (const std::string& name : selection.wrapped) options.push_back("--wrap=" + name);
-        const int code = link(options, words_, Output::Shown);
+        const int code = link(options, words_);
         if (code == 0 && fs::is_regular_file(output_of(words_)) &&
             !read_trial(output_of(words_)).globals.contains(binding::kLinkedInTable))
             static_cast<void>(
@@ -120,9 +134,6 @@ private:
 int main(int count, char** words) {
     try {
         const std::string name = std::filesystem::path(words[0]).filename();
-        // There the compiler may keep values in registers that it knows the callee to leave alone.
-        if (name == "ld.lld")
-            throw taskscope::InputError("lld also wraps calls within one file, which is unsafe; use bfd, gold or mold");
         return taskscope::relink::Link(name, {words + 1, words + count}).carry_out();
     } catch (const std::exception& error) {
         static_cast<void>(std::fprintf(stderr, "taskscope-static: %s\n", error.what()));

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <algorithm>
+#include <fstream>
 #include <memory>
+#include <set>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -37,7 +39,17 @@ std::string open_mpi_soname(const std::string& version) {
     return version.size() > 1 && version[0] >= '3' && version[0] <= '5' && version[1] == '.' ? "libmpi.so.40" : "";
 }
 
-void read_symbols(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, Trial& trial) {
+using NameSet = std::set<std::string, std::less<>>;
+
+// Each of its symbols starts a line.
+NameSet first_words_in(const std::string& path) {
+    NameSet words;
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) words.insert(line.substr(0, line.find(' ')));
+    return words;
+}
+
+void read_symbols(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, const NameSet& once_global, Trial& trial) {
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
@@ -48,7 +60,8 @@ void read_symbols(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, Trial& tr
         if (name == kOpenMpiVersion) trial.mpi_soname = open_mpi_soname(text_of(elf, symbol));
         const auto type = GELF_ST_TYPE(symbol.st_info);
         const bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC;
-        if (GELF_ST_BIND(symbol.st_info) == STB_LOCAL || (!is_code && type != STT_OBJECT)) continue;
+        const bool global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL || once_global.contains(name);
+        if (!global || name.empty() || (!is_code && type != STT_OBJECT)) continue;
         Definition& definition = trial.globals[text];
         definition.is_code = is_code;
         definition.exported |= header.sh_type == SHT_DYNSYM;
@@ -57,7 +70,7 @@ void read_symbols(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, Trial& tr
 
 }  // namespace
 
-Trial read_trial(const std::string& path) {
+Trial read_trial(const std::string& path, const std::string& cross_references) {
     const std::optional<symbols::ElfFacts> facts = symbols::inspect_elf(path, {});
     const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr), elf_end);
@@ -65,10 +78,11 @@ Trial read_trial(const std::string& path) {
     if (!facts || gelf_getehdr(elf.get(), &file_header) == nullptr)
         throw InputError("{}: the linker's output is no ELF file", path);
     Trial trial{file_header.e_machine, facts->dynamic, facts->needed};
+    const NameSet once_global = first_words_in(cross_references);
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) != nullptr && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            read_symbols(elf.get(), section, header, trial);
+            read_symbols(elf.get(), section, header, once_global, trial);
     }
     return trial;
 }

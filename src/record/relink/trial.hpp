@@ -22,8 +22,9 @@ struct Trial {
     std::string mpi_soname;
 };
 
-// Throws InputError.
-Trial read_trial(const std::string& path);
+// Linkers make hidden symbols local, and some all that are not exported. The link's cross-reference table, if there is
+// one, tells them from static functions. Throws InputError.
+Trial read_trial(const std::string& path, const std::string& cross_references = "");
 
 // Constants that tell an MPI's version, which the program may not need.
 inline constexpr const char* kMpichVersion = "MPII_Version_ABI";

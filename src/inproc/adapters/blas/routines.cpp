@@ -186,7 +186,7 @@ struct Status {
     const std::int32_t* argument = nullptr;  // or the lower half of it
 
     static Status of(const Call& call, EntryPoint entry) {
-        const int place = kRoutines[entry.routine].layout.status;
+        const std::int8_t place = kRoutines[entry.routine].layout.status;
         if (place < 0) return {};
         if (entry.interface != Interface::Fortran) return {.in_result = true};
         return {.argument = call.argument<const std::int32_t*>(place)};
@@ -251,7 +251,8 @@ void on_routine(Call& call) {
     const void* resume =
         call.follows_continued_call() ? binding::taskscope_resume_tail_call : binding::taskscope_resume;
     t_saw_inner_call = false;
-    call.then([place = t_outermost.enter(call, resume), binding = call.binding, name = taskscope_name{convention.name}, status = computes ? Status::of(call, entry) : Status{}](Word result) {
+    call.then([place = t_outermost.enter(call, resume), binding = call.binding, name = taskscope_name{convention.name},
+               status = computes ? Status::of(call, entry) : Status{}](Word result) {
         if (!t_outermost.leave(place)) return;
         if (status.is_failure(result)) withdraw_flops(name);
         end_record();

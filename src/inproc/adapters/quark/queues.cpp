@@ -23,19 +23,43 @@ void report(Followed& task, const Worker& worker) {
     taskscope_task_queued(task.id, static_cast<std::uint32_t>(worker.rank));
 }
 
-// One that is not executing may have taken a task that we still count.
-bool may_hold_news(const Worker& worker) {
-    return load(worker.queued) > (load(worker.executing) != 0 ? load(g_reported[&worker]) : 0);
-}
+// One worker's queue. The search ends once we know of as many tasks as it holds.
+class Search {
+public:
+    // Another thread that is not executing may have taken a task that we still count.
+    explicit Search(const Worker& worker)
+        : worker_(worker), reported_(g_reported[&worker]), own_(pthread_equal(worker.thread, pthread_self()) != 0) {}
 
-void look_from_end(const Worker& worker, const QueueNode* node, int end, int& budget) {
-    for (; node != nullptr; node = node->children[1 - end]) {
-        look_from_end(worker, node->children[end], end, budget);
-        if (budget == 0 || !may_hold_news(worker)) return;
-        --budget;
-        if (Followed& task = g_tasks[node->task]; task.task == node->task) report(task, worker);
+    bool is_over() const {
+        return load(worker_.queued) <= (own_ || load(worker_.executing) != 0 ? load(reported_) : 0);
     }
-}
+
+    // The queue must be locked.
+    void carry_out() {
+        for (const int end : {1, 0}) {
+            budget_ = kLookedAtFromEachEnd;
+            visit_from(end, *worker_.queue);
+            if (budget_ > 0) return;
+        }
+    }
+
+private:
+    void visit_from(int end, const QueueNode* node) {
+        for (; node != nullptr; node = node->children[1 - end]) {
+            visit_from(end, node->children[end]);
+            if (budget_ == 0 || is_over()) return;
+            --budget_;
+            Followed& task = g_tasks[node->task];
+            if (task.task == node->task && __atomic_load_n(&task.queue, __ATOMIC_RELAXED) == nullptr)
+                report(task, worker_);
+        }
+    }
+
+    const Worker& worker_;
+    const int& reported_;
+    bool own_;
+    int budget_ = 0;
+};
 
 }  // namespace
 
@@ -43,10 +67,10 @@ Followed& followed(const Task* task) { return g_tasks[task]; }
 
 void look_at_queues(const Scheduler& scheduler) {
     for (Worker* worker : std::span(scheduler.workers, static_cast<std::size_t>(scheduler.worker_count))) {
-        if (!may_hold_news(*worker) || pthread_mutex_lock(&worker->lock) != 0) continue;
-        int budget = kLookedAtFromEachEnd;
-        look_from_end(*worker, *worker->queue, 1, budget);
-        if (budget == 0) look_from_end(*worker, *worker->queue, 0, budget = kLookedAtFromEachEnd);
+        if (load(worker->queued) == 0) continue;
+        Search search(*worker);
+        if (search.is_over() || pthread_mutex_lock(&worker->lock) != 0) continue;
+        search.carry_out();
         pthread_mutex_unlock(&worker->lock);
     }
 }
