@@ -136,6 +136,19 @@ def test_counters_per_kernel_leave_out_nested_tasks(shell):
     assert re.search(r"inner +NO_SUCH_EVENT +unavailable", done.stderr)
 
 
+@pytest.mark.parametrize("name", ["papi_tot_cyc", "Papi_Tot_Ins", "tot_cyc", "papi_nothing", "sde:::no::thing"])
+def test_a_counter_in_any_spelling_is_counted_or_unavailable(shell, name):
+    shell.taskscope("run", "-o", "t", "--counters", name, "--", API, "faulting_tasks")
+    for kernel in shell.ask("summary", "t")["kernels"]:
+        assert counts(kernel["events"])[name] != 0
+
+
+@pytest.mark.parametrize("name", ["perf::CONTEXT-SWITCHES", "perf::context-switches", "cs", "perf::CS:u=1"])
+def test_a_task_that_sleeps_has_switches_in_any_spelling(shell, name):
+    shell.taskscope("run", "-o", "t", "--counters", name, "--", BUILD / "tests/export/everything", "name")
+    assert counts(by_name(shell.ask("summary", "t")["kernels"])["dgemm"]["events"])[name] >= 1
+
+
 def test_counters_on_an_unmodified_program(shell):
     shell.taskscope(
         "run", "-o", "t", "--counters", "perf::TASK-CLOCK", "--", BUILD / "examples/suite/lu", **on_workers(2)

@@ -42,7 +42,7 @@ const char* g_task_event_names;
 EventList g_task_events;
 
 std::string_view without_prefix(std::string_view name) {
-    if (name.starts_with("PAPI_")) name.remove_prefix(5);
+    if (name.size() >= 5 && same_letters({name.data(), 5}, "PAPI_")) name.remove_prefix(5);
     return name;
 }
 
@@ -57,11 +57,6 @@ int add_event(std::string_view name) {
     g_names[g_event_count] = taskscope_intern(text);
     define<wire::RecordType::EventName>(static_cast<wire::Word>(g_event_count), g_names[g_event_count]);
     return static_cast<int>(g_event_count++);
-}
-
-// These happen inside the kernel, so in PAPI's default domain they would read 0.
-bool happens_in_kernel(std::string_view name) {
-    return name.ends_with("SWITCHES") || name.ends_with("MIGRATIONS") || name.ends_with("::CS");
 }
 
 // An event may be listed, and even be added, and yet not start.
@@ -80,22 +75,34 @@ bool try_to_count(const Papi& papi, EventSet& set, const char* name, std::uint8_
     return false;
 }
 
-void start_counting(const Papi& papi, ThreadEvents& thread, std::uint8_t event) {
-    const char* name = event_name(event);
-    for (const char* prefix : {"", "PAPI_"}) {
-        char spelling[kMaxNameBytes + 32];
-        static_cast<void>(std::snprintf(spelling, sizeof spelling, "%s%s%s", prefix, name,
-                                        happens_in_kernel(name) ? ":u=1:k=1" : ""));
-        for (std::size_t i = 0; i < kMaxSets; ++i) {
-            EventSet& set = thread.sets[i];
-            if (i == thread.set_count) {
-                set.handle = Papi::kNoSet;
-                if (papi.create_eventset(&set.handle) != Papi::kOk) return;
-                ++thread.set_count;
-            }
-            if (try_to_count(papi, set, spelling, event)) return;
-            if (set.count == 0) break;
+bool count_in_any_set(const Papi& papi, ThreadEvents& thread, const char* spelling, std::uint8_t event) {
+    for (std::size_t i = 0; i < kMaxSets; ++i) {
+        EventSet& set = thread.sets[i];
+        if (i == thread.set_count) {
+            set.handle = Papi::kNoSet;
+            if (papi.create_eventset(&set.handle) != Papi::kOk) return false;
+            ++thread.set_count;
         }
+        if (try_to_count(papi, set, spelling, event)) return true;
+        if (set.count == 0) break;
+    }
+    return false;
+}
+
+// PAPI knows a preset only by "PAPI_" in capitals. It offers any other name to each component, and one of those may
+// take it and count nothing.
+void start_counting(const Papi& papi, ThreadEvents& thread, std::uint8_t event) {
+    const auto count_as = [&](const char* prefix, std::string_view stem, const char* suffix) {
+        char spelling[kMaxNameBytes + 32];
+        static_cast<void>(std::snprintf(spelling, sizeof spelling, "%s%.*s%s", prefix, static_cast<int>(stem.size()),
+                                        stem.data(), suffix));
+        return count_in_any_set(papi, thread, spelling, event);
+    };
+    const std::string_view name = event_name(event);
+    if (const std::string_view bare = event_inside_kernel(name); !bare.empty()) {
+        count_as("perf::", bare, ":u=1:k=1");
+    } else if (!count_as("PAPI_", without_prefix(name), "") && without_prefix(name) == name) {
+        count_as("", name, "");
     }
 }
 
@@ -124,7 +131,7 @@ ThreadEvents* own_events() {
 
 }  // namespace
 
-bool same_event(std::string_view a, std::string_view b) { return without_prefix(a) == without_prefix(b); }
+bool same_event(std::string_view a, std::string_view b) { return same_letters(without_prefix(a), without_prefix(b)); }
 
 const char* event_name(std::size_t event) { return text_of(g_names[event]); }
 
