@@ -101,7 +101,7 @@ def test_starpu_counts(shell, name):
     check = shell.ask("check", run)
     assert check["contents"]["records"] == int(re.search(r"records (\d+)", text)[1])
     assert check["contents"]["entries of DependsOn"] == int(re.search(r"DependsOn total (\d+)", text)[1])
-    assert {anomaly["kind"] for anomaly in check["anomalies"]} <= {"backward_step", "ignored"}
+    assert {anomaly["kind"] for anomaly in check["anomalies"]} <= {"ignored"}
 
     bodies = {record["JobId"]: record for record in read_records(run / "tasks.rec") if "StartTime" in record}
     entries = [

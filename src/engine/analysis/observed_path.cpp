@@ -133,9 +133,10 @@ void PathWalker::leave(Position& at, const Step& step, Steps& steps) {
     const Jump jump = steps.jump_at(at.strand);
     const Ns jump_ns = std::min(jump.time_ns, at.now_ns - 1);
     if (jump.strand && (!step.previous || jump_ns > steps.end_ns(step.previous))) {
-        const bool serial = !step.previous || step.serial_ns > step.communication_ns;
+        const bool serial = !jump.by_edge && (!step.previous || step.serial_ns > step.communication_ns);
+        if (jump.by_edge) back_to(at, jump_ns, path_.latency_ns);
         back_to(at, jump_ns, serial ? path_.serial_ns : path_.communication_ns);
-        if (step.previous && jump.process != at.process) ++path_.rank_changes;
+        if ((step.previous || jump.by_edge) && jump.process != at.process) ++path_.rank_changes;
         at = {jump.process, jump.strand, at.now_ns, at.steps_left,
               serial ? Position::Gap::Serial : Position::Gap::Communication};
         return;

@@ -84,6 +84,7 @@ struct Jump {
     Ns time_ns = 0;
     std::uint32_t process = 0;
     StrandId strand;
+    bool by_edge = false;  // a stated dependency on another process's task, whose data arrived at that time
 };
 
 // The steps of one process, in memory or stored.

@@ -60,14 +60,31 @@ private:
     cluster::StoredRows<Jump> jumps_;
 };
 
+// To the task of another process whose data came last, where that is what made a task ready.
+void add_jumps_by_edges(const RunGraph::Part& part, const std::map<std::uint32_t, const RunGraph::Part*>& by_number,
+                        StepsInMemory& steps) {
+    const Process& process = part.process;
+    for (const RemoteEdge& edge : process.remote_edges) {
+        const auto other = by_number.find(edge.process);
+        const StrandId held = process.tasks.first_strand[edge.successor];
+        if (other == by_number.end() || !held || edge.released_ns < part.graph.ready_ns[node_of(held)]) continue;
+        const Process& sender = other->second->process;
+        if (edge.predecessor.value >= sender.tasks.size()) continue;
+        const Jump jump{process.origin_ns + edge.released_ns, static_cast<std::uint32_t>(other->second->index),
+                        sender.tasks.last_strand[edge.predecessor], true};
+        if (Jump& known = steps.jumps[held.value]; !known.strand || jump.time_ns > known.time_ns) known = jump;
+    }
+}
+
 }  // namespace
 
 ObservedPath observed_path(const RunGraph& graph, std::span<const Phases* const> phases, const StallsByRank& stalls,
                            Interval run, bool keep_stops) {
     std::map<std::size_t, const RunGraph::Part*> parts;
+    std::map<std::uint32_t, const RunGraph::Part*> by_number;
     std::map<std::int32_t, std::uint32_t> process_of_rank;
     for (const RunGraph::Part& part : graph.parts()) {
-        parts[part.index] = &part;
+        parts[part.index] = by_number[part.process.number] = &part;
         if (is_rank(part.process))
             process_of_rank[part.process.rank.value_or(kNoRank)] = static_cast<std::uint32_t>(part.index);
     }
@@ -82,6 +99,7 @@ ObservedPath observed_path(const RunGraph& graph, std::span<const Phases* const>
                 found->second, own.size(), [&](StrandId strand) -> Jump& { return own.jumps[strand.value]; },
                 [&](std::int32_t rank) { return process_of_rank.at(rank); });
         }
+        add_jumps_by_edges(part, by_number, own);
         if (const auto before = graph.predecessor_of(part)) {
             const Jump jump{before->process.life().end_ns, static_cast<std::uint32_t>(before->index),
                             last_strand(before->process, before->graph)};

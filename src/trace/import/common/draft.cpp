@@ -23,6 +23,12 @@ TaskId ProcessDraft::find_task(std::uint64_t key) const {
     return known != task_by_key.end() ? known->second : TaskId();
 }
 
+void ProcessDraft::cancel(TaskId id, NameId kernel) {
+    if (task(id).kind == TaskKind::Explicit) return;
+    task(id).kind = TaskKind::Cancelled;
+    task(id).kernel = kernel;
+}
+
 void ProcessDraft::give_body(TaskId id, NameId kernel) {
     task(id).kind = TaskKind::Explicit;
     task(id).kernel = kernel;

@@ -100,6 +100,8 @@ public:
     TaskId task_with(std::uint64_t key);
     TaskId find_task(std::uint64_t key) const;
     void give_body(TaskId task, NameId kernel);
+    // Unless it ran.
+    void cancel(TaskId id, NameId kernel);
     DraftTask& task(TaskId id) { return tasks[id.value]; }
     void set(TaskId id, Attribute attribute, std::int64_t value) { attributes.push_back({value, id, attribute}); }
     // A class is made for each new set of names and types.
@@ -154,6 +156,7 @@ struct TaskRef {
 struct CrossEdge {
     TaskRef predecessor;
     TaskRef successor;
+    Ns arrived_ns = kNoTime;  // of the message that carried it, if that is known
 
     auto operator<=>(const CrossEdge&) const = default;
 };

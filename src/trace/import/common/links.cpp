@@ -9,12 +9,16 @@ void link_processes(Draft& draft, std::span<const std::uint32_t> order, Ns origi
     std::sort(draft.cross_edges.begin(), draft.cross_edges.end());
     CrossEdge previous;
     draft.cross_edges.consume([&](const CrossEdge& edge) {
-        if (std::exchange(previous, edge) == edge) return;
         const Process& from = trace.processes[position[edge.predecessor.process]];
         Process& to = trace.processes[position[edge.successor.process]];
-        if (from.tasks.counted(edge.predecessor.task) && to.tasks.counted(edge.successor.task))
-            to.remote_edges.push_back(
-                {edge.successor.task, from.end_ns(edge.predecessor.task), from.number, edge.predecessor.task});
+        if (!from.tasks.counted(edge.predecessor.task) || !to.tasks.counted(edge.successor.task)) return;
+        // Of several messages between two tasks, the last is kept.
+        if (previous.predecessor == edge.predecessor && previous.successor == edge.successor)
+            to.remote_edges.pop_back();
+        previous = edge;
+        const Ns released_ns =
+            edge.arrived_ns != kNoTime ? edge.arrived_ns - origin_ns : from.end_ns(edge.predecessor.task);
+        to.remote_edges.push_back({edge.successor.task, released_ns, from.number, edge.predecessor.task});
     });
 
     if (!draft.messages_observed) return;

@@ -16,13 +16,13 @@ void set_task_detail(ProcessDraft& process, TaskId task, std::string_view name, 
 
 bool is_derived_counter(std::string_view name) {
     return contains(name, "submitted tasks") || contains(name, "globally ready tasks") ||
-           contains(name, "locally ready tasks");
+           contains(name, "locally ready tasks") || contains(name, "locally queued tasks");
 }
 
 std::optional<StateKind> state_of_activity(std::string_view name) {
     if (name == "fetching") return StateKind::Fetching;
     if (name == "communicating") return StateKind::Communicating;
-    if (name == "runtime") return std::nullopt;
+    if (name == "runtime" || name == "wait") return std::nullopt;
     return name == "assisting" ? StateKind::Assisting : StateKind::Unknown;
 }
 

@@ -81,14 +81,17 @@ std::unique_ptr<Dialect> recognise_dialect(Draft& draft, const EventReader& even
                                            bool tasks_known) {
     draft.messages_observed = true;
     if (!tasks_known) draft.unobserved.edges = "a Paje trace holds no dependencies";
+    const bool of_starpu = has_type(types, "Mn", "Memory Node");
     if (draft.recognise_own_export(events.preamble())) {
-        std::unique_ptr<Dialect> own = own_dialect(draft);
+        // An export for StarVZ has StarPU's form, whatever the runtime was.
+        std::unique_ptr<Dialect> own = of_starpu ? starpu_dialect(draft, types, tasks_known) : own_dialect(draft);
+        draft.runtime.reset();
         own->time_unit = draft.time_unit_or(unit::kMilliseconds);
         return own;
     }
     std::string& producer = draft.source.producer;
     std::unique_ptr<Dialect> dialect;
-    if (has_type(types, "Mn", "Memory Node")) {
+    if (of_starpu) {
         producer = "StarPU";
         dialect = starpu_dialect(draft, types, tasks_known);
     } else {

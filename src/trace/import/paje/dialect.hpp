@@ -37,6 +37,7 @@ public:
 
     std::string path;
     int time_unit = 0;
+    bool sorted = true;  // whether its producer writes the lines in order of time
 
 protected:
     // Without a rank, it is the first process or else a new one.

@@ -71,7 +71,8 @@ private:
 
         const auto time_ns = parse_scaled(event[Part::Time], dialect().time_unit);
         if (!time_ns) lines_.fail(why_no_time(event[Part::Time], dialect_->time_unit));
-        if (*time_ns < previous_ns_) note(AnomalyKind::BackwardStep, "lines whose time is before the previous; sorted");
+        if (*time_ns < previous_ns_ && dialect_->sorted)
+            note(AnomalyKind::BackwardStep, "lines whose time is before the previous; sorted");
         previous_ns_ = *time_ns;
         end_ns_ = std::max(end_ns_, *time_ns);
         switch (event.verb()) {

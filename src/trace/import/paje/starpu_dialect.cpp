@@ -26,6 +26,7 @@ public:
     StarpuDialect(Draft& draft, const Registry<Type>& types, bool tasks_known)
         : Dialect(draft), worker_type_(types.find("W") != nullptr ? "W" : "T"), tasks_known_(tasks_known) {
         draft.runtime = {.name = "StarPU", .reports_sleep = true};
+        sorted = false;
         if (!tasks_known)
             draft.unobserved.edges =
                 "paje.trace holds no dependencies; name its directory, with tasks.rec and dag.dot in it";

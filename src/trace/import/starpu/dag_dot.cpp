@@ -1,6 +1,8 @@
-// Nodes are "task_JOB" and "tag_HEX". A dashed "tag -> task -> tag" says that the task carries the tag.
+// Nodes are "task_JOB", "tag_HEX" and "mpi_TAG_NUMBER". A dashed "tag -> task -> tag" says that the task carries
+// the tag.
 #include "trace/import/common/dot_reader.hpp"
 #include "trace/import/starpu/job_id.hpp"
+#include "trace/import/starpu/messages.hpp"
 #include "trace/import/starpu/reader.hpp"
 
 namespace taskscope::import::starpu {
@@ -17,6 +19,7 @@ public:
             [&] {
                 read_dot(file_, draft_, [&](const DotStatement& statement) { add(statement); });
                 resolve_tags();
+                unlinked_ = add_edges_between_ranks(messages_, draft_);
             },
             [&] { return place(); });
         if (!own_ && !any_task_ && any_other_) {
@@ -26,7 +29,7 @@ public:
         draft_.count("edges of the graph", edges_);
         if (!own_) {
             draft_.source.producer = "StarPU";
-            draft_.unobserved.edges.clear();
+            say_what_messages_lack();
             if (!draft_.runtime) draft_.runtime = {.name = "StarPU"};
         }
         if (alone_) draft_.unobserved.times = draft_.unobserved.transfers = "a graph alone holds no times";
@@ -47,6 +50,29 @@ private:
     };
 
     std::string place() const { return fmt::format("{}:{}", file_.path(), line_); }
+
+    void say_what_messages_lack() {
+        const std::uint64_t linked = messages_.size() - unlinked_;
+        const std::uint64_t sent = std::max(messages_.size(), draft_.links.size());
+        draft_.unobserved.edges = sent > 0 && linked == 0 ? "dag.dot does not say which tasks the messages join" : "";
+        if (linked == 0 || linked == sent) return;
+        draft_.source.warnings.push_back(
+            fmt::format("{} of {} messages join no tasks in dag.dot, so the critical path does not follow them",
+                        sent - linked, sent));
+    }
+
+    // False unless the edge joins a task and a message.
+    bool add_message_end(std::string_view from, std::string_view to) {
+        const bool sends = to.starts_with("mpi_");
+        const auto other = sends || from.starts_with("mpi_") ? node(sends ? from : to) : std::nullopt;
+        if (!other || other->tag) return false;
+        const std::size_t index = find_or_add(message_ids_, sends ? to : from, [&] {
+            messages_.emplace_back();
+            return messages_.size() - 1;
+        });
+        (sends ? messages_[index].before : messages_[index].after).push_back(other->task);
+        return true;
+    }
 
     std::optional<Node> node(std::string_view name) {
         if (name.starts_with("task_")) {
@@ -69,6 +95,7 @@ private:
         if (names.size() == 1) return describe(statement);
         for (std::size_t i = 1; i < names.size(); ++i) {
             ++edges_;
+            if (add_message_end(names[i - 1], names[i])) continue;
             const auto from = node(names[i - 1]);
             const auto to = node(names[i]);
             if (!from || !to) {
@@ -90,10 +117,19 @@ private:
     void describe(const DotStatement& statement) {
         const auto described = node(statement.nodes.front());
         any_other_ = any_other_ || !described;
+        if (auto awaited = JobId::parse(statement.attribute("end_dep")); awaited && described && !described->tag) {
+            if (!awaited->rank) awaited->rank = draft_.processes[described->task.process].description.rank;
+            draft_.add_edge(awaited->task_in(draft_), described->task, true);
+        }
         std::string label(statement.attribute("label"));
-        if (!described || described->tag || !alone_ || label.empty() || label.starts_with("_starpu")) return;
-        for (std::size_t at = 0; own_ && (at = label.find("&amp;", at)) != std::string::npos;) label.erase(++at, 4);
+        if (!described || described->tag) return;
         ProcessDraft& process = draft_.processes[described->task.process];
+        TaskKind& kind = process.task(described->task.task).kind;
+        if (process.description.rank && label == kJoinName && kind == TaskKind::Control) kind = TaskKind::Join;
+        if (!alone_ || label.empty() || label.starts_with("_starpu")) return;
+        for (std::size_t at = 0; own_ && (at = label.find("&amp;", at)) != std::string::npos;) label.erase(++at, 4);
+        if (own_ && statement.attribute("cancelled") == "true")
+            return process.cancel(described->task.task, draft_.name(label));
         process.give_body(described->task.task, draft_.name(label));
         process.task(described->task.task).finished = true;
         if (own_) process.set_fields(described->task.task, statement.attribute("tooltip"));
@@ -151,6 +187,9 @@ private:
     Column<TagId, TagCarriers> tags_;
     std::vector<std::pair<Node, Node>> tag_edges_;
     std::uint64_t edges_ = 0;
+    TextMap<std::size_t> message_ids_;
+    std::vector<MessageNode> messages_;
+    std::uint64_t unlinked_ = 0;
 };
 
 }  // namespace

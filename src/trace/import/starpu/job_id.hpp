@@ -5,6 +5,10 @@
 
 namespace taskscope::import::starpu {
 
+// What StarPU puts between the last users of a datum and the next, in place of an edge for each pair. Under MPI it is
+// a join, or the chains of edges through other ranks would break there. Otherwise the count of edges is the file's own.
+inline constexpr std::string_view kJoinName = "_starpu_sync_task";
+
 // "266", or "0_266" under MPI.
 struct JobId {
     std::optional<int> rank;

@@ -35,6 +35,7 @@ enum Key : std::uint8_t {
     kSequence,
     kWorkerName,
     kWorkerKind,
+    kCancelled,
     kKeyCount
 };
 
@@ -42,12 +43,19 @@ constexpr std::array<std::string_view, kKeyCount> kKeyNames{
     "JobId",    "Name",    "Model",     "File",       "Line",       "DependsOn", "EndDependencies",
     "Priority", "Tag",     "WorkerId",  "MemoryNode", "SubmitTime", "ReadyTime", "StartTime",
     "EndTime",  "GFlop",   "Iteration", "Parameters", "Handles",    "Modes",     "Sizes",
-    "MPIRank",  "OwnTime", "Sequence",  "WorkerName", "WorkerKind"};
+    "MPIRank",  "OwnTime", "Sequence",  "WorkerName", "WorkerKind", "Cancelled"};
 
-AccessMode mode_of(std::string_view letters) {
+// Our own RW also stands for a write of which the runtime did not say whether it reads.
+AccessMode mode_of(std::string_view letters, bool own) {
     if (contains(letters, "X")) return AccessMode::Reduce;
-    if (contains(letters, "W")) return contains(letters, "C") ? AccessMode::Commute : AccessMode::Write;
+    if (contains(letters, "W") && contains(letters, "C")) return AccessMode::Commute;
+    if (contains(letters, "RW")) return own ? AccessMode::Write : AccessMode::Update;
+    if (contains(letters, "W")) return AccessMode::Overwrite;
     return contains(letters, "R") ? AccessMode::Read : AccessMode::Unordered;
+}
+
+bool gives_data_back(std::string_view name) {
+    return name == "_starpu_data_acquire_cb_release" || name == "_starpu_data_acquire_cb_post";
 }
 
 std::uint64_t parse_hexadecimal(std::string_view text) {
@@ -90,6 +98,10 @@ public:
             edges_hidden ? "the tasks have tags, and dependencies between tags are only in dag.dot; name the directory "
                            "that holds both files"
                          : "";
+        if (exchanges_data_ && !graph_follows) {
+            draft_.unobserved.edges =
+                "dependencies between ranks are only in dag.dot; name the directory that holds both files";
+        }
     }
 
 private:
@@ -102,6 +114,7 @@ private:
         std::string last_key;
         std::string usual_last_key;
         bool cut = false;
+        const auto ends_early = [&] { return usual_last_key == "MPIRank" && last_key != "MPIRank" && !has(kMpiRank); };
         while (const auto line = lines_.next()) {
             if (line->empty()) {
                 if (!last_key.empty()) usual_last_key = std::exchange(last_key, {});
@@ -109,25 +122,33 @@ private:
             } else if (line->starts_with('#')) {
                 own_ = own_ || (records_ == 0 && draft_.recognise_own_export(*line));
             } else if (!line->starts_with('%') && !line->starts_with('+')) {
+                // StarPU puts this field last, and forgets the blank line after it.
+                if (last_key == "EndDependencies" && has(kJobId) && !own_ && opens_record(*line)) end_record();
                 const std::size_t colon = line->find(':');
                 last_key = trimmed(line->substr(0, colon));
                 // Records end alike, which tells a cut from a missing line end.
-                cut = lines_.unterminated() && (colon == std::string_view::npos || line->ends_with(':') ||
-                                                (usual_last_key == "MPIRank" && last_key != usual_last_key));
+                cut =
+                    lines_.unterminated() && (colon == std::string_view::npos || line->ends_with(':') || ends_early());
                 if (cut) break;
                 if (colon == std::string_view::npos) lines_.fail(quoted(*line) + " is not of the form 'Name: value'");
                 add_field(last_key, trimmed(line->substr(colon + 1)));
             }
         }
-        cut = cut || (!own_ && usual_last_key == "MPIRank" && !last_key.empty() && last_key != usual_last_key);
+        cut = cut || (!own_ && !last_key.empty() && ends_early());
         if (cut || file_.cut_short()) draft_.note_cut(file_.path(), lines_.number());
         end_record();
+    }
+
+    // After an EndDependencies. Where other fields may follow it, they are never those that open a record.
+    static bool opens_record(std::string_view line) {
+        const std::string_view key = trimmed(take_until(line, ':'));
+        return key == "Name" || key == "Model" || key == "File" || key == "JobId" || key == "Control";
     }
 
     void add_field(std::string_view name, std::string_view value) {
         if (first_line_ == 0) first_line_ = lines_.number();
         const auto* key = std::find(kKeyNames.begin(), kKeyNames.end(), name);
-        if (key == kKeyNames.end() || value.empty()) return;
+        if (key == kKeyNames.end() || value.empty() || (own_ && value == "-" && *key == "SubmitTime")) return;
         Value& field = record_[static_cast<std::size_t>(key - kKeyNames.begin())];
         if (field.line != 0 && *key == "JobId") lines_.fail("a second JobId in one record; a blank line is missing");
         field.text.append(field.line != 0 ? " " : "").append(value);
@@ -193,6 +214,7 @@ private:
             ++jobs_;
         }
         for (const Key key : {kDependsOn, kEndDependencies}) {
+            std::replace(record_[key].text.begin(), record_[key].text.end(), ',', ' ');
             std::string_view list = text(key);
             for (std::string_view word; !(word = take_word(list)).empty();) {
                 draft_.add_edge(job(key, word, process.description.rank), self, key == kEndDependencies);
@@ -204,6 +226,14 @@ private:
             if (has(key)) process.see(process.task(self.task).*member = time(key));
         }
         if (has(kStartTime)) add_body(process, self.task);
+        if (rank && !has(kStartTime) && text(kName) == kJoinName) process.task(self.task).kind = TaskKind::Join;
+        if (!has(kStartTime) && has(kCancelled)) process.cancel(self.task, draft_.name(text(kCancelled)));
+        if (rank && !own_ && !has(kStartTime) && gives_data_back(text(kName))) {
+            // Its submission is the arrival of a message, and no act of the program.
+            DraftTask& release = process.task(self.task);
+            release.ready_ns = std::exchange(release.submit_ns, kNoTime);
+            exchanges_data_ = true;
+        }
     }
 
     void add_body(ProcessDraft& process, TaskId task) {
@@ -236,7 +266,7 @@ private:
         std::string_view sizes = text(kSizes);
         for (std::string_view handle; !(handle = take_word(handles)).empty();) {
             const std::uint64_t key = parse_hexadecimal(handle);
-            process.accesses.push_back({key, task, mode_of(take_word(modes))});
+            process.accesses.push_back({key, task, mode_of(take_word(modes), own_)});
             process.data_bytes[key] = parse_number<std::uint64_t>(take_word(sizes)).value_or(0);
         }
     }
@@ -245,6 +275,7 @@ private:
         const std::uint32_t id = number<std::uint32_t>(kWorkerId).value_or(0);
         if (!has(kWorkerId)) note(AnomalyKind::Repaired, "tasks without a WorkerId; given to worker 0");
         Lane*& lane = workers_[{process.index, id}];
+        if (lane != nullptr && own_) lane->runs_nest = true;
         if (lane != nullptr) return *lane;
         lane =
             &draft_.add_lane(process, has(kWorkerName) ? std::string(text(kWorkerName)) : fmt::format("worker {}", id));
@@ -270,6 +301,7 @@ private:
     bool own_ = false;
     bool tagged_ = false;
     bool tasks_depend_ = false;
+    bool exchanges_data_ = false;
 };
 
 }  // namespace
