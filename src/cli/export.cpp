@@ -11,6 +11,7 @@
 #include "present/export/paje/writer.hpp"
 #include "present/export/perfetto/writer.hpp"
 #include "present/export/rec/writer.hpp"
+#include "present/export/starvz/writer.hpp"
 #include "present/export/svg/figure.hpp"
 #include "present/export/tables/writers.hpp"
 
@@ -21,7 +22,7 @@ using namespace exporting;
 using Path = std::filesystem::path;
 using Shape = ExportTarget::Shape;
 
-constexpr std::string_view kFormats = "paje, otf2, perfetto, chrome, rec, dot, csv, sqlite or svg";
+constexpr std::string_view kFormats = "paje, otf2, perfetto, chrome, rec, starvz, dot, csv, sqlite or svg";
 
 struct ExportArguments {
     std::optional<std::string> trace;
@@ -72,6 +73,7 @@ Exporter exporter_of(const ExportArguments& arguments, const std::string& format
     if (format == "paje") return streaming(write_paje);
     if (format == "chrome") return streaming(write_chrome);
     if (format == "rec") return streaming(write_rec);
+    if (format == "starvz") return {Shape::Directory, write_starvz};
     if (format == "dot") return streaming(write_dot);
     if (format == "csv") return csv_exporter(arguments, output);
     if (format == "sqlite") return {Shape::File, write_sqlite};
@@ -116,7 +118,7 @@ void check_contents(const Summary& summary, const std::string& format) {
         warn(fmt::format("{} of {} have no receive in the export, and are left out",
                          format_count(sends - trace.messages.size()), count_of(sends, "message")));
     }
-    if (summary.profile.tasks == 0 && (format == "rec" || format == "dot"))
+    if (summary.profile.tasks == 0 && (format == "rec" || format == "dot" || format == "starvz"))
         warn(fmt::format("--format {} holds only tasks, and there are none", format));
 }
 
@@ -134,8 +136,8 @@ int run(const ExportArguments& arguments) {
     const std::string disclosed = arguments.privacy.apply(trace);
     const auto write = [&](const std::function<void(const Path&)>& produce) {
         target.write(produce);
-        // These two hold only the tasks.
-        if (!disclosed.empty() && format != "rec" && format != "dot")
+        // These hold neither hosts nor commands.
+        if (!disclosed.empty() && format != "rec" && format != "dot" && format != "starvz")
             fmt::print(stderr, "taskscope: exported. {}\n", disclosed);
     };
     arguments.modules.run(trace);
@@ -150,7 +152,7 @@ int run(const ExportArguments& arguments) {
     const Summary summary = summarise(open, Depth::Figures);
     check_contents(summary, format);
     require_colouring(Legend(summary), mode, open.trace);
-    const ExportContext context(open, summary, {mode, arguments.safe_colours, !arguments.no_edges});
+    const ExportContext context(open, summary, {mode, arguments.safe_colours, !arguments.no_edges, format == "paje"});
     write([&](const Path& path) { exporter.write(context, path); });
     return 0;
 }
@@ -158,24 +160,24 @@ int run(const ExportArguments& arguments) {
 }  // namespace
 
 Command export_command() {
-    return {"export", "Write a trace in another format", [](Options& options) {
-                auto arguments = std::make_shared<ExportArguments>();
-                declare_trace(options, arguments->trace);
-                options.optional("--format", "F", arguments->format, std::string(kFormats));
-                options.optional("-o,--output", "OUT", arguments->output,
-                                 "A file, or a directory for otf2 and for all csv tables; by default standard output");
-                options.optional("--table", "NAME", arguments->table,
-                                 "csv: write this table alone (tasks, for OUT.csv)");
-                options.optional("--colour", "BY", arguments->colour,
-                                 "kernel (the default), sequence or iteration; for svg also slack or outliers");
-                options.flag("--safe-colours", arguments->safe_colours,
-                             "Colour-blind-safe colours for all kernels, instead of PLASMA's");
-                options.flag("--no-edges", arguments->no_edges, "Leave out the dependencies between tasks");
-                arguments->privacy.declare(options);
-                arguments->selection.declare(options);
-                arguments->modules.declare(options);
-                return [arguments] { return run(*arguments); };
-            }};
+    return {
+        "export", "Write a trace in another format", [](Options& options) {
+            auto arguments = std::make_shared<ExportArguments>();
+            declare_trace(options, arguments->trace);
+            options.optional("--format", "F", arguments->format, std::string(kFormats));
+            options.optional("-o,--output", "OUT", arguments->output,
+                             "A file, or a directory for otf2, starvz and all csv tables; by default standard output");
+            options.optional("--table", "NAME", arguments->table, "csv: write this table alone (tasks, for OUT.csv)");
+            options.optional("--colour", "BY", arguments->colour,
+                             "kernel (the default), sequence or iteration; for svg also slack or outliers");
+            options.flag("--safe-colours", arguments->safe_colours,
+                         "Colour-blind-safe colours for all kernels, instead of PLASMA's");
+            options.flag("--no-edges", arguments->no_edges, "Leave out the dependencies between tasks");
+            arguments->privacy.declare(options);
+            arguments->selection.declare(options);
+            arguments->modules.declare(options);
+            return [arguments] { return run(*arguments); };
+        }};
 }
 
 }  // namespace taskscope::cli

@@ -26,6 +26,13 @@ std::string head_of(const fs::path& file) {
 
 bool is_signed(const fs::path& file) { return head_of(file).find(exporting::kSignature) != std::string::npos; }
 
+bool is_earlier_export(const fs::path& directory, const std::string& format) {
+    if (format != "starvz") return is_signed(directory / (format == "otf2" ? "traces.otf2" : "about.csv"));
+    // StarVZ removes the others once it has read them.
+    const auto is_ours = [&](const char* name) { return !fs::exists(directory / name) || is_signed(directory / name); };
+    return is_signed(directory / "paje.trace") && is_ours("tasks.rec") && is_ours("dag.dot");
+}
+
 // We cannot read Perfetto's traces, but can tell one by its name and first field.
 bool is_perfetto_trace(const fs::path& file) {
     const fs::path extension = file.extension();
@@ -71,7 +78,7 @@ void protect_traces(const fs::path& target, ExportTarget::Shape shape, const std
         if (!fs::is_directory(target, error))
             throw InputError("cannot write {}: it is a file, and --format {} writes a directory", target.string(),
                              format);
-        if (fs::is_empty(target, error) || is_signed(target / (format == "otf2" ? "traces.otf2" : "about.csv"))) return;
+        if (fs::is_empty(target, error) || is_earlier_export(target, format)) return;
         throw InputError("{} is neither empty nor an earlier export as {}, and is left as it is", target.string(),
                          format);
     }

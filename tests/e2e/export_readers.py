@@ -13,6 +13,8 @@ import pandas
 from google.protobuf import descriptor_pb2, message_factory
 from harness import ROOT
 
+STARPU_STATES = {"Idle", "Overhead", "FetchingInput", "Progressing", "Callback", "Executing"}
+
 
 def tool(*words):
     done = subprocess.run(
@@ -227,9 +229,42 @@ def dot(path):
     return found
 
 
+def starvz(directory):
+    """The steps of StarVZ's first phase before R, which split at every comma and take columns by position."""
+    lines = (directory / "paje.trace").read_text().splitlines(keepends=True)
+    kept = [line for line in lines if re.match(r"%|[0-7]\b", line)]
+    timed = sorted((line for line in lines if re.match(r"([89]|\d\d) ", line)), key=lambda line: ns(line.split()[1]))
+    ordered, entities = directory.with_name("sorted.trace"), directory.with_name("entities.csv")
+    ordered.write_text("".join(kept + timed))
+    found = Found(regions=None)
+    for line in tool("pj_dump", "-n", "--user-defined", f"--entity-hierarchy={entities}", ordered).splitlines():
+        assert len(line.encode()) < 500
+        row = [cell.strip() for cell in line.split(",")]
+        if row[0] == "State" and len(row) > 8:
+            assert (row[2], len(row)) == ("Worker State", 20) and re.fullmatch(r"(\d+_)?[A-Z]+\d+", row[1])
+            assert row[7] not in STARPU_STATES
+            found.add_slice(row[12], row[7], ns(row[4]) - ns(row[3]))
+        elif row[0] == "State":
+            assert row[7] in STARPU_STATES
+        elif row[0] == "Link":
+            (found.messages if row[9].startswith("mpicom") else found.transfers).append(int(row[6].replace("NA", "0")))
+    # It has a height for these two only.
+    states = pandas.read_csv(entities, skipinitialspace=True).query("Nature == 'State'")
+    assert set(states.Type) <= {"Worker State", "Communication Thread State"}
+    header, *rows = [line.split(",") for line in tool("rec2csv", directory / "tasks.rec").replace('"', "").splitlines()]
+    assert {"JobId", "SubmitOrder", "SubmitTime", "StartTime", "EndTime"} <= set(header)
+    assert {len(row) for row in rows} == {len(header)}
+    assert {row[header.index("JobId")] for row in rows} >= found.tasks.keys()
+    handles = {word for row in rows for word in dict(zip(header, row)).get("Handles", "").split()}
+    assert handles <= set(tool("recsel", "-CP", "Handle", directory / "data.rec").split())
+    arrows = [line for line in (directory / "dag.dot").read_text().splitlines() if "->" in line]
+    found.edges = [tuple(re.sub(r'\s|"|task_', "", line).split("->")) for line in arrows]
+    return found
+
+
 def of_tables(table):
     found = Found()
-    for task in table("tasks").itertuples():
+    for task in table("tasks").query("state == 'finished'").itertuples():
         found.add_slice(task.id, task.kernel, task.duration_ns)
     found.edges = [(str(edge.predecessor), str(edge.successor)) for edge in table("edges").itertuples()]
     found.regions = [(region.name, region.duration_ns) for region in table("regions").itertuples()]

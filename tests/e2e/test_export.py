@@ -1,6 +1,7 @@
 """Other tools read our exports, and find what the summary says."""
 
 import os
+import re
 import shutil
 import signal
 import time
@@ -9,14 +10,16 @@ from pathlib import Path
 
 import pandas
 import pytest
+import samples
 from conftest import Shell
-from export_readers import READERS, tool
+from export_readers import READERS, ns, rec, starvz, tool
 from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE, on_workers
 from test_mpi import CHOLESKY as MPI_CHOLESKY
 from test_mpi import ONE_WORKER, launch, traced
 
 EVERYTHING = BUILD / "tests/export/everything"
 FORMATS = pytest.mark.parametrize("format", READERS)
+SEQUENCES = BUILD / "tests/export/sequences"
 RUNS = {
     "everything": [EVERYTHING, "näme"],
     "crashed": [EVERYTHING, "näme", "unfinished"],
@@ -24,6 +27,7 @@ RUNS = {
     "recursion": [BUILD / "tests/programs/openmp_constructs", "recursion"],
     "untied": [BUILD / "tests/programs/openmp_constructs-clang", "untied"],
     "two ranks": MPI_CHOLESKY,
+    "quark": [SEQUENCES, "QUARK"],
     "two processes": ["sh", "-c", f"{EVERYTHING} one && {EVERYTHING} two"],
 }
 
@@ -253,6 +257,141 @@ def test_paje_colours(shell, trace_of):
     assert values == ["sequence 0"] * 3 + ["sequence 1"] * 3 + ["no sequence"] * 5
     refused = shell.taskscope("export", trace_of("recursion"), "--format", "paje", "--colour", "sequence")
     assert refused.returncode == 1 and "does not tell it" in refused.stderr
+
+
+def paje_states(path, kind):
+    """Each as its thread, begin, end and value."""
+    rows = [line.split(", ") for line in tool("pj_dump", path).splitlines()]
+    return [(row[1], ns(row[3]), ns(row[4]), row[7]) for row in rows if row[0] == "State" and row[2] == kind]
+
+
+def test_twenty_sequences_have_twenty_colours_whatever_their_numbers(shell, trace_of):
+    paje = export(shell, trace_of("quark"), "paje", "--colour", "sequence").read_text()
+    colours = re.findall(r'_task "sequence \d+" "(.*)"', paje)
+    assert len(set(colours)) == 20 and colours[20:] == colours[:2]
+    figure = export(shell, trace_of("quark"), "svg", "--colour", "sequence").read_text()
+    legend = re.findall(r'fill="(#\w+)"[^<]*/>\s*<text[^>]*>(sequence [^<]*)', figure)
+    assert [name for _, name in legend[:3]] == ["sequence 0, 800", "sequence 40, 840", "sequence 80"]
+    assert len({colour for colour, _ in legend}) == 20
+    assert all(figure.count(f'fill="{colour}"') >= 2 for colour, _ in legend)
+
+
+def test_plasmas_workers_wait_whenever_they_do_nothing_else(shell, trace_of):
+    paje = export(shell, trace_of("quark"), "paje")
+    states = sorted(state for kind in ("Task", "Activity") for state in paje_states(paje, kind) if state[0] == "thief")
+    assert [state[3] for state in states[-44:]] == ["dgemm", "wait"] * 22
+    assert all(before[2] == after[1] for before, after in zip(states, states[1:]))
+    (worker,) = [worker for worker in shell.ask("summary", trace_of("quark"))["workers"] if worker["name"] == "thief"]
+    waited_ns = sum(end - begin for _, begin, end, value in states if value == "wait")
+    assert waited_ns == worker["total_ns"] - worker["executing_ns"]
+    assert '"wait"' not in export(shell, shell.record(SEQUENCES, "other").trace, "paje").read_text()
+
+
+@pytest.mark.parametrize("format", ["otf2", "perfetto", "chrome", "paje"])
+def test_each_workers_queue(shell, trace_of, format):
+    counters = READERS[format](export(shell, trace_of("quark"), format)).counters
+    queues = [values for name, values in counters.items() if name.startswith("locally queued tasks")]
+    # Paje's are one type, in two containers.
+    lengths = sorted(length for queue in queues for length in queue if length)
+    assert lengths == sorted([*range(1, 5), *range(1, 6), *range(1, 17), *range(1, 18)])
+
+
+def test_cancelled_tasks_callbacks_and_bytes_reach_the_tables(shell, trace_of):
+    directory = export(shell, trace_of("quark"), "csv")
+    tasks = pandas.read_csv(directory / "tasks.csv", index_col="kernel")
+    assert tasks.id.is_unique and tasks.state.value_counts().to_dict() == {"finished": 24, "cancelled": 1}
+    assert tasks.state["dropped"] == "cancelled" and pandas.isna(tasks.start_ns["dropped"])
+    assert list(tasks.loc["fill", ["bytes_read", "bytes_written", "bytes_moved"]]) == [0, 200, 0]
+    assert list(tasks.queue["dgemm"]) == [0] * 5 + [1] * 17
+    assert tasks.ready_ns["sum"] == tasks.end_ns["fill"]
+    accesses = pandas.read_csv(directory / "accesses.csv", index_col="task")
+    assert list(accesses.loc[tasks.id["fill"], ["mode", "reads", "writes"]]) == ["write", 0, 1]
+    slices = pandas.read_csv(directory / "slices.csv")
+    assert list(slices.name).count("report (callback)") == 1 and "unknown" not in set(slices.name)
+
+
+@pytest.mark.parametrize("format", ["rec", "dot"])
+def test_a_cancelled_task_still_orders_others(shell, trace_of, format):
+    exported = export(shell, trace_of("quark"), format)
+    edges = {tuple(int(task.removeprefix("task_")) for task in edge) for edge in READERS[format](exported).edges}
+    (dropped,) = [after for before, after in edges if before == 23]
+    assert dropped > 24 and (dropped, 24) in edges
+    assert shell.ask("summary", exported)["cancelled_tasks"] == 1
+
+
+def test_edges_between_ranks_have_their_bytes(shell, trace_of):
+    directory = export(shell, trace_of("two ranks"), "csv")
+    rank = pandas.read_csv(directory / "tasks.csv", index_col="id").process
+    edges = pandas.read_csv(directory / "edges.csv")
+    crosses = rank[edges.predecessor].values != rank[edges.successor].values
+    assert set(edges.bytes[crosses]) == {32 * 32 * 4} and edges.bytes[~crosses].isna().all()
+    assert export(shell, trace_of("two ranks"), "dot").read_text().count("[bytes=4096]") == crosses.sum()
+
+
+def records_of(path):
+    return [dict(line.split(": ", 1) for line in text.splitlines()) for text in path.read_text().split("\n\n") if text]
+
+
+@pytest.mark.parametrize("run", ["cholesky", "quark", "two ranks"])
+def test_starpu_tasks_rec_complete_takes_our_tasks(shell, trace_of, run):
+    exported = export(shell, trace_of(run), "rec")
+    done = shell.call("starpu_tasks_rec_complete", exported, "completed", **ONE_WORKER)
+    assert done.returncode == 0, done.stderr
+    assert (shell.directory / "completed").read_text() == exported.read_text()
+
+
+@pytest.mark.parametrize("run", ["cholesky", "quark", "everything"])
+def test_rec_has_what_starpu_replay_relies_on(shell, trace_of, run):
+    """It submits at each blank line, takes numbers for ids, and keeps a priority until it reads another."""
+    exported = export(shell, trace_of(run), "rec")
+    assert exported.read_text().endswith("\n\n") and "\n\n\n" not in exported.read_text()
+    records = records_of(exported)
+    ids = {int(record["JobId"]) for record in records}
+    assert len(ids) == len(records)
+    assert {int(job) for record in records for job in record.get("DependsOn", "").split()} <= ids
+    bodies = [record for record in records if "WorkerId" in record]
+    assert [int(body["SubmitOrder"]) for body in bodies] == list(range(1, len(bodies) + 1))
+    for body in bodies:
+        assert re.fullmatch(r"taskscope_\w+", body["Model"], re.ASCII) and "Priority" in body
+        assert len(body["Handles"].split()) == len(body["Modes"].split()) == len(body["Sizes"].split())
+        assert all(mode[0] in "RW" for mode in body["Modes"].split())
+
+
+def test_rec_tells_a_write_from_an_update(shell, trace_of):
+    exported = export(shell, trace_of("quark"), "rec")
+    bodies = {record["Name"]: record for record in records_of(exported) if "Name" in record}
+    assert {name: body["Modes"] for name, body in bodies.items()} == {"dgemm": "R", "fill": "W", "sum": "RW RWX"}
+    mean_ns = shell.ask("summary", trace_of("quark"))["kernels"][0]["mean_ns"]
+    estimates = [float(word) for word in bodies["dgemm"]["EstimatedTime"].split()]
+    assert estimates == pytest.approx([mean_ns / 1000] * 2, rel=1e-3)
+
+
+@pytest.mark.parametrize("run", [*RUNS, "starpu/cholesky_tag_10x10", "parsec/ptg_bw_2ranks"])
+def test_starvz_finds_the_summarys_figures(shell, trace_of, run):
+    summary = shell.ask("summary", trace_of(run))
+    exported = export(shell, trace_of(run), "starvz")
+    found = starvz(exported)
+    assert by_name(found.tasks.values()) == {
+        name.replace(",", ";"): figures for name, figures in listed(summary["kernels"]).items()
+    }
+    assert set(found.edges) <= set(rec(exported / "tasks.rec").edges)
+    assert len(found.messages) == (summary["messages"] or 0)
+    assert sum(found.transfers) == ((summary["transfers"] or {}).get("bytes") or 0)
+    again = shell.ask("summary", export(shell, trace_of(run), "starvz"))
+    assert (again["tasks"], again["edges"]) == (summary["tasks"], summary["edges"])
+
+
+@pytest.mark.parametrize("name", ['f<a, "b">->c', "Idle", "x" * 600], ids=["punctuation", "a state", "long"])
+def test_no_name_shifts_starvzs_columns(shell, name):
+    found = starvz(export(shell, shell.record(EVERYTHING, name).trace, "starvz"))
+    assert sorted(count for count, _ in by_name(found.tasks.values()).values()) == [1, 1, 2, 3, 3]
+
+
+def test_starpus_own_files_are_not_replaced(shell, trace_of):
+    theirs = samples.starpu_directory(shell.directory / "theirs")
+    before = contents_of(theirs)
+    assert shell.taskscope("export", trace_of("quark"), "--format", "starvz", "-o", theirs).returncode == 1
+    assert contents_of(theirs) == before
 
 
 NAMES = [

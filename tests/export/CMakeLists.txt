@@ -1,1 +1,2 @@
 taskscope_program(everything everything.c taskscope_recorder)
+taskscope_program(sequences sequences.c taskscope_recorder)

@@ -36,6 +36,7 @@ struct MessageEdge {
     TaskId producer;
     std::uint32_t receiver = 0;
     TaskId consumer;
+    std::size_t message = 0;  // its index in the trace
 };
 
 class RunGraph {

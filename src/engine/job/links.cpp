@@ -113,7 +113,8 @@ private:
         for_each_neighbour(tasks, tasks.predecessors, sent_by, [&](TaskId producer) {
             for_each_neighbour(receiver->part.process.tasks, receiver->successors, received_by, [&](TaskId consumer) {
                 add_task_edge(sender->part, producer, receiver->part, consumer);
-                graph_.message_edges.push_back({message.from.process, producer, message.to.process, consumer});
+                graph_.message_edges.push_back({message.from.process, producer, message.to.process, consumer,
+                                                static_cast<std::size_t>(&message - trace_.messages.data())});
             });
         });
     }

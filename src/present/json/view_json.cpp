@@ -97,9 +97,42 @@ std::vector<std::pair<std::size_t, std::string>> layers_of(const Raster& raster,
 }
 
 std::string_view name_of(AccessMode mode) {
-    constexpr std::array<std::string_view, 7> kNames{"read",     "write",   "commute",  "reduce",
-                                                     "inoutset", "combine", "unordered"};
+    constexpr std::array<std::string_view, 12> kNames{"read",
+                                                      "write",
+                                                      "commute",
+                                                      "reduce",
+                                                      "inoutset",
+                                                      "combine",
+                                                      "unordered",
+                                                      "overwrite",
+                                                      "update",
+                                                      "unordered read",
+                                                      "unordered overwrite",
+                                                      "unordered update"};
     return kNames[static_cast<std::size_t>(mode)];
+}
+
+void write_crossings(JsonWriter& json, const TraceView& view, std::span<const Crossing> edges, bool incoming) {
+    json.objects(incoming ? "remote_predecessors" : "remote_successors",
+                 edges.first(std::min(edges.size(), kMaxShownNeighbours)), [&](const Crossing& edge) {
+                     const std::uint32_t process = incoming ? edge.sender : edge.receiver;
+                     write_place(json, *view.processes[process], incoming ? edge.producer : edge.consumer);
+                     json.field("process", process);
+                     json.field("bytes", edge.bytes);
+                 });
+}
+
+void write_readiness(JsonWriter& json, const ProcessView& view, TaskId task) {
+    const Process& process = view.analysis.process;
+    const Available<StrandGraph>& graph = view.analysis.graph();
+    const Ns ready_ns = ready_ns_of(process, graph ? &*graph : nullptr, task);
+    json.field_if(ready_ns != kUnobserved, "ready", ready_ns + view.offset_ns);
+    std::string queue;
+    for (const Thread& thread : process.threads) {
+        if (thread.worker && process.tasks.queue[task] == thread.worker->id) queue = thread.worker->name;
+    }
+    json.text_or_null("queue", queue);
+    json.field_if(!queue.empty(), "queued_ns", time_in_queue(process, task).duration_ns());
 }
 
 }  // namespace
@@ -132,6 +165,7 @@ void write_overview(JsonWriter& json, const TraceView& view) {
         json.objects("series", track.series, [&](const Track::Series& series) {
             json.field("name", series.name);
             json.field("category", series.category);
+            json.text_or_null("colour", std::string(series.colour));
         });
     });
     json.key("labels").array(view.trace.processes, [&](const Process& process) {
@@ -235,11 +269,13 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     json.field("sequence", tasks.sequence[task]);
     json.field("flops", tasks.flops[task]);
     write_task_detail(json, process, task);
+    write_readiness(json, view, task);
+    write_volume(json, view.volumes().of(task));
     const std::span<const Access> accesses = tasks.accesses[task];
     json.objects("data", accesses.first(std::min(accesses.size(), kMaxShownAccesses)), [&](Access access) {
         const Datum& datum = process.data[access.data()];
         json.field("name", datum.key >> 20 == 0 ? fmt::format("#{}", datum.key) : fmt::format("{:#x}", datum.key));
-        json.field("mode", name_of(access.mode()));
+        json.field("mode", name_of(access.declared()));
         json.field_if(datum.bytes > 0, "bytes", datum.bytes);
     });
     const auto write_neighbour = [&](TaskId other) { write_place(json, view, other); };
@@ -255,6 +291,8 @@ void write_task(JsonWriter& json, const TraceView& trace_view, std::size_t proce
     }
     json.objects("predecessors", before, write_neighbour);
     json.objects("successors", after, write_neighbour);
+    write_crossings(json, trace_view, view.crossings_in[task], true);
+    write_crossings(json, trace_view, view.crossings_out[task], false);
 
     const Available<Explanation> why =
         graph ? explain_start(process, *graph, view.turns.value(), view.index, task, &view.message_waits.value())

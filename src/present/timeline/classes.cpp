@@ -1,5 +1,7 @@
 #include "present/timeline/classes.hpp"
 
+#include <set>
+
 #include "present/timeline/palette.hpp"
 
 namespace taskscope {
@@ -12,16 +14,37 @@ Swatch plain(std::string name, std::string_view colour) {
     return {std::move(name), std::string(colour), std::string(colour)};
 }
 
-std::vector<Swatch> cyclic(std::string_view noun) {
+std::vector<Swatch> swatches_of_iterations() {
     std::vector<Swatch> swatches;
     for (std::int64_t i = 0; i < kCycle; ++i)
         swatches.push_back(plain(fmt::format("{}, {}, …", i, i + kCycle), safe_colour(static_cast<std::size_t>(i))));
-    swatches.push_back(plain(fmt::format("no {}", noun), kNeutralColour));
+    swatches.push_back(plain("no iteration", kNeutralColour));
     return swatches;
 }
 
-Category in_cycle(std::optional<std::int64_t> value) {
-    return static_cast<Category>(kFirstClass + (value ? (*value % kCycle + kCycle) % kCycle : kCycle));
+static_assert(kSequenceColours < kMaxClasses);
+
+std::vector<std::int64_t> sequences_of(const Trace& trace) {
+    std::set<std::int64_t> sequences;
+    for (const Process& process : trace.processes) {
+        if (!process.tasks.sequence.used()) continue;
+        for (const TaskId task : process.tasks.ids()) {
+            if (const auto sequence = process.tasks.sequence[task]) sequences.insert(*sequence);
+        }
+    }
+    return {sequences.begin(), sequences.end()};
+}
+
+std::vector<Swatch> swatches_of_sequences(const std::vector<std::int64_t>& sequences) {
+    std::vector<Swatch> swatches;
+    for (std::size_t i = 0; i < std::min(sequences.size(), kSequenceColours); ++i) {
+        std::string name = fmt::format("sequence {}", sequences[i]);
+        if (i + kSequenceColours < sequences.size()) name += fmt::format(", {}", sequences[i + kSequenceColours]);
+        if (i + 2 * kSequenceColours < sequences.size()) name += ", …";
+        swatches.push_back(plain(std::move(name), sequence_colour(i)));
+    }
+    if (!swatches.empty()) swatches.push_back(plain("no sequence", kNeutralColour));
+    return swatches;
 }
 
 }  // namespace
@@ -32,7 +55,7 @@ std::string_view name_of(Mode mode) {
     return kNames[static_cast<std::size_t>(mode)];
 }
 
-Legend::Legend(const Summary& summary) {
+Legend::Legend(const Summary& summary) : sequences_(sequences_of(summary.trace)) {
     const auto swatches_of = [&](Mode mode) -> std::vector<Swatch>& {
         return swatches_[static_cast<std::size_t>(mode)];
     };
@@ -57,10 +80,10 @@ Legend::Legend(const Summary& summary) {
     }
     kernels.push_back(plain("other", kNeutralColour));
 
+    swatches_of(Mode::Sequence) = swatches_of_sequences(sequences_);
     for (std::size_t i = 0; i < summary.processes.size(); ++i) {
         const TaskTable& tasks = summary.trace.processes[i].tasks;
-        if (tasks.sequence.used()) swatches_of(Mode::Sequence) = cyclic("sequence");
-        if (tasks.iteration.used()) swatches_of(Mode::Iteration) = cyclic("iteration");
+        if (tasks.iteration.used()) swatches_of(Mode::Iteration) = swatches_of_iterations();
         if (summary.processes[i].work) {
             swatches_of(Mode::Slack) = {plain("critical", "#b2182b"), plain("under 2% of the span", "#ef8a62"),
                                         plain("under 10%", "#f5cf8e"), plain("under 30%", "#8fbfdc"),
@@ -76,9 +99,19 @@ Category Legend::category_of_name(const std::string& name) const {
     return found != by_name_.end() ? found->second : static_cast<Category>(kFirstClass + of(Mode::Kernel).size() - 1);
 }
 
+Category Legend::category_of_sequence(std::optional<std::int64_t> sequence) const {
+    if (!sequence) return static_cast<Category>(kFirstClass + std::min(sequences_.size(), kSequenceColours));
+    const auto place = std::lower_bound(sequences_.begin(), sequences_.end(), *sequence) - sequences_.begin();
+    return static_cast<Category>(kFirstClass + static_cast<std::size_t>(place) % kSequenceColours);
+}
+
+Category Legend::category_of_iteration(std::optional<std::int64_t> iteration) {
+    return static_cast<Category>(kFirstClass + (iteration ? (*iteration % kCycle + kCycle) % kCycle : kCycle));
+}
+
 TaskClasses::TaskClasses(const ProcessAnalysis& analysis, const Legend& legend)
     : tasks_(analysis.process.tasks),
-      kernel_classes_(legend.of(Mode::Kernel).size()),
+      legend_(legend),
       span_ns_(analysis.work() ? analysis.work()->span_ns : 0),
       outlier_(tasks_.size(), 0) {
     for (const Label& label : analysis.process.labels) by_label_.push_back(legend.category_of_name(label.name));
@@ -88,10 +121,12 @@ TaskClasses::TaskClasses(const ProcessAnalysis& analysis, const Legend& legend)
 }
 
 Category TaskClasses::of(TaskId task, Mode mode) const {
+    // Totals have room only for the legend's classes.
+    if (legend_.of(mode).empty()) return category_of(Cause::Executing);
     switch (mode) {
         case Mode::Kernel: return by_label_[tasks_.kernel[task]];
-        case Mode::Sequence: return in_cycle(tasks_.sequence[task]);
-        case Mode::Iteration: return in_cycle(tasks_.iteration[task]);
+        case Mode::Sequence: return legend_.category_of_sequence(tasks_.sequence[task]);
+        case Mode::Iteration: return Legend::category_of_iteration(tasks_.iteration[task]);
         case Mode::Outliers: return is_outlier(task) ? kFirstClass : kFirstClass + 1;
         case Mode::Slack: break;
     }

@@ -32,29 +32,32 @@ public:
     const std::vector<Swatch>& of(Mode mode) const { return swatches_[static_cast<std::size_t>(mode)]; }
     // Rare kernels and regions share the last class.
     Category category_of_name(const std::string& name) const;
+    // Sequences take the colours in turn, whatever their numbers.
+    Category category_of_sequence(std::optional<std::int64_t> sequence) const;
+    static Category category_of_iteration(std::optional<std::int64_t> iteration);
 
 private:
+    std::vector<std::int64_t> sequences_;  // ascending
     std::array<std::vector<Swatch>, kModes.size()> swatches_;
     std::map<std::string, Category> by_name_;
 };
 
 class TaskClasses {
 public:
+    // The legend must outlive it.
     TaskClasses(const ProcessAnalysis& analysis, const Legend& legend);
 
     Category of(TaskId task, Mode mode) const;
     Category of_label(LabelId label) const { return by_label_[label]; }
-    std::size_t class_count(Mode mode) const { return mode == Mode::Kernel ? kernel_classes_ : kOtherModeClasses; }
+    std::size_t class_count(Mode mode) const { return legend_.of(mode).size(); }
     std::optional<Ns> slack_ns(TaskId task) const {
         return slack_ns_.empty() ? std::nullopt : std::optional(slack_ns_[task]);
     }
     bool is_outlier(TaskId task) const { return outlier_[task] != 0; }
 
 private:
-    static constexpr std::size_t kOtherModeClasses = 9;
-
     const TaskTable& tasks_;
-    std::size_t kernel_classes_;
+    const Legend& legend_;
     Ns span_ns_;
     Column<LabelId, Category> by_label_;
     Column<TaskId, Ns> slack_ns_;

@@ -16,6 +16,11 @@ constexpr std::array<std::string_view, 14> kSafeColours{"#0072b2", "#e69f00", "#
                                                         "#d55e00", "#f0e442", "#5d4fb0", "#44aa99", "#999933",
                                                         "#aa4499", "#882255", "#117733", "#ddcc77"};
 
+// After the first 8 safe ones, each is the farthest in CIELAB from those before it, and unlike the causes' colours.
+constexpr std::array<std::string_view, kSequenceColours> kDistinctColours{
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#5d4fb0", "#605010", "#e0d0a0",
+    "#e01050", "#80f070", "#c020a0", "#709010", "#10f0f0", "#903020", "#e09060", "#d080f0", "#10f0b0", "#902050"};
+
 bool look_alike(std::string_view a, std::string_view b) {
     int distance = 0;
     for (const std::size_t at : {1U, 3U, 5U}) {
@@ -28,6 +33,8 @@ bool look_alike(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view safe_colour(std::size_t index) { return kSafeColours[index % kSafeColours.size()]; }
+
+std::string_view sequence_colour(std::size_t index) { return kDistinctColours[index % kSequenceColours]; }
 
 std::string_view plasma_colour(std::string_view name) {
     const PlasmaKernel* kernel = find_plasma_kernel(name);

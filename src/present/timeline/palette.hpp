@@ -13,6 +13,10 @@ inline constexpr std::string_view kNeutralColour = "#9aa3ad";
 // Okabe and Ito's colours, then Paul Tol's; it repeats after that.
 std::string_view safe_colour(std::size_t index);
 
+// As many as PLASMA's own traces have; it repeats after that.
+inline constexpr std::size_t kSequenceColours = 20;
+std::string_view sequence_colour(std::size_t index);
+
 // PLASMA's colour for a name such as "dgemm", "CORE_zpotrf" or "gemm (a.c:3)"; empty if it has none.
 std::string_view plasma_colour(std::string_view name);
 

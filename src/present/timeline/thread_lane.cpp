@@ -234,7 +234,8 @@ Span span_of_strand(const LaneContext& context, StrandId strand) {
     const Process& process = context.analysis.process;
     const TaskId task = process.strands.task[strand];
     Span span{process.strands.interval(strand), 1, context.index.number_of(task)};
-    if (process.tasks.kind[task] == TaskKind::Member) span.ref = -1 - std::int64_t{process.tasks.kernel[task].value};
+    if (process.tasks.kind[task] == TaskKind::Member || process.tasks.kind[task] == TaskKind::Callback)
+        span.ref = -1 - std::int64_t{process.tasks.kernel[task].value};
     for (const Mode mode : kModes)
         span.categories[static_cast<std::size_t>(mode)] = category_of_strand(context, strand, mode);
     return span;

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "engine/analysis/pending_tasks.hpp"
+#include "present/timeline/palette.hpp"
 
 namespace taskscope {
 namespace {
@@ -24,7 +26,8 @@ Track busy_workers(const Process& process, const TaskClasses& classes, const Leg
     std::vector<Intervals> by_class(legend.of(Mode::Kernel).size());
     for (const StrandId strand : process.strands.ids()) {
         const TaskId task = process.strands.task[strand];
-        if (process.tasks.kind[task] != TaskKind::Explicit && process.tasks.kind[task] != TaskKind::Member) continue;
+        const TaskKind kind = process.tasks.kind[task];
+        if (kind != TaskKind::Explicit && kind != TaskKind::Member && kind != TaskKind::Callback) continue;
         by_class[classes.of(task, Mode::Kernel) - kFirstClass].add(process.strands.begin_ns[strand],
                                                                    process.strands.end_ns[strand], offset_ns);
     }
@@ -64,6 +67,35 @@ Track ready_tasks(const ProcessAnalysis& analysis, Ns offset_ns) {
                   offset_ns);
     }
     track.series.push_back({"ready and not started", {}, std::move(ready).level()});
+    return track;
+}
+
+// Where there are more workers than colours, neighbours share a series.
+Track queued_tasks(const Process& process, Ns offset_ns) {
+    Track track{"workers' queues", true};
+    if (!process.tasks.queue.used()) return track;
+    std::map<std::int64_t, std::string_view> workers;
+    for (const Thread& thread : process.threads) {
+        if (thread.worker) workers.try_emplace(thread.worker->id, thread.worker->name);
+    }
+    const std::size_t per_series = (workers.size() + kSequenceColours - 1) / kSequenceColours;
+    std::map<std::int64_t, std::size_t> series_of;
+    for (const auto& [id, name] : workers) {
+        const std::size_t place = series_of.size();
+        series_of[id] = place / per_series;
+        if (place % per_series == 0) {
+            track.series.push_back({.name = std::string(name), .colour = sequence_colour(place / per_series)});
+        } else if ((place + 1) % per_series == 0 || place + 1 == workers.size()) {
+            track.series.back().name += fmt::format(" to {}", name);
+        }
+    }
+    std::vector<Intervals> queues(track.series.size());
+    for (const TaskId task : process.tasks.ids()) {
+        const auto series = series_of.find(process.tasks.queue[task].value_or(-1));
+        const Interval queued = time_in_queue(process, task);
+        if (series != series_of.end()) queues[series->second].add(queued.begin_ns, queued.end_ns, offset_ns);
+    }
+    for (std::size_t i = 0; i < queues.size(); ++i) track.series[i].level = std::move(queues[i]).level();
     return track;
 }
 
@@ -124,10 +156,11 @@ Level Level::of_intervals(BigVector<Ns> begins_ns, BigVector<Ns> ends_ns) {
 std::vector<Track> tracks_of(const ProcessAnalysis& analysis, const TaskClasses& classes, const Legend& legend,
                              Ns offset_ns) {
     const Process& process = analysis.process;
-    std::vector<Track> tracks(3);
+    std::vector<Track> tracks(4);
     in_parallel([&] { tracks[0] = busy_workers(process, classes, legend, offset_ns); },
                 [&] { tracks[1] = submitted_tasks(process, offset_ns); },
-                [&] { tracks[2] = ready_tasks(analysis, offset_ns); });
+                [&] { tracks[2] = ready_tasks(analysis, offset_ns); },
+                [&] { tracks[3] = queued_tasks(process, offset_ns); });
     std::map<LabelId, Level> counters;
     for (const auto& [time_ns, name, value] : process.counters) {
         if (std::isfinite(value) && (counters.size() < kMaxCounterTracks || counters.contains(name)))

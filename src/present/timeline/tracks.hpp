@@ -1,4 +1,4 @@
-// Quantities on the time axis: submitted and ready tasks, busy workers by kernel, and the program's counters.
+// Quantities on the time axis: submitted, ready and queued tasks, busy workers by kernel, and the program's counters.
 #pragma once
 
 #include "present/timeline/classes.hpp"
@@ -33,6 +33,7 @@ struct Track {
         std::string name;
         std::optional<Category> category;
         Level level;
+        std::string_view colour;  // if it has one, and no category
     };
 
     std::string name;

@@ -40,6 +40,26 @@ std::vector<Arrow> arrows_of(const TraceView& view) {
     return arrows;
 }
 
+void add_crossings(TraceView& view) {
+    const Available<RunGraph>& graph = view.open.graph();
+    std::vector<std::vector<Crossing>> incoming(view.processes.size());
+    std::vector<std::vector<Crossing>> outgoing(view.processes.size());
+    for (const Crossing& edge :
+         crossings_of(view.trace, graph ? std::span(graph->message_edges) : std::span<const MessageEdge>())) {
+        incoming[edge.receiver].push_back(edge);
+        outgoing[edge.sender].push_back(edge);
+    }
+    for (std::size_t i = 0; i < view.processes.size(); ++i) {
+        const auto by_task = [&](const std::vector<Crossing>& edges, TaskId Crossing::*end) {
+            return Grouped<TaskId, Crossing>(edges.empty() ? 0 : view.trace.processes[i].tasks.size(), [&](auto emit) {
+                for (const Crossing& edge : edges) emit(edge.*end, edge);
+            });
+        };
+        view.processes[i]->crossings_in = by_task(incoming[i], &Crossing::consumer);
+        view.processes[i]->crossings_out = by_task(outgoing[i], &Crossing::producer);
+    }
+}
+
 }  // namespace
 
 ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns offset)
@@ -75,6 +95,7 @@ TraceView::TraceView(Trace loaded, std::string selection)
         }
     };
     in_parallel(build_lanes, [&] { tracks = tracks_of(main->analysis, main->classes, legend, main->offset_ns); });
+    add_crossings(*this);
     path = stops_on_path(summary);
     arrows = MessageArrows(arrows_of(*this));
 }

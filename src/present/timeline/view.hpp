@@ -2,7 +2,9 @@
 // All its methods may be called from several threads.
 #pragma once
 
+#include "base/lazy.hpp"
 #include "engine/query/why.hpp"
+#include "present/timeline/crossings.hpp"
 #include "present/timeline/lane.hpp"
 #include "present/timeline/message_arrows.hpp"
 #include "present/timeline/tracks.hpp"
@@ -18,6 +20,9 @@ struct ProcessView {
     TaskClasses classes;
     LaneContext context{analysis, index, classes};
     Grouped<TaskId, TaskId> successors;
+    Grouped<TaskId, Crossing> crossings_in;
+    Grouped<TaskId, Crossing> crossings_out;
+    Lazy<DataVolumes> volumes{[this] { return DataVolumes(analysis.process); }};
     std::optional<Exclusions> turns;            // set if the graph is available
     std::optional<MessageWaits> message_waits;  // likewise
     Column<ThreadId, std::uint32_t> lane_of_thread;

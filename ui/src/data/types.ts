@@ -63,6 +63,7 @@ export interface Summary {
   processes: Process[];
   main_process: number;
   tasks: number;
+  cancelled_tasks: number;
   edges: number | null;
   messages: number | null;
   communication: Communication | null;
@@ -128,7 +129,7 @@ export interface Overview {
   causes: { name: string; meaning: string; colour: string }[];
   modes: { name: string; classes: { name: string; colour: string; safe_colour: string }[] }[];
   lanes: Lane[];
-  tracks: { name: string; stacked: boolean; series: { name: string; category: number | null }[] }[];
+  tracks: { name: string; stacked: boolean; series: { name: string; category: number | null; colour: string | null }[] }[];
   labels: string[][];
   main_offset: number;
   path_length: number;
@@ -139,12 +140,23 @@ export interface Overview {
   evidence: Evidence[];
 }
 
+export interface RemotePlace extends Place {
+  process: number;
+  bytes: number | null;
+}
+
 export interface Task extends Place {
   process: number;
   kernel: string;
   source: string | null;
   site: string | null;
   submit: number;
+  ready: number | null;
+  queue: string | null;
+  queued_ns: number | null;
+  bytes_read: number | null;
+  bytes_written: number | null;
+  bytes_moved: number | null;
   own_ns: number;
   slack_ns: number | null;
   outlier: boolean;
@@ -160,6 +172,8 @@ export interface Task extends Place {
   data: { name: string; mode: string; bytes: number | null }[];
   predecessors: Place[];
   successors: Place[];
+  remote_predecessors: RemotePlace[];
+  remote_successors: RemotePlace[];
   verdict: string;
   waits: { kind: string; duration_ns: number; text: string; task: number }[];
 }

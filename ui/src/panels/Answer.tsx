@@ -1,7 +1,7 @@
 // The answer, as text: wall time against its bounds, where the workers' time went, and what to change.
 import type { JSX } from "preact";
 import { executing } from "../colours";
-import { countOf, duration, percent } from "../format";
+import { count, countOf, duration, percent } from "../format";
 import type { Session } from "../session";
 
 function Bar({
@@ -53,6 +53,7 @@ export function Answer({ session }: { session: Session }): JSX.Element {
         {[
           job && countOf(job.ranks.length, "rank"),
           withTasks && countOf(summary.tasks, "task"),
+          summary.cancelled_tasks > 0 && `${count(summary.cancelled_tasks)} more cancelled`,
           withTasks &&
             summary.edges !== null &&
             (summary.edges > 0 ? countOf(summary.edges, "edge") : "no declared dependencies"),

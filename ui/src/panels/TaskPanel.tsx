@@ -1,21 +1,38 @@
 import type { JSX } from "preact";
-import type { Place, Task } from "../data/types";
-import { amount, count, duration, moment, shortName } from "../format";
+import type { Place, RemotePlace, Task } from "../data/types";
+import { amount, bytes, count, duration, moment, shortName } from "../format";
 import type { Session } from "../session";
 
 export function TaskPanel({ session, task }: { session: Session; task: Task }): JSX.Element {
   const open = (number: number): void => session.openTask(number, { process: task.process });
-  const links = (places: Place[]): JSX.Element[] | string =>
-    places.length === 0
+  const remoteLink = (place: RemotePlace): JSX.Element => {
+    const { rank } = session.run.overview.summary.processes[place.process];
+    return (
+      <button class="link" title={place.name} onClick={() => session.openTask(place.task, { process: place.process })}>
+        {shortName(place.name)} on {rank === null ? `process ${place.process}` : `rank ${rank}`}
+        {place.bytes !== null && ` (${bytes(place.bytes)})`}
+      </button>
+    );
+  };
+  const links = (places: Place[], remote: RemotePlace[]): JSX.Element[] | string =>
+    places.length + remote.length === 0
       ? "no task"
-      : places.map((place) => (
-          <button class="link" title={place.name} onClick={() => open(place.task)}>
-            {shortName(place.name)}
-          </button>
-        ));
+      : [
+          ...places.map((place) => (
+            <button class="link" title={place.name} onClick={() => open(place.task)}>
+              {shortName(place.name)}
+            </button>
+          )),
+          ...remote.map(remoteLink),
+        ];
+  const volume = Object.entries({ read: task.bytes_read, written: task.bytes_written, moved: task.bytes_moved })
+    .flatMap(([what, size]) => (size === null ? [] : [`${bytes(size)} ${what}`]))
+    .join(", ");
   const at = (time: number): string => moment(time, (task.end - task.begin) / 100 || 1);
   const facts: [string, string | number | null][] = [
     ["submitted", task.submit === null ? null : `${at(task.submit)}${task.site ? ` from ${task.site}` : ""}`],
+    ["ready", task.ready === null ? null : at(task.ready)],
+    ["queued", task.queue === null ? null : `${duration(task.queued_ns)} in the queue of ${task.queue}`],
     [
       "ran",
       task.lane === null
@@ -36,10 +53,11 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
     ["flops", task.flops === null ? null : `${count(task.flops)} (${amount(task.flops / task.own_ns)} GFlop/s)`],
     ["bytes", task.bytes === null ? null : `${count(task.bytes)} (${amount(task.bytes / task.own_ns)} GB/s)`],
     ...Object.entries(task.events).map(([event, n]): [string, string] => [event, n === null ? "unavailable" : count(n)]),
+    ["volume", volume || null],
     [
       "data",
       task.data
-        .map(({ name, mode, bytes }) => `${mode} ${name}${bytes === null ? "" : ` (${count(bytes)} B)`}`)
+        .map(({ name, mode, bytes: size }) => `${mode} ${name}${size === null ? "" : ` (${count(size)} B)`}`)
         .join(", ") || null,
     ],
   ];
@@ -80,9 +98,9 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
             </>
           ))}
           <dt>needs</dt>
-          <dd data-field="predecessors">{links(task.predecessors)}</dd>
+          <dd data-field="predecessors">{links(task.predecessors, task.remote_predecessors)}</dd>
           <dt>needed by</dt>
-          <dd data-field="successors">{links(task.successors)}</dd>
+          <dd data-field="successors">{links(task.successors, task.remote_successors)}</dd>
         </dl>
       </div>
     </div>

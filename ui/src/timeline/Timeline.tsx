@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { darkTheme, lightTheme, Palette } from "../colours";
 import { categoryOf, timeByCategory } from "../data/picture";
-import { bytes, count, duration, percent, shortName } from "../format";
+import { amount, bytes, count, duration, percent, shortName } from "../format";
 import type { Session } from "../session";
 import { drawTimeline } from "./draw";
 import { arrowAt } from "./draw-messages";
 import { categoriesIn } from "./figure";
-import { gutter, Layout } from "./layout";
+import { axisHeight, gutter, Layout, trackHeight } from "./layout";
 import { canvasPainter } from "./painter";
 import type { Scene } from "./scene";
 import { usePicture } from "./use-picture";
@@ -28,8 +28,24 @@ function laneAt({ layout, scroll }: Scene, y: number): number | null {
   return y >= layout.lanesTop && layout.rows[lane]?.y <= offset ? lane : null;
 }
 
+/** The largest series of a track under the pointer. */
+function describeTrack({ layout, overview, picture, view }: Scene, x: number, y: number): string[] {
+  const index = Math.floor((y - axisHeight) / trackHeight);
+  const series = index < layout.trackCount ? picture?.tracks[index] : undefined;
+  if (!picture || !series || x < gutter) return [];
+  const { begin, end } = picture.range;
+  const pixel = Math.floor(((layout.time(view, x) - begin) / (end - begin)) * series[0].length);
+  const track = overview.tracks[index];
+  const values = track.series
+    .map(({ name }, i) => ({ name, value: series[i][pixel] }))
+    .filter(({ value }) => value !== undefined && (value !== 0 || !track.stacked))
+    .sort((a, b) => b.value - a.value);
+  return [track.name, ...values.slice(0, 8).map(({ name, value }) => `${name}: ${amount(value)}`)];
+}
+
 function describe(scene: Scene, x: number, y: number): string[] {
   const { layout, overview, palette, picture, view } = scene;
+  if (y < layout.lanesTop) return describeTrack(scene, x, y);
   const arrow = arrowAt(scene, x, y);
   if (arrow) {
     const [from, to] = [arrow.fromLane, arrow.toLane].map((lane) => {
@@ -85,7 +101,7 @@ export function Timeline({
   const [scroll, setScroll] = useState(0);
   const [tip, setTip] = useState<{ x: number; y: number; lines: string[] } | null>(null);
 
-  const trackCount = Math.min(overview.tracks.length, paired ? 1 : Math.max(3, Math.floor(height / 80)));
+  const trackCount = Math.min(overview.tracks.length, paired ? 1 : Math.max(4, Math.floor(height / 80)));
   const layout = useMemo(() => new Layout(overview, width, height, trackCount), [overview, width, height, trackCount]);
   const [first, last] = layout.visibleLanes(scroll);
   const firstLane = Math.max(0, Math.floor(first / laneBlock - 0.5) * laneBlock);

@@ -35,9 +35,9 @@ function drawTrack(painter: Painter, scene: Scene, index: number): void {
     [low, high] = [Math.min(low, sum), Math.max(high, sum)];
   });
   painter.text(`${amount(low)} to ${amount(high)}`, gutter - 8, box.y + 23, theme.faint, "end");
-  const bands = track.series.map(({ category }, i) => ({
-    colour: category === null ? theme.accent : palette.colour(category),
-    alpha: category === null ? 0.55 : 1,
+  const bands = track.series.map(({ category, colour }, i) => ({
+    colour: colour ?? (category === null ? theme.accent : palette.colour(category)),
+    alpha: category === null && colour === null ? 0.55 : 1,
     values: low < 0 ? series[i].map((value) => value - low) : series[i],
   }));
   painter.clipped(gutter, box.y, layout.plotWidth, box.height, () =>

@@ -28,6 +28,11 @@ std::string thread_name(const Thread& thread) {
     return thread.main ? "main thread" : fmt::format("thread {}", thread.system_id);
 }
 
+bool runs_plasma(const Process& process) {
+    return std::any_of(process.runtimes.begin(), process.runtimes.end(),
+                       [](const Runtime& runtime) { return runtime.name == "QUARK" || runtime.name == "PLASMA"; });
+}
+
 }  // namespace
 
 std::string_view name_of(SliceKind kind) {
@@ -46,8 +51,9 @@ Generator<TaskId> ProcessContents::tasks() const {
     }
 }
 
-Contents::Contents(const Trace& trace, std::span<const MessageEdge> edges_of_messages)
-    : message_edges(edges_of_messages) {
+Contents::Contents(const Trace& trace, std::span<const MessageEdge> message_edges, const OpenTrace* open,
+                   bool plasma_waits)
+    : crossings(crossings_of(trace, message_edges)) {
     constexpr std::pair<Cause, const char*> kActivities[] = {{Cause::Serial, "program"},
                                                              {Cause::Runtime, "runtime"},
                                                              {Cause::Transfer, "fetching"},
@@ -63,7 +69,9 @@ Contents::Contents(const Trace& trace, std::span<const MessageEdge> edges_of_mes
         const std::size_t index = processes.size();
         const std::string name =
             process.rank ? fmt::format("rank {}", *process.rank) : fmt::format("process {}", index);
-        processes.push_back({process, index, name, offsets_ns[index], last_task_id});
+        const bool has_graph = open != nullptr && open->processes[index].graph();
+        processes.push_back({process, index, name, offsets_ns[index], last_task_id,
+                             has_graph ? &*open->processes[index].graph() : nullptr});
         last_task_id += processes.back().numbers.last_number();
         end_ns = std::max(end_ns, offsets_ns[index] + process.duration_ns);
         add_names(process);
@@ -73,6 +81,10 @@ Contents::Contents(const Trace& trace, std::span<const MessageEdge> edges_of_mes
             processes.back().message_track = add_track(Track::Kind::Messages, index, "messages").index;
     }
     add_message_ends();
+    for (Track& track : tracks) {
+        track.shows_waits = plasma_waits && track.worker != nullptr && runs_plasma(processes[track.process].process);
+        if (track.shows_waits) wait_ = intern({"wait", SliceKind::Activity, "#000000"});
+    }
     if (last_task_id >= TaskId::kNone) throw InputError("an export holds at most {} tasks", TaskId::kNone - 1);
 }
 
@@ -100,6 +112,8 @@ void Contents::add_names(const Process& process) {
             need(label, &LabelNames::kernel, SliceKind::Task);
         } else if (tasks.kind[task] == TaskKind::Member) {
             need(label, &LabelNames::parallel_region, SliceKind::Activity);
+        } else if (tasks.kind[task] == TaskKind::Callback) {
+            need(label, &LabelNames::callback, SliceKind::Activity, kCallbackSuffix);
         } else if (tasks.kind[task] != TaskKind::Explicit) {
             continue;
         } else if (tasks.has(task, task_flag::kFinished)) {

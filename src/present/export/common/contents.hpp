@@ -5,14 +5,19 @@
 #include <map>
 
 #include "engine/analysis/cause.hpp"
-#include "engine/graph/run_graph.hpp"
+#include "engine/analysis/pending_tasks.hpp"
+#include "engine/query/open_trace.hpp"
 #include "engine/query/task_index.hpp"
 #include "present/export/common/generator.hpp"
+#include "present/timeline/crossings.hpp"
 
 namespace taskscope::exporting {
 
 // Only Task slices add up to the summary's kernels, and only Region slices to its regions.
 enum class SliceKind : std::uint8_t { Task, Activity, Region, Transfer };
+
+// After the name of its function, in an activity.
+inline constexpr const char* kCallbackSuffix = " (callback)";
 
 std::string_view name_of(SliceKind kind);
 
@@ -50,6 +55,7 @@ struct Track {
     std::string name;
     ThreadId thread;                      // of a Thread or Regions track; the second follows the first
     const Worker* worker = nullptr;       // of a Thread track
+    bool shows_waits = false;             // between the slices of a worker
     BigVector<std::uint32_t> transfers;   // rows of the process's table, which do not overlap
     BigVector<DeliveryEnd> message_ends;  // in order of time
 };
@@ -60,6 +66,7 @@ struct ProcessContents {
     std::string name;
     Ns offset_ns;
     std::uint64_t tasks_before;
+    const StrandGraph* graph;  // may be null
     TaskIndex numbers{process};
     Column<ThreadId, std::size_t> track_of_thread;
     std::optional<std::size_t> message_track;
@@ -72,6 +79,7 @@ struct ProcessContents {
     std::optional<Ns> submit_ns(TaskId task) const {
         return process.unobserved.submissions.empty() ? on_axis(process.tasks.submit_ns[task]) : std::nullopt;
     }
+    std::optional<Ns> ready_ns(TaskId task) const { return on_axis(ready_ns_of(process, graph, task)); }
     std::string memory_name(std::uint32_t node) const;
     // Those that the summary counts, in order of submission.
     Generator<TaskId> tasks() const;
@@ -89,14 +97,14 @@ struct Delivery {
 
 class Contents {
 public:
-    // Both must outlive it.
-    Contents(const Trace& trace, std::span<const MessageEdge> edges_of_messages);
+    // `trace` and `open`, which may be null, must outlive it.
+    Contents(const Trace& trace, std::span<const MessageEdge> message_edges, const OpenTrace* open, bool plasma_waits);
 
     std::deque<ProcessContents> processes;
     std::vector<Track> tracks;  // by process
     Column<NameId, SliceName> names;
     BigVector<Delivery> messages;  // by sending
-    std::span<const MessageEdge> message_edges;
+    std::vector<Crossing> crossings;
     std::uint64_t last_task_id = 0;
     Ns end_ns = 0;
 
@@ -111,6 +119,7 @@ private:
         NameId kernel;
         NameId region;
         NameId parallel_region;
+        NameId callback;
         NameId unfinished;
         NameId cut;
     };
@@ -124,6 +133,7 @@ private:
     NameId name_of_strand(const ProcessContents& process, TaskId task) const;
     Generator<Slice> strand_slices(const Track& track) const;
     Generator<Slice> thread_slices(const Track& track) const;
+    Generator<Slice> with_waits(const Track& track) const;
     Generator<Slice> region_slices(const Track& track) const;
     Generator<Slice> transfer_slices(const Track& track) const;
 
@@ -132,6 +142,7 @@ private:
     std::vector<bool> ran_tasks_;
     PerCause<NameId> activities_;
     NameId transfer_;
+    NameId wait_;
 };
 
 }  // namespace taskscope::exporting

@@ -16,7 +16,7 @@ Counters::Counters(const Contents& contents, const OpenTrace* open) : contents_(
         if (open != nullptr) add_queues(process, open->processes[process.index]);
         for (const CounterSample& sample : process.process.counters) {
             if (own.own.try_emplace(sample.name, counters_.size()).second)
-                counters_.push_back({process.process.labels[sample.name].name, process.index});
+                counters_.push_back({Kind::Own, process.process.labels[sample.name].name, process.index});
         }
     }
 }
@@ -36,18 +36,18 @@ void Counters::add_queues(const ProcessContents& contents, const ProcessAnalysis
     const Process& process = contents.process;
     const TaskTable& tasks = process.tasks;
     if (contents.numbers.size() == 0 || !process.unobserved.submissions.empty()) return;
-    Queue& submitted = add_queue({"submitted tasks", contents.index});
+    Queue& submitted = add_queue({Kind::Submitted, "submitted tasks", contents.index});
     for (const TaskId task : tasks.ids()) {
         if (tasks.kind[task] != TaskKind::Explicit) continue;
         submitted.add(tasks.submit_ns[task],
                       tasks.has(task, task_flag::kFinished) ? process.end_ns(task) : process.duration_ns);
     }
     if (const Available<StrandGraph>& graph = analysis.graph()) {
-        Queue& global = add_queue({"globally ready tasks", contents.index});
+        Queue& global = add_queue({Kind::Ready, "globally ready tasks", contents.index});
         for (const ThreadId thread : process.threads.ids()) {
             if (!process.threads[thread].worker) continue;
-            Queue& local =
-                add_queue({"locally ready tasks", contents.index, &contents_.tracks[contents.track_of_thread[thread]]});
+            Queue& local = add_queue({Kind::OfWorker, "locally ready tasks", contents.index,
+                                      &contents_.tracks[contents.track_of_thread[thread]]});
             for (const StrandId strand : process.threads[thread].strands) {
                 const TaskId task = process.strands.task[strand];
                 if (tasks.first_strand[task] != strand || tasks.kind[task] != TaskKind::Explicit) continue;
@@ -57,9 +57,25 @@ void Counters::add_queues(const ProcessContents& contents, const ProcessAnalysis
             }
         }
     }
+    if (tasks.queue.used()) add_workers_queues(contents);
     for (Queue& queue : processes_.back().queues) {
         for (BigVector<Ns>* times_ns : {&queue.joins_ns, &queue.leaves_ns})
             boost::sort::spreadsort::integer_sort(times_ns->begin(), times_ns->end());
+    }
+}
+
+void Counters::add_workers_queues(const ProcessContents& contents) {
+    const Process& process = contents.process;
+    std::map<std::int64_t, Queue*> by_worker;
+    for (const ThreadId thread : process.threads.ids()) {
+        const Track& track = contents_.tracks[contents.track_of_thread[thread]];
+        if (track.worker != nullptr && !by_worker.contains(track.worker->id))
+            by_worker[track.worker->id] = &add_queue({Kind::OfWorker, "locally queued tasks", contents.index, &track});
+    }
+    for (const TaskId task : process.tasks.ids()) {
+        const auto queue = by_worker.find(process.tasks.queue[task].value_or(-1));
+        const Interval queued = time_in_queue(process, task);
+        if (queue != by_worker.end()) queue->second->add(queued.begin_ns, queued.end_ns);
     }
 }
 

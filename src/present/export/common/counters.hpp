@@ -8,7 +8,10 @@ namespace taskscope::exporting {
 
 class Counters {
 public:
+    enum class Kind : std::uint8_t { Own, Submitted, Ready, OfWorker };
+
     struct Counter {
+        Kind kind = Kind::Own;
         std::string name;
         std::size_t process = 0;
         const Track* worker = nullptr;  // set for a counter of one worker
@@ -39,6 +42,7 @@ private:
 
     Queue& add_queue(Counter counter);
     void add_queues(const ProcessContents& process, const ProcessAnalysis& analysis);
+    void add_workers_queues(const ProcessContents& contents);
     Events own_samples(const ProcessContents& process) const;
     static Events lengths(const Queue& queue, const ProcessContents& process);
 

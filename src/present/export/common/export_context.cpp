@@ -16,7 +16,8 @@ ExportContext::ExportContext(const OpenTrace& opened, const Summary& of, const E
     : open(opened),
       summary(of),
       options(with),
-      contents(of.trace, opened.graph() ? std::span(opened.graph()->message_edges) : std::span<const MessageEdge>()) {
+      contents(of.trace, opened.graph() ? std::span(opened.graph()->message_edges) : std::span<const MessageEdge>(),
+               &opened, with.plasma_waits) {
     if (options.edges &&
         summary.edges.value_or(0) > std::max(kMaxDenseEdges, kMaxEdgesPerTask * summary.profile.tasks)) {
         throw InputError(
@@ -24,7 +25,6 @@ ExportContext::ExportContext(const OpenTrace& opened, const Summary& of, const E
             summary.trace.path, format_count(summary.edges.value_or(0)), format_count(kMaxDenseEdges),
             kMaxEdgesPerTask);
     }
-    const Legend legend(summary);
     for (const SliceName& name : contents.names) {
         const Swatch& swatch = legend.of(Mode::Kernel)[legend.category_of_name(name.text) - kFirstClass];
         std::string_view colour =

@@ -13,6 +13,7 @@ struct ExportOptions {
     Mode colour_by = Mode::Kernel;
     bool safe_colours = false;
     bool edges = true;
+    bool plasma_waits = false;  // an idle worker of PLASMA or QUARK is in the activity `wait`
 };
 
 class ExportContext {
@@ -24,6 +25,7 @@ public:
     const Summary& summary;
     const ExportOptions options;
     const Contents contents;
+    const Legend legend{summary};
 
     // The signature, and whether the absence of edges means anything.
     std::string signature() const;

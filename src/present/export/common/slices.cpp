@@ -19,6 +19,7 @@ NameId Contents::name_of_strand(const ProcessContents& process, TaskId task) con
             if (tasks.counted(task)) return of_label.kernel;
             return tasks.has(task, task_flag::kFinished) ? of_label.cut : of_label.unfinished;
         case TaskKind::Member: return of_label.parallel_region;
+        case TaskKind::Callback: return of_label.callback;
         case TaskKind::Helper: return activities_[Cause::Runtime];
         case TaskKind::Thread: return ran_tasks_[process.index] ? activities_[Cause::Serial] : NameId();
         default: return activities_[Cause::Unknown];
@@ -72,6 +73,19 @@ Generator<Slice> Contents::thread_slices(const Track& track) const {
     for (; strand != nullptr; strand = strands.next()) co_yield *strand;
 }
 
+Generator<Slice> Contents::with_waits(const Track& track) const {
+    const Interval life = shifted(track.worker->lifetime, processes[track.process].offset_ns);
+    Slice wait{life, wait_};
+    for (const Slice& slice : thread_slices(track)) {
+        wait.interval.end_ns = std::min(slice.interval.begin_ns, life.end_ns);
+        if (wait.interval.duration_ns() > 0) co_yield wait;
+        wait.interval.begin_ns = std::max(life.begin_ns, slice.interval.end_ns);
+        co_yield slice;
+    }
+    wait.interval.end_ns = life.end_ns;
+    if (wait.interval.duration_ns() > 0) co_yield wait;
+}
+
 Generator<Slice> Contents::region_slices(const Track& track) const {
     const ProcessContents& process = processes[track.process];
     Slice slice{.kind = SliceKind::Region};
@@ -94,7 +108,7 @@ Generator<Slice> Contents::transfer_slices(const Track& track) const {
 }
 
 Generator<Slice> Contents::slices_of(const Track& track) const {
-    if (track.kind == Track::Kind::Thread) return thread_slices(track);
+    if (track.kind == Track::Kind::Thread) return track.shows_waits ? with_waits(track) : thread_slices(track);
     return track.kind == Track::Kind::Regions ? region_slices(track) : transfer_slices(track);
 }
 

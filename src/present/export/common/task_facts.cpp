@@ -6,12 +6,16 @@
 namespace taskscope::exporting {
 namespace {
 
-// Marks what can be reached from a counted task through bodiless tasks alone.
+bool is_cancelled(const TaskTable& tasks, TaskId task) {
+    return tasks.kind[task] == TaskKind::Cancelled && !tasks.has(task, task_flag::kOutsideWindow);
+}
+
+// Marks what can be reached from a counted or cancelled task through bodiless tasks alone.
 template <typename Neighbours>
 void flood(const TaskTable& tasks, std::uint8_t mark, Column<TaskId, std::uint8_t>& marks, Neighbours neighbours) {
     std::vector<TaskId> frontier;
     for (const TaskId origin : tasks.ids()) {
-        if (tasks.counted(origin)) frontier.push_back(origin);
+        if (tasks.counted(origin) || is_cancelled(tasks, origin)) frontier.push_back(origin);
         while (!frontier.empty()) {
             const TaskId task = frontier.back();
             frontier.pop_back();
@@ -27,23 +31,23 @@ void flood(const TaskTable& tasks, std::uint8_t mark, Column<TaskId, std::uint8_
 
 }  // namespace
 
-TaskFacts::TaskFacts(const Contents& contents, bool with_edges) : with_edges_(with_edges) {
-    std::map<std::uint32_t, const ProcessContents*> by_number;
-    for (const ProcessContents& process : contents.processes) by_number[process.process.number] = &process;
-    std::vector<std::vector<std::pair<TaskId, Predecessor>>> edges(contents.processes.size());
-    for (const auto& [sender, producer, receiver, consumer] : contents.message_edges)
-        edges[receiver].push_back({consumer, {&contents.processes[sender], producer}});
+TaskFacts::TaskFacts(const Contents& contents, bool with_edges)
+    : with_edges_(with_edges), volumes_(contents.processes.size()) {
+    auto first = contents.crossings.begin();
     for (const ProcessContents& process : contents.processes) {
-        auto& own = edges[process.index];
-        for (const RemoteEdge& edge : process.process.remote_edges) {
-            const auto other = by_number.find(edge.process);
-            if (other != by_number.end() && other->second->process.tasks.counted(edge.predecessor))
-                own.push_back({edge.successor, {other->second, edge.predecessor}});
-        }
+        const auto last = std::find_if(first, contents.crossings.end(),
+                                       [&](const Crossing& edge) { return edge.receiver != process.index; });
+        const std::span own(std::exchange(first, last), last);
         remote_predecessors_.emplace_back(own.empty() ? 0 : process.process.tasks.size(), [&](auto emit) {
-            for (const auto& [task, predecessor] : own) emit(task, predecessor);
+            for (const Crossing& edge : own)
+                emit(edge.consumer, Predecessor{&contents.processes[edge.sender], edge.producer, false, edge.bytes});
         });
     }
+}
+
+DataVolume TaskFacts::volume(const ProcessContents& process, TaskId task) {
+    std::optional<DataVolumes>& volumes = volumes_[process.index];
+    return (volumes ? *volumes : volumes.emplace(process.process)).of(task);
 }
 
 std::span<const NamedValue> TaskFacts::attributes(const ProcessContents& process, TaskId task) {
@@ -53,8 +57,12 @@ std::span<const NamedValue> TaskFacts::attributes(const ProcessContents& process
         if (value) attributes_.push_back({name, *value});
     };
     add("submit_ns", process.submit_ns(task));
-    add("ready_ns", process.on_axis(tasks.ready_ns[task]));
+    add("ready_ns", process.ready_ns(task));
     for (const auto& [name, column] : kAttributes) add(name, (tasks.*column)[task]);
+    const DataVolume bytes = volume(process, task);
+    add("bytes_read", bytes.read_bytes);
+    add("bytes_written", bytes.written_bytes);
+    add("bytes_moved", bytes.moved_bytes);
     return attributes_;
 }
 
@@ -124,15 +132,16 @@ const Column<TaskId, std::uint8_t>& TaskFacts::relay_marks(const ProcessContents
     relay_marks_.assign(tasks.size(), 0);
     flood(tasks, kBefore, relay_marks_, tasks.predecessors);
     flood(tasks, kAfter, relay_marks_, successors);
-    for (const TaskId task : tasks.ids())
-        relay_marks_[task] = tasks.kind[task] == TaskKind::Control && relay_marks_[task] == (kBefore | kAfter) ? 1 : 0;
+    for (const TaskId task : tasks.ids()) {
+        const bool relays = tasks.kind[task] == TaskKind::Control && relay_marks_[task] == (kBefore | kAfter);
+        relay_marks_[task] = relays || is_cancelled(tasks, task) ? 1 : 0;
+    }
     return relay_marks_;
 }
 
 Generator<TaskId> TaskFacts::relays(const ProcessContents& process) {
-    if (!with_edges_) co_return;
     for (const TaskId task : process.process.tasks.ids()) {
-        if (relay_marks(process)[task] != 0) co_yield task;
+        if (with_edges_ ? relay_marks(process)[task] != 0 : is_cancelled(process.process.tasks, task)) co_yield task;
     }
 }
 

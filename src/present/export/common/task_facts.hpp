@@ -1,6 +1,7 @@
 // What the trace says of one task beyond its times: attributes, fields and predecessors.
 #pragma once
 
+#include "engine/analysis/data_volumes.hpp"
 #include "present/export/common/contents.hpp"
 
 namespace taskscope::exporting {
@@ -23,7 +24,8 @@ struct NamedValue {
 struct Predecessor {
     const ProcessContents* process = nullptr;
     TaskId task;
-    bool of_end = false;  // it holds up the end of the other task, and not its start
+    bool of_end = false;                 // it holds up the end of the other task, and not its start
+    std::optional<std::uint64_t> bytes;  // that messages carried from it
 
     std::uint64_t id() const { return process->id_of(task); }
 };
@@ -34,8 +36,9 @@ public:
     // Without `with_edges`, no task has a predecessor.
     TaskFacts(const Contents& contents, bool with_edges);
 
-    // Times of submission and readiness, and the attributes above, as far as they are known.
+    // Times of submission and readiness, the attributes above, and bytes of data, as far as they are known.
     std::span<const NamedValue> attributes(const ProcessContents& process, TaskId task);
+    DataVolume volume(const ProcessContents& process, TaskId task);
     // The runtime's payload, then the hardware events that were counted.
     std::span<const NamedValue> fields(const ProcessContents& process, TaskId task);
     // "k=3 note=two words"
@@ -43,9 +46,9 @@ public:
 
     // The edges that the summary counts, but for those from a process or a time that was not chosen.
     std::span<const Predecessor> predecessors(const ProcessContents& process, TaskId task);
-    // Also control tasks, which pass on an order that is no edge. `task` may be one of them.
+    // Also control tasks and cancelled ones, which pass on an order that is no edge. `task` may be one of them.
     std::span<const Predecessor> predecessors_and_relays(const ProcessContents& process, TaskId task);
-    // The control tasks that lie on some path between two counted tasks.
+    // The cancelled tasks, and the control tasks that lie on some path between two counted or cancelled ones.
     Generator<TaskId> relays(const ProcessContents& process);
 
 private:
@@ -54,6 +57,7 @@ private:
 
     bool with_edges_;
     std::vector<Grouped<TaskId, Predecessor>> remote_predecessors_;  // by process
+    std::vector<std::optional<DataVolumes>> volumes_;                // likewise, once asked for
     std::vector<NamedValue> attributes_;
     std::vector<NamedValue> fields_;
     std::vector<Predecessor> predecessors_;

@@ -33,8 +33,10 @@ void write_dot(const ExportContext& context, Output& output) {
     }
     const auto write_edges_to = [&](const ProcessContents& process, TaskId task) {
         for (const Predecessor& predecessor : facts.predecessors_and_relays(process, task)) {
-            output.print("  \"task_{}\" -> \"task_{}\"{};\n", job_id(contents, *predecessor.process, predecessor.task),
-                         job_id(contents, process, task), predecessor.of_end ? " [style=dashed]" : "");
+            output.print("  \"task_{}\" -> \"task_{}\"", job_id(contents, *predecessor.process, predecessor.task),
+                         job_id(contents, process, task));
+            if (predecessor.bytes) output.print(" [bytes={}]", *predecessor.bytes);
+            output.write(predecessor.of_end ? " [style=dashed];\n" : ";\n");
         }
     };
     output.print("// {}\ndigraph tasks {{\n  node [style=filled];\n", context.signature());
@@ -50,7 +52,11 @@ void write_dot(const ExportContext& context, Output& output) {
             write_edges_to(process, task);
         }
         for (const TaskId relay : facts.relays(process)) {
-            output.print("  \"task_{}\" [shape=point];\n", job_id(contents, process, relay));
+            output.print("  \"task_{}\" ", job_id(contents, process, relay));
+            process.process.tasks.kind[relay] == TaskKind::Cancelled
+                ? output.print("[label={}, style=dashed, cancelled=true];\n",
+                               dot_string(process.process.kernel_of(relay).name))
+                : output.write("[shape=point];\n");
             write_edges_to(process, relay);
         }
     }

@@ -1,10 +1,9 @@
 #include "present/export/paje/writer.hpp"
 
 #include <set>
-#include <sstream>
 
-#include "base/text.hpp"
 #include "present/export/common/counters.hpp"
+#include "present/export/common/paje_syntax.hpp"
 #include "present/export/common/task_facts.hpp"
 #include "present/timeline/palette.hpp"
 
@@ -31,16 +30,9 @@ enum Line : int {
     kEndLink
 };
 
-struct Definition {
-    Line line;
-    std::string_view event;
-    std::string_view fields;
-    std::string_view own_fields;
-};
-
 constexpr std::string_view kCreateFields = "Time Alias Type Container Name";
 constexpr std::string_view kStateFields = "Time Container Type Value";
-constexpr Definition kDefinitions[] = {
+constexpr PajeDefinition kDefinitions[] = {
     {kContainerType, "DefineContainerType", "Alias Type Name"},
     {kStateType, "DefineStateType", "Alias Type Name"},
     {kVariableType, "DefineVariableType", "Alias Type Name Color"},
@@ -64,18 +56,6 @@ constexpr Definition kDefinitions[] = {
 // Aliases start with an underscore, since readers look names and aliases up alike.
 constexpr std::array<std::string_view, 3> kStateTypes{"_task", "_activity", "_region"};
 
-// Paje has no escapes: a string can hold neither a double quote nor a line break, and cannot be empty.
-std::string paje_string(std::string_view text) {
-    std::string safe = text.empty() ? "-" : printable(text);
-    std::replace(safe.begin(), safe.end(), '"', '\'');
-    return '"' + safe + '"';
-}
-
-std::string paje_colour(std::string_view colour) {
-    const auto part = [&](std::size_t at) { return std::stoi(std::string(colour.substr(at, 2)), nullptr, 16) / 255.0; };
-    return fmt::format("\"{:.3f} {:.3f} {:.3f}\"", part(1), part(3), part(5));
-}
-
 // Readers refuse two things of one name under one parent.
 class DistinctNames {
 public:
@@ -97,7 +77,7 @@ public:
 
     void write() {
         output_.print("# {} Times are in milliseconds.\n", context_.signature());
-        write_definitions();
+        write_paje_definitions(kDefinitions, output_);
         write_types();
         write_values();
         create_containers();
@@ -108,20 +88,6 @@ public:
     }
 
 private:
-    void write_definitions() {
-        for (const Definition& definition : kDefinitions) {
-            output_.print("%EventDef Paje{} {}\n", definition.event, +definition.line);
-            std::istringstream fields(fmt::format("{} {}", definition.fields, definition.own_fields));
-            for (std::string field; fields >> field;) {
-                std::string_view type = field == "Time" ? "date" : "string";
-                if (field == "Color") type = "color";
-                if (field == "Value" && definition.line == kSetVariable) type = "double";
-                output_.print("% {} {}\n", field, type);
-            }
-            output_.write("%EndEventDef\n");
-        }
-    }
-
     void write_types() {
         output_.print(
             "{0} _process 0 Process\n{0} _thread _process Thread\n{0} _regions _process Regions\n"
@@ -173,15 +139,16 @@ private:
     }
 
     void write_group_values() {
-        constexpr std::int64_t kColours = 8;
-        const std::string_view noun = name_of(context_.options.colour_by);
+        const Mode mode = context_.options.colour_by;
+        const std::string_view noun = name_of(mode);
         std::set<std::optional<std::int64_t>> groups;
         for (const ProcessContents& process : contents_.processes) {
             for (const TaskId task : process.tasks()) groups.insert((*grouping(process.process))[task]);
         }
         for (const std::optional<std::int64_t>& group : groups) {
-            const auto colour = group ? safe_colour(static_cast<std::size_t>((*group % kColours + kColours) % kColours))
-                                      : kNeutralColour;
+            const Category category = mode == Mode::Sequence ? context_.legend.category_of_sequence(group)
+                                                             : Legend::category_of_iteration(group);
+            const std::string& colour = context_.legend.of(mode)[category - kFirstClass].colour;
             output_.print("{} {} _task \"{}\" {}\n", +kValue, group_alias(group),
                           group ? fmt::format("{} {}", noun, *group) : fmt::format("no {}", noun), paje_colour(colour));
         }
@@ -257,8 +224,7 @@ private:
         groups != nullptr ? output_.write(group_alias((*groups)[slice.task])) : output_.print("_s{}", slice.name.value);
         output_.print(" {} {}", process.id_of(slice.task), quoted_names_[slice.name]);
         if (!slice.starts_task) return output_.write("\n");
-        for (const std::optional<Ns> time_ns :
-             {process.submit_ns(slice.task), process.on_axis(tasks.ready_ns[slice.task])})
+        for (const std::optional<Ns> time_ns : {process.submit_ns(slice.task), process.ready_ns(slice.task)})
             write_number(time_ns ? std::optional(Milliseconds{*time_ns}) : std::nullopt);
         for (const TaskAttributeName& attribute : kAttributes) write_number((tasks.*attribute.column)[slice.task]);
         const std::span<const Predecessor> predecessors = facts_.predecessors(process, slice.task);

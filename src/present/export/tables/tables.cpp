@@ -47,7 +47,44 @@ void kernel_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
+// They have no number, so their ids come after all others.
+void cancelled_task_rows(const ExportContext& context, const RowSink& add) {
+    TaskFacts facts(context.contents, false);
+    std::uint64_t id = context.contents.last_task_id;
+    constexpr std::nullopt_t kNull = std::nullopt;
+    for (const ProcessContents& contents : context.contents.processes) {
+        const TaskTable& tasks = contents.process.tasks;
+        for (const TaskId task : facts.relays(contents)) {
+            add({++id,
+                 contents.index,
+                 kNull,
+                 contents.process.kernel_of(task).name,
+                 kNull,
+                 kNull,
+                 contents.submit_ns(task),
+                 kNull,
+                 kNull,
+                 kNull,
+                 kNull,
+                 kNull,
+                 tasks.priority[task],
+                 tasks.iteration[task],
+                 tasks.sequence[task],
+                 kNull,
+                 kNull,
+                 kNull,
+                 std::string_view("cancelled"),
+                 kNull,
+                 kNull,
+                 kNull,
+                 kNull,
+                 kNull});
+        }
+    }
+}
+
 void task_rows(const ExportContext& context, const RowSink& add) {
+    TaskFacts facts(context.contents, false);
     for (const ProcessContents& contents : context.contents.processes) {
         const Process& process = contents.process;
         const TaskTable& tasks = process.tasks;
@@ -56,17 +93,36 @@ void task_rows(const ExportContext& context, const RowSink& add) {
             const std::optional<Worker>& worker = process.threads[thread].worker;
             const Measurements& measured = process.measurements;
             const std::optional<std::int64_t> size = measured.size[task];
+            const DataVolume volume = facts.volume(contents, task);
             TaskId parent = tasks.parent[task];
             if (parent && tasks.kind[parent] == TaskKind::Batch) parent = tasks.parent[parent];
-            add({contents.id_of(task), contents.index, contents.numbers.number_of(task), process.kernel_of(task).name,
-                 thread.value, worker ? Cell(worker->name) : std::nullopt, contents.submit_ns(task),
-                 contents.on_axis(tasks.ready_ns[task]), contents.on_axis(process.begin_ns(task)),
-                 contents.on_axis(process.end_ns(task)), process.own_ns(task),
-                 parent && tasks.counted(parent) ? Cell(contents.id_of(parent)) : std::nullopt, tasks.priority[task],
-                 tasks.iteration[task], tasks.sequence[task], tasks.flops[task], measured.bytes[task],
-                 size ? Cell(measured.sizes[static_cast<std::size_t>(*size)]) : std::nullopt});
+            add({contents.id_of(task),
+                 contents.index,
+                 contents.numbers.number_of(task),
+                 process.kernel_of(task).name,
+                 thread.value,
+                 worker ? Cell(worker->name) : std::nullopt,
+                 contents.submit_ns(task),
+                 contents.ready_ns(task),
+                 contents.on_axis(process.begin_ns(task)),
+                 contents.on_axis(process.end_ns(task)),
+                 process.own_ns(task),
+                 parent && tasks.counted(parent) ? Cell(contents.id_of(parent)) : std::nullopt,
+                 tasks.priority[task],
+                 tasks.iteration[task],
+                 tasks.sequence[task],
+                 tasks.flops[task],
+                 measured.bytes[task],
+                 size ? Cell(measured.sizes[static_cast<std::size_t>(*size)]) : std::nullopt,
+                 std::string_view("finished"),
+                 volume.read_bytes,
+                 volume.written_bytes,
+                 volume.moved_bytes,
+                 tasks.queue[task],
+                 contents.on_axis(tasks.queued_ns[task])});
         }
     }
+    cancelled_task_rows(context, add);
 }
 
 void field_rows(const ExportContext& context, const RowSink& add) {
@@ -95,7 +151,8 @@ void edge_rows(const ExportContext& context, const RowSink& add) {
     for (const ProcessContents& process : context.contents.processes) {
         for (const TaskId task : process.tasks()) {
             for (const Predecessor& predecessor : facts.predecessors(process, task))
-                add({predecessor.id(), process.id_of(task), std::string_view(predecessor.of_end ? "end" : "start")});
+                add({predecessor.id(), process.id_of(task), std::string_view(predecessor.of_end ? "end" : "start"),
+                     predecessor.bytes});
         }
     }
 }
@@ -108,7 +165,8 @@ void access_rows(const ExportContext& context, const RowSink& add) {
             for (const Access access : process.process.tasks.accesses[task]) {
                 const std::uint64_t bytes = process.process.data[access.data()].bytes;
                 add({process.id_of(task), process.index, access.data().value,
-                     kModeNames[static_cast<std::size_t>(access.mode())], cell_if(bytes != 0, bytes)});
+                     kModeNames[static_cast<std::size_t>(access.mode())], cell_if(bytes != 0, bytes), access.reads(),
+                     access.writes()});
             }
         }
     }
@@ -177,11 +235,13 @@ const std::vector<DataTable>& data_tables() {
                      {"min_ns"}, {"max_ns"}, {"flops", kReal}}, kernel_rows},
         {"tasks", {{"id", "INTEGER PRIMARY KEY"}, {"process"}, {"number"}, {"kernel", kText}, {"thread"},
                    {"worker", kText}, {"submit_ns"}, {"ready_ns"}, {"start_ns"}, {"end_ns"}, {"duration_ns"}, {"parent"},
-                   {"priority"}, {"iteration"}, {"sequence"}, {"flops"}, {"bytes"}, {"size", kText}}, task_rows},
+                   {"priority"}, {"iteration"}, {"sequence"}, {"flops"}, {"bytes"}, {"size", kText},
+                   {"state", kText}, {"bytes_read"}, {"bytes_written"}, {"bytes_moved"}, {"queue"}, {"queued_ns"}},
+         task_rows},
         {"fields", {{"task"}, {"name", kText}, {"integer_value"}, {"real_value", kReal}, {"text_value", kText}},
          field_rows},
-        {"edges", {{"predecessor"}, {"successor"}, {"kind", kText}}, edge_rows},
-        {"accesses", {{"task"}, {"process"}, {"data"}, {"mode", kText}, {"bytes"}}, access_rows},
+        {"edges", {{"predecessor"}, {"successor"}, {"kind", kText}, {"bytes"}}, edge_rows},
+        {"accesses", {{"task"}, {"process"}, {"data"}, {"mode", kText}, {"bytes"}, {"reads"}, {"writes"}}, access_rows},
         {"slices", {{"process"}, {"thread"}, {"category", kText}, {"name", kText}, {"task"}, {"start_ns"}, {"end_ns"}},
          slice_rows},
         {"regions", {{"process"}, {"thread"}, {"name", kText}, {"depth"}, {"start_ns"}, {"end_ns"}, {"duration_ns"}},

@@ -1,0 +1,1 @@
+taskscope_layer(export_starvz USES taskscope_export_rec)
