@@ -56,8 +56,11 @@ public:
         for (const TaskId task : tasks.ids()) {
             const NodeId start = graph_.start[task];
             const bool never_ran = cut_short && tasks.kind[task] == TaskKind::Explicit && !tasks.first_strand[task];
+            const StrandId creator = tasks.creator[task];
+            if (creator) blocker_[start] = node_of(creator);
+            // A wait that submits probes as it goes is not held up by them, but by what they find.
+            if (creator && tasks.kind[task] == TaskKind::Probe && !process_.waits_after(creator).empty()) continue;
             ready_ns_[start] = never_ran ? process_.duration_ns : tasks.submit_ns[task];
-            if (const StrandId creator = tasks.creator[task]) blocker_[start] = node_of(creator);
         }
         for (const RemoteEdge& edge : process_.remote_edges) {
             Ns& ready_ns = ready_ns_[graph_.start[edge.successor]];

@@ -9,6 +9,7 @@ namespace {
 
 // With fewer wake-ups than this, their mean says more about the run's start than about waking a worker.
 constexpr std::uint64_t kMinWakeSamples = 8;
+constexpr std::uint64_t kDispatchesPerRareWake = 100;
 constexpr std::size_t kMaxWorkerKinds = 256;
 
 struct LatencySamples {
@@ -16,6 +17,11 @@ struct LatencySamples {
     Ns wake_ns = 0;
     std::uint64_t dispatches = 0;
     std::uint64_t wakes = 0;
+
+    void add(bool woke, Ns latency_ns) {
+        (woke ? wake_ns : dispatch_ns) += latency_ns;
+        ++(woke ? wakes : dispatches);
+    }
 
     Latency means() const {
         const auto dispatch = static_cast<Ns>(ratio(dispatch_ns, dispatches));
@@ -27,6 +33,8 @@ struct LatencySamples {
     }
 };
 
+enum class Start : std::uint8_t { Unsampled, Dispatched, Woken };
+
 class ModelBuilder {
 public:
     ModelBuilder(ReplayModel& model, const RunGraph& run, const RunGraph::Part& part)
@@ -36,7 +44,9 @@ public:
           process_(model.process),
           tasks_(process_.tasks),
           strands_(process_.strands),
-          samples_(kFirstKernel + process_.labels.size()) {}
+          samples_(kFirstKernel + process_.labels.size()),
+          by_stretch_(strands_.size() / Pace::kStrands + 1),
+          starts_(strands_.size(), Start::Unsampled) {}
 
     void build() {
         if (!process_.unobserved.submitters.empty() && strands_.size() > 0) {
@@ -61,6 +71,8 @@ public:
         if (model_.has_child_waits) model_.observed.claim_delay_ns = typical_wake_ns();
         model_.latencies.reserve(samples_.size());
         for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
+        keep_rare_wakes();
+        set_paces();
     }
 
 private:
@@ -187,7 +199,8 @@ private:
         }
         if (!thread.worker) plan.role = StrandRole::OffWorker;
         if (latency_class == kNoLatency || latency_class == kThrottleExit) return plan;
-        if (thread.is_folded_at(seen.interval.begin_ns)) {
+        const bool waited_for_nothing = !thread.worker && model_.graph.ready_ns[node_of(strand)] <= seen.free_ns;
+        if (waited_for_nothing || thread.is_folded_at(seen.interval.begin_ns)) {
             plan.latency_class = kNoLatency;
             keep_latency(seen);
         } else {
@@ -238,11 +251,12 @@ private:
                                                                      : 0;
     }
 
-    // In a fold it is the sum of many, and so no sample of one.
+    // In a fold it is the sum of many, and so no sample of one. In a wait that had nothing to wait for, it is the work
+    // of that very call, such as putting a matrix together again.
     void keep_latency(const Seen& seen) {
-        if (model_.folded_latency_ns.empty()) model_.folded_latency_ns = Weights(strands_.size());
+        if (model_.own_latency_ns.empty()) model_.own_latency_ns = Weights(strands_.size());
         const Ns ready_ns = std::max(model_.graph.ready_ns[node_of(seen.strand)], seen.free_ns);
-        model_.folded_latency_ns.set(seen.strand, std::max<Ns>(0, seen.interval.begin_ns - ready_ns));
+        model_.own_latency_ns.set(seen.strand, std::max<Ns>(0, seen.interval.begin_ns - ready_ns));
     }
 
     void sample_latency(const Thread& thread, const Seen& seen, LatencySamples& samples) {
@@ -257,8 +271,50 @@ private:
         // Taking turns is simulated, so it must not count as latency too.
         if (model_.has_commuting_tasks) ready_ns = std::max(ready_ns, turns().ready_ns(strand));
         const Ns latency_ns = std::max<Ns>(0, seen.interval.begin_ns - std::max(ready_ns, seen.free_ns) - fetch_ns);
-        (ready_ns <= seen.free_ns ? samples.dispatch_ns : samples.wake_ns) += latency_ns;
-        ++(ready_ns <= seen.free_ns ? samples.dispatches : samples.wakes);
+        const bool woke = ready_ns > seen.free_ns;
+        samples.add(woke, latency_ns);
+        if (&samples < &samples_[kFirstKernel]) return;
+        by_stretch_[strand.value / Pace::kStrands].add(woke, latency_ns);
+        starts_[strand] = woke ? Start::Woken : Start::Dispatched;
+        if (woke && wakes_.size() <= strands_.size() / kDispatchesPerRareWake) wakes_.emplace_back(strand, latency_ns);
+    }
+
+    // Where workers hardly ever ran dry, the few times that they did are accidents, and often long ones. Their mean
+    // must not be charged to each of the many that a replay may find, so they stay with the strands that had them.
+    void keep_rare_wakes() {
+        LatencySamples all;
+        for (const LatencySamples& samples : by_stretch_) {
+            all.wakes += samples.wakes;
+            all.dispatches += samples.dispatches;
+        }
+        if (wakes_.empty() || all.wakes * kDispatchesPerRareWake > all.dispatches) return;
+        for (Latency& latency : std::span(model_.latencies).subspan(kFirstKernel))
+            latency.wake_ns = latency.dispatch_ns;
+        if (model_.own_latency_ns.empty()) model_.own_latency_ns = Weights(strands_.size());
+        for (const auto& [strand, latency_ns] : wakes_) {
+            model_.own_latency_ns.set(strand, latency_ns);
+            model_.plans[strand].latency_class = kNoLatency;
+            starts_[strand] = Start::Unsampled;
+        }
+    }
+
+    void set_paces() {
+        constexpr std::uint64_t kLeastSamples = 128;
+        std::vector<LatencySamples> modelled(by_stretch_.size());
+        for (const StrandId strand : strands_.ids()) {
+            if (starts_[strand] == Start::Unsampled) continue;
+            const Latency& mean = model_.mean_latency_of(strand);
+            const bool woke = starts_[strand] == Start::Woken;
+            modelled[strand.value / Pace::kStrands].add(woke, woke ? mean.wake_ns : mean.dispatch_ns);
+        }
+        const auto pace = [&](std::uint64_t samples, Ns seen_ns, Ns modelled_ns) {
+            return samples >= kLeastSamples && modelled_ns > 0 ? static_cast<float>(ratio(seen_ns, modelled_ns)) : 1;
+        };
+        for (std::size_t i = 0; i < modelled.size(); ++i) {
+            const LatencySamples& seen = by_stretch_[i];
+            model_.paces.push_back({pace(seen.dispatches, seen.dispatch_ns, modelled[i].dispatch_ns),
+                                    pace(seen.wakes, seen.wake_ns, modelled[i].wake_ns)});
+        }
     }
 
     Ns typical_wake_ns() const {
@@ -309,6 +365,9 @@ private:
     const TaskTable& tasks_;
     const StrandTable& strands_;
     BigVector<LatencySamples> samples_;
+    std::vector<LatencySamples> by_stretch_;  // of the starts of tasks
+    Column<StrandId, Start> starts_;
+    BigVector<std::pair<StrandId, Ns>> wakes_;  // as long as they may be rare
     std::optional<Exclusions> exclusions_;
     Weights::Writer work_ns_;  // strands are planned in their own order
     Weights::Writer runtime_ns_;

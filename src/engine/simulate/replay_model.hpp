@@ -44,6 +44,15 @@ struct Latency {
     Ns wake_ns = 0;      // when it was idle
 };
 
+// The runtime's pace changes as a run goes on: it is slower while a thread submits, say. So the mean latencies are
+// scaled for each stretch of a thread's strands, to add up to those that were seen there.
+struct Pace {
+    static constexpr std::size_t kStrands = 1024;
+
+    float dispatch = 1;
+    float wake = 1;
+};
+
 // The strand may start only once this many tasks have finished.
 struct Throttle {
     std::uint64_t finished_tasks = 0;
@@ -59,12 +68,13 @@ struct ReplayModel {
     Column<StrandId, StrandPlan> plans;
     Column<StrandId, std::int32_t> priorities;  // empty if no task has one
     Weights runtime_ns;                         // spent in the runtime right after each strand
-    Weights folded_latency_ns;  // of a strand that starts a fold, in place of a mean; empty if none does
+    Weights own_latency_ns;  // in place of a mean, where the strand is unlike the others; may be empty
     // Before a strand, once all that it waited for has come. Each is empty if there was none.
-    Weights call_ns;                  // inside MPI
-    Weights start_ns;                 // in starting or ending MPI, a thread or a process
-    Weights fetch_ns;                 // before each strand; empty if there was none
-    BigVector<Latency> latencies;     // by class
+    Weights call_ns;               // inside MPI
+    Weights start_ns;              // in starting or ending MPI, a thread or a process
+    Weights fetch_ns;              // before each strand; empty if there was none
+    BigVector<Latency> latencies;  // by class
+    std::vector<Pace> paces;
     std::vector<Throttle> throttles;  // by count
     bool has_queued_strands = false;  // otherwise no policy has any choice
     bool has_child_waits = false;
@@ -85,10 +95,17 @@ struct ReplayModel {
     std::size_t kind_of(StrandId strand) const {
         return workers_by_kind.size() == 1 ? 0 : worker_index_of(strand).kind;
     }
-    const Latency& latency_of(StrandId strand) const {
+    const Latency& mean_latency_of(StrandId strand) const {
         const std::uint8_t planned = plans[strand].latency_class;
         if (planned != StrandPlan::kOfLateKernel) return latencies[planned];
         return latencies[kFirstKernel + process.tasks.kernel[process.strands.task[strand]].value];
+    }
+    Latency latency_of(StrandId strand) const {
+        const Latency& mean = mean_latency_of(strand);
+        if (plans[strand].latency_class < kFirstKernel) return mean;
+        const Pace& pace = paces[strand.value / Pace::kStrands];
+        return {static_cast<Ns>(static_cast<float>(mean.dispatch_ns) * pace.dispatch),
+                static_cast<Ns>(static_cast<float>(mean.wake_ns) * pace.wake)};
     }
 };
 
