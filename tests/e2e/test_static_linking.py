@@ -164,6 +164,13 @@ def test_doctor_gives_the_line_that_mends_it(shell, tasks):
     assert_is_observed(shell)
 
 
+def test_a_run_that_sees_only_the_shared_libraries_says_so(shell, tasks):
+    source = "double cblas_dasum(); __attribute__((constructor)) void f(void) { cblas_dasum(1, &(double){1}, 1); }"
+    shell.build("gcc", tasks, "-xc", "-", "-l:libgomp.a", "-lopenblas", stdin=source)
+    summary = shell.record("./a.out").summary
+    assert list(counts(summary)["calls"]) == ["dasum"] and "taskscope-static" in summary["warnings"][0]
+
+
 def test_static_blas_of_either_width(shell):
     source = ROOT / "tests/library/blas_calls.f90"
     expected = counts(shell.record(BUILD / "tests/library/blas_calls").summary)

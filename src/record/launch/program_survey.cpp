@@ -38,8 +38,9 @@ bool any_starts_with(const std::vector<std::string>& names, std::string_view pre
     return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return name.starts_with(prefix); });
 }
 
-constexpr std::array kBlasSymbols{"sgemm_", "dgemm_", "cgemm_", "zgemm_", "cblas_sgemm", "cblas_dgemm", "cblas_zgemm",
-                                  "daxpy_", "cblas_daxpy", "ddot_", "cblas_ddot", "dgemv_", "cblas_dgemv", "dgemm_64_"};
+constexpr std::array kBlasSymbols{"sgemm_",      "dgemm_",      "cgemm_",      "zgemm_",      "cblas_sgemm",
+                                  "cblas_dgemm", "cblas_zgemm", "daxpy_",      "cblas_daxpy", "ddot_",
+                                  "cblas_ddot",  "dgemv_",      "cblas_dgemv", "dgemm_64_"};
 
 std::string mark_of(std::string_view link_name) { return fmt::format("{}_{}", binding::kLinkedInTable, link_name); }
 
@@ -64,7 +65,8 @@ std::string link_advice(std::string_view hidden) {
 
 bool is_hidden_archive(const Adapter& adapter, const symbols::ElfFacts& elf) {
     return adapter.loading != Adapter::Loading::OmptTool && any_starts_with(elf.defined, adapter.defining_symbol) &&
-           !defines(elf, mark_of(adapter.link_name)) && !(adapter.link_name == "gomp" && defines(elf, "__kmpc_fork_call"));
+           !defines(elf, mark_of(adapter.link_name)) &&
+           !(adapter.link_name == "gomp" && defines(elf, "__kmpc_fork_call"));
 }
 
 std::vector<std::string> hidden_archives(const symbols::ElfFacts& elf) {
@@ -83,7 +85,8 @@ std::vector<std::string> hidden_archives(const symbols::ElfFacts& elf) {
 
 void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const std::vector<std::string>& libraries,
                    ProgramSurvey& survey) {
-    if (is_hidden_archive(adapter, elf) || !(adapter.is_for(libraries) || defines(elf, mark_of(adapter.link_name)))) return;
+    if (is_hidden_archive(adapter, elf) || !(adapter.is_for(libraries) || defines(elf, mark_of(adapter.link_name))))
+        return;
     const char* tool_setting = std::getenv("OMP_TOOL");
     if (!adapter.installed()) {
         survey.obstacles.push_back(fmt::format("it uses {}, and this taskscope was built without that adapter; {}",
@@ -139,7 +142,14 @@ ProgramSurvey survey_program(const std::string& path) {
     return survey;
 }
 
-std::vector<std::string> explain_archives(const std::string& path) {
+std::vector<std::string> explain_archives(int pid, const std::string& command) {
+    std::error_code ended;
+    std::string path = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), ended);
+    try {
+        if (ended) path = find_program(command);
+    } catch (const CannotRun&) {
+        return {};
+    }
     const std::optional<symbols::ElfFacts> elf = inspect_program(path);
     std::vector<std::string> obstacles = elf ? hidden_archives(*elf) : std::vector<std::string>();
     for (std::string& obstacle : obstacles) obstacle = fmt::format("{}: {}", path, obstacle);
@@ -155,10 +165,11 @@ std::vector<std::string> explain_silence(const std::string& path) {
         return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output",
                             path, fmt::join(survey.observable, " and "))};
     }
-    return {fmt::format(
-        "{} used no task runtime (StarPU, OpenMP, PaRSEC, QUARK or MPI). Was it compiled with -fopenmp? If it starts another "
-        "program, try `taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
-        path, wire::kSocketVariable)};
+    return {
+        fmt::format("{} used no task runtime (StarPU, OpenMP, PaRSEC, QUARK or MPI). Was it compiled with -fopenmp? If "
+                    "it starts another "
+                    "program, try `taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
+                    path, wire::kSocketVariable)};
 }
 
 }  // namespace taskscope::launch

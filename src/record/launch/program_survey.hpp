@@ -17,8 +17,9 @@ ProgramSurvey survey_program(const std::string& path);
 // The file names of the shared libraries that it loads at its start; none for a script.
 std::vector<std::string> libraries_of(const std::string& path);
 
-// The runtimes that it holds from static archives and that a run cannot see, each with what to do about it.
-std::vector<std::string> explain_archives(const std::string& path);
+// The runtimes that a process holds from static archives and that a run cannot see, each with what to do about it.
+// If it has already ended, it is taken to be the command's own.
+std::vector<std::string> explain_archives(int pid, const std::string& command);
 // For a run in which no process recorded anything: the likely reasons, and what to try.
 std::vector<std::string> explain_silence(const std::string& path);
 

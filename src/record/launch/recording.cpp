@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "record/launch/process_facts.hpp"
+#include "record/launch/program_survey.hpp"
 
 namespace taskscope::launch {
 namespace {
@@ -71,6 +72,7 @@ Recording::Recording(std::unique_ptr<AdoptedPool> pool_mapping, int pid, const R
     add_process_facts(file_, pid, run.command, run.job,
                       {pool().arguments, std::min<std::size_t>(pool().argument_bytes, wire::kMaxArgumentBytes)});
     file_.add_property("clock_read_ps", std::to_string(run.clock_read_ps));
+    for (const std::string& reason : explain_archives(pid, run.command.front())) file_.add_property("warning", reason);
     file_.add_calibration(first_);
     file_.add_calibration(Calibration::now(clock_));
     file_.flush();
