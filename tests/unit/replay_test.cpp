@@ -32,8 +32,9 @@ TEST(Replay, FollowsARuntimeThatIsSlowerWhileTasksAreSubmitted) {
 }
 
 TEST(Replay, DoesNotMultiplyRareLongWakeUps) {
-    const auto step_ns = [](int i) -> Ns { return i % 1000 == 0 ? 200'000 : 110; };
-    const auto latency_ns = [](int i) -> Ns { return i % 1000 == 0 ? 100'000 : i % 1000 < 500 ? 19 : 1; };
+    // Each long wake-up is followed by a slow start, just where the submitter pauses. At the mean, the worker runs dry.
+    const auto step_ns = [](int i) -> Ns { return i % 1000 < 2 ? 100'100 : i % 1000 == 2 ? 1100 : 100; };
+    const auto latency_ns = [](int i) -> Ns { return i % 1000 == 0 ? 100'000 : i % 1000 == 1 ? 1000 : 0; };
     EXPECT_LT(replay_error_of(stream_of_tasks(20'000, step_ns, latency_ns)), 0.01);
 }
 
