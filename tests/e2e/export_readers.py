@@ -246,6 +246,8 @@ def starvz(directory):
             found.add_slice(row[12], row[7], ns(row[4]) - ns(row[3]))
         elif row[0] == "State":
             assert row[7] in STARPU_STATES
+        elif row[0] == "Variable":
+            found.counters[row[1]].append(float(row[6]))
         elif row[0] == "Link":
             (found.messages if row[9].startswith("mpicom") else found.transfers).append(int(row[6].replace("NA", "0")))
     # It has a height for these two only.

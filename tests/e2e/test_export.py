@@ -371,6 +371,7 @@ def test_starvz_finds_the_summarys_figures(shell, trace_of, run):
     summary = shell.ask("summary", trace_of(run))
     exported = export(shell, trace_of(run), "starvz")
     found = starvz(exported)
+    assert "CPU" in min(found.counters) or "CUDA" in min(found.counters)
     assert by_name(found.tasks.values()) == {
         name.replace(",", ";"): figures for name, figures in listed(summary["kernels"]).items()
     }

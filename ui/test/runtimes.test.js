@@ -27,7 +27,7 @@ const shows = (page, name, text) => page.locator(`[data-field="${name}"]`).filte
 
 test("twenty sequences have twenty colours", () =>
   withPage(serve, sequences, "mode=1", async (page) => {
-    const swatches = page.locator(".legend button", { hasText: /^\s*sequence \d/ }).locator("[style]");
+    const swatches = page.locator('.legend button[title^="sequence"] .swatch');
     await swatches.nth(19).waitFor();
     const colours = await swatches.evaluateAll((all) => all.map((one) => getComputedStyle(one).backgroundColor));
     assert.equal(new Set(colours).size, 20);

@@ -226,6 +226,8 @@ export function Timeline({
   const briefName = (category: number): string => {
     const brief = shortName(palette.name(category, mode));
     const unique = legend.every((other) => other === category || shortName(palette.name(other, mode)) !== brief);
+    // Twenty sequences fit in the row only as bare numbers.
+    if (overview.modes[mode].name === "sequence") return brief.replace(/^sequence /, "");
     return unique ? brief : palette.name(category, mode).replace(/ \(.*(:\d+)\)$/, "$1");
   };
   return (

@@ -87,7 +87,7 @@ public:
         std::vector<Events> sources = counters_.samples();
         for (const Track& shown : contents_.tracks) {
             if (shown.kind != Track::Kind::Thread || !workers_[shown.index].empty())
-                sources.push_back(events_of(contents_, shown));
+                sources.push_back(idle_at_first(shown));
         }
         for (const Event& event : in_order(std::move(sources))) write_event(event);
         output_.print("{} {} MPIroot MPIP\n", +kDestroyContainer, Milliseconds{contents_.end_ns});
@@ -98,13 +98,26 @@ private:
         return contents_.processes.size() > 1 ? fmt::format("{}_", process) : "";
     }
 
+    // The end of a slice makes a worker idle, and so does its start-up.
+    Events idle_at_first(const Track& track) const {
+        Events events = events_of(contents_, track);
+        const Event* next = events.next();
+        if (track.worker != nullptr) {
+            const Event start{Event::Kind::End,
+                              track.worker->lifetime.begin_ns + contents_.processes[track.process].offset_ns,
+                              track.process, &track};
+            if (next == nullptr || next->time_ns > start.time_ns) co_yield start;
+        }
+        for (; next != nullptr; next = events.next()) co_yield *next;
+    }
+
     void write_types() {
         output_.print(
             "{0} MPIP 0 \"MPI Program\"\n{0} P MPIP Program\n{0} Mn P \"Memory Node\"\n{0} T Mn Thread\n"
             "{0} Mm Mn \"Memory Manager\"\n{0} W T Worker\n{0} MPICt P \"MPI Communication Thread\"\n"
             "{0} Sc P \"Scheduler State\"\n{1} WS W \"Worker State\"\n"
             "{2} nsubmitted Sc \"Number of Submitted Uncompleted Tasks\" {4}\n"
-            "{2} nready Sc \"Number of Ready Tasks\" {4}\n{2} gf W GFlops {4}\n"
+            "{2} nready Sc \"Number of Ready Tasks\" {4}\n{2} gf W GFlops {4}\n{2} node W \"Memory of Worker\" {4}\n"
             "{3} MPIL MPIP MPICt MPICt \"MPI communication\"\n{3} L P Mm Mm \"Intra-node data Fetch\"\n",
             +kDefineContainer, +kDefineState, +kDefineVariable, +kDefineLink, "\"0 0 0\"");
         if (!contents_.messages.empty()) output_.print("{} CtS MPICt \"Communication Thread State\"\n", +kDefineState);
@@ -172,10 +185,12 @@ private:
                 own_id ? fmt::format("w{}", track->worker->id) : fmt::format("x{}", (1U << 30) + track->index);
             const std::string thread = fmt::format("t{}", track->thread.value);
             const std::string kind = letters_of_kind(*track);
-            create(thread, "T", memory(track->worker != nullptr ? track->worker->memory_node : 0),
-                   fmt::format("T{}", track->thread.value));
+            const std::uint32_t node = track->worker != nullptr ? track->worker->memory_node : 0;
+            create(thread, "T", memory(node), fmt::format("T{}", track->thread.value));
             create(worker, "W", thread, fmt::format("{}{}", kind, of_kind[kind]++));
             workers_[track->index] = prefix + worker;
+            // StarVZ tells the ranks' variables apart only if the first of them is a worker's.
+            output_.print("{} 0 {}{} node {}\n", +kSetValue, prefix, worker, node);
         }
     }
 
