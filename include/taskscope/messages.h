@@ -86,6 +86,14 @@ TASKSCOPE_FUNCTION void taskscope_request_done(taskscope_request request) TASKSC
  * and only the last of them releases it. */
 TASKSCOPE_FUNCTION void taskscope_request_released(taskscope_request request, uint64_t data) TASKSCOPE_OR_NOTHING;
 
+/* The same for a runtime that names the control task itself: it is that of the send or receive which this thread
+ * recorded last. A send's task depends on the producer. Consumers depend on a receive's task, which the thread then
+ * releases. */
+TASKSCOPE_FUNCTION void taskscope_message_task(taskscope_task task) TASKSCOPE_OR_NOTHING;
+/* For a runtime that learns of a task only when a message comes: the task counts as submitted when and where `origin`
+ * was, if that is earlier. */
+TASKSCOPE_FUNCTION void taskscope_task_submitted_with(taskscope_task task, taskscope_task origin) TASKSCOPE_OR_NOTHING;
+
 #ifdef __cplusplus
 }
 #endif

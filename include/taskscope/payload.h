@@ -51,8 +51,8 @@ typedef int32_t taskscope_class;
  * -E2BIG past a limit. */
 TASKSCOPE_FUNCTION taskscope_class taskscope_class_declare(const taskscope_class_info* info) TASKSCOPE_OR(-ENOSYS);
 
-/* Call it right after taskscope_task_end or taskscope_task_complete, so that the writer sees final values.
- * The payload takes the class's `payload_bytes`, and `extra_bytes` more for a text that runs to its end.
+/* Call it right after taskscope_task_end, taskscope_task_complete or taskscope_task_release, so that the writer sees
+ * final values. The payload takes the class's `payload_bytes`, and `extra_bytes` more for a text that runs to its end.
  * Returns 1 if the writer ran, once; 0 if nothing is being recorded; -E2BIG, which the trace counts; or -EINVAL. */
 TASKSCOPE_FUNCTION int taskscope_task_payload(taskscope_class task_class, void* data, size_t extra_bytes)
     TASKSCOPE_OR(0);

@@ -1,4 +1,5 @@
 #include "cli/answer_cache.hpp"
+#include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
 namespace {
@@ -9,6 +10,21 @@ struct WhyArguments {
     SelectionOptions selection;
     bool json = false;
 };
+
+// A selection leaves the senders out, so they are read apart. If they do not fit in memory, the answer does without.
+void read_senders(const std::string& path, const Process& receiver, std::vector<IncomingMessage>& messages) {
+    const std::vector<Process> listed = native::list_trace(path).trace.processes;
+    std::vector<std::size_t> chosen;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+        const auto sent = [&](const IncomingMessage& message) { return listed[i].rank == message.rank; };
+        if (listed[i].file == receiver.file || std::any_of(messages.begin(), messages.end(), sent)) chosen.push_back(i);
+    }
+    try {
+        add_senders(native::read_trace(path, chosen), receiver, messages);
+    } catch (const InputError& failure) {
+        fmt::print(stderr, "taskscope: warning: the senders of its messages are not named: {}\n", failure.what());
+    }
+}
 
 int run(const WhyArguments& arguments) {
     if (!arguments.first) throw UsageError("name a task, as in `taskscope why last`");
@@ -25,9 +41,14 @@ int run(const WhyArguments& arguments) {
     const Available<Explanation> explanation =
         graph ? explain_start(process, *graph, Exclusions(process, *graph), index, task) : Unavailable{graph.because()};
     if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
-    Explanation with_volume = *explanation;
-    with_volume.volume = DataVolumes(process).of(task);
-    answer.text = answer_text(arguments.json, process, index, with_volume,
+    Explanation whole = *explanation;
+    whole.volume = DataVolumes(process).of(task);
+    if (selection.processes.empty() && !selection.limits_time()) {
+        add_senders(trace, process, whole.messages);
+    } else if (!whole.messages.empty() && trace.source.format.empty()) {
+        read_senders(path, process, whole.messages);
+    }
+    answer.text = answer_text(arguments.json, process, index, whole,
                               slack_of_tasks(process, *graph, observed_weights(process))[task]);
     return cache.print_new(answer);
 }

@@ -1,7 +1,5 @@
 """What only StarPU 1.4 has: FxT and the tool interface. scripts/debian13 runs this file."""
 
-import csv
-import io
 import shutil
 import struct
 from collections import Counter
@@ -9,15 +7,18 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, STARPU_EXAMPLES, on_workers
+from task_graphs import edges_between_ranks, table
 from test_starpu import CALLS, CHOLESKY, FEATURES, MS, OPENCL_ONLY, STATISTICS, assert_equals_worker_statistics
+from test_starpu_mpi import record_cholesky
 
 KERNELS = {"POTRF": 10, "TRSM": 45, "SYRK": 45, "GEMM": 120}
 
 
-def table(shell, trace, name):
-    return list(
-        csv.DictReader(io.StringIO(shell.taskscope("export", trace, "--format", "csv", "--table", name).stdout))
-    )
+def records_of(path):
+    texts = path.read_text().strip().split("\n\n")
+    return [
+        {key: value.strip() for key, _, value in (line.partition(":") for line in text.splitlines())} for text in texts
+    ]
 
 
 def test_agrees_with_fxt_on_the_same_run(shell):
@@ -26,10 +27,7 @@ def test_agrees_with_fxt_on_the_same_run(shell):
     )
     (raw,) = shell.directory.glob("prof_file_*")
     assert shell.call("starpu_fxt_tool", "-i", raw).returncode == 0
-    texts = (shell.directory / "tasks.rec").read_text().strip().split("\n\n")
-    records = [
-        {key: value.strip() for key, _, value in (line.partition(":") for line in text.splitlines())} for text in texts
-    ]
+    records = records_of(shell.directory / "tasks.rec")
     theirs = sorted(
         (record for record in records if "StartTime" in record), key=lambda record: int(record["SubmitOrder"])
     )
@@ -54,6 +52,37 @@ def test_agrees_with_fxt_on_the_same_run(shell):
         for task, record in zip(ours, theirs)
     )
     assert 0.8 < ratios[len(ratios) // 2] < 1.2
+
+
+def test_edges_between_ranks_are_those_of_fxt(shell):
+    record_cholesky(shell, STARPU_FXT_TRACE=1, STARPU_FXT_PREFIX="./")
+    assert shell.call("starpu_fxt_tool", "-i", *sorted(shell.directory.glob("prof_file_*"))).returncode == 0
+    jobs = {record["JobId"]: record for record in records_of(shell.directory / "tasks.rec") if "Control" not in record}
+    tasks = {}
+    for rank in (0, 1):
+        ran = [job for job, record in jobs.items() if "StartTime" in record and int(record["MPIRank"]) == rank]
+        ran.sort(key=lambda job: int(jobs[job]["SubmitOrder"]))
+        tasks.update({job: (rank, number) for number, job in enumerate(ran, 1)})
+    before = {job: record.get("DependsOn", "").split() for job, record in jobs.items()}
+    after = {job: [other for other in jobs if job in before[other]] for job in jobs}
+
+    def tasks_beside(job, links):
+        for other in links[job]:
+            if other in tasks:
+                yield tasks[other]
+            elif jobs.get(other, {}).get("Name") == "_starpu_sync_task":
+                yield from tasks_beside(other, links)
+
+    transfers = records_of(shell.directory / "comms.rec")
+    edges = {
+        (producer, consumer)
+        for transfer in transfers
+        for producer in tasks_beside(transfer["SendJobId"], before)
+        for consumer in tasks_beside(transfer["RecvJobId"], after)
+    }
+    assert edges_between_ranks(shell, "T") == edges and len(edges) > len(transfers) == 45
+    ours = Counter((m["sender"], m["receiver"], m["tag"], m["bytes"]) for m in table(shell, "T", "messages"))
+    assert ours == Counter((one["Src"], one["Dst"], one["Tag"], one["Size"]) for one in transfers)
 
 
 @pytest.fixture

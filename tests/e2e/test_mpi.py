@@ -7,14 +7,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, STARPU_EXAMPLES, TASKSCOPE
+from harness import BUILD, TASKSCOPE
 from jobs import both, launch, launch_team, record, traced
 from launchers import LAUNCHERS
+from test_starpu_mpi import ONE_WORKER, record_cholesky
 
 PROGRAMS = BUILD / "tests" / "mpi"
 GENERATE = BUILD / "bench" / "ranks" / "generate"
-CHOLESKY = [STARPU_EXAMPLES.parent / "mpi" / "mpi_cholesky", "-size", 320, "-nblocks", 10]
-ONE_WORKER = {"STARPU_NCPU": 1, "STARPU_NOPENCL": 0, "STARPU_WORKERS_NOBIND": 1, "OPENBLAS_NUM_THREADS": 1}
 MS = 1_000_000
 
 
@@ -234,18 +233,6 @@ def test_two_jobs_in_one_trace_are_not_matched_with_each_other(shell):
     assert summary["communication"]["late_sender_ns"] is None is summary["critical_path"]
 
 
-def test_cholesky_agrees_with_starpus_own_statistics(shell):
-    run = record(shell, "openmpi", 2, *CHOLESKY, STARPU_COMM_STATS=1, **ONE_WORKER)
-    stated = re.findall(r"\[starpu_comm_stats\]\[(\d):(\d)\]\s+([\d.]+) B", run.stdout + run.stderr)
-    assert traffic(run.job) == {(int(a), int(b)): int(float(size)) for a, b, size in stated}
-    assert sorted(traffic(run.job).values()) == [81_920, 102_400]
-    assert [worker["tasks"] for worker in run.summary["workers"]] == [110, 110]
-    # As on one process: the graph does not end at a rank.
-    assert (run.summary["tasks"], run.summary["edges"], run.summary["graph"]["depth"]) == (220, 495, 28)
-    assert (run.job["unmatched_sends"], run.job["unmatched_receives"]) == (0, 0)
-    assert_path_tiles_the_run(run.summary)
-
-
 @pytest.mark.parametrize("arguments", [[], ["blocking"]])
 def test_starpus_path_crosses_ranks_to_a_late_sender(shell, arguments):
     run = record(shell, "openmpi", 2, PROGRAMS / "starpu_relay", *arguments, **ONE_WORKER)
@@ -263,6 +250,9 @@ def test_starpus_path_crosses_ranks_to_a_late_sender(shell, arguments):
     if not arguments:
         assert run.job["ranks"][1]["time"]["communication_ns"] > 300 * MS
         assert "for a message" in shell.ask("why", "T", "consume#1", "--process", 1)["verdict"]
+    (message,) = shell.ask("why", "T", "consume#3", "--process", 1)["messages"]
+    assert (message["rank"], message["tag"], message["bytes"]) == (0, 5, 4)
+    assert message["producers"] == [{"task": 3, "name": "produce#3"}]
 
 
 def test_a_time_namespace_is_recovered_within_the_stated_uncertainty(shell):
@@ -316,7 +306,7 @@ def test_any_team_gives_the_same_summary(shell, family, hosts, selection):
 
 
 def test_rank_by_rank_agrees_on_a_real_run(shell):
-    whole = record(shell, "openmpi", 2, *CHOLESKY, **ONE_WORKER).summary
+    whole = record_cholesky(shell).summary
     assert shell.ask("summary", "T", "--rank-by-rank") == whole
 
 

@@ -10,6 +10,11 @@ MessageWaits::MessageWaits(const Process& process, const StrandGraph& graph) : p
             holders_[end.task] = 1;
         }
     }
+    const BigVector<MessageEnd>& receives = process.communication.receives;
+    if (!holders_.empty()) receives_.resize(process.tasks.size());
+    for (std::size_t row = 0; row < receives.size(); ++row) {
+        if (receives[row].task) receives_[receives[row].task] = Id<MessageEnd>(row);
+    }
     for (const RemoteEdge& edge : process.remote_edges) {
         remote_release_ns_.resize(process.tasks.size());
         remote_release_ns_[edge.successor] = std::max(remote_release_ns_[edge.successor], edge.released_ns);

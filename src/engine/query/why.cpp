@@ -19,6 +19,15 @@ Ns submittable_since_ns(const Process& process, const StrandGraph& graph, TaskId
     return std::min(since_ns, process.tasks.submit_ns[task]);
 }
 
+// If no message arrived meanwhile, the task waited for one to leave, so as to overwrite its data.
+std::string describe_awaited(std::span<const IncomingMessage> messages, const Interval& lacking) {
+    if (messages.empty() || messages.front().arrived_ns < lacking.begin_ns)
+        return "for a message to or from another rank";
+    const IncomingMessage& last = messages.front();
+    return fmt::format("for a message from rank {} (tag {}{})", last.rank, last.tag,
+                       last.bytes ? ", " + format_bytes(*last.bytes) : "");
+}
+
 }  // namespace
 
 std::string_view name_of(Delay::Kind kind) {
@@ -57,6 +66,9 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
     const Thread& thread = process.threads[process.thread_of(first)];
     Explanation result{task, thread.worker ? thread.worker->name : "its thread"};
     result.predecessors = neighbours_of(tasks, tasks.predecessors, task, kMaxNeighbours);
+    std::optional<MessageWaits> worked_out;
+    const MessageWaits& waits = messages != nullptr ? *messages : worked_out.emplace(process, graph);
+    result.messages = messages_to(process, waits, task);
     result.ready_ns = ready_ns_of(process, &graph, task);
 
     const TaskId whole = tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task;
@@ -70,10 +82,10 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
     const TaskId submitter = tasks.parent[whole];
     add(Delay::Kind::Submission, tasks.submit_ns[task], submitter,
         fmt::format("to be submitted by {}", submitter ? index.name_of(submitter) : "the runtime"));
-    const Interval lacking = messages != nullptr ? messages->awaited(task) : MessageWaits(process, graph).awaited(task);
+    const Interval lacking = waits.awaited(task);
     if (lacking.duration_ns() > 0) {
         add(Delay::Kind::Predecessor, lacking.begin_ns, {}, "for tasks of its own rank to finish");
-        add(Delay::Kind::Message, lacking.end_ns, {}, "for a message to or from another rank");
+        add(Delay::Kind::Message, lacking.end_ns, {}, describe_awaited(result.messages, lacking));
     }
     if (const StrandId blocker = graph.blocking_strand(node_of(first))) {
         const TaskId predecessor = process.strands.task[blocker];

@@ -5,6 +5,7 @@
 #include "engine/analysis/message_waits.hpp"
 #include "engine/analysis/pending_tasks.hpp"
 #include "engine/query/task_index.hpp"
+#include "engine/query/task_messages.hpp"
 
 namespace taskscope {
 
@@ -26,6 +27,7 @@ struct Explanation {
     std::vector<Delay> delays;
     std::string verdict;
     std::vector<TaskId> predecessors;  // tasks of the program, looking through joins and control tasks
+    std::vector<IncomingMessage> messages;
     Ns ready_ns = kUnobserved;
     DataVolume volume;  // left to a caller that explains only one task
 };

@@ -93,4 +93,13 @@ void taskscope_request_released(taskscope_request request, uint64_t data) {
     append<message::kRequestReleased>(low_word(request), high_word(request), low_word(data), high_word(data));
 }
 
+void taskscope_message_task(taskscope_task task) {
+    append<wire::RecordType::Extension>(wire::ExtensionKind::MessageTask, low_word(task), high_word(task));
+}
+
+void taskscope_task_submitted_with(taskscope_task task, taskscope_task origin) {
+    append<wire::RecordType::Extension>(wire::ExtensionKind::SubmittedWith, low_word(task), high_word(task),
+                                        low_word(origin), high_word(origin));
+}
+
 }  // extern "C"

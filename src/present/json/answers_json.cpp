@@ -91,6 +91,17 @@ void write_fields(JsonWriter& json, const Process& process, const TaskIndex& ind
         write_reference(predecessor);
         json.field("end_ns", process.end_ns(predecessor));
     });
+    json.objects("messages", explanation.messages, [&](const IncomingMessage& message) {
+        json.field_if(message.rank != kNoRank, "rank", message.rank);
+        json.field("tag", message.tag);
+        json.field("bytes", message.bytes);
+        json.field("arrived_ns", message.arrived_ns);
+        json.field("transfer_ns", message.transfer_ns);
+        json.objects("producers", message.producers, [&](const IncomingMessage::Producer& producer) {
+            json.field("task", producer.number);
+            json.field("name", producer.name);
+        });
+    });
 }
 
 void write_fields(JsonWriter& json, const Diff& diff) {

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kPlotWidth = 32;
 constexpr std::size_t kMaxDiffRows = 12;
+constexpr std::size_t kMaxNamedTasks = 6;
 
 std::string signed_duration(Ns change_ns) { return (change_ns > 0 ? "+" : "") + format_duration(change_ns); }
 std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", 100 * fraction); }
@@ -32,6 +33,23 @@ std::string describe(const DataVolume& volume) {
         if (bytes) parts.push_back(fmt::format("{} {}", format_bytes(*bytes), what));
     }
     return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string describe(const IncomingMessage& message) {
+    std::string text = fmt::format("{} from rank {}, tag {}", message.bytes ? format_bytes(*message.bytes) : "data",
+                                   message.rank, message.tag);
+    for (const auto& [name, number] :
+         std::span(message.producers).first(std::min(message.producers.size(), kMaxNamedTasks)))
+        text += fmt::format(", written by {} (its task {})", name, number);
+    text += "; arrived at " + format_duration(message.arrived_ns);
+    return message.transfer_ns ? fmt::format("{}, {} after it was sent", text, format_duration(*message.transfer_ns))
+                               : text;
+}
+
+void write_messages(Page& page, std::span<const IncomingMessage> messages) {
+    const std::size_t shown = std::min(messages.size(), kMaxNamedTasks);
+    for (const IncomingMessage& message : messages.first(shown)) page.paragraph("Receives:   ", describe(message));
+    if (shown < messages.size()) page.paragraph("Receives:   ", count_of(messages.size() - shown, "earlier message"));
 }
 
 void write_scaling(Page& page, const Forecast& forecast) {
@@ -108,12 +126,18 @@ void write_text(Page& page, const Process& process, const TaskIndex& index, cons
     std::vector<TaskId> latest = explanation.predecessors;
     std::sort(latest.begin(), latest.end(), [&](TaskId a, TaskId b) { return process.end_ns(a) > process.end_ns(b); });
     std::vector<std::string> names;
-    for (const TaskId predecessor : std::span(latest).first(std::min<std::size_t>(latest.size(), 6))) {
+    for (const TaskId predecessor : std::span(latest).first(std::min(latest.size(), kMaxNamedTasks))) {
         names.push_back(fmt::format("{} (task {}, ended at {})", index.name_of(predecessor),
                                     index.number_of(predecessor), format_duration(process.end_ns(predecessor))));
     }
     if (names.size() < latest.size()) names.emplace_back("and more");
-    page.paragraph("Depends on: ", names.empty() ? "no task" : fmt::format("{}", fmt::join(names, ", ")));
+    if (names.empty()) names.emplace_back(explanation.messages.empty() ? "no task" : "no task of its own rank");
+    page.paragraph("Depends on: ", fmt::format("{}", fmt::join(names, ", ")));
+    write_messages(page, explanation.messages);
+    const TaskId parent = process.tasks.parent[task];
+    if (const StrandId creator = process.tasks.creator[task];
+        parent && index.number_of(parent) != 0 && (!creator || process.strands.task[creator] != parent))
+        page.paragraph("Part of:    ", fmt::format("{} (task {})", index.name_of(parent), index.number_of(parent)));
     page.paragraph("Submitted:  ",
                    submission_of(process, task) + (label.site.empty() ? "" : " from " + label.site.str()));
     if (explanation.ready_ns != kUnobserved)

@@ -95,6 +95,14 @@ void gather(std::span<ThreadFacts* const> threads, BigVector<Row> CommunicationF
     if (!std::is_sorted(all.begin(), all.end(), earlier)) std::stable_sort(all.begin(), all.end(), earlier);
 }
 
+void date_back(const CommunicationFacts::Discovered& found, TaskTable& tasks) {
+    const auto [task, origin] = found;
+    if (tasks.kind[origin] == TaskKind::Missing || tasks.submit_ns[origin] >= tasks.submit_ns[task]) return;
+    tasks.submit_ns.plain()[task] = tasks.submit_ns[origin];
+    tasks.creator.plain()[task] = tasks.creator[origin];
+    tasks.parent.plain()[task] = tasks.parent[origin];
+}
+
 // `joined` is the thread that started the library, which stands in where the main thread made no call.
 void make_rank_a_worker(Process& process, ThreadId joined) {
     ThreadId chosen = joined;
@@ -122,6 +130,7 @@ void merge_communication(std::span<ThreadFacts* const> threads, Process& process
         place(facts.sends);
         place(facts.receives);
         place(facts.collectives);
+        for (const auto& found : facts.discovered) date_back(found, process.tasks);
         if (const auto& call = facts.call;
             call && (!communication.blocked || communication.blocked->since_ns < call->begin_ns)) {
             communication.blocked = {process.labels[call->name].name, call->site ? process.labels[call->site].name : "",

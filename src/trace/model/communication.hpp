@@ -112,11 +112,19 @@ struct CommunicationFacts {
         std::int32_t tag = -1;
     };
 
+    // The runtime learnt of a task from a message, though the program had asked for it together with `origin`.
+    struct Discovered {
+        TaskId task;
+        TaskId origin;
+    };
+
     BigVector<MessageEnd> sends;
     BigVector<MessageEnd> receives;
     BigVector<Collective> collectives;
 
     BigVector<Half> halves;
+    BigVector<Discovered> discovered;
+    List last_message = List::None;
     std::optional<std::int32_t> rank;
     std::uint32_t ranks = 0;
     std::optional<OpenCall> call;

@@ -38,7 +38,7 @@ void match_messages(Trace& trace) {
         }
     }
     for (const auto& [rank, index] : process_of) {
-        const Process& receiver = trace.processes[index];
+        Process& receiver = trace.processes[index];
         std::vector<End> receives;
         std::uint32_t row = 0;
         for (const MessageEnd& receive : receiver.communication.receives) {
@@ -52,7 +52,8 @@ void match_messages(Trace& trace) {
             const std::uint32_t from = process_of[sent->envelope.source];
             const Process& sender = trace.processes[from];
             const MessageEnd& send = sender.communication.sends[sent->envelope.row];
-            const MessageEnd& receive = receiver.communication.receives[received->envelope.row];
+            MessageEnd& receive = receiver.communication.receives[received->envelope.row];
+            if (receive.task) receive.bytes = send.bytes;  // a task runtime states them only where it sends
             const bool comparable = sender.clock_domain == receiver.clock_domain &&
                                     !sender.communication.time_is_spliced && !receiver.communication.time_is_spliced;
             const Ns earliest_ns = comparable ? send.posted_ns + sender.origin_ns - receiver.origin_ns : 0;

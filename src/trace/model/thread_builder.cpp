@@ -51,8 +51,9 @@ void ThreadBuilder::end_worker() {
 }
 
 // On a dedicated worker, what happens between tasks (a callback, say) follows from the task before.
+// What the runtime does in a wait follows from the task that it ran last there, as on a dedicated worker.
 StrandId ThreadBuilder::latest_strand() {
-    if (owner().task) return owner().last_strand;
+    if (owner().task && frames_.back().kind != FrameKind::Wait) return owner().last_strand;
     return facts_.strands.size() > 0 ? StrandId(facts_.strands.size() - 1) : StrandId();
 }
 
@@ -167,7 +168,7 @@ void ThreadBuilder::submit(TaskId task, LabelId kernel, TaskKind kind, std::uint
     add_row(task, kernel, kind, flags);
     const StrandId creator = latest_strand();
     tasks_.creator.plain()[task] = creator;
-    if (creator) tasks_.parent.plain()[task] = facts_.strands.task[creator];
+    if (creator) tasks_.parent.plain()[task] = owner().task ? owner().task : facts_.strands.task[creator];
     last_submitted_ = task;
     if (marked_iteration_) set(Attribute::Iteration, *marked_iteration_);
     if (marked_sequence_) set(Attribute::Sequence, *marked_sequence_);

@@ -8,7 +8,7 @@ endif()
 taskscope_adapter(mpi ../common/hooks.cpp unknown_library.cpp)
 foreach(family IN LISTS TASKSCOPE_MPI_FAMILIES)
     taskscope_adapter(mpi-${family} ../common/hooks.cpp collectives.cpp communicators.cpp entry_points.cpp library.cpp
-        point_to_point.cpp requests.cpp starpu_mpi.cpp)
+        parsec_mpi.cpp point_to_point.cpp requests.cpp starpu_mpi.cpp)
     target_include_directories(taskscope-mpi-${family} SYSTEM PRIVATE ${TASKSCOPE_${family}_INCLUDES})
     target_compile_definitions(taskscope-mpi-${family} PRIVATE TASKSCOPE_MPI_ABI="${TASKSCOPE_${family}_ABI}")
 

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "inproc/adapters/mpi/communicators.hpp"
+#include "inproc/adapters/mpi/parsec_mpi.hpp"
 #include "inproc/adapters/mpi/starpu_mpi.hpp"
 
 namespace taskscope::adapters::mpi {
@@ -217,8 +218,9 @@ int wrap(Call& call) {
         warn_once(said, "MPI calls outside MPI_Init and MPI_Finalize, as in a session, are not recorded");
         return run(call);
     }
-    const bool left_out = on_progress_thread() && !joins && call.function != Function::Finalize;
-    return left_out ? on_progress_call(call) : wrap_mpi(call);
+    if (joins || call.function == Function::Finalize) return wrap_mpi(call);
+    if (parsec_communicates()) return run(call);
+    return on_progress_thread() ? on_progress_call(call) : wrap_mpi(call);
 }
 
 std::uint64_t monotonic_ns() {
@@ -284,14 +286,16 @@ Poll::~Poll() {
 
 namespace taskscope::adapters {
 
-// StarPU-MPI's library belongs to the adapter of the MPI that it links to.
+// StarPU-MPI's library, or PaRSEC's, belongs to the adapter of the MPI that it links to.
 bool is_runtime(const ElfObject& object) {
     if (object.defines("PMPI_Comm_rank")) return object.defines(mpi::kFamilyMark) && mpi::has_our_abi(object);
-    return mpi::is_starpu_mpi(object) && binding::find_in_dependencies(object, mpi::kFamilyMark) != nullptr;
+    return (mpi::is_starpu_mpi(object) || mpi::is_parsec(object)) &&
+           binding::find_in_dependencies(object, mpi::kFamilyMark) != nullptr;
 }
 
 bool understands(Library& library) {
-    if (mpi::is_starpu_mpi(library.object)) return mpi::is_starpu_1_3(library.object);
+    if (mpi::is_starpu_mpi(library.object)) return mpi::is_known_starpu(library.object);
+    if (mpi::is_parsec(library.object)) return mpi::is_parsec_4(library.object);
     if (!is_only_copy(library)) return false;
     if (mpi::attach(library)) return true;
     taskscope_warn("the program's MPI is older than MPI 3, so its messages were not recorded");

@@ -34,6 +34,7 @@ struct Barrier {
 };
 
 std::atomic<bool> g_lock;
+bool g_barrier_waits_for_tasks;       // as in 1.3
 HandleTable<DataRequest> g_requests;  // by the address of StarPU's request, until that is used again
 HandleTable<Communicator> g_communicators;
 Barrier g_barrier;  // StarPU allows one at a time, and its own locks order the writer before the reader
@@ -130,10 +131,10 @@ void on_wait_for_request(binding::Call& call, const Word* handle) {
     });
 }
 
-// It waits for all tasks and requests, and then has the progress thread enter MPI_Barrier.
+// It has the progress thread enter MPI_Barrier; in 1.3, only after all tasks and requests.
 void on_barrier(binding::Call& call) {
     g_barrier = {};
-    taskscope_wait_begin(TASKSCOPE_WAIT_ALL);
+    g_barrier_waits_for_tasks ? taskscope_wait_begin(TASKSCOPE_WAIT_ALL) : taskscope_runtime_enter();
     call.then([] {
         if (const auto [entered_ns, on] = g_barrier; entered_ns != 0) {
             taskscope_blocked_begin(taskscope_intern("starpu_mpi_barrier"), TASKSCOPE_CALL_COMMUNICATES,
@@ -142,7 +143,7 @@ void on_barrier(binding::Call& call) {
                                  on.inter ? TASKSCOPE_PATTERN_UNKNOWN : TASKSCOPE_PATTERN_ALL_TO_ALL, -1);
             taskscope_blocked_end(0);
         }
-        taskscope_wait_end();
+        g_barrier_waits_for_tasks ? taskscope_wait_end() : taskscope_runtime_leave();
     });
 }
 
@@ -154,12 +155,14 @@ WRAP(_starpu_mpi_isend_size_func, on_send_size)
 WRAP(_starpu_mpi_release_req_data, on_release)
 WRAP(_starpu_mpi_wait, on_wait_for_request)
 WRAP(_starpu_mpi_barrier, on_barrier)
+WRAP(_starpu_mpi_wait_for_all, adapters::on_wait<TASKSCOPE_WAIT_ALL>)
 
-bool is_starpu_1_3(const ElfObject& object) {
+bool is_known_starpu(const ElfObject& object) {
     int version[3] = {};
     if (void* get_version = binding::find_in_dependencies(object, "starpu_get_version"))
         reinterpret_cast<void (*)(int*, int*, int*)>(get_version)(&version[0], &version[1], &version[2]);
-    return version[0] == 1 && version[1] == 3;
+    g_barrier_waits_for_tasks = version[1] == 3;
+    return version[0] == 1 && (version[1] == 3 || version[1] == 4);
 }
 
 bool on_progress_thread() { return t_progress; }

@@ -33,11 +33,12 @@ Bucket& bucket_of(const Description& task) {
 
 }  // namespace
 
-taskscope_task announce(const Description& task) {
+taskscope_task announce(const Description& task, bool& was_announced) {
     Bucket& bucket = bucket_of(task);
     const SpinLock::Guard guard(bucket.lock);
     Entry*& entry = bucket.link_to(task.identity());
-    if (entry == nullptr && (entry = static_cast<Entry*>(std::malloc(sizeof(Entry)))) != nullptr)
+    was_announced = entry != nullptr;
+    if (!was_announced && (entry = static_cast<Entry*>(std::malloc(sizeof(Entry)))) != nullptr)
         *entry = {task.identity(), task.submit(), nullptr};
     return entry != nullptr ? entry->task : 0;
 }

@@ -1,10 +1,10 @@
 #include "inproc/adapters/parsec/library.hpp"
 
 #include <taskscope/runtime.h>
-#include <atomic>
 #include <cstdio>
 
 #include "inproc/adapters/common/hooks.hpp"
+#include "inproc/adapters/parsec/mpi.hpp"
 
 namespace taskscope::adapters {
 namespace parsec {
@@ -12,18 +12,6 @@ namespace parsec {
 Library g_parsec;
 
 namespace {
-
-// A list item starts with an object header of two words, or of five in a build for paranoid debugging.
-std::size_t find_link(Task* task) {
-    auto* const words = reinterpret_cast<Task**>(task);
-    for (const std::size_t next : {2U, 5U}) {
-        if (words[next] == task && words[next + 1] == task) return next;
-        Task* back = nullptr;
-        if (read_safely(reinterpret_cast<Task**>(words[next]) + next + 1, &back, sizeof(void*)) && back == task)
-            return next;
-    }
-    return 0;
-}
 
 bool is_known_version(const binding::Library& library) {
     Library& api = g_parsec;
@@ -34,16 +22,17 @@ bool is_known_version(const binding::Library& library) {
     static_cast<void>(std::snprintf(api.version, sizeof api.version, "%d.%d.%d", major, minor, release));
     if (!find(library, "parsec_vpmap_get_nb_vp", api.virtual_process_count))
         find(library, "vpmap_get_nb_vp", api.virtual_process_count);
+    find(library, "parsec_context_query", api.query_context);
+    find(library, "parsec_task_profile_info", api.plain_writer);
+    find(library, "__parsec_generic_startup", api.startup_class);
+    find_mpi(library.object);
     return major == 4 && find(library, "parsec_task_snprintf", api.print_task);
 }
 
 }  // namespace
 
-Task* next_in_ring(Task* task) {
-    static std::atomic<std::size_t> known_link;
-    std::size_t link = known_link.load(std::memory_order_relaxed);
-    if (link == 0 && (link = find_link(task)) != 0) known_link = link;
-    return link != 0 ? reinterpret_cast<Task**>(task)[link] : nullptr;
+void warn_once(std::atomic<bool>& warned, const char* text) {
+    if (!warned.load(std::memory_order_relaxed) && !warned.exchange(true)) taskscope_warn(text);
 }
 
 }  // namespace parsec

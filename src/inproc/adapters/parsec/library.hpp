@@ -2,10 +2,9 @@
 // task through PaRSEC's own printing function, and read memory only where we can check what we find.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-
-#include "inproc/adapters/common/safe_read.hpp"
 
 namespace taskscope::adapters::parsec {
 
@@ -16,16 +15,22 @@ struct Stream {
     std::int32_t number;
 };
 
+// A task class's `profile_info`.
+using InfoWriter = void* (*)(void* destination, const void* task, std::size_t bytes);
+
 struct Library {
     char* (*print_task)(char* text, std::size_t size, const Task* task);
-    int (*virtual_process_count)();  // may be null
+    // Any of these may be null.
+    int (*virtual_process_count)();
+    int (*query_context)(void* context, int question, ...);
+    InfoWriter plain_writer;  // that of a class which has none of its own
+    const void* const* startup_class;
     char version[32];
 };
 
 // Filled in before any hook runs.
 extern Library g_parsec;
 
-// Tasks are scheduled in rings. Null if the links are not where we expect them.
-Task* next_in_ring(Task* task);
+void warn_once(std::atomic<bool>& warned, const char* text);
 
 }  // namespace taskscope::adapters::parsec

@@ -1,16 +1,17 @@
-// PaRSEC's execution streams, which are its workers.
+// PaRSEC's threads: its execution streams, which are its workers, and the one that communicates.
 #pragma once
 
-#include "inproc/binding/call.hpp"
+#include "inproc/adapters/parsec/objects.hpp"
 
 namespace taskscope::adapters::parsec {
 
-void enter_task();
-void leave_task();
-// A thread is about to submit tasks, and may be PaRSEC's own for communication.
+// Returns the task that the thread was in, if any, to be given to `leave_task`.
+TaskState* enter_task(TaskState& task);
+void leave_task(TaskState* outer);
+// A thread is about to submit tasks, and may be none that we know.
 void note_scheduling_thread();
-void note_several_ranks();
-// For a call that releases one dependency.
-inline bool crosses_ranks(const binding::Call& release) { return release.argument<int>(5) != release.argument<int>(6); }
+bool on_communication_thread();
+// In PaRSEC's communicator; negative if it does not tell.
+int own_rank();
 
 }  // namespace taskscope::adapters::parsec

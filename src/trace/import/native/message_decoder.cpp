@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "inproc/wire/message_records.hpp"
+#include "trace/import/native/thread_decoder.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -16,8 +17,13 @@ std::int32_t rank_from(wire::Word word) { return word < kMaxRanks ? static_cast<
 
 class MessageDecoder {
 public:
-    MessageDecoder(const wire::Record& record, const Metadata& metadata, ThreadBuilder& builder)
-        : fields_(record.payload), metadata_(metadata), builder_(builder), facts_(builder.facts().communication) {}
+    MessageDecoder(const wire::Record& record, const Metadata& metadata, const TaskNumbering& numbering,
+                   ThreadBuilder& builder)
+        : fields_(record.payload),
+          metadata_(metadata),
+          row_(numbering),
+          builder_(builder),
+          facts_(builder.facts().communication) {}
 
     void decode(const wire::Record& record) {
         const wire::RecordType type = record.type;
@@ -65,6 +71,11 @@ private:
         } else if (kind == wire::ExtensionKind::Sources && !facts_.collectives.empty()) {
             for (const wire::Word source : fields_.rest())
                 facts_.collectives.back().sources.push_back(rank_from(source));
+        } else if (kind == wire::ExtensionKind::MessageTask && facts_.last_message != List::None) {
+            (facts_.last_message == List::Sends ? facts_.sends : facts_.receives).back().task = row_(fields_.wide());
+        } else if (kind == wire::ExtensionKind::SubmittedWith) {
+            const CommunicationFacts::Discovered found{row_(fields_.wide()), row_(fields_.wide())};
+            if (found.task && found.origin) facts_.discovered.push_back(found);
         }
     }
 
@@ -119,6 +130,7 @@ private:
     void send() {
         const std::uint64_t id = fields_.wide();
         post(id, read_envelope(), List::Sends, facts_.sends);
+        facts_.last_message = List::Sends;
     }
 
     // After a probe, it was the probe that waited.
@@ -134,6 +146,7 @@ private:
         }
         complete(id, List::Receives, facts_.receives.size());
         facts_.receives.push_back(end);
+        facts_.last_message = List::Receives;
     }
 
     void probe() {
@@ -171,15 +184,16 @@ private:
 
     wire::FieldReader fields_;
     const Metadata& metadata_;
+    const TaskNumbering& row_;
     ThreadBuilder& builder_;
     CommunicationFacts& facts_;
 };
 
 }  // namespace
 
-void decode_message_record(const wire::Record& record, const Metadata& metadata, const TaskNumbering& /*numbering*/,
+void decode_message_record(const wire::Record& record, const Metadata& metadata, const TaskNumbering& numbering,
                            ThreadBuilder& builder) {
-    MessageDecoder(record, metadata, builder).decode(record);
+    MessageDecoder(record, metadata, numbering, builder).decode(record);
 }
 
 }  // namespace taskscope::native
