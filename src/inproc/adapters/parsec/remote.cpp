@@ -1,6 +1,7 @@
 #include "inproc/adapters/parsec/remote.hpp"
 
 #include <taskscope/messages.h>
+#include <algorithm>
 
 #include "inproc/adapters/common/spin_lock.hpp"
 #include "inproc/adapters/parsec/mpi.hpp"
@@ -38,10 +39,9 @@ SpinLock g_shipments_lock;
 
 const Shipment* find_shipment(const TaskState& producer, std::int32_t output, int peer) {
     const std::span<const Shipment> all = producer.shipments.items();
-    for (auto known = all.rbegin(); known != all.rend(); ++known) {
-        if (known->output == output && known->peer == peer) return &*known;
-    }
-    return nullptr;
+    const auto found = std::find_if(all.rbegin(), all.rend(),
+                                    [&](const Shipment& one) { return one.output == output && one.peer == peer; });
+    return found != all.rend() ? &*found : nullptr;
 }
 
 }  // namespace
