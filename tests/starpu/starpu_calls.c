@@ -133,6 +133,7 @@ static void report(void* text) {
 
 /* A chain of three with every kind of callback; one object submitted twice; an empty task; and a codelet's callback. */
 static void callbacks(starpu_data_handle_t handle) {
+    check(starpu_data_acquire(handle, STARPU_W));
     for (int i = 0; i < 3; i++) {
         struct starpu_task* task = starpu_task_build(&step, STARPU_RW, handle, LASTING(1000));
         task->prologue_callback_func = prologue;
@@ -142,6 +143,7 @@ static void callbacks(starpu_data_handle_t handle) {
 #endif
         check(starpu_task_submit(task));
     }
+    starpu_data_release(handle); /* which runs the first prologue on this thread */
     starpu_task_wait_for_all();
     struct starpu_task* reused = build(1000);
     reused->detach = reused->destroy = 0;

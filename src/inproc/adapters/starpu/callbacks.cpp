@@ -47,7 +47,8 @@ __attribute__((noinline)) void run(Callback callback, void* argument) {
         owner = state.latest;
     }
     const taskscope_name name = taskscope_intern_code(nullptr, reinterpret_cast<const void*>(callback), nullptr);
-    const taskscope_task self = taskscope_task_submit(name, TASKSCOPE_TASK_CALLBACK | TASKSCOPE_SUBMIT_UNDEFERRED);
+    const taskscope_task self = taskscope_task_submit(
+        name, TASKSCOPE_TASK_CALLBACK | TASKSCOPE_SUBMIT_UNDEFERRED | TASKSCOPE_SUBMIT_ENTERS_RUNTIME);
     if (When == Moment::BeforeStart) taskscope_task_depends(owner, self);
     if (When == Moment::AfterDone) taskscope_task_depends(self, owner);
     taskscope_task_begin(self);
@@ -56,6 +57,7 @@ __attribute__((noinline)) void run(Callback callback, void* argument) {
     taskscope_region_end();
     if (When == Moment::BeforeDone) taskscope_task_release(owner);
     taskscope_task_end();
+    taskscope_runtime_leave();
 }
 
 template <Field Place, Moment When>
