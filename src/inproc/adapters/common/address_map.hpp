@@ -2,6 +2,7 @@
 // Objects are at least 2^ObjectBits bytes long, so no two live ones share a slot. A slot outlives its object.
 #pragma once
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <atomic>
 #include <cerrno>
@@ -20,11 +21,13 @@ public:
         if (leaf != nullptr) [[likely]] {
             return leaf->values[key % kLevelSize];
         }
-        static thread_local Value scratch;
-        return scratch = Value{};
+        // Thread-local storage would come out of every thread's stack.
+        static Value scratch[kScratchValues];
+        return scratch[pthread_self() % kScratchValues] = Value{};
     }
 
 private:
+    static constexpr std::size_t kScratchValues = 251;
     static constexpr unsigned kAddressBits = 48;
     static constexpr unsigned kLevelBits = 14;
     static constexpr std::size_t kLevelSize = std::size_t{1} << kLevelBits;

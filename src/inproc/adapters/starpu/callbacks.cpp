@@ -3,6 +3,7 @@
 // A stand-in takes a callback's place only while StarPU owns the task, and gives it back before it calls the program.
 // The argument is never touched, so the program may change both and submit the task again.
 #include <cstring>
+#include <initializer_list>
 
 #include "inproc/adapters/common/hooks.hpp"
 #include "inproc/adapters/starpu/objects.hpp"
@@ -20,19 +21,16 @@ constexpr std::size_t kMostFunctions = 128;
 
 // StarPU and StarPU-MPI have a few callbacks of their own. Their time is the runtime's.
 bool is_starpus_own(Callback callback) {
-    struct Verdict {
-        Callback callback;
-        bool own;
-    };
-    static thread_local Verdict recent[4];
-    static thread_local unsigned next;
-    for (const Verdict& verdict : recent) {
-        if (verdict.callback == callback) return verdict.own;
+    constexpr std::size_t kRemembered = 31;
+    static std::atomic<Callback> known[2][kRemembered];  // the program's, and StarPU's
+    const std::size_t slot = reinterpret_cast<std::uintptr_t>(callback) % kRemembered;
+    for (const bool own : {false, true}) {
+        if (known[own ? 1 : 0][slot].load(std::memory_order_relaxed) == callback) return own;
     }
     const char* path = binding::path_around(reinterpret_cast<const void*>(callback));
     const char* slash = path != nullptr ? std::strrchr(path, '/') : nullptr;
     const bool own = slash != nullptr && std::strstr(slash, "/libstarpu") == slash;
-    recent[next++ % std::size(recent)] = {callback, own};
+    known[own ? 1 : 0][slot].store(callback, std::memory_order_relaxed);
     return own;
 }
 
