@@ -16,6 +16,7 @@ enum class Cause : std::uint8_t {
     Transfer,
     Communication,
     Serial,
+    Lock,
     Unknown
 };
 
@@ -35,6 +36,7 @@ inline constexpr std::array kCauseTable{
     CauseRow{Cause::Transfer, "transfer", "#b79be0", "waiting for input data"},
     CauseRow{Cause::Communication, "communication", "#6fc9c2", "in MPI, or idle for want of a message"},
     CauseRow{Cause::Serial, "serial", "#aab1ba", "no task in flight: the main program alone"},
+    CauseRow{Cause::Lock, "lock", "#d98cb3", "waiting for a lock that another thread holds"},
     CauseRow{Cause::Unknown, "unknown", "#6d737b", "the trace does not tell"}};
 
 inline constexpr auto kCauses = [] {
@@ -53,6 +55,7 @@ constexpr Cause cause_of(StateKind state) {
         case StateKind::Assisting: return Cause::Executing;
         case StateKind::Communicating: return Cause::Communication;
         case StateKind::Joining: return Cause::Serial;
+        case StateKind::Locking: return Cause::Lock;
         default: return Cause::Unknown;
     }
 }

@@ -80,9 +80,10 @@ private:
         IdleShares shares;
     };
 
-    // A task that waits inside MPI is not waiting for a worker.
+    // A task that waits inside MPI, or for a lock, is not waiting for a worker.
     bool waits_for_worker(const Thread& thread, StrandId strand) const {
-        return call_before(process_, thread, strand).duration_ns() == 0;
+        return call_before(process_, thread, strand).duration_ns() == 0 &&
+               process_.locks.wait_before(strand) == nullptr;
     }
 
     void add_long_ready_strands() {

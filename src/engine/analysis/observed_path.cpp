@@ -58,6 +58,11 @@ Holdup holdup_of(const Process& process, const StrandGraph& graph, StrandId stra
             holdup.reason = Holdup::Reason::Submission;
     }
     holdup.latency_ns = strands.begin_ns[strand] - std::max(holdup.ready_ns, holdup.free_ns);
+    if (const LockWait* wait = process.locks.wait_before(strand); wait != nullptr && wait->holder) {
+        holdup.reason = Holdup::Reason::Dependency;
+        holdup.strand = wait->holder;
+        holdup.latency_ns = scaled(holdup.latency_ns, wait->after_release);
+    }
     const auto explain = [&](Ns& part_ns, StateKind state) {
         if (holdup.latency_ns <= 0 || thread.states.empty()) return;
         holdup.latency_ns -= part_ns = std::min(holdup.latency_ns, state_before_ns(process, thread, strand, state));

@@ -212,6 +212,7 @@ Profile profile_of(const Process& process) {
     profile.regions = std::move(regions).sorted();
     profile.counters = counters_of(process);
     profile.measured = measured_of(process);
+    profile.locks = lock_profile_of(process);
     for (NamedTimes& region : profile.regions) add_flops_of_calls(region, profile.measured);
     return profile;
 }
@@ -235,6 +236,7 @@ void Profile::merge(Profile&& other) {
                 std::max(ours.max, theirs.max), theirs.last};
     });
     measured.merge(other.measured);
+    for (const auto& [name, lock] : other.locks) locks[name].merge(lock);
     tasks += other.tasks;
     unfinished_tasks += other.unfinished_tasks;
     cancelled_tasks += other.cancelled_tasks;

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "engine/analysis/lock_profile.hpp"
 #include "engine/analysis/measured.hpp"
 
 namespace taskscope {
@@ -42,6 +43,7 @@ struct Profile {
     BigVector<NamedTimes> parallel_regions;  // each member's own time, outside tasks and waits
     std::vector<CounterTotals> counters;
     Measured measured;
+    LockProfile locks;
     std::uint64_t tasks = 0;
     std::uint64_t unfinished_tasks = 0;
     std::uint64_t cancelled_tasks = 0;

@@ -16,6 +16,8 @@ using ClassId = Id<struct ClassTag>;
 constexpr std::size_t kMinClassSize = 5;
 constexpr std::size_t kMinTasksPerWorker = 5;
 constexpr double kSlowWorkerRatio = 1.2;
+// Where the middle half of a class spreads this far, its tasks differ by their input, and none is the usual one.
+constexpr double kInputDependentSpread = 1.5;
 // Quantiles of a larger set are taken from an even sample of it.
 constexpr std::size_t kMaxSample = 4096;
 
@@ -116,10 +118,22 @@ private:
         return depths_[task] = static_cast<std::uint8_t>(std::min(depth, kDeepest));
     }
 
+    // Each task of a recursion has a problem of its own size.
+    Column<LabelId, std::uint8_t> recursive_kernels() const {
+        Column<LabelId, std::uint8_t> recursive(process_.labels.size(), 0);
+        for (const TaskId task : tasks_.ids()) {
+            const TaskId parent = tasks_.has(task, task_flag::kSiblingData) ? tasks_.parent[task] : TaskId();
+            if (parent && tasks_.kind[parent] == TaskKind::Explicit && tasks_.kernel[parent] == tasks_.kernel[task])
+                recursive[tasks_.kernel[task]] = 1;
+        }
+        return recursive;
+    }
+
     void collect_samples() {
         std::map<std::string, std::uint64_t> kinds;
         Classes classes(process_.labels.size());
         samples_.reserve(tasks_.size());
+        const Column<LabelId, std::uint8_t> recursive = recursive_kernels();
         for (const ThreadId id : process_.threads.ids()) {
             const Thread& thread = process_.threads[id];
             first_sample_.push_back(samples_.size());
@@ -128,7 +142,7 @@ private:
             for (const StrandId strand : thread.strands) {
                 const TaskId task = process_.strands.task[strand];
                 if (!process_.strands.has(strand, strand_flag::kStartsRun) || tasks_.first_strand[task] != strand ||
-                    !tasks_.counted(task))
+                    !tasks_.counted(task) || recursive[tasks_.kernel[task]] != 0)
                     continue;
                 const std::uint64_t is_leaf = tasks_.last_strand[task] == strand ? 1 : 0;
                 const std::uint64_t traits = size_class(process_, task) << 20 | std::uint64_t{depth_of(task)} << 12 |
@@ -184,6 +198,7 @@ private:
             const std::span<const std::uint32_t> members = by_class_[alike];
             if (members.size() >= kMinClassSize) {
                 const Quartiles quartiles = quartiles_of_class(alike);
+                if (quartiles.upper > kInputDependentSpread * quartiles.lower) continue;
                 const double limit_ns = quartiles.upper + 1.5 * (quartiles.upper - quartiles.lower);
                 for (const std::uint32_t i : members) {
                     if (adjusted_ns(samples_[i]) > limit_ns) add_outlier(samples_[i], quartiles.median);

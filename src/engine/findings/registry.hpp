@@ -15,6 +15,7 @@ using JobRule = std::optional<Flaw>(const JobObservations& seen);
 ProcessRule find_oversubscription, find_slow_submission, find_tiny_tasks, find_serial_section, find_needless_waits,
     find_unbalanced_loop, find_outliers, find_slow_worker, find_exposed_transfers, find_pinned_tasks,
     find_slow_callbacks;
+ProcessRule find_lock_contention;
 PathRule find_late_critical_tasks, find_dominant_critical_path;
 JobRule find_hang, find_rank_imbalance, find_late_sender, find_late_receiver, find_collective_waits;
 
@@ -36,6 +37,9 @@ inline constexpr std::array kRules{
          .in_process = find_oversubscription,
          .needs_runtime = false,
          .explains = {"outliers", "slow-worker"}},
+    Rule{.id = "lock-contention",
+         .in_process = find_lock_contention,
+         .explains = {"unbalanced-loop", "outliers", "tiny-tasks"}},
     Rule{.id = "slow-submission", .in_process = find_slow_submission},
     Rule{.id = "tiny-tasks", .in_process = find_tiny_tasks},
     Rule{.id = "serial-section", .in_process = find_serial_section},

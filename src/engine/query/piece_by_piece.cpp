@@ -194,6 +194,8 @@ void append_report(ProcessReport& whole, const ProcessReport& later) {
     whole.backward_edges += later.backward_edges;
     whole.time += later.time;
     whole.runtime_calls_ns += later.runtime_calls_ns;
+    if (later.lock.held_ns > whole.lock.held_ns) whole.lock.name = later.lock.name;
+    whole.lock.held_ns += later.lock.held_ns;
     for (const WorkerReport& worker : later.by_worker) {
         const auto same = std::find_if(whole.by_worker.begin(), whole.by_worker.end(),
                                        [&](const WorkerReport& w) { return w.is(worker.worker); });

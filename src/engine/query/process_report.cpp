@@ -56,6 +56,7 @@ ReportedProcess report_of(const ProcessAnalysis& analysis) {
                 });
     in_parallel([&] { analysis.time(); }, [&] { report.area = analysis.area(); });
     report.work = analysis.work();
+    report.lock = lock_bound_of(process, [&](StrandId strand) { return process.strands.weight_ns(strand); });
     report.unfinished_tasks = reported.profile.unfinished_tasks;
     report.backward_edges = analysis.graph() ? analysis.graph()->backward_edges : 0;
     report.time = analysis.time().total;

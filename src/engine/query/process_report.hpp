@@ -33,9 +33,10 @@ struct ProcessReport {
     // Without them, idle time is not explained either.
     Available<WorkAndSpan> work = Unavailable{};
     Available<AreaBound> area = Unavailable{};
+    LockBound lock;
 
     // No schedule of its tasks, at these durations, on these workers is faster.
-    Ns bound_ns() const { return std::max(work ? work->span_ns : 0, area ? area->time_ns : 0); }
+    Ns bound_ns() const { return std::max({work ? work->span_ns : 0, area ? area->time_ns : 0, lock.held_ns}); }
 };
 
 struct ReportedProcess {

@@ -103,7 +103,13 @@ void serialize(Archive& archive, MonitorTotals& totals) {
 }
 
 template <typename Archive>
+void serialize(Archive& archive, LockTotals& lock) {
+    archive(lock.source, lock.waits, lock.wait_ns, lock.held_ns, lock.by_waiter_ns, lock.by_holder_ns);
+}
+
+template <typename Archive>
 void serialize(Archive& archive, Profile& profile) {
+    archive(profile.locks);
     archive(profile.kernels, profile.regions, profile.parallel_regions, profile.counters, profile.measured.kernels,
             profile.measured.regions, profile.measured.monitors, profile.tasks, profile.unfinished_tasks,
             profile.cancelled_tasks, profile.transfer_count, profile.transfer_bytes);
@@ -134,6 +140,7 @@ void serialize(Archive& archive, WorkerReport& own) {
 
 template <typename Archive>
 void serialize(Archive& archive, ProcessReport& own) {
+    archive(own.lock.held_ns, own.lock.name);
     archive(own.workers, own.model_bytes, own.claim_to_be_main, own.unfinished_tasks, own.edges, own.backward_edges,
             own.time, own.runtime_calls_ns, own.by_worker, own.work, own.area);
 }

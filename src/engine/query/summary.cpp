@@ -10,9 +10,6 @@
 namespace taskscope {
 namespace {
 
-// Of a job's worker time. Below it, a job is not called healthy, whether or not a rule knows why.
-constexpr double kHealthyShare = 0.85;
-
 std::optional<Efficiency> efficiency_of(const Summary& summary, const Succession& succession) {
     constexpr double kMostUnknown = 0.05;
     const Ns wall_ns = summary.trace.wall_ns();
@@ -69,53 +66,6 @@ std::optional<Ns> Summary::caused_wait_ns(const RankSummary& rank) const {
     if (!delays) return std::nullopt;
     const auto found = delays->by_rank_ns.find(rank.rank);
     return found != delays->by_rank_ns.end() ? found->second : 0;
-}
-
-std::string Summary::verdict() const {
-    if (!findings) return fmt::format("Findings are unavailable, because {}.", findings.because());
-    if (!findings->ranked.empty()) return headline_of(findings->ranked.front()) + ".";
-    const double serial_share = path ? ratio(path->serial_ns, path->length_ns) : 0;
-    if (serial_share > 0.5 && main_process().communication.rank_is_worker) {
-        return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.",
-                           format_percent(serial_share));
-    }
-    if (serial_share > 0.5) {
-        return fmt::format(
-            "The program's own code outside tasks takes {} of this run; choose a --phase to look at the tasks alone.",
-            format_percent(serial_share));
-    }
-    if (const double share = ratio(time[Cause::Communication], time.sum()); share > 1 - kHealthyShare) {
-        const Ns waited_ns = job ? job->total_ns(&RankWaits::late_senders) + job->total_ns(&RankWaits::late_receivers) +
-                                       job->total_ns(&RankWaits::collectives)
-                                 : 0;
-        const std::string text = fmt::format("Communication takes {} of the workers' time", format_percent(share));
-        if (job && 2 * ratio(waited_ns, job->ranks.size()) > share * static_cast<double>(trace.wall_ns()))
-            return fmt::format("{}, most of it in waits for other ranks, and no one change removes them.{}", text,
-                               delays ? describe_worst(*delays) : "");
-        if (!on_instant_network_ns) return text + ".";
-        const Ns saved_ns = std::max<Ns>(0, trace.wall_ns() - *on_instant_network_ns);
-        if (2 * ratio(saved_ns, trace.wall_ns()) < share)
-            return fmt::format("{}, though an instant network would save only {}: see which MPI calls take that time.",
-                               text, format_duration(saved_ns));
-        return fmt::format(
-            "{}, and no rank is to blame: an instant network would save {}. Send fewer or smaller messages, or overlap "
-            "them with work.",
-            text, format_duration(saved_ns));
-    }
-    const bool confirmed = baseline && baseline->trusted() && !(overhead && overhead->bends_the_answer()) &&
-                           (!job || ratio(time[Cause::Executing], time.sum()) >= kHealthyShare);
-    std::string text =
-        confirmed ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
-    if (const std::optional<KernelAdvice>& advice = findings->advice) {
-        text += fmt::format(" To go faster, speed up {}", advice->kernel);
-        text +=
-            advice->gain_ns ? fmt::format(": twice as fast would save {}.", format_duration(*advice->gain_ns)) : ".";
-    }
-    if (workers == 1 && work && ratio(work->work_ns, work->span_ns) >= 1.5) {
-        text += fmt::format(" It ran on one worker, and has parallelism for {:.0f}: see `taskscope predict`.",
-                            ratio(work->work_ns, work->span_ns));
-    }
-    return text;
 }
 
 void add_process(Summary& summary, ReportedProcess reported) {

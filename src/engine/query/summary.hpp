@@ -72,6 +72,7 @@ struct Summary {
     std::optional<Ns> caused_wait_ns(const RankSummary& rank) const;
     // One sentence: what to do, or that there is nothing to mend, or why we cannot tell.
     std::string verdict() const;
+    bool healthy() const;
 };
 
 enum class Depth : std::uint8_t { Figures, Findings };

@@ -19,6 +19,7 @@ public:
         Ns total_ns = costs_.work_ns[strand] + of(model_.start_ns);
         if (plan.runtime_after && (costs_.task_creation || !plan.spawns)) total_ns += model_.runtime_ns[strand];
         if (costs_.fetches) total_ns += of(model_.fetch_ns);
+        if (costs_.locks) total_ns += of(model_.lock_ns);
         if (network_) total_ns += of(model_.call_ns);
         if (!costs_.latencies) return total_ns;
         const Latency latency = model_.latency_of(strand);

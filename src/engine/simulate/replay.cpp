@@ -1,6 +1,7 @@
 #include "engine/simulate/replay.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/analysis/lock_profile.hpp"
 #include "engine/simulate/balance.hpp"
 #include "trace/model/window.hpp"
 
@@ -136,13 +137,16 @@ Prediction predict(const RunModel& model, const Baseline& baseline, const WhatIf
     for (std::size_t i = 0; i < model.parts.size(); ++i) {
         Costs& own = costs.parts[i];
         const Process& process = model.parts[i].process;
+        // Before loops are divided, which leaves out the members that the run did not have.
+        prediction.bound_ns = std::max(
+            prediction.bound_ns, lock_bound_of(process, [&](StrandId strand) { return own.work_ns[strand]; }).held_ns);
         if (what_if.workers && !process.communication.rank_is_worker)
             prediction.divided_loops |= change_workers(model.parts[i], own, *what_if.workers);
         prediction.workers = std::max(prediction.workers, own.workers);
         has_races |= own.claim_delay_ns > 0;
         has_policy |= model.parts[i].has_queued_strands;
     }
-    prediction.bound_ns = lower_bound_ns(model, costs);
+    prediction.bound_ns = std::max(prediction.bound_ns, lower_bound_ns(model, costs));
     if (!baseline.trusted()) return prediction;
 
     // Where tasks wait for their children, the schedule also turns on races that differ from run to run.

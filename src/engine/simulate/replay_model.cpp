@@ -1,6 +1,7 @@
 #include "engine/simulate/replay_model.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/analysis/lock_profile.hpp"
 #include "engine/analysis/pending_tasks.hpp"
 #include "engine/analysis/worker_activity.hpp"
 
@@ -68,6 +69,7 @@ public:
         model_.observed.work_ns = Weights(work_ns_);
         model_.runtime_ns = Weights(runtime_ns_);
         plan_throttles();
+        plan_lock_waits();
         if (model_.has_child_waits) model_.observed.claim_delay_ns = typical_wake_ns();
         model_.latencies.reserve(samples_.size());
         for (const LatencySamples& samples : samples_) model_.latencies.push_back(samples.means());
@@ -332,6 +334,17 @@ private:
     const Exclusions& turns() {
         if (!exclusions_) exclusions_.emplace(process_, model_.graph);
         return *exclusions_;
+    }
+
+    void plan_lock_waits() {
+        const Locks& locks = process_.locks;
+        if (locks.waits.empty()) return;
+        Column<LockId, std::uint8_t> is_simulated(locks.count, 0);
+        for (const LockHold& hold : locks.holds) is_simulated[hold.lock] = 1;
+        model_.lock_ns = Weights(strands_.size());
+        for (const LockWait& wait : locks.waits)
+            model_.lock_ns.set(wait.after, scaled(interval_of(process_, wait).duration_ns(),
+                                                  is_simulated[wait.lock] != 0 ? wait.after_release : 1));
     }
 
     void plan_throttles() {

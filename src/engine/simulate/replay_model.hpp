@@ -74,6 +74,8 @@ struct ReplayModel {
     Weights start_ns;              // in starting or ending MPI, a thread or a process
     Weights fetch_ns;              // before each strand; empty if there was none
     BigVector<Latency> latencies;  // by class
+    // Of the wait for a lock before a strand, what the holds of others do not explain; empty if there was none.
+    Weights lock_ns;
     std::vector<Pace> paces;
     std::vector<Throttle> throttles;  // by count
     bool has_queued_strands = false;  // otherwise no policy has any choice

@@ -5,6 +5,7 @@
 
 #include "engine/simulate/cost_model.hpp"
 #include "engine/simulate/events.hpp"
+#include "engine/simulate/lock_model.hpp"
 #include "engine/simulate/task_pool.hpp"
 
 namespace taskscope {
@@ -95,6 +96,7 @@ private:
           strands_(model.process.strands),
           counts_(worker_counts(model, costs)),
           pool_(model, costs, counts_),
+          locks_(model.process),
           missing_(graph_.predecessor_count),
           hosts_(tasks_.size(), [](TaskId /*task*/) { return std::int64_t{0}; }),
           idle_(counts_.size()),
@@ -311,7 +313,9 @@ private:
     }
 
     void schedule(StrandId strand, WorkerId worker, bool wakes) {
-        const Ns length_ns = cost_.length_ns(strand, wakes, worker && workers_[worker].woken_at_ns == clock_.now_ns);
+        Ns length_ns = cost_.length_ns(strand, wakes, worker && workers_[worker].woken_at_ns == clock_.now_ns);
+        if (!locks_.empty() && costs_.locks)
+            length_ns += locks_.delay_ns(strand, clock_.now_ns, costs_.work_ns[strand]);
         if (model_.scattered) prefetch_successors(strand);
         expect(clock_.now_ns + length_ns, strand, worker);
     }
@@ -371,6 +375,7 @@ private:
     const StrandTable& strands_;
     std::vector<std::size_t> counts_;
     TaskPool pool_;
+    LockModel locks_;
     // Predecessors not yet finished. Marked if its creator's worker is waiting to run it.
     Countdowns<NodeId> missing_;
     PackedColumn<TaskId, std::int64_t, true> hosts_;  // the worker that a task is tied to, counting from 1

@@ -114,7 +114,10 @@ enum class ExtensionKind : Word {
     WaitForSequence = 10,
     CallFailed = 11,
     MessageTask = 12,
-    SubmittedWith = 13
+    SubmittedWith = 13,
+    LockWait = 18,
+    LockHandOver = 19,
+    LockHeld = 20
 };
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }

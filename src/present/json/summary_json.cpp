@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "present/json/job_json.hpp"
+#include "present/json/locks_json.hpp"
 #include "present/json/measured_json.hpp"
 #include "present/json/reports.hpp"
 
@@ -183,6 +184,7 @@ void write_findings(JsonWriter& json, const Summary& summary) {
     const Findings none;
     const Findings& findings = summary.findings ? *summary.findings : none;
     json.field("verdict", summary.verdict());
+    json.field("healthy", summary.healthy());
     json.objects("findings", findings.ranked, [&](const Finding& finding) {
         const Flaw& flaw = finding.flaw;
         const Gain gain = finding.gain.value_or(Gain());
@@ -257,6 +259,7 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     write_list(json, summary, "parallel_regions", profile.parallel_regions,
                [&](const NamedTimes& region) { write_kernel_detail(json, profile, region); });
     write_monitors(json, profile);
+    write_locks(json, profile.locks);
     json.objects("counters", profile.counters, [&](const CounterTotals& counter) {
         json.field("name", counter.name);
         json.field("samples", counter.samples);

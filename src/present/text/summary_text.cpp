@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "present/text/job_text.hpp"
+#include "present/text/locks_text.hpp"
 #include "present/text/measured_text.hpp"
 #include "present/text/reports.hpp"
 #include "trace/model/hang.hpp"
@@ -35,6 +36,7 @@ public:
         if (everything_ || !regions_repeat_kernels(summary_.profile))
             write_times("region", summary_.profile.regions, false);
         write_measured(page_, summary_.profile, everything_);
+        write_locks(page_, summary_.profile.locks, summary_.trace.wall_ns(), everything_);
         write_ranks();
         if (!main_.communication.rank_is_worker || everything_) write_workers();
         write_phases();
@@ -142,6 +144,9 @@ private:
         if (!summary_.job && summary_.processes.size() > 1)
             area = fmt::format("work {} per worker", format_duration(summary_.area_bound_ns.value_or(0)));
         const std::string path = "critical path " + format_duration(work.span_ns);
+        if (report_.lock.held_ns >= summary_.bound_ns && report_.lock.held_ns > work.span_ns)
+            return page_.paragraph("", fmt::format("No schedule can beat {}: the lock in {} is held that long ({}, {})",
+                                                   format_duration(summary_.bound_ns), report_.lock.name, area, path));
         const bool path_binds = work.span_ns >= summary_.bound_ns;
         page_.paragraph(
             "", fmt::format("No schedule can beat {}: {} ({}, parallelism {:.1f})", format_duration(summary_.bound_ns),
@@ -189,7 +194,7 @@ private:
     void write_findings() {
         page_.blank();
         if (!summary_.findings || summary_.findings->ranked.empty())
-            return page_.paragraph("", summary_.verdict(), summary_.findings ? Style::Good : Style::Plain);
+            return page_.paragraph("", summary_.verdict(), summary_.healthy() ? Style::Good : Style::Plain);
         const std::vector<Finding>& ranked = summary_.findings->ranked;
         const std::size_t count = shown(ranked.size(), 3);
         for (std::size_t i = 0; i < count; ++i) {

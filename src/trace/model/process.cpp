@@ -166,8 +166,8 @@ void Process::seal() {
 
 std::size_t Process::table_bytes() const {
     const TaskTable& t = tasks;
-    std::size_t total =
-        bytes_of(t.kind, t.flags, strands.task, strands.flags, waits, releases, data, transfers, counters);
+    std::size_t total = bytes_of(t.kind, t.flags, strands.task, strands.flags, waits, releases, data, transfers,
+                                 counters, locks.waits, locks.holds);
     total += t.kernel.bytes() + t.parent.bytes() + t.creator.bytes() + t.first_strand.bytes() + t.last_strand.bytes();
     total += t.own_ns.bytes() + t.submit_ns.bytes() + strands.begin_ns.bytes() + strands.end_ns.bytes() +
              strands.next.bytes();

@@ -9,6 +9,7 @@
 #include "trace/model/anomalies.hpp"
 #include "trace/model/communication.hpp"
 #include "trace/model/fields.hpp"
+#include "trace/model/locks.hpp"
 #include "trace/model/measurements.hpp"
 
 namespace taskscope {
@@ -45,12 +46,12 @@ struct Worker {
     std::uint32_t slot = 0;  // above 0: a further lane of a device that runs several tasks at once
 };
 
-enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown, Communicating, Joining };
+enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown, Communicating, Joining, Locking };
 
 struct State {
     Interval interval;
     StateKind kind = StateKind::Unknown;
-    LabelId site;  // of a call into MPI: where the program made it, or failing that its name
+    LabelId site;  // of a call into MPI or for a lock: where the program made it, or failing that its name
 };
 
 // A spinning worker dozes off between any two tasks, so naps that follow closely share one entry.
@@ -214,6 +215,7 @@ struct Process {
     TaskFields fields;
     Measurements measurements;
     Communication communication;
+    Locks locks;
     Health health;
     Unobserved unobserved;
 

@@ -352,6 +352,7 @@ Process ProcessBuilder::finish(Ns end_ns) {
     std::stable_sort(process_.counters.begin(), process_.counters.end(),
                      [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
     keep_latest_usage(process_.usage);
+    merge_locks(threads, process_);
     reuse_workers(process_);
     merge_communication(threads, process_);
     merge_measurements(threads, process_);

@@ -116,6 +116,7 @@ struct ThreadFacts {
     BigVector<Launched> overlapping;  // asynchronous tasks that found the worker's own lane taken
     MeasurementFacts measurements;
     CommunicationFacts communication;
+    LockFacts locks;
     Health health;
 };
 
@@ -166,6 +167,11 @@ public:
     // The innermost task of the thread, which may be the thread's own code; and the one that it ended last.
     TaskId current_task() { return owner().task; }
     TaskId last_ended_task() const { return last_ended_; }
+    // None while the thread is in the runtime, or waits.
+    StrandId running_strand() const {
+        const Frame& top = frames_.back();
+        return running_ && top.kind == FrameKind::Task && top.task && !top.launched ? top.last_strand : StrandId();
+    }
 
     void enter_runtime();
     void leave_runtime();

@@ -20,7 +20,9 @@ void list_names(binding::NameFilter& filter) {
 binding::Claim claim(const ElfObject& object, const char* name) {
     const std::uint32_t hash = binding::name_hash(name);
     for (const NamedHook& hook : all_hooks()) {
-        if (hook.hash == hash && std::strcmp(hook.name, name) == 0 && is_runtime(object)) return hook.claim;
+        if (hook.hash == hash && std::strcmp(hook.name, name) == 0 &&
+            (hook.claim.detail == kInAnyObject || is_runtime(object)))
+            return hook.claim;
     }
     return {};
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "inproc/adapters/common/openmp_worker.hpp"
+#include "inproc/adapters/ompt/locks.hpp"
 #include "inproc/adapters/ompt/task_code.hpp"
 #include "inproc/adapters/ompt/task_stack.hpp"
 
@@ -256,6 +257,7 @@ int initialize(ompt_function_lookup_t lookup, int /*device*/, ompt_data_t* /*too
     subscribe(ompt_callback_masked, on_masked);
     subscribe(ompt_callback_cancel, on_cancel);
     subscribe(ompt_callback_thread_end, on_thread_end);
+    subscribe_to_locks(set_callback);
     if (!complete)
         taskscope_warn("this OpenMP runtime does not report every event: waits or dependencies may be missing");
 

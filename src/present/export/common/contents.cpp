@@ -59,6 +59,7 @@ Contents::Contents(const Trace& trace, std::span<const MessageEdge> message_edge
                                                              {Cause::Transfer, "fetching"},
                                                              {Cause::Executing, "assisting"},
                                                              {Cause::Communication, "communicating"},
+                                                             {Cause::Lock, "locking"},
                                                              {Cause::Unknown, "unknown"}};
     for (const auto& [cause, text] : kActivities)
         activities_[cause] = intern({text, SliceKind::Activity, std::string(colour_of(cause))});

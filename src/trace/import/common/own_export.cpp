@@ -21,6 +21,7 @@ bool is_derived_counter(std::string_view name) {
 
 std::optional<StateKind> state_of_activity(std::string_view name) {
     if (name == "fetching") return StateKind::Fetching;
+    if (name == "locking") return StateKind::Locking;
     if (name == "communicating") return StateKind::Communicating;
     if (name == "runtime" || name == "wait") return std::nullopt;
     return name == "assisting" ? StateKind::Assisting : StateKind::Unknown;

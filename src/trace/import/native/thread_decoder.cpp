@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "trace/import/native/lock_decoder.hpp"
 #include "trace/import/native/measurement_decoder.hpp"
 #include "trace/import/native/message_decoder.hpp"
 
@@ -160,6 +161,8 @@ private:
             builder_.at(std::max(builder_.now_ns(), now_ns - stalled_ns)).enter_runtime();
             return builder_.at(now_ns).leave_runtime();
         }
+        if (record.type == RecordType::TimedExtension && decode_lock_record(record, now_ns, metadata_, builder_))
+            return;
         builder_.at(now_ns);
         switch (record.type) {
             case RecordType::TaskSubmit: return submit(word[0]);

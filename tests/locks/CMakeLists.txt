@@ -1,0 +1,1 @@
+taskscope_openmp_program(openmp_locks openmp_locks.c)
