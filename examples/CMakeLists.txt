@@ -7,6 +7,7 @@ if(OpenMP_C_FOUND)
     foreach(name
             flaws/critical_path flaws/lock_contention flaws/needless_waits flaws/outliers flaws/oversubscription flaws/serial_section
             flaws/slow_submission flaws/slow_worker flaws/tiny_tasks flaws/unbalanced_loop
+            flaws/fine_schedule flaws/team_of_one flaws/tiny_regions
             suite/cholesky suite/conjugate_gradient suite/lu suite/phases suite/tree suite/wavefront)
         taskscope_openmp_program(${name} ${name}.c)
     endforeach()

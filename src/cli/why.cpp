@@ -1,4 +1,7 @@
+#include "base/number.hpp"
 #include "cli/answer_cache.hpp"
+#include "present/json/loops_json.hpp"
+#include "present/text/loops_text.hpp"
 #include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
@@ -26,6 +29,28 @@ void read_senders(const std::string& path, const Process& receiver, std::vector<
     }
 }
 
+bool may_name_a_task(const Process& process, const std::string& reference) {
+    const std::vector<LabelId> kernels = kernel_labels(process, false);
+    const std::string kernel = reference.substr(0, reference.rfind('#'));
+    return reference == "last" || parse_number<std::size_t>(reference) ||
+           std::any_of(kernels.begin(), kernels.end(),
+                       [&](LabelId label) { return process.labels[label].name.find(kernel) != std::string::npos; });
+}
+
+// Nothing if the reference is better taken for a task's.
+std::optional<LoopExplanation> loop_named(const Process& process, const Available<StrandGraph>& graph,
+                                          const TaskIndex& index, const std::string& reference) {
+    if (may_name_a_task(process, reference)) return std::nullopt;
+    LoopNames names;
+    names.add(process, graph ? &*graph : nullptr);
+    if (names.regions.empty() || (index.size() > 0 && !names.any_contains(reference))) return std::nullopt;
+    const std::string name = names.whole_name(reference);
+    const Available<LoopExplanation> explanation =
+        graph ? explain_loop(process, *graph, name) : Unavailable{graph.because()};
+    if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
+    return *explanation;
+}
+
 int run(const WhyArguments& arguments) {
     if (!arguments.first) throw UsageError("name a task, as in `taskscope why last`");
     const Selection selection = arguments.selection.parsed();
@@ -36,8 +61,13 @@ int run(const WhyArguments& arguments) {
     const Trace trace = open_trace(path, selection, &answer.warnings);
     const Process& process = trace.processes[trace.main_index()];
     const TaskIndex index(process);
-    const TaskId task = index.find(arguments.second.value_or(*arguments.first));
+    const std::string reference = arguments.second.value_or(*arguments.first);
     const Available<StrandGraph> graph = build_strand_graph(process);
+    if (const std::optional<LoopExplanation> loop = loop_named(process, graph, index, reference)) {
+        answer.text = answer_text(arguments.json, *loop);
+        return cache.print_new(answer);
+    }
+    const TaskId task = index.find(reference);
     const Available<Explanation> explanation =
         graph ? explain_start(process, *graph, Exclusions(process, *graph), index, task) : Unavailable{graph.because()};
     if (!explanation) throw InputError("an answer is unavailable, because {}", explanation.because());
@@ -56,12 +86,13 @@ int run(const WhyArguments& arguments) {
 }  // namespace
 
 Command why_command() {
-    return {"why", "Why a task started when it did", [](Options& options) {
+    return {"why", "Why a task started when it did, or where a loop's time went", [](Options& options) {
                 auto arguments = std::make_shared<WhyArguments>();
                 options.optional("TRACE", "", arguments->first,
                                  "A trace; left out, the newest in the current directory");
                 options.optional("TASK", "", arguments->second,
-                                 "A number in order of submission, KERNEL#N, KERNEL (its longest call) or `last`");
+                                 "A number in order of submission, KERNEL#N, KERNEL (its longest call), `last`, or a "
+                                 "loop or parallel region");
                 options.flag("--json", arguments->json, "Print JSON");
                 arguments->selection.declare(options);
                 return [arguments] { return run(*arguments); };

@@ -59,6 +59,8 @@ public:
         times.flops = flops && times.flops ? std::optional(*times.flops + static_cast<double>(*flops)) : std::nullopt;
     }
 
+    void count_executions(LabelId label, std::uint64_t executions) { of(label).executions += executions; }
+
     // A region that is open further out as well adds a call, but no time.
     void add_regions(const Thread& thread) {
         std::vector<const Region*> open;
@@ -182,6 +184,7 @@ Profile profile_of(const Process& process) {
     NamedTally kernels(process);
     NamedTally members(process);
     NamedTally regions(process);
+    std::vector<bool> counted_teams;
     for (const TaskId task : tasks.ids()) {
         if (tasks.has(task, task_flag::kOutsideWindow)) continue;
         if (tasks.counted(task)) {
@@ -194,6 +197,11 @@ Profile profile_of(const Process& process) {
         } else if (tasks.kind[task] == TaskKind::Member) {
             const std::uint64_t executions = process.executions_of(tasks.parent[task]);
             members.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task], executions > 1 ? executions : 0);
+            counted_teams.resize(tasks.size());
+            if (const TaskId team = tasks.parent[task]; team && !counted_teams[team.value]) {
+                counted_teams[team.value] = true;
+                members.count_executions(tasks.kernel[task], executions);
+            }
         }
     }
     for (const Thread& thread : process.threads) regions.add_regions(thread);
@@ -225,6 +233,7 @@ void Profile::merge(Profile&& other) {
         }
         merge_by_name(this->*list, other.*list, [](NamedTimes& ours, const NamedTimes& theirs) {
             ours.durations.merge(theirs.durations);
+            ours.executions += theirs.executions;
             ours.self_ns =
                 ours.self_ns && theirs.self_ns ? std::optional(*ours.self_ns + *theirs.self_ns) : std::nullopt;
             ours.flops = ours.flops && theirs.flops ? std::optional(*ours.flops + *theirs.flops) : std::nullopt;
@@ -235,6 +244,7 @@ void Profile::merge(Profile&& other) {
         ours = {ours.name, ours.samples + theirs.samples, std::min(ours.min, theirs.min),
                 std::max(ours.max, theirs.max), theirs.last};
     });
+    merge_loops(loops, other.loops);
     measured.merge(other.measured);
     for (const auto& [name, lock] : other.locks) locks[name].merge(lock);
     tasks += other.tasks;

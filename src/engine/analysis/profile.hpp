@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/analysis/lock_profile.hpp"
+#include "engine/analysis/loop_totals.hpp"
 #include "engine/analysis/measured.hpp"
 
 namespace taskscope {
@@ -12,8 +13,9 @@ struct NamedTimes {
     std::string name;
     RareText source;
     Durations durations;
-    std::optional<double> flops;  // of all calls; known only if every call stated its own
-    std::optional<Ns> self_ns;    // of a region: outside the regions and calls within it
+    std::optional<double> flops;   // of all calls; known only if every call stated its own
+    std::optional<Ns> self_ns;     // of a region: outside the regions and calls within it
+    std::uint64_t executions = 0;  // of a parallel region, whose durations are those of its members; 0 if unknown
 };
 
 struct CounterTotals {
@@ -41,6 +43,7 @@ struct Profile {
     BigVector<NamedTimes> kernels;
     BigVector<NamedTimes> regions;
     BigVector<NamedTimes> parallel_regions;  // each member's own time, outside tasks and waits
+    std::vector<LoopTotals> loops;           // they need the graph, so `profile_of` leaves them out
     std::vector<CounterTotals> counters;
     Measured measured;
     LockProfile locks;

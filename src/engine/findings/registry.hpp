@@ -13,8 +13,8 @@ using PathRule = std::optional<Flaw>(const Observations& seen, std::span<const F
 using JobRule = std::optional<Flaw>(const JobObservations& seen);
 
 ProcessRule find_oversubscription, find_slow_submission, find_tiny_tasks, find_serial_section, find_needless_waits,
-    find_unbalanced_loop, find_outliers, find_slow_worker, find_exposed_transfers, find_pinned_tasks,
-    find_slow_callbacks;
+    find_unbalanced_loop, find_tiny_regions, find_fine_schedule, find_team_of_one, find_outliers, find_slow_worker,
+    find_exposed_transfers, find_pinned_tasks, find_slow_callbacks;
 ProcessRule find_lock_contention;
 PathRule find_late_critical_tasks, find_dominant_critical_path;
 JobRule find_hang, find_rank_imbalance, find_late_sender, find_late_receiver, find_collective_waits;
@@ -45,6 +45,9 @@ inline constexpr std::array kRules{
     Rule{.id = "serial-section", .in_process = find_serial_section},
     Rule{.id = "needless-waits", .in_process = find_needless_waits},
     Rule{.id = "unbalanced-loop", .in_process = find_unbalanced_loop},
+    Rule{.id = "tiny-regions", .in_process = find_tiny_regions},
+    Rule{.id = "fine-schedule", .in_process = find_fine_schedule},
+    Rule{.id = "team-of-one", .in_process = find_team_of_one},
     Rule{.id = "outliers", .in_process = find_outliers},
     Rule{.id = "slow-worker", .in_process = find_slow_worker},
     Rule{.id = "exposed-transfers", .in_process = find_exposed_transfers},

@@ -7,18 +7,42 @@ namespace {
 // Every program starts up and exits.
 constexpr double kMinSerialShare = 0.05;
 
+// What a member does alone holds the team up only once the others are done. Returns those members' strands, in order.
+template <typename Visit>
+std::vector<StrandId> for_each_lone_share(const Observations& seen, Visit visit) {
+    const StrandTable& strands = seen.process.strands;
+    std::vector<StrandId> covered;
+    for (const TeamSegment& segment : seen.graph.segments) {
+        for (const TeamShare& share : segment.shares) {
+            if (!strands.has(share.strands.last - 1, strand_flag::kAlone)) continue;
+            Ns others_ns = 0;
+            for (const TeamShare& other : segment.shares)
+                others_ns = std::max(others_ns, &other != &share ? other.work_ns : 0);
+            const Ns serial_ns = std::min(share.alone_ns, share.work_ns - others_ns);
+            for (const StrandId strand : share.strands) {
+                covered.push_back(strand);
+                if (serial_ns > 0) visit(strand, scaled(strands.weight_ns(strand), ratio(serial_ns, share.work_ns)));
+            }
+        }
+    }
+    std::sort(covered.begin(), covered.end());
+    return covered;
+}
+
 // The main thread outside phases, and a `single` that does its work itself.
 template <typename Visit>
 void for_each_serial_strand(const Observations& seen, Visit visit) {
     const Process& process = seen.process;
     const StrandTable& strands = process.strands;
+    const std::vector<StrandId> in_shares = for_each_lone_share(seen, visit);
     for (const Thread& thread : process.threads) {
         for (const StrandId strand : thread.strands) {
             const TaskId task = strands.task[strand];
             if (task == thread.own_task && thread.main) {
                 const Ns outside_ns = strands.weight_ns(strand) - seen.phases.inside_ns(strands.interval(strand));
                 if (outside_ns > 0) visit(strand, outside_ns);
-            } else if (strands.has(strand, strand_flag::kAlone) && !seen.graph.spawned[strand]) {
+            } else if (strands.has(strand, strand_flag::kAlone) && !seen.graph.spawned[strand] &&
+                       !std::binary_search(in_shares.begin(), in_shares.end(), strand)) {
                 visit(strand, strands.weight_ns(strand));
             }
         }
@@ -69,14 +93,16 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
         is_a_sum
             ? fmt::format("it comes in many short stretches, for example {}", place.description)
             : fmt::format("the longest stretch, {}, is {}", format_duration(stretch.duration_ns()), place.description);
+    const auto& kinds = seen.process.tasks.kind;
+    const bool has_tasks = std::find(kinds.begin(), kinds.end(), TaskKind::Explicit) != kinds.end();
     const double remaining = ratio(1, seen.workers);
     return Flaw{
         .title = "Serial code holds the workers up",
         .evidence = fmt::format("One thread works alone for {} ({} of the run); {}.", format_duration(total_ns),
                                 format_percent(seen.share_of_run(total_ns)), where),
-        .action =
-            "Turn that code into tasks or a parallel loop. If it is only set-up or checking, leave it out with "
-            "--phase.",
+        .action = fmt::format(
+            "Turn that code into {}a parallel loop. If it is only set-up or checking, leave it out with --phase.",
+            has_tasks ? "tasks or " : ""),
         .source = place.source,
         .observed_ns = scaled(total_ns, 1 - remaining),
         .change =

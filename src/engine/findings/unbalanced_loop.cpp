@@ -1,81 +1,81 @@
-#include <numeric>
+#include <map>
+#include <utility>
 
-#include "base/text.hpp"
-#include "engine/findings/rule.hpp"
+#include "engine/findings/loop_rules.hpp"
 
 namespace taskscope {
 namespace {
 
-struct Balance {
-    StrandId slowest;
-    Ns mean_ns = 0;
-};
+constexpr double kLeastImbalance = 0.1;
 
-bool is_loop(const TeamSegment& segment) { return segment.members > 1 && segment.shares.size() == segment.members; }
+std::string balancing_remedy(const LoopTotals& loop) {
+    const LoopDialect dialect = dialect_of(loop);
+    if (dialect == LoopDialect::Numba)
+        return "Call numba.set_parallel_chunksize(n) before it, with n far below the length of the prange, or give "
+               "each iteration the same work.";
+    if (dialect == LoopDialect::Library)
+        return "The loop is a library's own: give it work of even size, or run it on fewer threads.";
+    if (loop.iterations && *loop.iterations < 2 * loop.count * loop.threads)
+        return fmt::format("It has only {} for {}: add collapse(2), or share out a loop that has more.",
+                           count_of(*loop.iterations / loop.count, "iteration"), count_of(loop.threads, "thread"));
+    if (loop.schedule == LoopSchedule::Guided || (loop.schedule == LoopSchedule::Dynamic && loop.chunk > 1))
+        return fmt::format("Its schedule({}) hands out too much at once: use schedule(dynamic) with a smaller chunk.",
+                           loop.schedule_text());
+    if (loop.schedule == LoopSchedule::Dynamic) return "Put its longest iterations first, or split them.";
+    return fmt::format("Use schedule(dynamic) or schedule(guided){}, or split the iterations by their cost.",
+                       dialect == LoopDialect::Fortran ? " on its !$omp do" : "");
+}
 
-template <typename WeightOf>
-Balance balance_of(const TeamSegment& segment, WeightOf weight_of) {
-    Balance balance{segment.shares.front()};
-    for (const StrandId share : segment.shares) {
-        balance.mean_ns += weight_of(share);
-        if (weight_of(share) > weight_of(balance.slowest)) balance.slowest = share;
-    }
-    balance.mean_ns /= segment.members;
-    return balance;
+void even_out(const TeamSegment& segment, Weights& work_ns) {
+    const auto shared_ns = [&](const TeamShare& share) {
+        Ns now_ns = -share.alone_ns;
+        for (const StrandId strand : share.strands) now_ns += work_ns[strand];
+        return std::max<Ns>(0, now_ns);
+    };
+    Ns total_ns = 0;
+    for (const TeamShare& share : segment.shares) total_ns += shared_ns(share);
+    for (const TeamShare& share : segment.shares)
+        shorten_share(work_ns, share, shared_ns(share) - total_ns / segment.members);
 }
 
 }  // namespace
 
 std::optional<Flaw> find_unbalanced_loop(const Observations& seen) {
     const Process& process = seen.process;
-    const auto observed = [&](StrandId strand) { return process.strands.weight_ns(strand); };
-    Column<LabelId, Ns> lost_ns(process.labels.size(), 0);
-    Column<LabelId, Ns> mean_ns(process.labels.size(), 0);
-    for (const TeamSegment& segment : seen.graph.segments) {
-        if (!is_loop(segment)) continue;
-        const Balance balance = balance_of(segment, observed);
-        lost_ns[process.tasks.kernel[segment.team]] += observed(balance.slowest) - balance.mean_ns;
-        mean_ns[process.tasks.kernel[segment.team]] += balance.mean_ns;
+    const auto loops = loops_seen(seen);
+    const LoopLosses losses(*loops, [](const LoopTotals& loop) {
+        const Ns mean_ns = loop.mean_work_ns + loop.mean_requests_ns;
+        const bool uneven = ratio(loop.imbalance_ns, mean_ns) >= kLeastImbalance;
+        return uneven && loop.per_execution(mean_ns + loop.imbalance_ns) > kShortestBalancedLoopNs ? loop.imbalance_ns
+                                                                                                   : 0;
+    });
+    if (losses.count == 0) return std::nullopt;
+    const LoopTotals& loop = loops->all[losses.worst];
+    std::map<ThreadId, Ns> by_thread_ns;
+    for (const LoopPiece& piece : loops->pieces) {
+        if (piece.loop == losses.worst) by_thread_ns[process.thread_of(piece.share->strands.first)] += piece.time_ns;
     }
-    for (const LabelId each : lost_ns.ids()) {
-        if (ratio(lost_ns[each], mean_ns[each]) < 0.1) lost_ns[each] = 0;
-    }
-    const LabelId region = largest_of(lost_ns);
-    if (lost_ns[region] == 0) return std::nullopt;
-    const auto others = std::count_if(lost_ns.begin(), lost_ns.end(), [](Ns time_ns) { return time_ns > 0; }) - 1;
-    Heaviest<StrandId> stragglers;
-    for (const TeamSegment& segment : seen.graph.segments) {
-        if (!is_loop(segment) || process.tasks.kernel[segment.team] != region) continue;
-        const Balance balance = balance_of(segment, observed);
-        stragglers.add(observed(balance.slowest) - balance.mean_ns, balance.slowest);
-    }
-    const std::vector<StrandId> worst = stragglers.take();
-    std::vector<Interval> intervals;
-    intervals.reserve(worst.size());
-    for (const StrandId strand : worst) intervals.push_back(process.strands.interval(strand));
-    const Label& label = process.labels[region];
+    const auto busiest = std::max_element(by_thread_ns.begin(), by_thread_ns.end(),
+                                          [](const auto& a, const auto& b) { return a.second < b.second; });
     return Flaw{
         .title = "A parallel loop is unbalanced",
-        .evidence =
-            fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the "
-                        "barrier; the worst is {}.{}",
-                        with_place(label, label.site), 1 + ratio(lost_ns[region], mean_ns[region]),
-                        process.threads[process.thread_of(worst.front())].worker.value().name,
-                        others > 0 ? fmt::format(" The gain includes {}.", count_of(others, "more such region")) : ""),
-        .action = "Use schedule(dynamic) or schedule(guided), or split the iterations by their cost.",
-        .source = label.site,
-        .observed_ns = std::accumulate(lost_ns.begin(), lost_ns.end(), Ns{0}),
+        .evidence = fmt::format("In {}, the slowest thread takes {:.1f} times the mean while the others wait at the "
+                                "barrier; the worst is {}.{}",
+                                loop.name, 1 + ratio(loop.imbalance_ns, loop.mean_work_ns + loop.mean_requests_ns),
+                                process.threads[busiest->first].worker.value().name, losses.mention_others()),
+        .action = balancing_remedy(loop),
+        .source = loop.source,
+        .observed_ns = losses.total_ns,
         .min_gain = 0.03,
         .change =
-            [&seen, lost_ns](Costs& costs) {
-                for (const TeamSegment& segment : seen.graph.segments) {
-                    if (!is_loop(segment) || lost_ns[seen.process.tasks.kernel[segment.team]] == 0) continue;
-                    const Ns even_ns =
-                        balance_of(segment, [&](StrandId strand) { return costs.work_ns[strand]; }).mean_ns;
-                    for (const StrandId share : segment.shares) costs.work_ns.set(share, even_ns);
+            [loops, losses](Costs& costs) {
+                const TeamSegment* last = nullptr;
+                for (const LoopPiece& piece : loops->pieces) {
+                    if (losses.lost_ns[piece.loop] > 0 && std::exchange(last, piece.segment) != piece.segment)
+                        even_out(*piece.segment, costs.work_ns);
                 }
             },
-        .intervals = std::move(intervals),
+        .intervals = examples_of(process, *loops, losses.worst),
     };
 }
 

@@ -208,8 +208,40 @@ private:
         barriers_.clear();
         first_segment_ = graph_.segments.size();
         for (const TaskId member : children_[team]) walk({member, {}});
+        const bool outermost = is_outermost(team);
+        for (TeamSegment& segment : std::span(graph_.segments).subspan(first_segment_)) {
+            segment.is_outermost = outermost;
+            weigh_shares(process_, segment);
+        }
         for (std::size_t i = 0; i < barriers_.size(); ++i)
             add_edge(barriers_[i], i + 1 < barriers_.size() ? barriers_[i + 1] : done_[team]);
+    }
+
+    // A team inside a league that runs on one thread has all the threads still.
+    bool is_outermost(TaskId team) const {
+        TaskId opener = tasks_.parent[team];
+        if (opener && tasks_.kind[opener] == TaskKind::Member && children_[tasks_.parent[opener]].size() == 1) {
+            const StrandId last = tasks_.last_strand[opener];
+            const auto notes = process_.measurements.loops.notes_in({last, last + 1});
+            if (!notes.empty() && notes.back().schedule == LoopSchedule::Distribute)
+                opener = tasks_.parent[tasks_.parent[opener]];
+        }
+        return opener && tasks_.kind[opener] == TaskKind::Thread;
+    }
+
+    // Nothing but waits for locks, or for room in the recorder, lies between these strands of one member.
+    bool only_computes(StrandId first, StrandId last) const {
+        for (StrandId strand = first; strand != last; strand = strand + 1) {
+            if (spawned_[strand] || strands_.next[strand] != strand + 1 || !waits_after(strand).empty()) return false;
+            const BigVector<State>& states = process_.threads[process_.thread_of(strand)].states;
+            const auto state = std::partition_point(states.begin(), states.end(), [&](const State& s) {
+                return s.interval.begin_ns < strands_.end_ns[strand];
+            });
+            if (state != states.end() && state->interval.begin_ns < strands_.begin_ns[strand + 1] &&
+                state->kind != StateKind::Locking)
+                return false;
+        }
+        return !spawned_[last];
     }
 
     NodeId barrier(std::size_t index) {
@@ -296,8 +328,7 @@ private:
         }
         TeamSegment& segment = graph_.segments[first_segment_ + index];
         ++segment.members;
-        if (last == walk_.segment_begin && !spawned_[last] && !strands_.has(last, strand_flag::kAlone))
-            segment.shares.push_back(last);
+        if (only_computes(walk_.segment_begin, last)) segment.shares.push_back({{walk_.segment_begin, last + 1}});
         return barrier(index);
     }
 

@@ -6,7 +6,7 @@
 
 #include "base/countdowns.hpp"
 #include "base/error.hpp"
-#include "trace/model/process.hpp"
+#include "engine/graph/team_segment.hpp"
 
 #include <map>
 
@@ -22,14 +22,6 @@ struct FullWait {
     NodeId join;  // its edge to the strand after `before` is all that the wait adds to the graph
     StrandId before;
     WaitKind kind = WaitKind::All;
-};
-
-// A stretch of a parallel region between barriers.
-struct TeamSegment {
-    TaskId team;
-    std::uint32_t members = 0;
-    std::uint32_t index = 0;
-    std::vector<StrandId> shares;  // of the members that only computed: they spawned nothing and were not alone
 };
 
 struct StrandGraph {

@@ -5,6 +5,7 @@
 
 #include "base/number.hpp"
 #include "base/text.hpp"
+#include "engine/query/loop_query.hpp"
 #include "engine/query/selection.hpp"
 
 namespace taskscope {
@@ -13,8 +14,9 @@ namespace {
 constexpr std::size_t kMaxWorkerCounts = 256;
 constexpr double kExtremeSpeedup = 1000;
 
-// A region is the second choice.
-std::string whole_name_of(const Trace& trace, const std::string& name) {
+// A region is the second choice, and a loop the third.
+std::string whole_name_of(const OpenTrace& open, const std::string& name) {
+    const Trace& trace = open.trace;
     std::set<std::string> kernels;
     std::set<std::string> regions;
     for (const Process& process : trace.processes) {
@@ -28,6 +30,11 @@ std::string whole_name_of(const Trace& trace, const std::string& name) {
     std::erase_if(regions, [](const std::string& region) { return region.starts_with("MPI_"); });
     const bool is_region =
         std::none_of(kernels.begin(), kernels.end(), has_it) && std::any_of(regions.begin(), regions.end(), has_it);
+    if (!is_region && std::none_of(kernels.begin(), kernels.end(), has_it)) {
+        LoopNames loops;
+        for (const ProcessAnalysis& own : open.processes) loops.add(own.process, own.graph() ? &*own.graph() : nullptr);
+        if (loops.any_contains(name)) return loops.whole_name(name);
+    }
     const std::set<std::string>& known = is_region ? regions : kernels;
     const std::vector<std::string> names(known.begin(), known.end());
     return names[find_name(names, name, is_region ? "region" : "kernel")];
@@ -70,8 +77,7 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     if (const std::optional<ReducedJob>& job = open.job()) result.ranks = job->summary.ranks.size();
     if (result.ranks == 0 && (request.balance || request.instant_network))
         throw InputError("--balance and --network are for the ranks of an MPI job, and {} has none", open.trace.path);
-    for (const auto& [name, factor] : request.speedups)
-        result.speedups.emplace_back(whole_name_of(open.trace, name), factor);
+    for (const auto& [name, factor] : request.speedups) result.speedups.emplace_back(whole_name_of(open, name), factor);
     const Available<Baseline>& baseline = open.baseline();
     if (!baseline) {
         result.unavailable = baseline.because();

@@ -1,6 +1,7 @@
 #include "engine/query/process_report.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/analysis/loops.hpp"
 #include "trace/model/dependencies.hpp"
 
 namespace taskscope {
@@ -54,7 +55,11 @@ ReportedProcess report_of(const ProcessAnalysis& analysis) {
                     report.edges = count_edges(process);
                     report.claim_to_be_main = process.claim_to_be_main();
                 });
-    in_parallel([&] { analysis.time(); }, [&] { report.area = analysis.area(); });
+    in_parallel([&] { analysis.time(); },
+                [&] {
+                    report.area = analysis.area();
+                    if (analysis.graph()) merge_loops(reported.profile.loops, loops_of(process, *analysis.graph()).all);
+                });
     report.work = analysis.work();
     report.lock = lock_bound_of(process, [&](StrandId strand) { return process.strands.weight_ns(strand); });
     report.unfinished_tasks = reported.profile.unfinished_tasks;

@@ -68,7 +68,7 @@ void serialize(Archive& archive, Durations& durations) {
 template <typename Archive>
 void serialize(Archive& archive, NamedTimes& times) {
     std::string source = times.source;
-    archive(times.name, source, times.durations, times.flops, times.self_ns);
+    archive(times.name, source, times.durations, times.flops, times.self_ns, times.executions);
     if constexpr (Archive::is_loading::value) times.source = std::move(source);
 }
 
@@ -110,9 +110,9 @@ void serialize(Archive& archive, LockTotals& lock) {
 template <typename Archive>
 void serialize(Archive& archive, Profile& profile) {
     archive(profile.locks);
-    archive(profile.kernels, profile.regions, profile.parallel_regions, profile.counters, profile.measured.kernels,
-            profile.measured.regions, profile.measured.monitors, profile.tasks, profile.unfinished_tasks,
-            profile.cancelled_tasks, profile.transfer_count, profile.transfer_bytes);
+    archive(profile.kernels, profile.regions, profile.parallel_regions, profile.loops, profile.counters,
+            profile.measured.kernels, profile.measured.regions, profile.measured.monitors, profile.tasks,
+            profile.unfinished_tasks, profile.cancelled_tasks, profile.transfer_count, profile.transfer_bytes);
 }
 
 template <typename Archive>

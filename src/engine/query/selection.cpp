@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/number.hpp"
 #include "base/text.hpp"
+#include "engine/query/loop_query.hpp"
 #include "trace/model/matching.hpp"
 #include "trace/model/phases.hpp"
 #include "trace/model/window.hpp"
@@ -29,13 +30,24 @@ std::vector<Interval> region_intervals(const Process& process, const std::string
             if (process.labels[region.name].name == name) intervals.push_back(region.interval);
         }
     }
-    return united(std::move(intervals));
+    return united(intervals.empty() ? intervals_of_loop(process, name) : std::move(intervals));
+}
+
+// A loop or a parallel region is the second choice.
+std::string whole_region_name(const Process& process, const std::string& name) {
+    const std::vector<LabelId> regions = region_labels(process);
+    const auto has_it = [&](LabelId label) { return process.labels[label].name.find(name) != std::string::npos; };
+    LoopNames names;
+    if (std::none_of(regions.begin(), regions.end(), has_it)) names.add(process, nullptr);
+    if (!names.regions.empty()) {
+        if (const Available<StrandGraph> graph = build_strand_graph(process)) names.add(process, &*graph);
+        if (regions.empty() || names.any_contains(name)) return names.whole_name(name);
+    }
+    return process.labels[find_label(process, regions, name, "region")].name;
 }
 
 std::vector<Interval> checked_window_of(const Process& process, Selection selection) {
-    if (selection.region)
-        selection.region =
-            process.labels[find_label(process, region_labels(process), *selection.region, "region")].name;
+    if (selection.region) selection.region = whole_region_name(process, *selection.region);
     const std::size_t phases = selection.phase ? process.earlier.phases + Phases(process).all().size() : 0;
     std::vector<Interval> kept = window_of(process, selection);
     if (kept.empty() || (selection.phase && selection.phase->last > phases))

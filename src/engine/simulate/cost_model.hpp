@@ -21,7 +21,7 @@ public:
         if (costs_.fetches) total_ns += of(model_.fetch_ns);
         if (costs_.locks) total_ns += of(model_.lock_ns);
         if (network_) total_ns += of(model_.call_ns);
-        if (!costs_.latencies) return total_ns;
+        if (!costs_.latencies || (!costs_.team_latencies && plan.role == StrandRole::Pinned)) return total_ns;
         const Latency latency = model_.latency_of(strand);
         const Ns waking_ns = std::max<Ns>(0, latency.wake_ns - (claimed ? claim_delay_ns() : 0));
         return total_ns + of(model_.own_latency_ns) + (wakes ? waking_ns : latency.dispatch_ns);

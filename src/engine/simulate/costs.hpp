@@ -17,6 +17,7 @@ struct Costs {
     bool task_creation = true;
     bool fetches = true;
     bool latencies = true;
+    bool team_latencies = true;  // those of starting a team, of its barriers and of its end
     bool locks = true;
     bool pinning = true;  // whether a task that the program gave to one worker has to run there
     // An idle worker claims a task only this long after it became ready; the rest of its wake-up comes after the claim.

@@ -2,14 +2,13 @@
 
 #include "base/parallel.hpp"
 #include "engine/analysis/lock_profile.hpp"
+#include "engine/analysis/loops.hpp"
 #include "engine/simulate/balance.hpp"
+#include "engine/simulate/divide_loops.hpp"
 #include "trace/model/window.hpp"
 
 namespace taskscope {
 namespace {
-
-// GCC compiles `master` to a plain test, so one member holding all the work is the only sign of it.
-constexpr double kLoneWorkShare = 0.98;
 
 Ns area_bound_ns(const ReplayModel& model, const Costs& costs) {
     const Process& process = model.process;
@@ -42,6 +41,15 @@ Ns lower_bound_ns(const RunModel& model, const RunCosts& costs) {
         bound_ns = std::max(bound_ns, lane_ns += area_bound_ns(model.parts[i], costs.parts[i]));
     }
     return bound_ns;
+}
+
+void speed_up_loop(const ReplayModel& model, Costs& costs, const std::string& name, double factor) {
+    const Loops loops = loops_of(model.process, model.graph);
+    const std::vector<bool> chosen = loops.named(name);
+    for (const LoopPiece& piece : loops.pieces) {
+        if (chosen[piece.loop])
+            shorten_share(costs.work_ns, *piece.share, scaled(piece.time_ns - piece.requests_ns, 1 - 1 / factor));
+    }
 }
 
 void speed_up_regions(const Process& process, Costs& costs, LabelId name, double factor) {
@@ -80,30 +88,9 @@ std::optional<Ns> predicted_ns(const RunModel& model, const Baseline& baseline, 
 }
 
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers) {
-    const std::size_t observed = model.observed.workers;
     costs.workers = workers;
-    if (workers == observed) return false;
-    const TaskTable& tasks = model.process.tasks;
-    Ns divided_ns = 0;
-    for (const TeamSegment& segment : model.graph.segments) {
-        const TaskId opener = tasks.parent[segment.team];
-        if (segment.members != observed || segment.shares.size() != observed || !opener ||
-            tasks.kind[opener] != TaskKind::Thread)
-            continue;
-        Ns total_ns = 0;
-        Ns longest_ns = 0;
-        for (const StrandId share : segment.shares) {
-            total_ns += costs.work_ns[share];
-            longest_ns = std::max(longest_ns, costs.work_ns[share]);
-        }
-        if (observed > 1 && ratio(longest_ns, total_ns) > kLoneWorkShare) continue;
-        // Members that the run did not have are not simulated: they would do just what these do.
-        for (const StrandId share : segment.shares)
-            costs.work_ns.set(share,
-                              model.worker_index_of(share).rank < workers ? total_ns / static_cast<Ns>(workers) : 0);
-        divided_ns += total_ns;
-    }
-    return ratio(divided_ns, model.process.duration_ns) > 0.01;
+    return workers != model.observed.workers &&
+           ratio(divide_loops(model, costs, workers), model.process.duration_ns) > 0.01;
 }
 
 void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, double factor) {
@@ -111,7 +98,10 @@ void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, d
         const Process& process = model.parts[i].process;
         const auto found = std::find_if(process.labels.begin(), process.labels.end(),
                                         [&](const Label& label) { return label.name == name; });
-        if (found == process.labels.end()) continue;
+        if (found == process.labels.end()) {
+            speed_up_loop(model.parts[i], costs.parts[i], name, factor);
+            continue;
+        }
         const LabelId label(static_cast<std::size_t>(found - process.labels.begin()));
         bool is_kernel = false;
         for (const StrandId strand : process.strands.ids()) {
@@ -122,7 +112,9 @@ void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, d
             costs.parts[i].work_ns.scale(strand, 1 / factor);
             is_kernel = true;
         }
-        if (!is_kernel) speed_up_regions(process, costs.parts[i], label, factor);
+        if (is_kernel) continue;
+        speed_up_regions(process, costs.parts[i], label, factor);
+        speed_up_loop(model.parts[i], costs.parts[i], name, factor);
     }
 }
 

@@ -1,7 +1,7 @@
 file(GLOB clang_include_directories /usr/lib/llvm-*/lib/clang/*/include)
 find_path(TASKSCOPE_OMPT_INCLUDE omp-tools.h HINTS ${clang_include_directories} ${TASKSCOPE_IF_TESTING})
 if(TASKSCOPE_OMPT_INCLUDE)
-    taskscope_adapter(ompt ompt/locks.cpp ompt/task_code.cpp ompt/tool.cpp)
+    taskscope_adapter(ompt common/callers.cpp ompt/locks.cpp ompt/task_code.cpp ompt/tool.cpp)
     # Searched last: the directory also holds clang's own versions of the compiler's headers.
     target_compile_options(taskscope-ompt PRIVATE "SHELL:-idirafter ${TASKSCOPE_OMPT_INCLUDE}")
 else()

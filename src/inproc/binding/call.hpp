@@ -75,7 +75,7 @@ struct Call {
     const void* target;
     Continuation* continuation;
     Word vectors[16];
-    Word padding;
+    Word frame_pointer;  // the caller's, on x86-64
     const void* return_address;
 
     Library& library() const { return *binding->library; }

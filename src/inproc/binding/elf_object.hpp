@@ -30,7 +30,7 @@ struct ElfObject {
     const std::uint32_t* gnu_hash;
     const std::uint32_t* old_hash;
 
-    static ElfObject of(const dl_phdr_info& info);
+    TASKSCOPE_API static ElfObject of(const dl_phdr_info& info);
 
     const char* name_of(const Symbol& symbol) const { return names + symbol.st_name; }
     void* address_of(const Symbol& symbol) const { return reinterpret_cast<void*>(base + symbol.st_value); }

@@ -85,6 +85,7 @@ taskscope_enter:
     mov 8(%r11), %rax
     mov %rax, 64(%rsp)
     movq $0, 72(%rsp)
+    mov %rbp, 208(%rsp)
     each_vector 0
     mov %rsp, %rdi
     call *(%r11)

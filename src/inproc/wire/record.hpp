@@ -117,7 +117,9 @@ enum class ExtensionKind : Word {
     SubmittedWith = 13,
     LockWait = 18,
     LockHandOver = 19,
-    LockHeld = 20
+    LockHeld = 20,
+    LoopShare = 21,
+    TeamCaller = 22
 };
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }

@@ -2,6 +2,7 @@
 
 #include "present/json/job_json.hpp"
 #include "present/json/locks_json.hpp"
+#include "present/json/loops_json.hpp"
 #include "present/json/measured_json.hpp"
 #include "present/json/reports.hpp"
 
@@ -256,8 +257,11 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     });
     write_list(json, summary, "regions", profile.regions,
                [&](const NamedTimes& region) { write_region_detail(json, profile, region); });
-    write_list(json, summary, "parallel_regions", profile.parallel_regions,
-               [&](const NamedTimes& region) { write_kernel_detail(json, profile, region); });
+    write_list(json, summary, "parallel_regions", profile.parallel_regions, [&](const NamedTimes& region) {
+        json.field_if(region.executions > 0, "executions", region.executions);
+        write_kernel_detail(json, profile, region);
+    });
+    write_loops(json, profile.loops);
     write_monitors(json, profile);
     write_locks(json, profile.locks);
     json.objects("counters", profile.counters, [&](const CounterTotals& counter) {

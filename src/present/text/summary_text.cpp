@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "present/text/job_text.hpp"
 #include "present/text/locks_text.hpp"
+#include "present/text/loops_text.hpp"
 #include "present/text/measured_text.hpp"
 #include "present/text/reports.hpp"
 #include "trace/model/hang.hpp"
@@ -32,7 +33,9 @@ public:
             write_findings();
         }
         write_times("kernel", summary_.profile.kernels, true);
-        write_times("parallel region", summary_.profile.parallel_regions, true);
+        if (everything_ || !loops_fill_regions())
+            write_times("parallel region", summary_.profile.parallel_regions, true);
+        write_loops();
         if (everything_ || !regions_repeat_kernels(summary_.profile))
             write_times("region", summary_.profile.regions, false);
         write_measured(page_, summary_.profile, everything_);
@@ -219,6 +222,25 @@ private:
         }
     }
 
+    bool loops_fill_regions() const {
+        Ns in_loops_ns = 0;
+        Ns in_regions_ns = 0;
+        for (const LoopTotals& loop : summary_.profile.loops) in_loops_ns += loop.work_ns + loop.requests_ns;
+        for (const NamedTimes& region : summary_.profile.parallel_regions) in_regions_ns += region.durations.total_ns();
+        return ratio(in_loops_ns, in_regions_ns) > 0.8;
+    }
+
+    void write_loops() {
+        const std::vector<LoopTotals>& loops = summary_.profile.loops;
+        Ns total_ns = 0;
+        for (const LoopTotals& loop : loops) total_ns += loop.work_ns + loop.runtime_ns;
+        if (loops.empty() || (!everything_ && ratio(total_ns, summary_.time[Cause::Executing]) < 0.02)) return;
+        const std::size_t count = shown(loops.size(), 6);
+        page_.blank();
+        page_.table(loop_table(std::span(loops).first(count)));
+        write_more(loops.size() - count, "loop");
+    }
+
     void write_times(const std::string& noun, const BigVector<NamedTimes>& list, bool on_path) {
         // Around tasks, a parallel region is only a frame.
         Ns total_ns = 0;
@@ -227,6 +249,10 @@ private:
                                 ratio(total_ns, summary_.time[Cause::Executing]) < 0.02;
         if (list.empty() || mere_frame) return;
         Table table{"lrrrrrrr", {noun, "calls", "total", "mean", "min", "p50", "p99", "max"}};
+        if (list.front().executions > 0) {
+            table.header[1] = "executions";
+            table.header[3] = "per thread";
+        }
         if (on_path && summary_.path) table.header.emplace_back("on path");
         const std::size_t count = shown(list.size(), 6);
         bool estimated = false;
@@ -236,8 +262,9 @@ private:
         if (shows_self) table.header.emplace_back("self");
         table.alignment.resize(table.header.size(), 'r');
         for (std::size_t i = 0; i < count; ++i) {
-            const auto& [name, source, durations, flops, self_ns] = list[i];
-            auto& row = table.rows.emplace_back(std::vector{name, format_count(durations.count())});
+            const auto& [name, source, durations, flops, self_ns, executions] = list[i];
+            auto& row = table.rows.emplace_back(
+                std::vector{name, format_count(executions > 0 ? executions : durations.count())});
             const bool folded = durations.folded_count() > 0;
             const std::string mark = folded && &list == &summary_.profile.regions ? "~" : "";
             estimated = estimated || !mark.empty();

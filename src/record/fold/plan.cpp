@@ -65,6 +65,7 @@ private:
 // The executions of one parallel region by the same threads.
 struct Site {
     Word submission;
+    Word caller;
     std::vector<std::uint32_t> scans;
     ShareTotals shares{scans.size()};
     CallTotals serial_calls;
@@ -160,11 +161,11 @@ private:
     }
 
     // Programs mostly go round their regions in one order.
-    Site& site_for(Row& row, Word submission) const {
+    Site& site_for(Row& row, const Execution& execution) const {
         for (std::size_t step = 0; step < row.sites.size(); ++step) {
             const std::size_t index = (row.last_site + step) % row.sites.size();
             Site& site = row.sites[index];
-            if (site.submission != submission ||
+            if (site.submission != execution.submission || site.caller != execution.caller ||
                 !std::equal(site.scans.begin(), site.scans.end(), members_.begin(), members_.end(),
                             [](std::uint32_t scan, const Member& member) { return scan == member.scan; }))
                 continue;
@@ -174,12 +175,12 @@ private:
         std::vector<std::uint32_t> scans;
         for (const Member& member : members_) scans.push_back(member.scan);
         row.last_site = row.sites.size();
-        row.sites.push_back({submission, std::move(scans)});
+        row.sites.push_back({execution.submission, execution.caller, std::move(scans)});
         return row.sites.back();
     }
 
     void add(Row& row, const Execution& execution, std::uint32_t master) {
-        Site& site = site_for(row, execution.submission);
+        Site& site = site_for(row, execution);
         if (row.first == nullptr) {
             row.first = &execution;
         } else {
@@ -286,6 +287,8 @@ private:
                 wire::task_id(wire::task_stream(row.first->team), wire::task_sequence(lead.task_sequence()));
             lead.timed(RecordType::TaskSubmit, now, std::array{site.submission});
             lead.untimed(RecordType::Extension, wire::words_of(wire::FoldedTeam{.executions = site.executions}));
+            if (site.caller != 0)
+                lead.untimed(RecordType::Extension, wire::words_of(wire::TeamCaller{.name = site.caller}));
             lead.timed(RecordType::WaitBegin, now, std::array<Word, 1>{TASKSCOPE_WAIT_TEAM});
             now += shortened(site.in_runtime);
             for (Script* script : scripts)

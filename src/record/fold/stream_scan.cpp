@@ -2,10 +2,14 @@
 
 #include <taskscope/runtime.h>
 
+#include "inproc/wire/lock_records.hpp"
+
 namespace taskscope::fold {
 namespace {
 
 using wire::RecordType;
+
+constexpr double kLongestFoldedLockWaitNs = 20e3;
 
 template <typename List>
 std::uint32_t size_of(const List& list) {
@@ -14,7 +18,9 @@ std::uint32_t size_of(const List& list) {
 
 }  // namespace
 
-bool StreamScan::scan(std::span<const wire::Word> words, const wire::StreamPosition& begin) {
+bool StreamScan::scan(std::span<const wire::Word> words, const wire::StreamPosition& begin, double ticks_per_ns) {
+    longest_lock_wait_ = static_cast<wire::Tick>(kLongestFoldedLockWaitNs * ticks_per_ns);
+    loops.clear();
     shares.clear();
     parts.clear();
     executions.clear();
@@ -68,8 +74,26 @@ void StreamScan::apply(const wire::Record& record, const Position& before, const
             if (!in_share()) return spoil();
             shares.back().alone = true;
             return;
-        default: break;
+        default: return extend(record);
     }
+}
+
+void StreamScan::extend(const wire::Record& record) {
+    if (const auto loop = wire::extension<wire::LoopShare>(record)) {
+        // Outside a team it tells nothing.
+        if (!in_share()) return;
+        loops.push_back(*loop);
+        shares.back().loops.last = size_of(loops);
+        return;
+    }
+    if (const auto caller = wire::extension<wire::TeamCaller>(record); caller && stage_ == Stage::Submitted) {
+        open_execution_.caller = caller->name;
+        return;
+    }
+    const auto wait = wire::extension<wire::LockWait>(record);
+    if ((wait && wait->ticks < longest_lock_wait_) || record.is(wire::ExtensionKind::LockHandOver) ||
+        record.is(wire::ExtensionKind::LockHeld))
+        return;
     const auto folded = wire::extension<wire::FoldedCalls>(record);
     if (!folded || (!in_share() && last_ != Last::Execution)) return spoil();
     calls.push_back(*folded);
@@ -146,7 +170,7 @@ void StreamScan::continue_innermost_part(const Position& at) {
 }
 
 void StreamScan::open_share(const Position& at, bool plain) {
-    shares.push_back({at, 0, {size_of(calls), size_of(calls)}, plain});
+    shares.push_back({at, 0, {size_of(calls), size_of(calls)}, {size_of(loops), size_of(loops)}, plain});
     parts.back().shares.last = size_of(shares);
 }
 

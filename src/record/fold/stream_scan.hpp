@@ -8,7 +8,7 @@
 
 #include <vector>
 
-#include "inproc/wire/folds.hpp"
+#include "inproc/wire/loop_records.hpp"
 #include "inproc/wire/pool.hpp"
 
 namespace taskscope::fold {
@@ -32,6 +32,7 @@ struct Share {
     Position start;  // past the record that opens it
     wire::Tick end = 0;
     IndexRange calls;
+    IndexRange loops;
     bool plain = true;
     bool alone = false;
 };
@@ -58,6 +59,7 @@ struct Execution {
     Position after;
     bool follows_an_execution = false;  // with nothing but folded calls between them
     IndexRange calls_before;
+    wire::Word caller = 0;
 };
 
 class StreamScan {
@@ -65,13 +67,14 @@ public:
     explicit StreamScan(std::uint32_t stream) : stream_(stream) {}
 
     // Forgets the window before. False if records are missing, and so the nesting is no longer known.
-    bool scan(std::span<const wire::Word> words, const wire::StreamPosition& begin);
+    bool scan(std::span<const wire::Word> words, const wire::StreamPosition& begin, double ticks_per_ns);
     bool is_outside_teams() const { return levels_.empty() && stage_ == Stage::None; }
 
     std::vector<Share> shares;
     std::vector<Part> parts;
     std::vector<Execution> executions;
     std::vector<wire::FoldedCalls> calls;
+    std::vector<wire::LoopShare> loops;
 
 private:
     enum class Stage : std::uint8_t { None, Submitted, Waiting, InPart, PartEnded };
@@ -87,6 +90,7 @@ private:
     };
 
     void apply(const wire::Record& record, const Position& before, const Position& after);
+    void extend(const wire::Record& record);
     void begin_part(std::uint64_t team, const Position& before, const Position& after);
     void end_task(const Position& after);
     void begin_wait(wire::Word kind, const Position& after);
@@ -97,6 +101,7 @@ private:
     bool in_share() const { return !levels_.empty() && levels_.back().team != 0 && levels_.back().open_waits == 0; }
 
     std::uint32_t stream_;
+    wire::Tick longest_lock_wait_ = 0;  // that a fold may count as work
     std::vector<Level> levels_;
     Stage stage_ = Stage::None;
     Execution open_execution_;

@@ -49,7 +49,7 @@ void TeamFolder::flush(wire::Tick complete_until, wire::Tick now, double ticks_p
     }
     std::vector<const StreamScan*> scans;
     for (auto& [id, stream] : streams_) {
-        if (!stream.scan.scan(stream.words, stream.begin)) return stop_watching();
+        if (!stream.scan.scan(stream.words, stream.begin, ticks_per_ns)) return stop_watching();
         scans.push_back(&stream.scan);
     }
     std::vector<Replacement> replacements =

@@ -9,6 +9,26 @@ using wire::RecordType;
 using wire::Tick;
 using wire::Word;
 
+namespace {
+
+void add_loop(std::vector<wire::LoopShare>& sums, const wire::LoopShare& more) {
+    const auto same = std::find_if(sums.begin(), sums.end(), [&](const auto& sum) { return more.adds_to(sum); });
+    same != sums.end() ? same->add(more) : sums.push_back(more);
+}
+
+// That part of their times. Their counts go with one turn only.
+void write_loop_shares(Script& script, std::span<const wire::LoopShare> sums, double part, bool with_counts) {
+    const auto part_of = [&](Tick ticks) { return static_cast<Tick>(static_cast<double>(ticks) * part); };
+    for (wire::LoopShare loop : sums) {
+        loop.ticks = loop.ticks == 0 ? 0 : std::max<Tick>(1, part_of(loop.ticks));
+        loop.request_ticks = part_of(loop.request_ticks);
+        if (!with_counts) loop.executions = loop.iterations = loop.requests = 0;
+        script.untimed(RecordType::Extension, wire::words_of(loop));
+    }
+}
+
+}  // namespace
+
 void Script::add(RecordType type, Word argument, std::span<const Word> payload) {
     words_.push_back(wire::header_word(type, argument));
     if (wire::payload_field(type) == wire::kCountedPayload) words_.push_back(static_cast<Word>(payload.size()));
@@ -51,11 +71,17 @@ Tick ShareTotals::add(std::span<const Member> members, std::uint32_t number) {
     const auto share_of = [&](std::size_t i) -> const Share& {
         return members[i].scan->shares[members[i].first_share + number];
     };
+    const auto loops_of = [&](std::size_t i) {
+        return std::span(members[i].scan->loops).subspan(share_of(i).loops.first, share_of(i).loops.size());
+    };
     std::size_t lone = kNobody;
+    std::uint64_t names = 0;
     for (std::size_t i = 0; i < members.size(); ++i) {
         if (share_of(i).alone) lone = lone == kNobody ? i : kSeveral;
+        for (const wire::LoopShare& loop : loops_of(i)) names = names * 0x100000001B3 + loop.name + 1;
     }
-    Sums& sums = by_lone_member_[lone];
+    Sums& sums = by_kind_[{lone, names}];
+    sums.loops.resize(members.size());
     sums.each.resize(members.size());
     Tick longest = 0;
     for (std::size_t i = 0; i < members.size(); ++i) {
@@ -64,6 +90,7 @@ Tick ShareTotals::add(std::span<const Member> members, std::uint32_t number) {
         sums.each[i] += length;
         longest = std::max(longest, length);
         if (share.calls.size() > 0) calls_[i].add(*members[i].scan, share.calls);
+        for (const wire::LoopShare& loop : loops_of(i)) add_loop(sums.loops[i], loop);
     }
     sums.longest += longest;
     return longest;
@@ -74,17 +101,27 @@ Tick ShareTotals::add(std::span<const Member> members, std::uint32_t number) {
 Tick ShareTotals::write(std::span<Script* const> scripts, Tick from, std::vector<Tick>& ends) const {
     for (std::size_t i = 0; i < scripts.size(); ++i) calls_[i].write(*scripts[i], from);
     ends.clear();
-    const auto write_turn = [&](const std::vector<Tick>& lengths, std::size_t lone) {
-        if (!ends.empty()) write_barrier(scripts, ends, from);
-        ends.clear();
-        for (std::size_t i = 0; i < scripts.size(); ++i) {
-            if (lone == i || lone == kSeveral) scripts[i]->untimed(RecordType::TaskAlone);
-            ends.push_back(from + lengths[i]);
-        }
-        from = *std::max_element(ends.begin(), ends.end());
-    };
-    for (const auto& entry : by_lone_member_) {
+    for (const auto& entry : by_kind_) {
+        const std::size_t lone = entry.first.first;
         const Sums& sums = entry.second;
+        const bool has_loops =
+            std::any_of(sums.loops.begin(), sums.loops.end(), [](const auto& own) { return !own.empty(); });
+        const auto write_turn = [&](const std::vector<Tick>& lengths, bool is_last) {
+            if (!ends.empty()) write_barrier(scripts, ends, from);
+            ends.clear();
+            for (std::size_t i = 0; i < scripts.size(); ++i) {
+                if ((lone == i || lone == kSeveral) && (is_last || !has_loops))
+                    scripts[i]->untimed(RecordType::TaskAlone);
+                // One member's note of a loop that is not timed holds for all.
+                if (is_last || lengths[i] > 0 || (!sums.loops[i].empty() && sums.loops[i].back().ticks == 0)) {
+                    const double part =
+                        static_cast<double>(lengths[i]) / static_cast<double>(std::max<Tick>(1, sums.each[i]));
+                    write_loop_shares(*scripts[i], sums.loops[i], part, is_last);
+                }
+                ends.push_back(from + lengths[i]);
+            }
+            from = *std::max_element(ends.begin(), ends.end());
+        };
         std::vector<std::size_t> order(scripts.size());
         std::iota(order.begin(), order.end(), 0);
         std::stable_sort(order.begin(), order.end(),
@@ -96,9 +133,9 @@ Tick ShareTotals::write(std::span<Script* const> scripts, Tick from, std::vector
             turn[order[rank]] = std::min(rest, together[order[rank]]);
             together[order[rank]] -= turn[order[rank]];
             rest -= turn[order[rank]];
-            write_turn(turn, entry.first);
+            write_turn(turn, false);
         }
-        write_turn(together, entry.first);
+        write_turn(together, true);
     }
     return from;
 }

@@ -61,10 +61,12 @@ private:
 
     struct Sums {
         std::vector<wire::Tick> each;
+        std::vector<std::vector<wire::LoopShare>> loops;  // of each
         wire::Tick longest = 0;
     };
 
-    std::map<std::size_t, Sums> by_lone_member_;
+    // By the member that was alone, and a hash of the names of the loops.
+    std::map<std::pair<std::size_t, std::uint64_t>, Sums> by_kind_;
     std::vector<CallTotals> calls_;
 };
 

@@ -15,6 +15,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "inproc/wire/definitions.hpp"
+#include "inproc/wire/loop_records.hpp"
 
 namespace taskscope::launch {
 namespace {
@@ -122,6 +123,13 @@ void add_symbols(TraceFile& file, std::span<const wire::Word> definitions, symbo
         const auto function = modules.find(name.function.module);
         const auto site = modules.find(name.site.module);
         if (function == modules.end() && site == modules.end()) continue;
+        if (name.text == wire::kCallerText && function != modules.end()) {
+            symbols::SourcePlace caller = function->second->inliner_of_call(name.function.offset);
+            if (caller.file.empty() && site != modules.end())
+                caller = site->second->call_returning_to(name.site.offset);
+            file.add_symbol(record.argument, {}, caller);
+            continue;
+        }
         file.add_symbol(
             record.argument,
             function != modules.end() ? function->second->function_at(name.function.offset) : symbols::SourcePlace{},

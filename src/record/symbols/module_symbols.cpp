@@ -1,6 +1,7 @@
 #include "record/symbols/module_symbols.hpp"
 
 #include <cxxabi.h>
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -119,6 +120,29 @@ ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_i
 }
 
 ModuleSymbols::~ModuleSymbols() = default;
+
+SourcePlace ModuleSymbols::inliner_of_call(std::uint64_t return_offset) {
+    Dwarf_Addr address = return_offset - 1;
+    Dwarf_Die* unit = index_ ? index_->unit_at(address) : nullptr;
+    Dwarf_Die* scopes = nullptr;
+    const int count = unit != nullptr ? dwarf_getscopes(unit, address, &scopes) : 0;
+    const std::unique_ptr<Dwarf_Die, void (*)(void*)> owned(scopes, std::free);
+    for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; ++i) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word file = 0;
+        Dwarf_Word line = 0;
+        Dwarf_Files* files = nullptr;
+        if (dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_file, &attribute), &file) != 0 ||
+            dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_line, &attribute), &line) != 0 ||
+            dwarf_getsrcfiles(unit, &files, nullptr) != 0)
+            continue;
+        const char* path = dwarf_filesrc(files, file, nullptr, nullptr);
+        if (path == nullptr) break;
+        const char* function = index_->function_around(unit, path, static_cast<int>(line)).name;
+        return {function != nullptr ? function : "", path, static_cast<int>(line)};
+    }
+    return {};
+}
 
 const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
     const auto [known, added] = places_.try_emplace({offset, entry});

@@ -29,6 +29,8 @@ public:
 
     SourcePlace function_at(std::uint64_t entry_offset) { return place_at(entry_offset, true); }
     SourcePlace call_returning_to(std::uint64_t return_offset) { return place_at(return_offset - 1, false); }
+    // Where the function that makes this call was inlined; without a file if it was not.
+    SourcePlace inliner_of_call(std::uint64_t return_offset);
 
 private:
     const SourcePlace& place_at(std::uint64_t offset, bool entry);

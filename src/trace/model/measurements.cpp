@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <cstring>
+#include <utility>
 
 #include "base/text.hpp"
 #include "trace/model/library_calls.hpp"
@@ -87,8 +88,9 @@ void merge_measurements(std::span<ThreadFacts* const> threads, Process& process)
     std::vector<MeasurementFacts::Switched> switches;
     std::uint64_t refused_payloads = 0;
     bool marked = false;
-    for (ThreadFacts* thread : threads) {
-        MeasurementFacts& facts = thread->measurements;
+    for (const ThreadId id : process.threads.ids()) {
+        MeasurementFacts& facts = threads[id.value]->measurements;
+        process.measurements.loops.append(std::exchange(facts.loops, {}), process.threads[id].strands);
         merge_payloads(facts, process.fields);
         merge_task_counts(facts, process);
         switches.insert(switches.end(), facts.switches.begin(), facts.switches.end());

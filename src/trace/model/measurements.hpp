@@ -8,6 +8,7 @@
 
 #include "base/durations.hpp"
 #include "trace/model/fields.hpp"
+#include "trace/model/loops.hpp"
 
 namespace taskscope {
 
@@ -88,6 +89,7 @@ struct Measurements {
 
     std::map<TaskId, std::uint64_t> folded_teams;  // how many executions each stands for
     bool folded = false;                           // some thread has a fold
+    LoopFacts loops;
 
     std::optional<Totals> totals;
     std::vector<LabelId> filtered_out;
@@ -127,6 +129,7 @@ struct MeasurementFacts {
     std::uint64_t refused_payloads = 0;
     BigVector<Counted> task_counts;
     std::map<TaskId, std::uint64_t> folded_teams;
+    LoopFacts loops;
     std::vector<Switched> switches;  // of profiling, for the whole process
     bool marked = false;             // a sequence or an iteration, which children inherit
 };

@@ -194,6 +194,9 @@ public:
     void fold_team(std::uint64_t executions) {
         if (last_submitted_) facts_.measurements.folded_teams[last_submitted_] = executions;
     }
+    void set_team_caller(LabelId caller) {
+        if (last_submitted_) facts_.measurements.loops.callers.emplace_back(last_submitted_, caller);
+    }
 
     // Records are missing from the last event until `until_ns`.
     void lose_until(Ns until_ns, const std::string& why);

@@ -1,2 +1,2 @@
 taskscope_folder_sources(sources)
-taskscope_adapter(gomp ../common/hooks.cpp ${sources})
+taskscope_adapter(gomp ../common/callers.cpp ../common/hooks.cpp ${sources})

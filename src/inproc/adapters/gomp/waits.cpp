@@ -1,6 +1,6 @@
-// Barriers, taskwait, taskgroup, and the constructs that one thread executes alone.
+// Taskwait, taskgroup, and the constructs that one thread executes alone.
 #include "inproc/adapters/gomp/depend.hpp"
-#include "inproc/adapters/gomp/gomp.hpp"
+#include "inproc/adapters/gomp/loops.hpp"
 
 namespace taskscope::adapters::gomp {
 namespace {
@@ -16,10 +16,11 @@ void on_cancel(Call& call, int /*construct*/, bool cancels) {
 }
 
 void on_reduction_unregister(Call& call, bool cancelled) {
-    if (!cancelled) on_wait<TASKSCOPE_WAIT_BARRIER>(call);
+    if (!cancelled) on_barrier(call);
 }
 
 void on_single_start(Call& call) {
+    t_member.alone_from = call.return_address;
     call.then([](Word chosen) {
         if (binding::from_word<bool>(chosen)) taskscope_task_alone();
     });
@@ -27,6 +28,7 @@ void on_single_start(Call& call) {
 
 // With copyprivate, the others meet a barrier in here, and the chosen thread meets it in GOMP_single_copy_end.
 void on_single_copy_start(Call& call) {
+    taskscope_loops_flush();
     taskscope_wait_begin(TASKSCOPE_WAIT_TASKS);
     call.then([](Word copied) {
         if (copied != 0) {
@@ -38,17 +40,16 @@ void on_single_copy_start(Call& call) {
     });
 }
 
-void on_sections_start(Call& /*call*/) { taskscope_task_alone(); }
+void on_sections_start(Call& call) {
+    t_member.alone_from = call.return_address;
+    taskscope_task_alone();
+}
 
 }  // namespace
 
-WRAP(GOMP_barrier, on_wait<TASKSCOPE_WAIT_BARRIER>)
-WRAP(GOMP_barrier_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
-WRAP(GOMP_loop_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
-WRAP(GOMP_loop_end_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
-WRAP(GOMP_sections_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
-WRAP(GOMP_sections_end_cancel, on_wait<TASKSCOPE_WAIT_BARRIER>)
-WRAP(GOMP_single_copy_end, on_wait<TASKSCOPE_WAIT_BARRIER>)
+WRAP(GOMP_sections_end, on_barrier)
+WRAP(GOMP_sections_end_cancel, on_barrier)
+WRAP(GOMP_single_copy_end, on_barrier)
 WRAP(GOMP_taskwait, on_wait<TASKSCOPE_WAIT_CHILDREN>)
 WRAP(GOMP_taskgroup_start, on_taskgroup_start)
 WRAP(GOMP_taskgroup_end, on_wait<TASKSCOPE_WAIT_GROUP>)
@@ -59,5 +60,6 @@ WRAP(GOMP_workshare_task_reduction_unregister, on_reduction_unregister)
 WRAP(GOMP_single_start, on_single_start)
 WRAP(GOMP_single_copy_start, on_single_copy_start)
 WRAP(GOMP_sections_start, on_sections_start)
+WRAP(GOMP_sections2_start, on_sections_start)
 
 }  // namespace taskscope::adapters::gomp

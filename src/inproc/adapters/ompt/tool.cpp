@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "inproc/adapters/common/callers.hpp"
 #include "inproc/adapters/common/openmp_worker.hpp"
 #include "inproc/adapters/ompt/locks.hpp"
 #include "inproc/adapters/ompt/task_code.hpp"
@@ -18,6 +19,8 @@ constexpr int kTaskwaitFlag = 0x10;
 constexpr int kTaskwaitComplete = 8;
 constexpr int kInoutset = 7;
 constexpr int kImplicitParallelBarrier = 9;
+constexpr int kStaticLoop = 10;
+constexpr int kOtherLoop = 13;
 
 // In place of an id, for the team in which libomp's hidden threads wait for target tasks.
 constexpr taskscope_task kHiddenTeam = UINT64_MAX;
@@ -165,15 +168,34 @@ bool starts_hidden_team(const void* site) {
 
 bool is_of_hidden_team(const ompt_data_t* task) { return task != nullptr && task->value == kHiddenTeam; }
 
-void on_parallel_begin(ompt_data_t* creator, const ompt_frame_t* /*frame*/, ompt_data_t* team, unsigned /*threads*/,
-                       int /*flags*/, const void* site) {
+// libomp gives the frame of its own entry point, which lies right below that of the program's function.
+CallFrame frame_at(const void* site, const ompt_frame_t* frame) {
+    const auto* saved = frame != nullptr ? static_cast<const std::uintptr_t*>(frame->enter_frame.ptr) : nullptr;
+    if (saved == nullptr || saved[1] != reinterpret_cast<std::uintptr_t>(site)) return {site, 0, 0};
+    return {site, reinterpret_cast<std::uintptr_t>(saved + 2), saved[0]};
+}
+
+// libomp starts each team of a league as a parallel region that has no site.
+taskscope_name name_of_team(const void* site, int flags) {
+    static std::atomic<taskscope_name> last_league;
+    if (site == nullptr) return last_league.load();
+    const taskscope_name name = taskscope_intern_code(nullptr, nullptr, site);
+    if ((flags & ompt_parallel_league) != 0) last_league = name;
+    return name;
+}
+
+void on_parallel_begin(ompt_data_t* creator, const ompt_frame_t* frame, ompt_data_t* team, unsigned /*threads*/,
+                       int flags, const void* site) {
     t_state.stack.return_to(creator);
     if (starts_hidden_team(site)) {
         team->value = kHiddenTeam;
         return;
     }
     if (!t_is_openmp_worker) become_openmp_worker(0);
-    team->value = taskscope_task_submit(taskscope_intern_code(nullptr, nullptr, site), TASKSCOPE_TASK_TEAM);
+    const taskscope_name caller = name_of_caller(frame_at(site, frame), nullptr);
+    taskscope_loops_flush();
+    team->value = taskscope_task_submit(name_of_team(site, flags), TASKSCOPE_TASK_TEAM);
+    taskscope_team_caller(team->value, caller);
     taskscope_wait_begin(TASKSCOPE_WAIT_TEAM);
 }
 
@@ -195,6 +217,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* team, ompt_da
         task->value = taskscope_part_begin(team->value);
         stack.push_member(task, threads);
     } else if (const auto member = stack.leave_member(); member && *member != kHiddenTeam) {
+        taskscope_loops_flush();
         taskscope_task_end();
     }
 }
@@ -206,6 +229,7 @@ void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
     if (kind == ompt_sync_region_taskgroup) {
         if (endpoint == ompt_scope_begin) taskscope_group_begin();
     } else if (endpoint == ompt_scope_begin) {
+        taskscope_loops_flush();
         taskscope_wait_begin(kind == ompt_sync_region_taskwait ? TASKSCOPE_WAIT_CHILDREN : TASKSCOPE_WAIT_BARRIER);
     } else if (team != nullptr && static_cast<int>(kind) != kImplicitParallelBarrier) {
         // A region's last barrier is left open: a worker hears of its end only when the next region wakes it.
@@ -220,10 +244,21 @@ void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
     taskscope_wait_end();
 }
 
+bool is_loop(ompt_work_t kind) {
+    const int number = kind;
+    return kind == ompt_work_loop || kind == ompt_work_distribute || (number >= kStaticLoop && number <= kOtherLoop);
+}
+
 void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* /*team*/, ompt_data_t* /*task*/,
-             std::uint64_t /*count*/, const void* /*site*/) {
-    if (endpoint == ompt_scope_begin && (kind == ompt_work_single_executor || kind == ompt_work_sections))
+             std::uint64_t count, const void* site) {
+    if (endpoint != ompt_scope_begin) {
+        if (is_loop(kind)) taskscope_loop_end();
+    } else if (is_loop(kind)) {
+        if (kind == ompt_work_distribute) taskscope_loop_schedule(TASKSCOPE_SCHEDULE_DISTRIBUTE, 0, nullptr);
+        taskscope_loop_begin(inside_runtime(site) ? 0 : taskscope_intern_code(nullptr, nullptr, site), count);
+    } else if (kind == ompt_work_single_executor || kind == ompt_work_sections) {
         taskscope_task_alone();
+    }
 }
 
 void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t* /*team*/, ompt_data_t* task, const void* /*site*/) {

@@ -47,6 +47,23 @@ void kernel_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
+void parallel_region_rows(const ExportContext& context, const RowSink& add) {
+    for (const NamedTimes& region : context.summary.profile.parallel_regions) {
+        add({region.name, text_or_null(region.source), cell_if(region.executions > 0, region.executions),
+             region.durations.count(), region.durations.total_ns()});
+    }
+}
+
+void loop_rows(const ExportContext& context, const RowSink& add) {
+    for (const LoopTotals& loop : context.summary.profile.loops) {
+        add({loop.name, text_or_null(loop.source), loop.region, text_or_null(loop.caller), loop.count,
+             cell_if(loop.is_weighed, loop.threads),
+             cell_if(loop.schedule != LoopSchedule::Unknown, name_of(loop.schedule)),
+             cell_if(loop.chunk > 0, loop.chunk), loop.iterations, loop.work_ns,
+             cell_if(loop.is_weighed, loop.imbalance_ns), cell_if(loop.is_weighed, loop.runtime_ns)});
+    }
+}
+
 // They have no number, so their ids come after all others.
 void cancelled_task_rows(const ExportContext& context, const RowSink& add) {
     TaskFacts facts(context.contents, false);
@@ -250,6 +267,11 @@ const std::vector<DataTable>& data_tables() {
          transfer_rows},
         {"messages", {{"sender"}, {"receiver"}, {"send_ns"}, {"receive_ns"}, {"bytes"}, {"tag"}}, message_rows},
         {"counters", {{"process"}, {"name", kText}, {"time_ns"}, {"value", kReal}}, counter_rows},
+        {"parallel_regions", {{"region", kText}, {"source", kText}, {"executions"}, {"members"}, {"total_ns"}},
+         parallel_region_rows},
+        {"loops", {{"loop", kText}, {"source", kText}, {"region", kText}, {"caller", kText}, {"count"}, {"threads"},
+                   {"schedule", kText}, {"chunk"}, {"iterations"}, {"work_ns"}, {"imbalance_ns"}, {"runtime_ns"}},
+         loop_rows},
     };
     // clang-format on
     return tables;

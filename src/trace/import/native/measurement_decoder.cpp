@@ -2,7 +2,8 @@
 
 #include <taskscope/runtime.h>
 
-#include "inproc/wire/folds.hpp"
+#include "inproc/wire/loop_records.hpp"
+#include "trace/import/native/loop_decoder.hpp"
 #include "trace/import/native/thread_decoder.hpp"
 
 namespace taskscope::native {
@@ -72,7 +73,10 @@ bool MeasurementDecoder::extend(const wire::Record& record) {
     } else if (record.is(wire::ExtensionKind::CallFailed) && record.payload.size() >= 2) {
         withdraw_flops(metadata_.label(record.payload[1]));
     } else {
-        return false;
+        // A request for iterations passes through the adapter as a folded call does.
+        if (const auto loop = wire::extension<wire::LoopShare>(record))
+            folded_calls_ += std::min(std::uint64_t{loop->requests}, std::uint64_t{UINT32_MAX});
+        return decode_loop_record(record, metadata_, builder_);
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "inproc/wire/definitions.hpp"
+#include "inproc/wire/loop_records.hpp"
 #include "record/symbols/kernel_naming.hpp"
 #include "trace/import/native/measurement_metadata.hpp"
 #include "trace/model/privacy.hpp"
@@ -51,7 +52,11 @@ public:
         symbols::tell_files_apart(located);
         for (wire::Word id = 0; id < names_.size(); ++id) {
             NameDescription name = code_.contains(id) ? std::move(code_[id]) : NameDescription();
-            name.text = names_[id];
+            if (names_[id] == wire::kCallerText && code_.contains(id)) {
+                name.function = {};
+            } else {
+                name.text = names_[id];
+            }
             auto [text, source, site] = symbols::name_kernel(name);
             result_.labels.push_back(
                 text.empty() ? LabelId(0) : builder_.add_label({std::move(text), std::move(source), std::move(site)}));
