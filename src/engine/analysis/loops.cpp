@@ -8,7 +8,7 @@ namespace {
 
 // Where the runtime is not told of a loop, any stretch between barriers looks like one. These keep out the empty ones.
 constexpr double kLeastShareOfRest = 0.05;
-constexpr Ns kLeastRestNs = 2000;
+constexpr double kLeastRestNs = 2000;
 constexpr double kLeastShareOfUntimed = 0.001;
 
 // Numba starts all its regions at one place in this library.
@@ -55,6 +55,7 @@ private:
 
     struct Region {
         Ns work_ns = 0;
+        std::uint64_t executions = 0;  // of all its loops
         bool is_more_than_a_loop = false;
     };
 
@@ -213,12 +214,14 @@ private:
     }
 
     void choose_rows() {
+        for (const Row& row : rows_) regions_[row.key.region].executions += row.totals.count;
         for (Row& row : rows_) {
             const Region& region = regions_[row.key.region];
             const LoopTotals& totals = row.totals;
             const double share = ratio(totals.work_ns, region.work_ns);
             if (row.key.is_rest && region.is_more_than_a_loop) {
-                row.is_kept = share >= kLeastShareOfRest && totals.per_execution(totals.mean_work_ns) >= kLeastRestNs &&
+                row.is_kept = share >= kLeastShareOfRest &&
+                              ratio(totals.mean_work_ns, region.executions) >= kLeastRestNs &&
                               ratio(totals.mean_work_ns, process_.duration_ns) >= kLeastShareOfUntimed;
             } else {
                 row.is_kept = row.is_timed || row.key.is_rest || share >= kLeastShareOfUntimed;
