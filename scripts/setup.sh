@@ -11,7 +11,7 @@ build_packages=(cmake ninja-build g++ pkg-config libboost-dev libboost-math-dev 
         libopenblas64-dev libfxt-dev liblttng-ust-dev chromium fonts-dejavu-core
         pajeng otf2-tools recutils graphviz sqlite3 protobuf-compiler python3-otf2 python3-protobuf python3-pandas jq zstd
         python3-numba python3-numpy python3-scipy lammps libsuitesparse-dev liblapack-dev
-        starpu-tools libhwloc-dev libucx-dev
+        starpu-tools libtrilinos-kokkos-dev xz-utils libhwloc-dev libucx-dev
         debootstrap dpkg-dev file git groff-base make zsh g++-aarch64-linux-gnu qemu-user)
 }
 command -v npm >/dev/null || build_packages+=(npm)

@@ -108,7 +108,8 @@ void check_program(Checklist& list, const std::string& name) {
     const launch::ProgramSurvey survey = launch::survey_program(path);
     for (const std::string& obstacle : survey.obstacles)
         list.add(Outcome::Broken, "program", fmt::format("{}: {}", path, obstacle));
-    for (const std::string& note : survey.notes) list.add(Outcome::Limited, "program", fmt::format("{}: {}", path, note));
+    for (const std::string& note : survey.notes)
+        list.add(Outcome::Limited, "program", fmt::format("{}: {}", path, note));
     if (!survey.observable.empty()) {
         list.add(Outcome::Fine, "program", fmt::format("{} uses {}", path, fmt::join(survey.observable, " and ")));
     } else if (survey.script) {
@@ -117,8 +118,8 @@ void check_program(Checklist& list, const std::string& name) {
     } else if (survey.obstacles.empty() && survey.notes.empty()) {
         list.add(Outcome::Limited, "program",
                  path +
-                     " links to no task runtime. Was it compiled with -fopenmp? One that it loads or starts later is "
-                     "still observed");
+                     " links to no task runtime, so its threads will be its workers. Was it compiled with -fopenmp? A "
+                     "runtime that it loads or starts later is still observed");
     }
 }
 

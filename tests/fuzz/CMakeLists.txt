@@ -10,6 +10,7 @@ endif()
 # RapidJSON 1.1 adds an offset to a null pointer when its stack is still empty.
 set_property(SOURCE "${PROJECT_SOURCE_DIR}/src/trace/import/chrome/events.cpp" TARGET_DIRECTORY taskscope_import_chrome
     APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+target_compile_options(taskscope_import_taskflow PRIVATE -fno-sanitize=pointer-overflow)
 
 # The arguments are the files that an input is split into.
 function(taskscope_fuzzer name)

@@ -29,6 +29,7 @@ def seeds():
             yield fuzzer, [gzip.compress(content, mtime=0)]
     yield "paje", [subprocess.run(["zstd", "-c"], input=text["simgrid.paje"], capture_output=True, check=True).stdout]
     yield "chrome", [text["flows.json"].decode().encode("utf-16")]
+    yield "chrome", [b'[{"executor":"1","data":[{"worker":0,"level":0,"data":[{"span":[0,9],"name":"a"}]}]}]']
     rec, dot, paje = text["starpu.rec"], text["starpu.dot"], text["starpu.paje"]
     for parts in ([rec, dot, paje], [rec], [b"", dot], [b"", dot, paje]):
         yield "starpu", parts

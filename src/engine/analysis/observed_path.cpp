@@ -1,6 +1,7 @@
 #include "engine/analysis/observed_path.hpp"
 
 #include "engine/analysis/worker_activity.hpp"
+#include "trace/model/plain_threads.hpp"
 
 namespace taskscope {
 
@@ -99,7 +100,11 @@ Step step_of(const Process& process, const Phases& phases, const StrandGraph& gr
               .busy_worker = holdup.reason == Holdup::Reason::BusyWorker};
     if (process.tasks.kind[task] == TaskKind::Helper) step.kind = Step::Kind::Runtime;
     if (process.tasks.kind[task] == TaskKind::Thread) {
-        step.kind = process.communication.rank_is_worker ? Step::Kind::Program : Step::Kind::OwnCode;
+        step.kind = process.communication.rank_is_worker || threads_are_workers(process) ? Step::Kind::Program
+                                                                                         : Step::Kind::OwnCode;
+        // It waited for something outside the process.
+        if (threads_are_workers(process) && holdup.reason == Holdup::Reason::OwnTask)
+            step.serial_ns += holdup.ready_ns - holdup.free_ns;
         step.in_phases_ns = phases.inside_ns(own);
     }
     return step;

@@ -24,7 +24,7 @@ struct Rule {
     ProcessRule* in_process = nullptr;
     PathRule* on_path = nullptr;
     JobRule* in_job = nullptr;
-    bool needs_runtime = true;  // it is not tried on a rank that has only its main thread
+    bool needs_runtime = true;  // it is not tried on a rank that has only its main thread, nor on plain threads
     // The symptoms of this flaw. They are left out if it distorts, or accounts for half their time.
     std::array<std::string_view, 4> explains;
 };
@@ -39,6 +39,7 @@ inline constexpr std::array kRules{
          .explains = {"outliers", "slow-worker"}},
     Rule{.id = "lock-contention",
          .in_process = find_lock_contention,
+         .needs_runtime = false,
          .explains = {"unbalanced-loop", "outliers", "tiny-tasks"}},
     Rule{.id = "slow-submission", .in_process = find_slow_submission},
     Rule{.id = "tiny-tasks", .in_process = find_tiny_tasks},

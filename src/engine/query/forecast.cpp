@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engine/query/loop_query.hpp"
 #include "engine/query/selection.hpp"
+#include "trace/model/plain_threads.hpp"
 
 namespace taskscope {
 namespace {
@@ -62,7 +63,7 @@ void add_notes(const RunModel& run, Forecast& result) {
 
 bool has_task_runtime(const Trace& trace) {
     return !std::all_of(trace.processes.begin(), trace.processes.end(),
-                        [](const Process& p) { return p.communication.rank_is_worker; });
+                        [](const Process& p) { return p.communication.rank_is_worker || threads_are_workers(p); });
 }
 
 Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
@@ -88,7 +89,13 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     for (const ReplayModel& part : model.parts)
         result.observed_workers = std::max(result.observed_workers, part.observed.workers);
     result.replay_error = baseline->error;
-    if (!has_task_runtime(open.trace) &&
+    if (threads_are_workers(main) &&
+        std::ranges::any_of(request.workers, [&](std::size_t count) { return count != result.observed_workers; })) {
+        result.unavailable =
+            "the program shares out its work itself, so one run cannot tell the time on another number of threads";
+        return result;
+    }
+    if (!has_task_runtime(open.trace) && !threads_are_workers(main) &&
         std::any_of(request.workers.begin(), request.workers.end(), [](std::size_t count) { return count != 1; })) {
         result.unavailable = fmt::format(
             "these ranks have no threads to vary, and {}; ask for --balance, --network instant or --speedup",

@@ -1,6 +1,7 @@
 // A run is called healthy only on evidence. Otherwise its largest loss is named, whether or not a rule explains it.
 #include "base/text.hpp"
 #include "engine/query/summary.hpp"
+#include "trace/model/plain_threads.hpp"
 
 namespace taskscope {
 namespace {
@@ -17,6 +18,8 @@ std::string describe_serial_run(const Summary& summary) {
     const std::string share = format_percent(serial_share_of_path(summary));
     if (summary.main_process().communication.rank_is_worker)
         return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.", share);
+    if (threads_are_workers(summary.main_process()))
+        return fmt::format("Waiting for input or for other processes takes {} of this run.", share);
     const bool has_tasks = summary.profile.tasks > 0;
     return fmt::format(
         "The program's own code outside {0} takes {1} of this run; choose a --phase to look at {2} alone.",

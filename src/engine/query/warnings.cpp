@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/query/check.hpp"
+#include "trace/model/plain_threads.hpp"
 
 namespace taskscope {
 namespace {
@@ -102,7 +103,8 @@ std::vector<std::string> warnings_of(const Summary& summary, Depth depth) {
     const bool saw_work =
         summary.profile.tasks + summary.profile.unfinished_tasks + summary.profile.cancelled_tasks > 0 ||
         !summary.profile.parallel_regions.empty();
-    if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign && !main.communication.observed) {
+    if (!saw_work && warnings.empty() && summary.selection.empty() && !foreign && !main.communication.observed &&
+        !threads_are_workers(main)) {
         warnings.emplace_back(
             main.runtimes.empty()
                 ? "no task runtime was seen; `taskscope doctor ./app` says what can be observed"

@@ -5,6 +5,7 @@
 #include "engine/analysis/loops.hpp"
 #include "engine/simulate/balance.hpp"
 #include "engine/simulate/divide_loops.hpp"
+#include "trace/model/plain_threads.hpp"
 #include "trace/model/window.hpp"
 
 namespace taskscope {
@@ -132,7 +133,7 @@ Prediction predict(const RunModel& model, const Baseline& baseline, const WhatIf
         // Before loops are divided, which leaves out the members that the run did not have.
         prediction.bound_ns = std::max(
             prediction.bound_ns, lock_bound_of(process, [&](StrandId strand) { return own.work_ns[strand]; }).held_ns);
-        if (what_if.workers && !process.communication.rank_is_worker)
+        if (what_if.workers && !process.communication.rank_is_worker && !threads_are_workers(process))
             prediction.divided_loops |= change_workers(model.parts[i], own, *what_if.workers);
         prediction.workers = std::max(prediction.workers, own.workers);
         has_races |= own.claim_delay_ns > 0;

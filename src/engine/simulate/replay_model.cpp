@@ -4,6 +4,7 @@
 #include "engine/analysis/lock_profile.hpp"
 #include "engine/analysis/pending_tasks.hpp"
 #include "engine/analysis/worker_activity.hpp"
+#include "trace/model/plain_threads.hpp"
 
 namespace taskscope {
 namespace {
@@ -202,7 +203,7 @@ private:
         if (!thread.worker) plan.role = StrandRole::OffWorker;
         if (latency_class == kNoLatency || latency_class == kThrottleExit) return plan;
         const bool waited_for_nothing = !thread.worker && model_.graph.ready_ns[node_of(strand)] <= seen.free_ns;
-        if (waited_for_nothing || thread.is_folded_at(seen.interval.begin_ns)) {
+        if (waited_for_nothing || threads_are_workers(process_) || thread.is_folded_at(seen.interval.begin_ns)) {
             plan.latency_class = kNoLatency;
             keep_latency(seen);
         } else {
@@ -257,7 +258,10 @@ private:
     // of that very call, such as putting a matrix together again.
     void keep_latency(const Seen& seen) {
         if (model_.own_latency_ns.empty()) model_.own_latency_ns = Weights(strands_.size());
-        const Ns ready_ns = std::max(model_.graph.ready_ns[node_of(seen.strand)], seen.free_ns);
+        Ns ready_ns = std::max(model_.graph.ready_ns[node_of(seen.strand)], seen.free_ns);
+        // A thread's wait for input, or for a time limit, takes as long as it did.
+        if (threads_are_workers(process_) && model_.graph.blocking_strand(node_of(seen.strand)) == seen.strand - 1)
+            ready_ns = seen.free_ns;
         model_.own_latency_ns.set(seen.strand, std::max<Ns>(0, seen.interval.begin_ns - ready_ns));
     }
 

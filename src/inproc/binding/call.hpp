@@ -21,6 +21,10 @@ struct Library;
 
 using Hook = void (*)(Call& call);
 
+// With this as its `detail`, the hook is no Hook: it has the definition's own signature, and the thunk only jumps to
+// it. That is for a function so short that saving the registers would double its cost.
+inline constexpr std::uint32_t kStandIn = 0xFFFFFFFF;
+
 // One wrapped definition. Its thunk knows no other.
 struct Binding {
     Hook hook;  // null while the thunk is free

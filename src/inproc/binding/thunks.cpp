@@ -7,7 +7,8 @@
 
 namespace taskscope::binding {
 
-static_assert(sizeof(Binding) == 32 && offsetof(Binding, target) == 8);
+static_assert(sizeof(Binding) == 32 && offsetof(Binding, target) == 8 && offsetof(Binding, detail) == 24);
+static_assert(kStandIn + 1 == 0);
 static_assert(offsetof(Continuation, return_address) == 8 && offsetof(Continuation, resume) == 16);
 
 Binding taskscope_bindings[kThunkCount];
@@ -72,7 +73,10 @@ asm(R"(
     .type taskscope_enter, @function
 taskscope_enter:
     .cfi_startproc
-    sub $216, %rsp
+    cmpl $-1, 24(%r11)
+    jne 5f
+    jmp *(%r11)
+5:  sub $216, %rsp
     .cfi_def_cfa_offset 224
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
@@ -206,7 +210,12 @@ asm(R"(
     .type taskscope_enter, %function
 taskscope_enter:
     .cfi_startproc
-    sub sp, sp, 240
+    ldr w17, [x16, 24]
+    cmn w17, 1
+    b.ne 5f
+    ldr x17, [x16]
+    br x17
+5:  sub sp, sp, 240
     .cfi_def_cfa_offset 240
     str x30, [sp, 232]
     .cfi_offset 30, -8

@@ -6,6 +6,7 @@
 #include "inproc/recorder/definitions.hpp"
 #include "inproc/recorder/names.hpp"
 #include "inproc/recorder/observer.hpp"
+#include "inproc/recorder/plain_threads.hpp"
 
 #undef taskscope_region_begin
 #undef taskscope_region_end
@@ -100,6 +101,7 @@ void taskscope_counter(taskscope_name name, double value) {
 void taskscope_runtime_describe(const taskscope_runtime_info* info) {
     if (info == nullptr || info->size < sizeof *info) return;
     observer::note_runtime(info->flags);
+    recorder::stop_following_threads();
     define<Runtime>(0, taskscope_intern(info->name), taskscope_intern(info->version), taskscope_intern(info->scheduler),
                     info->policy, info->flags, info->inline_limit);
 }
@@ -117,6 +119,7 @@ void taskscope_driver_begin(const taskscope_worker_info* info) {
 void taskscope_worker_begin(const taskscope_worker_info* info) {
     if (!is_whole(info)) return;
     observer::begin_worker(*info);
+    recorder::stop_following_threads();
     append<WorkerBegin>(0, info->id, taskscope_intern(info->name), taskscope_intern(info->kind), info->memory_node,
                         info->dedicated);
 }

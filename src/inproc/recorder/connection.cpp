@@ -99,6 +99,16 @@ bool send_to_launcher(int pool_fd) {
     return sent;
 }
 
+// A library's constructor may start a thread before ours has been given the arguments.
+void read_arguments() {
+    const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    const ssize_t bytes = read(file, g_arguments, sizeof g_arguments);
+    close(file);
+    if (bytes > 0 && bytes < static_cast<ssize_t>(sizeof g_arguments))
+        g_argument_bytes = static_cast<std::uint32_t>(bytes);
+}
+
 void describe_process(wire::PoolHeader& pool) {
     pool.magic = wire::kPoolMagic;
     pool.clock = g_clock;
@@ -140,6 +150,7 @@ void connect_once() {
     const LockGuard guard(g_lock);
     if (g_state.load() != State::Unconnected || wire::monotonic_ns() < g_retry_at_ns) return;
     g_chunk_count = affordable_chunks();
+    if (g_argument_bytes == 0) read_arguments();
     g_pool = create_pool();
     // These pass: the program frees a descriptor, or the launcher takes those who wait before us.
     if (g_pool == nullptr && (errno == EMFILE || errno == ENFILE || errno == EAGAIN)) {
@@ -212,6 +223,8 @@ wire::PoolHeader* connected_pool() {
 }
 
 wire::PoolHeader* existing_pool() { return g_pool.load(); }
+
+std::size_t pool_chunk_count() { return g_chunk_count; }
 
 bool may_connect_later() { return g_state.load() == State::Unconnected; }
 

@@ -18,6 +18,7 @@ wire::PoolHeader* connected_pool();
 
 // Null until the first record.
 wire::PoolHeader* existing_pool();
+std::size_t pool_chunk_count();
 bool may_connect_later();
 
 enum class Patience { None, Bounded };

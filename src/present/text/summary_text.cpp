@@ -8,6 +8,7 @@
 #include "present/text/measured_text.hpp"
 #include "present/text/reports.hpp"
 #include "trace/model/hang.hpp"
+#include "trace/model/plain_threads.hpp"
 
 namespace taskscope {
 namespace {
@@ -42,7 +43,7 @@ public:
         write_locks(page_, summary_.profile.locks, summary_.trace.wall_ns(), everything_);
         write_ranks();
         if (!main_.communication.rank_is_worker || everything_) write_workers();
-        write_phases();
+        if (!threads_are_workers(main_) || everything_) write_phases();
         if (everything_) write_details();
         page_.blank();
         if (shortened_) page_.line("`taskscope summary --all` lists everything.", Style::Faint);
@@ -81,10 +82,11 @@ private:
         }
         if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
         std::vector<std::string> counts;
-        if (!only_ranks) counts.push_back(count_of(summary_.profile.tasks, "task"));
+        const bool has_tasks = !only_ranks && !threads_are_workers(main_);
+        if (has_tasks) counts.push_back(count_of(summary_.profile.tasks, "task"));
         if (const std::uint64_t cancelled = summary_.profile.cancelled_tasks; cancelled > 0)
             counts.push_back(format_count(cancelled) + " more cancelled");
-        if (!only_ranks && summary_.edges) counts.push_back(count_of(*summary_.edges, "edge"));
+        if (has_tasks && summary_.edges) counts.push_back(count_of(*summary_.edges, "edge"));
         if (summary_.profile.transfer_count > 0) {
             counts.push_back(fmt::format("{} ({})", count_of(summary_.profile.transfer_count, "transfer"),
                                          format_bytes(summary_.profile.transfer_bytes)));
@@ -95,10 +97,10 @@ private:
             if (job->total.bytes > 0) counts.back() += fmt::format(" ({})", format_bytes(job->total.bytes));
             if (job->collectives > 0) counts.push_back(count_of(job->collectives, "collective"));
         }
-        page_.paragraph(
-            "",
-            fmt::format("{}: {}{}", text, fmt::join(counts, ", "), summary_.trace.complete() ? "" : " (incomplete)"),
-            Style::Bold);
+        page_.paragraph("",
+                        fmt::format("{}{}{}{}", text, counts.empty() ? "" : ": ", fmt::join(counts, ", "),
+                                    summary_.trace.complete() ? "" : " (incomplete)"),
+                        Style::Bold);
     }
 
     void write_overhead() {

@@ -98,7 +98,16 @@ const std::vector<Adapter>& known_adapters() {
         {"StarPU 1.4", "libtaskscope-starpu-1.4.so", {"libstarpu-1.4."}, "starpu_task_submit", "libstarpu-dev", Starpu},
         {"PaRSEC 4", "libtaskscope-parsec.so", {"libparsec."}, "parsec_context_add_taskpool", "g++", Preload},
         {"OpenMP on libgomp", "libtaskscope-gomp.so", {"libgomp"}, "GOMP_parallel", "g++", Preload, {}, "gomp"},
-        {"QUARK and PLASMA 2", "libtaskscope-quark.so", {"libquark."}, "QUARK_Insert_Task_Packed", "g++", Preload, {}, "quark"},
+        {"QUARK and PLASMA 2",
+         "libtaskscope-quark.so",
+         {"libquark."},
+         "QUARK_Insert_Task_Packed",
+         "g++",
+         Preload,
+         {},
+         "quark"},
+        {"oneTBB", "libtaskscope-tbb.so", {"libtbb.so.12"}, "TBB_runtime_version", "g++", Preload},
+        {"Kokkos", "libtaskscope-kokkos.so", {"libkokkoscore.", "libtrilinos_kokkoscore."}, "", "g++", Preload},
         {"OpenMP on libomp",
          "libtaskscope-ompt.so",
          {"libomp.", "libomp-", "libiomp5"},
@@ -111,7 +120,8 @@ const std::vector<Adapter>& known_adapters() {
          "PMPI_Init",
          "libopenmpi-dev or libmpich-dev",
          Preload,
-         {"libtaskscope-mpi-openmpi.so", "libtaskscope-mpi-mpich.so"}, "mpi"},
+         {"libtaskscope-mpi-openmpi.so", "libtaskscope-mpi-mpich.so"},
+         "mpi"},
     };
     return adapters;
 }
@@ -143,6 +153,7 @@ std::vector<std::string> recording_environment(const PoolListener& listener, con
     };
     preload(recorder_path().filename());
     preload("libtaskscope-binder.so");
+    preload("libtaskscope-pthread.so");
     if (with_blas) preload("libtaskscope-blas.so");
     for (const Adapter& adapter : known_adapters()) {
         if (!adapter.installed() || adapter.loading == Adapter::Loading::Starpu) continue;

@@ -51,8 +51,10 @@ bool defines(const symbols::ElfFacts& elf, std::string_view name) {
 std::optional<symbols::ElfFacts> inspect_program(const std::string& path) {
     std::vector<std::string> symbols(kBlasSymbols.begin(), kBlasSymbols.end());
     symbols.insert(symbols.end(), {mark_of("blas"), "PMPI_Init_thread"});
-    for (const Adapter& adapter : known_adapters())
-        symbols.insert(symbols.end(), {std::string(adapter.defining_symbol), mark_of(adapter.link_name)});
+    for (const Adapter& adapter : known_adapters()) {
+        if (!adapter.defining_symbol.empty())
+            symbols.insert(symbols.end(), {std::string(adapter.defining_symbol), mark_of(adapter.link_name)});
+    }
     return symbols::inspect_elf(path, symbols);
 }
 
@@ -64,7 +66,7 @@ std::string link_advice(std::string_view hidden) {
 }
 
 bool is_hidden_archive(const Adapter& adapter, const symbols::ElfFacts& elf) {
-    return adapter.loading != Adapter::Loading::OmptTool && any_starts_with(elf.defined, adapter.defining_symbol) &&
+    return adapter.loading != Adapter::Loading::OmptTool && !adapter.defining_symbol.empty() && any_starts_with(elf.defined, adapter.defining_symbol) &&
            !defines(elf, mark_of(adapter.link_name)) &&
            !(adapter.link_name == "gomp" && defines(elf, "__kmpc_fork_call"));
 }
@@ -166,9 +168,9 @@ std::vector<std::string> explain_silence(const std::string& path) {
                             path, fmt::join(survey.observable, " and "))};
     }
     return {
-        fmt::format("{} used no task runtime (StarPU, OpenMP, PaRSEC, QUARK or MPI). Was it compiled with -fopenmp? If "
-                    "it starts another "
-                    "program, try `taskscope doctor` on that one, and keep LD_PRELOAD and {} in its environment",
+        fmt::format("{} started no thread and used no task runtime (StarPU, OpenMP, oneTBB, PaRSEC, QUARK or MPI). Was it "
+                    "compiled with -fopenmp? If it starts another program, try `taskscope doctor` on that one, and keep "
+                    "LD_PRELOAD and {} in its environment",
                     path, wire::kSocketVariable)};
 }
 

@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "record/symbols/type_names.hpp"
+
 namespace taskscope::symbols {
 namespace {
 
@@ -44,7 +46,7 @@ std::string_view plasma2_kernel(std::string_view function) {
 
 KernelName name_kernel(const NameDescription& name) {
     const CodeDescription& code = name.function.module.empty() ? name.site : name.function;
-    KernelName label{name.text, file_and_line(name.function), file_and_line(name.site)};
+    KernelName label{name_by_type(name.text), file_and_line(name.function), file_and_line(name.site)};
     // The outlined code of a directive starts at the directive; the call that creates it may be inlined or merged.
     const bool directive = name.function.place.outlined;
     if (directive && !label.source.empty()) label.site = label.source;

@@ -1,5 +1,7 @@
 #include "trace/model/phases.hpp"
 
+#include "trace/model/plain_threads.hpp"
+
 namespace taskscope {
 namespace {
 
@@ -21,6 +23,13 @@ bool is_outermost_submission(const TaskTable& tasks, TaskId task) {
 template <typename Visit>
 void for_each_outermost_submission(const Process& process, Visit visit) {
     const TaskTable& tasks = process.tasks;
+    // Without tasks, work is in flight whenever a thread runs beside the main one, or that is the only one.
+    for (const Thread& thread : threads_are_workers(process) ? std::span(process.threads) : std::span<const Thread>()) {
+        if (!thread.worker || (thread.main && process.threads.size() > 1)) continue;
+        for (const StrandId strand : thread.strands) {
+            if (process.strands.weight_ns(strand) > 0) visit(process.strands.interval(strand), thread.own_task);
+        }
+    }
     for (const TaskId task : tasks.ids()) {
         if (!is_outermost_submission(tasks, task)) continue;
         Ns end_ns = process.duration_ns;
@@ -44,7 +53,7 @@ void for_each_outermost_submission(const Process& process, Visit visit) {
 template <typename Visit>
 void for_each_submission_in_order(const Process& process, Visit visit) {
     const TaskTable& tasks = process.tasks;
-    bool in_order = true;
+    bool in_order = !threads_are_workers(process);
     Ns latest_ns = 0;
     std::size_t count = 0;
     for (const TaskId task : tasks.ids()) {

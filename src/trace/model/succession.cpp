@@ -38,8 +38,8 @@ Succession succession_of_processes(const Trace& trace) {
 Succession succession_of_threads(const Process& process) {
     std::vector<Interval> lives;
     for (const Thread& thread : process.threads) {
-        const bool takes_part =
-            !thread.main && thread.worker && !thread.worker->dedicated && process.tasks.first_strand[thread.own_task];
+        const bool takes_part = !thread.main && thread.worker && !thread.worker->dedicated &&
+                                process.tasks.first_strand[thread.own_task] && !process.tasks.creator[thread.own_task];
         lives.push_back(takes_part && process.unobserved.submitters.empty() ? thread.lifetime : Interval());
     }
     return Succession(lives);

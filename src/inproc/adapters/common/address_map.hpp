@@ -16,10 +16,10 @@ public:
     // All zeros on first use. When memory runs out, a scratch value that remembers nothing.
     Value& operator[](const void* object) {
         const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(object) >> ObjectBits;
-        Middle* middle = child(root_[(key >> (2 * kLevelBits)) % kRootSize]);
-        Leaf* leaf = middle != nullptr ? child(middle->leaves[(key >> kLevelBits) % kLevelSize]) : nullptr;
+        Middle* middle = child(root_[(key >> (kLeafBits + kMiddleBits)) % kRootSize]);
+        Leaf* leaf = middle != nullptr ? child(middle->leaves[(key >> kLeafBits) % kMiddleSize]) : nullptr;
         if (leaf != nullptr) [[likely]] {
-            return leaf->values[key % kLevelSize];
+            return leaf->values[key % kLeafSize];
         }
         // Thread-local storage would come out of every thread's stack.
         static Value scratch[kScratchValues];
@@ -29,15 +29,17 @@ public:
 private:
     static constexpr std::size_t kScratchValues = 251;
     static constexpr unsigned kAddressBits = 48;
-    static constexpr unsigned kLevelBits = 14;
-    static constexpr std::size_t kLevelSize = std::size_t{1} << kLevelBits;
-    static constexpr std::size_t kRootSize = std::size_t{1} << (kAddressBits - ObjectBits - 2 * kLevelBits);
+    static constexpr unsigned kLeafBits = 14;
+    static constexpr unsigned kMiddleBits = 16;  // more, since every process has the root, and mlockall pins it
+    static constexpr std::size_t kLeafSize = std::size_t{1} << kLeafBits;
+    static constexpr std::size_t kMiddleSize = std::size_t{1} << kMiddleBits;
+    static constexpr std::size_t kRootSize = std::size_t{1} << (kAddressBits - ObjectBits - kLeafBits - kMiddleBits);
 
     struct Leaf {
-        Value values[kLevelSize];
+        Value values[kLeafSize];
     };
     struct Middle {
-        std::atomic<Leaf*> leaves[kLevelSize];
+        std::atomic<Leaf*> leaves[kMiddleSize];
     };
 
     template <typename Node>

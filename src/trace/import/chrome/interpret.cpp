@@ -7,7 +7,7 @@ namespace taskscope::import::chrome {
 namespace {
 
 // In the order of Producer.
-constexpr std::string_view kProducerNames[] = {"", "Chrome", "Clang", "APEX", "PyTorch", "rocprofiler", "taskscope"};
+constexpr std::string_view kProducerNames[] = {"", "Chrome", "Clang", "APEX", "PyTorch", "rocprofiler", "taskscope", "Taskflow"};
 
 class Interpreter {
 public:

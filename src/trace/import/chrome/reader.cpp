@@ -130,6 +130,10 @@ private:
             const auto key = own() ? parse_number<std::uint64_t>(event.argument("task")) : std::nullopt;
             return key ? keyed(*key) : note::kTask;
         }
+        if (category == "ChromeObserver") {
+            recognise(Producer::Taskflow);
+            return note::kTask;
+        }
         if (event.arguments.empty()) return note::kRegion;
         if ((category == "kernel" || category == "Kernel" || category.starts_with("gpu_mem")) &&
             !event.argument("stream").empty()) {

@@ -5,7 +5,7 @@
 
 namespace taskscope::import::chrome {
 
-enum class Producer : std::uint8_t { Unknown, Browser, Clang, Apex, PyTorch, Rocprofiler, Taskscope };
+enum class Producer : std::uint8_t { Unknown, Browser, Clang, Apex, PyTorch, Rocprofiler, Taskscope, Taskflow };
 
 // A slice's `note` is one of these, or kFirstKeyed plus an index in Timeline::task_keys.
 namespace note {

@@ -13,6 +13,7 @@
 #include "trace/import/paje/reader.hpp"
 #include "trace/import/parsec/reader.hpp"
 #include "trace/import/starpu/reader.hpp"
+#include "trace/import/taskflow/reader.hpp"
 #include "trace/model/privacy.hpp"
 
 namespace taskscope::import {
@@ -21,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kKnownFormats =
-    "taskscope reads its own traces, Paje, StarPU's tasks.rec and dag.dot, OTF2, Chrome JSON and PaRSEC's .prof";
+    "taskscope reads its own traces, Paje, StarPU's tasks.rec and dag.dot, OTF2, Chrome JSON, Taskflow's profile and PaRSEC's .prof";
 
 class ForeignReader {
 public:
@@ -61,6 +62,7 @@ private:
             case Format::ParsecProfile: return parsec::read_profile(file, draft_);
             case Format::ParsecGraph: return parsec_graphs().read(file);
             case Format::Otf2: return otf2::read(file.path(), draft_);
+            case Format::Taskflow: return taskflow::read(file, draft_);
             default: return chrome::read(file, draft_);
         }
     }

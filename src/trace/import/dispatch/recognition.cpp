@@ -10,12 +10,13 @@
 #include "trace/import/paje/reader.hpp"
 #include "trace/import/parsec/reader.hpp"
 #include "trace/import/starpu/reader.hpp"
+#include "trace/import/taskflow/reader.hpp"
 
 namespace taskscope::import {
 
 std::string_view name_of(Format format) {
     constexpr std::string_view kNames[] = {"",    "",     "Paje",       "tasks.rec", "DOT", "PaRSEC profile",
-                                           "DOT", "OTF2", "Chrome JSON"};
+                                           "DOT", "OTF2", "Chrome JSON", "Taskflow profile"};
     return kNames[static_cast<std::size_t>(format)];
 }
 
@@ -29,6 +30,7 @@ Format recognise(std::string_view head, bool strictly) {
     if (is_dot(head))
         return !strictly || contains(head, "\"task_") || contains(head, "\"tag_") ? Format::StarpuGraph
                                                                                   : Format::Unknown;
+    if (taskflow::recognises(head)) return Format::Taskflow;
     if (chrome::recognises(head, strictly)) return Format::Chrome;
     return starpu::recognises_tasks(head) ? Format::StarpuTasks : Format::Unknown;
 }

@@ -16,7 +16,8 @@ enum class Format : std::uint8_t {
     ParsecProfile,
     ParsecGraph,
     Otf2,
-    Chrome
+    Chrome,
+    Taskflow
 };
 
 std::string_view name_of(Format format);

@@ -159,6 +159,10 @@ private:
                         has(TASKSCOPE_RUNTIME_LIMIT_PER_WORKER),
                         has(TASKSCOPE_RUNTIME_REPORTS_SLEEP),
                         fields[5]};
+        if (has(TASKSCOPE_RUNTIME_SUBMITS_UNSEEN)) {
+            process_.unobserved.submissions = runtime.name + " does not say when each task was submitted";
+            process_.unobserved.submitters = runtime.name + " does not say which thread submitted each task";
+        }
         const auto same = [&](const Runtime& known) {
             return known.name == runtime.name && known.scheduler == runtime.scheduler;
         };

@@ -13,6 +13,7 @@
 #include "trace/cluster/clock_survey.hpp"
 #include "trace/import/native/follower.hpp"
 #include "trace/import/native/thread_decoder.hpp"
+#include "trace/import/native/thread_script.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -49,6 +50,25 @@ void doubt_open_threads(std::span<ThreadBuilder* const> threads, std::span<const
     for (const ThreadBuilder* thread : threads) end_ns = std::max(end_ns, thread->now_ns());
     for (std::size_t i = 0; i < threads.size(); ++i) {
         if (!decoded[i].ended) threads[i]->lose_until(end_ns, why);
+    }
+}
+
+// As in a foreign trace that does not show them, all tasks count as submitted when the first began. The workers were
+// there by then, though each is first seen with a task.
+void forget_submissions(TaskTable& tasks, std::size_t count, std::span<ThreadBuilder* const> threads) {
+    const IdRange<TaskId> all{TaskId(0), TaskId(count)};
+    Ns first_ns = kNever;
+    for (const TaskId task : all) first_ns = std::min(first_ns, tasks.submit_ns[task]);
+    for (const TaskId task : all) {
+        tasks.submit_ns.plain()[task] = first_ns;
+        tasks.creator.plain()[task] = {};
+        tasks.parent.plain()[task] = {};
+    }
+    for (ThreadBuilder* builder : threads) {
+        Thread& thread = builder->facts().thread;
+        if (!thread.worker) continue;
+        thread.lifetime.begin_ns = std::min(thread.lifetime.begin_ns, first_ns);
+        thread.worker->lifetime.begin_ns = std::min(thread.worker->lifetime.begin_ns, first_ns);
     }
 }
 
@@ -177,7 +197,7 @@ Process read_process(const std::string& path) {
     return read_stretch(file, path, {whole_streams(file)});
 }
 
-Process read_stretch(const FrameFile& file, const std::string& path, const Stretch& stretch) {
+Process read_stretch(const FrameFile& file, const std::string& path, Stretch stretch) {
     const TaskNumbering numbering(stretch.parts);
     if (const std::size_t needed = estimate_summary_bytes(stretch.parts, 0, numbering.task_count()); !fits(needed)) {
         throw InputError(
@@ -188,13 +208,21 @@ Process read_stretch(const FrameFile& file, const std::string& path, const Stret
     builder.process().file = path;
     Metadata metadata = read_metadata(file, builder);
     builder.process().origin_ns += builder.process().earlier.time_ns = metadata.clock.skipped_ns = stretch.begin_ns;
+    PlainThreads plain_threads(file, metadata, builder.process(), stretch);
     builder.add_tasks(numbering.task_count());
     std::vector<ThreadBuilder*> threads(stretch.parts.size());
     std::generate(threads.begin(), threads.end(), [&] { return &builder.add_thread(); });
+    plain_threads.write_scripts(builder, threads);
     std::vector<DecodedThread> decoded(threads.size());
     const ThreadSource source{file, path, metadata, numbering, stretch.after, stretch.until};
-    parallel_for(threads.size(),
-                 [&](std::size_t i) { decoded[i] = decode_thread(source, stretch.parts[i], *threads[i]); });
+    parallel_for(threads.size(), [&](std::size_t i) {
+        decoded[i] = decode_thread(source, stretch.parts[i], *threads[i], plain_threads.script_of(i));
+    });
+    plain_threads.finish(builder, threads);
+    if (Process& so_far = builder.process(); !so_far.unobserved.submissions.empty()) {
+        if (so_far.runtimes.size() == 1) forget_submissions(so_far.tasks, numbering.task_count(), threads);
+        if (so_far.runtimes.size() > 1) so_far.unobserved.edges = so_far.unobserved.submitters;
+    }
     if (stretch.until) {
         for (ThreadBuilder* thread : threads) thread->interrupt_regions(metadata.clock.time_ns(*stretch.until));
         return builder.finish(metadata.clock.time_ns(*stretch.until));
@@ -261,6 +289,7 @@ Trace read_trace(const std::string& path, const std::vector<std::size_t>& chosen
             process.health.note_gap(0, failure.what());
         }
     });
+    demote_threads_beside_runtimes(trace);
     cluster::align_clocks(trace);
     match_messages(trace);
     return trace;

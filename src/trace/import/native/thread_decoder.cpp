@@ -10,6 +10,7 @@
 #include "trace/import/native/lock_decoder.hpp"
 #include "trace/import/native/measurement_decoder.hpp"
 #include "trace/import/native/message_decoder.hpp"
+#include "trace/import/native/thread_script.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -38,7 +39,8 @@ public:
         if (metadata_.selective) builder.expect_unrecorded_tasks();
     }
 
-    DecodedThread decode(const StreamPart& part) {
+    DecodedThread decode(const StreamPart& part, ThreadScript* script) {
+        script_ = script;
         const std::span<const Frame> frames = part.frames;
         if (source_.after) resume(part);
         reserve_for(frames);
@@ -59,6 +61,7 @@ public:
             // A free core prepares the next batch meanwhile: often one thread has made most of the records.
             in_parallel(apply, [&] { next.unpack(rest, decoder); });
         }
+        if (script_ != nullptr) script_->play_until(kNever, builder_);
         facts_.health.recording_ns = measurements_.recording_ns(timed_records_);
         return result_;
     }
@@ -145,6 +148,7 @@ private:
     void apply_timed(const wire::Record& record, Ns now_ns) {
         const std::span<const wire::Word> word = record.payload;
         ++timed_records_;
+        if (script_ != nullptr && record.type != RecordType::ThreadBegin) script_->play_until(now_ns, builder_);
         if (record.type == RecordType::Lost) {
             result_.reported_losses += record.wide(0);
             // A loss that comes first in a stream began at any time before it.
@@ -266,6 +270,7 @@ private:
     ThreadBuilder& builder_;
     ThreadFacts& facts_;
     MeasurementDecoder measurements_;
+    ThreadScript* script_ = nullptr;
     IdRange<TaskId> new_tasks_;
     std::uint64_t offset_words_ = 0;
     std::uint64_t next_id_ = 0;
@@ -312,8 +317,9 @@ TaskNumbering::TaskNumbering(std::span<const StreamPart> parts) {
     }
 }
 
-DecodedThread decode_thread(const ThreadSource& source, const StreamPart& part, ThreadBuilder& builder) {
-    return ThreadDecoder(source, part.stream, builder).decode(part);
+DecodedThread decode_thread(const ThreadSource& source, const StreamPart& part, ThreadBuilder& builder,
+                            ThreadScript* script) {
+    return ThreadDecoder(source, part.stream, builder).decode(part, script);
 }
 
 }  // namespace taskscope::native

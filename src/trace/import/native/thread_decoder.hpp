@@ -60,7 +60,7 @@ struct Stretch {
 };
 
 // Throws InputError if it would not fit in memory, or nothing in the file can be used.
-Process read_stretch(const FrameFile& file, const std::string& path, const Stretch& stretch);
+Process read_stretch(const FrameFile& file, const std::string& path, Stretch stretch);
 
 struct ThreadSource {
     const FrameFile& file;
@@ -76,7 +76,10 @@ struct DecodedThread {
     std::uint64_t reported_losses = 0;
 };
 
-DecodedThread decode_thread(const ThreadSource& source, const StreamPart& part, ThreadBuilder& builder);
+class ThreadScript;
+
+DecodedThread decode_thread(const ThreadSource& source, const StreamPart& part, ThreadBuilder& builder,
+                            ThreadScript* script);
 ThreadUsage read_usage(wire::FieldReader fields);
 
 using wire::is_thread_stream;

@@ -1,0 +1,11 @@
+find_library(TASKSCOPE_KOKKOS trilinos_kokkoscore REQUIRED)
+find_path(TASKSCOPE_KOKKOS_INCLUDE Kokkos_Core.hpp PATH_SUFFIXES trilinos REQUIRED)
+find_library(TASKSCOPE_TBB tbb REQUIRED)
+
+taskscope_program(plain_threads plain_threads.c Threads::Threads ${CMAKE_DL_LIBS})
+taskscope_program(standard_threads standard_threads.cpp Threads::Threads)
+taskscope_program(tbb_tasks tbb_tasks.cpp "${TASKSCOPE_TBB}")
+target_compile_options(${last_program} PRIVATE -O0)
+taskscope_program(kokkos_kernels kokkos_kernels.cpp "${TASKSCOPE_KOKKOS}")
+target_compile_options(${last_program} PRIVATE -O0)
+target_include_directories(${last_program} SYSTEM PRIVATE "${TASKSCOPE_KOKKOS_INCLUDE}")
