@@ -5,6 +5,7 @@ endif()
 
 if(OpenMP_C_FOUND)
     foreach(name
+            flaws/blocked_in_tasks flaws/page_faults
             flaws/critical_path flaws/lock_contention flaws/needless_waits flaws/outliers flaws/oversubscription flaws/serial_section
             flaws/slow_submission flaws/slow_worker flaws/tiny_tasks flaws/unbalanced_loop
             flaws/fine_schedule flaws/team_of_one flaws/tiny_regions

@@ -3,7 +3,7 @@ find_library(TASKSCOPE_RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-set_source_files_properties(unit/fuzz_test.cpp PROPERTIES COMPILE_DEFINITIONS TASKSCOPE_STORED_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/traces")
+set_source_files_properties(unit/fuzz_test.cpp unit/samples_test.cpp PROPERTIES COMPILE_DEFINITIONS TASKSCOPE_STORED_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/traces")
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE ${layers} GTest::gtest_main "${TASKSCOPE_RAPIDCHECK}")
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")

@@ -10,6 +10,7 @@
 #include "present/export/otf2/writer.hpp"
 #include "present/export/paje/writer.hpp"
 #include "present/export/perfetto/writer.hpp"
+#include "present/export/profile/writers.hpp"
 #include "present/export/rec/writer.hpp"
 #include "present/export/starvz/writer.hpp"
 #include "present/export/svg/figure.hpp"
@@ -22,7 +23,8 @@ using namespace exporting;
 using Path = std::filesystem::path;
 using Shape = ExportTarget::Shape;
 
-constexpr std::string_view kFormats = "paje, otf2, perfetto, chrome, rec, starvz, dot, csv, sqlite or svg";
+constexpr std::string_view kFormats =
+    "paje, otf2, perfetto, chrome, rec, starvz, dot, csv, sqlite, pprof, folded or svg";
 
 struct ExportArguments {
     std::optional<std::string> trace;
@@ -75,16 +77,17 @@ Exporter exporter_of(const ExportArguments& arguments, const std::string& format
     if (format == "rec") return streaming(write_rec);
     if (format == "starvz") return {Shape::Directory, write_starvz};
     if (format == "dot") return streaming(write_dot);
+    if (format == "folded") return streaming(write_folded_stacks);
     if (format == "csv") return csv_exporter(arguments, output);
     if (format == "sqlite") return {Shape::File, write_sqlite};
     if (format == "otf2") {
         if (!can_write_otf2()) throw InputError("{}", kOtf2Missing);
         return {Shape::Directory, write_otf2};
     }
-    if (format != "perfetto") throw UsageError("--format takes {}, not '{}'", kFormats, format);
+    if (format != "perfetto" && format != "pprof") throw UsageError("--format takes {}, not '{}'", kFormats, format);
     if (output == "-" && isatty(STDOUT_FILENO) != 0)
-        throw UsageError("--format perfetto is binary; name a file with -o");
-    return streaming(write_perfetto);
+        throw UsageError("--format {} is binary; name a file with -o", format);
+    return streaming(format == "pprof" ? write_pprof : write_perfetto);
 }
 
 Mode colour_mode(const ExportArguments& arguments, const std::string& format) {

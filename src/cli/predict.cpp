@@ -47,7 +47,7 @@ Command predict_command() {
                 options.repeated("--workers", "N,N...", arguments->workers,
                                  "Worker counts, for each rank: 8 or 1,2,4 or 1-16");
                 options.repeated("--speedup", "KERNEL=K", arguments->speedups,
-                                 "Make this kernel K times as fast; may be repeated");
+                                 "Make this kernel, region or function K times as fast; may be repeated");
                 options.flag("--balance", arguments->balance, "Give every rank of a job the same work");
                 options.optional("--network", "instant", arguments->network, "Let the messages of a job take no time");
                 options.flag("--json", arguments->json, "Print JSON");

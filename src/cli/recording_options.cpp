@@ -56,11 +56,16 @@ void RecordingOptions::declare(Options& options) {
     options.flag("--every-call", settings_.every_call,
                  "Log each short call and parallel region, in place of their totals");
     options.flag("--no-blas", no_blas_, "Do not record calls to BLAS, LAPACK and PLASMA");
+    options.flag("--no-sampling", no_sampling_, "Do not sample functions, page faults and the time off a core");
+    options.flag("--stacks", settings_.stacks, "Sample the callers of each function too");
 }
 
 launch::RecordingSettings RecordingOptions::parsed() const {
     launch::RecordingSettings settings = settings_;
     settings.blas = !no_blas_;
+    settings.sampling = !no_sampling_ && !settings.statistics_only;
+    if (settings.stacks && !settings.sampling)
+        throw UsageError("--stacks needs sampling; leave out {}", no_sampling_ ? "--no-sampling" : "--statistics-only");
     settings.filter = {between_commas(only_, "--only"), between_commas(skip_, "--skip")};
     if (max_size_) settings.max_bytes = parse_size(*max_size_);
     const std::vector<std::string> events = between_commas(counters_, "--counters");

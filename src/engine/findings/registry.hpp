@@ -16,6 +16,7 @@ ProcessRule find_oversubscription, find_slow_submission, find_tiny_tasks, find_s
     find_unbalanced_loop, find_tiny_regions, find_fine_schedule, find_team_of_one, find_outliers, find_slow_worker,
     find_exposed_transfers, find_pinned_tasks, find_slow_callbacks;
 ProcessRule find_lock_contention;
+ProcessRule find_page_faults, find_blocked_in_tasks;
 PathRule find_late_critical_tasks, find_dominant_critical_path;
 JobRule find_hang, find_rank_imbalance, find_late_sender, find_late_receiver, find_collective_waits;
 
@@ -41,6 +42,11 @@ inline constexpr std::array kRules{
          .in_process = find_lock_contention,
          .needs_runtime = false,
          .explains = {"unbalanced-loop", "outliers", "tiny-tasks"}},
+    Rule{.id = "page-faults",
+         .in_process = find_page_faults,
+         .needs_runtime = false,
+         .explains = {"outliers", "slow-worker"}},
+    Rule{.id = "blocked-in-tasks", .in_process = find_blocked_in_tasks, .explains = {"outliers", "slow-worker"}},
     Rule{.id = "slow-submission", .in_process = find_slow_submission},
     Rule{.id = "tiny-tasks", .in_process = find_tiny_tasks},
     Rule{.id = "serial-section", .in_process = find_serial_section},

@@ -5,6 +5,7 @@
 
 #include "base/number.hpp"
 #include "base/text.hpp"
+#include "engine/analysis/sampled_profile.hpp"
 #include "engine/query/loop_query.hpp"
 #include "engine/query/selection.hpp"
 #include "trace/model/plain_threads.hpp"
@@ -15,7 +16,20 @@ namespace {
 constexpr std::size_t kMaxWorkerCounts = 256;
 constexpr double kExtremeSpeedup = 1000;
 
-// A region is the second choice, and a loop the third.
+// Those that no kernel is named after.
+std::set<std::string> function_names(const Trace& trace, const std::set<std::string>& kernels) {
+    std::set<std::string> names;
+    for (const Process& process : trace.processes) {
+        if (!has_usable_events(process)) continue;
+        for (const SampledFunction& function : process.samples.functions) {
+            const auto kernel = kernels.lower_bound(function.name + " (");
+            if (kernel == kernels.end() || !kernel->starts_with(function.name + " (")) names.insert(function.name);
+        }
+    }
+    return names;
+}
+
+// A region is the second choice, a loop the third, and a function the last.
 std::string whole_name_of(const OpenTrace& open, const std::string& name) {
     const Trace& trace = open.trace;
     std::set<std::string> kernels;
@@ -36,9 +50,14 @@ std::string whole_name_of(const OpenTrace& open, const std::string& name) {
         for (const ProcessAnalysis& own : open.processes) loops.add(own.process, own.graph() ? &*own.graph() : nullptr);
         if (loops.any_contains(name)) return loops.whole_name(name);
     }
+    const std::size_t kernel_count = kernels.size();
+    if (std::none_of(kernels.begin(), kernels.end(), has_it)) kernels.merge(function_names(trace, kernels));
     const std::set<std::string>& known = is_region ? regions : kernels;
     const std::vector<std::string> names(known.begin(), known.end());
-    return names[find_name(names, name, is_region ? "region" : "kernel")];
+    return names[find_name(names, name,
+                           is_region                       ? "region"
+                           : kernels.size() > kernel_count ? "kernel or function"
+                                                           : "kernel")];
 }
 
 void add_notes(const RunModel& run, Forecast& result) {

@@ -1,6 +1,7 @@
 #include "engine/query/open_trace.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/analysis/sampled_profile.hpp"
 #include "engine/job/links.hpp"
 #include "engine/query/task_index.hpp"
 
@@ -111,7 +112,7 @@ Available<ObservedPath> OpenTrace::walk_path() const {
         }
         std::vector<const Phases*> phases;
         for (const RunGraph::Part& part : whole.parts()) phases.push_back(&processes[part.index].phases());
-        return observed_path(whole, phases, stalls(), run, options.timeline);
+        return observed_path(whole, phases, stalls(), run, options.timeline || has_usable_events(main().process));
     });
 }
 

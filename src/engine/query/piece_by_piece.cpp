@@ -247,6 +247,7 @@ Summary summarise_piece_by_piece(Trace& trace, const Pieces& pieces, const Selec
             Summary later = summarise(open);
             append_report(report, later.processes.front());
             summary.profile.merge(std::move(later.profile));
+            summary.sampled.merge(later.sampled, 0);
             course.add(piece, std::move(later.course));
             if (later.findings) findings.add(piece, *later.findings);
             if (later.overhead)

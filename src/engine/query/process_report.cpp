@@ -52,6 +52,7 @@ ReportedProcess report_of(const ProcessAnalysis& analysis) {
                 [&] {
                     analysis.phases();
                     reported.profile = profile_of(process);
+                    reported.sampled = sampled_profile_of(process, analysis.phases());
                     report.edges = count_edges(process);
                     report.claim_to_be_main = process.claim_to_be_main();
                 });

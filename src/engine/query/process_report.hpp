@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/analysis/profile.hpp"
+#include "engine/analysis/sampled_profile.hpp"
 #include "engine/query/open_trace.hpp"
 
 namespace taskscope {
@@ -42,6 +43,7 @@ struct ProcessReport {
 struct ReportedProcess {
     ProcessReport report;
     Profile profile;
+    SampledProfile sampled;
 };
 
 ReportedProcess report_of(const ProcessAnalysis& analysis);

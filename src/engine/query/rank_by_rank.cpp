@@ -126,6 +126,7 @@ private:
         if (!source_.read_whole) return answer_without_graph(summary, main, options);
         const OpenTrace whole(source_.read_whole(), options);
         if (!summary.job) summary.path = whole.path();
+        add_path(summary.sampled, whole.trace, whole.path());
         add_answers_of_graph(summary, whole, Depth::Findings);
     }
 

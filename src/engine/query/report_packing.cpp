@@ -1,5 +1,7 @@
 #include "engine/query/process_report.hpp"
 
+#include <cereal/types/set.hpp>
+
 #include "trace/cluster/packing.hpp"
 
 namespace taskscope {
@@ -116,6 +118,32 @@ void serialize(Archive& archive, Profile& profile) {
 }
 
 template <typename Archive>
+void serialize(Archive& archive, FunctionKey& key) {
+    archive(key.name, key.module, key.start);
+}
+
+template <typename Archive>
+void serialize(Archive& archive, FunctionTimes& own) {
+    archive(own.source, own.self_ns, own.with_callees_ns, own.serial_ns, own.path_ns, own.page_faults, own.lines_ns);
+}
+
+template <typename Archive>
+void serialize(Archive& archive, ThreadUse& own) {
+    archive(own.name, own.use, own.functions_ns);
+}
+
+template <typename Archive>
+void serialize(Archive& archive, NamedUse& own) {
+    archive(own.uses, own.untold);
+}
+
+template <typename Archive>
+void serialize(Archive& archive, SampledProfile& own) {
+    archive(own.method, own.lacking, own.has_callers, own.places_executing, own.has_path, own.executing, own.waiting,
+            own.serial, own.kernels, own.parallel_regions, own.regions, own.threads, own.functions);
+}
+
+template <typename Archive>
 void serialize(Archive& archive, AreaBound::Share& share) {
     archive(share.kernel, share.worker_kind, share.fraction);
 }
@@ -146,12 +174,12 @@ void serialize(Archive& archive, ProcessReport& own) {
 }
 
 std::string pack_report(const Process& process, const ReportedProcess& reported) {
-    return cluster::pack(process, reported.report, reported.profile);
+    return cluster::pack(process, reported.report, reported.profile, reported.sampled);
 }
 
 ReportedProcess unpack_report(std::string parcel, Process& process) {
     ReportedProcess reported;
-    cluster::unpack(std::move(parcel), process, reported.report, reported.profile);
+    cluster::unpack(std::move(parcel), process, reported.report, reported.profile, reported.sampled);
     return reported;
 }
 

@@ -70,6 +70,7 @@ std::optional<Ns> Summary::caused_wait_ns(const RankSummary& rank) const {
 
 void add_process(Summary& summary, ReportedProcess reported) {
     summary.profile.merge(std::move(reported.profile));
+    summary.sampled.merge(reported.sampled, summary.processes.size());
     summary.time += reported.report.time;
     summary.edges = summary.edges.value_or(0) + reported.report.edges;
     summary.processes.push_back(std::move(reported.report));
@@ -142,6 +143,7 @@ Summary summarise(const OpenTrace& open, Depth depth) {
     in_parallel([&] { add_answers_of_graph(summary, open, depth); },
                 [&] {
                     summary.path = open.path();
+                    add_path(summary.sampled, open.trace, open.path());
                     summary.course = course_of(open.main(), open.options);
                 });
     conclude(summary, depth);

@@ -42,6 +42,7 @@ struct Summary {
 
     // Over all processes. Those that follow one another share their workers.
     Profile profile;
+    SampledProfile sampled;
     std::size_t workers = 0;
     PerCause<Ns> time;
     bool idle_explained = true;

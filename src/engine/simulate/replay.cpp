@@ -3,6 +3,7 @@
 #include "base/parallel.hpp"
 #include "engine/analysis/lock_profile.hpp"
 #include "engine/analysis/loops.hpp"
+#include "engine/analysis/sampled_strands.hpp"
 #include "engine/simulate/balance.hpp"
 #include "engine/simulate/divide_loops.hpp"
 #include "trace/model/plain_threads.hpp"
@@ -101,6 +102,7 @@ void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, d
                                         [&](const Label& label) { return label.name == name; });
         if (found == process.labels.end()) {
             speed_up_loop(model.parts[i], costs.parts[i], name, factor);
+            speed_up_function(process, name, factor, costs.parts[i].work_ns);
             continue;
         }
         const LabelId label(static_cast<std::size_t>(found - process.labels.begin()));

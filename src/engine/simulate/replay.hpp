@@ -28,7 +28,8 @@ std::optional<Ns> predicted_ns(const RunModel& model, const Baseline& baseline, 
 // Returns whether such loops matter to the run.
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers);
 
-// A kernel or a parallel region; or where there is none of that name, the time inside the program's regions and calls.
+// A kernel or a parallel region; or where there is none of that name, the time inside the program's regions and calls,
+// or else that sampled in a function.
 void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, double factor);
 
 struct WhatIf {

@@ -115,6 +115,8 @@ enum class ExtensionKind : Word {
     CallFailed = 11,
     MessageTask = 12,
     SubmittedWith = 13,
+    Samples = 14,
+    SampledCode = 15,
     LockWait = 18,
     LockHandOver = 19,
     LockHeld = 20,

@@ -5,6 +5,7 @@
 #include "present/json/loops_json.hpp"
 #include "present/json/measured_json.hpp"
 #include "present/json/reports.hpp"
+#include "present/json/sampled_json.hpp"
 
 namespace taskscope {
 namespace {
@@ -41,6 +42,7 @@ void write_list(JsonWriter& json, const Summary& summary, std::string_view key, 
         const Ns library_ns = detail != details.end() ? detail->second.library_ns.value_or(0) : 0;
         const std::optional<Ns> self_ns = of_regions ? times.self_ns : times.durations.total_ns() - library_ns;
         json.field_if(timed && self_ns, "self_ns", std::max<Ns>(0, self_ns.value_or(0)));
+        write_use(json, summary, list, times);
         write_more(times);
     });
 }
@@ -275,6 +277,7 @@ void write_fields(JsonWriter& json, const Summary& summary) {
     json.key("graph").object([&] { write_graph(json, summary); });
     json.key("time").object(
         [&] { write_causes(json, summary, summary.main_process().unobserved, summary.time, summary.idle_explained); });
+    write_sampled(json, summary);
     write_path(json, summary);
     json.key("efficiency").object([&] { write_efficiency(json, summary.efficiency); });
     write_structure(json, summary.course, summary.main_process());

@@ -7,6 +7,7 @@
 #include "present/text/loops_text.hpp"
 #include "present/text/measured_text.hpp"
 #include "present/text/reports.hpp"
+#include "present/text/sampled_text.hpp"
 #include "trace/model/hang.hpp"
 #include "trace/model/plain_threads.hpp"
 
@@ -41,6 +42,7 @@ public:
             write_times("region", summary_.profile.regions, false);
         write_measured(page_, summary_.profile, everything_);
         write_locks(page_, summary_.profile.locks, summary_.trace.wall_ns(), everything_);
+        write_sampled(page_, summary_, everything_);
         write_ranks();
         if (!main_.communication.rank_is_worker || everything_) write_workers();
         if (!threads_are_workers(main_) || everything_) write_phases();
@@ -175,6 +177,7 @@ private:
         for (double& workers : busy) workers = ratio(workers, report_.workers);
         page_.line("over time     " + sparkline(busy) +
                    (summary_.spans_ranks() ? fmt::format("  rank {}", main_.rank.value_or(0)) : ""));
+        write_core_use(page_, summary_.sampled, everything_);
         const Ns outside_ns =
             main_.duration_ns - report_.time.sum() / static_cast<Ns>(std::max<std::size_t>(report_.workers, 1));
         if (ratio(outside_ns, main_.duration_ns) > 0.05) {

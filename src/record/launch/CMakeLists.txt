@@ -1,1 +1,1 @@
-taskscope_layer(launch USES taskscope_base taskscope_fold taskscope_live PkgConfig::zstd)
+taskscope_layer(launch USES taskscope_base taskscope_fold taskscope_live taskscope_sampling PkgConfig::zstd)

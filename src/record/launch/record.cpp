@@ -27,7 +27,9 @@ constexpr std::size_t kChunksPerRound = 8;
 class Session {
 public:
     Session(const RunContext& run, PoolListener& listener, Child& child)
-        : run_(run), listener_(listener), child_(child) {}
+        : run_(run), listener_(listener), child_(child) {
+        if (run.sampler != nullptr) run.sampler->follow(child.pid());
+    }
 
     // Whatever goes wrong with us, the program runs to its end, and we wait for that.
     ExitStatus follow() {
@@ -51,6 +53,7 @@ private:
         std::optional<ExitStatus> status;
         while (!status) {
             sleep_until_needed();
+            if (run_.sampler != nullptr) run_.sampler->collect();
             // In this order, whatever a process did before it ended is seen no later than its end.
             status = child_.poll();
             adopt_new_pools();
@@ -66,6 +69,7 @@ private:
         for (const auto& recording : running_) {
             if (recording->pid() != child_.pid()) events.push_back({recording->exit_fd(), POLLIN, 0});
         }
+        if (run_.sampler != nullptr) run_.sampler->add_wakers(events);
         poll(events.data(), events.size(), pause_ms_);
     }
 
@@ -139,6 +143,8 @@ private:
                 file.add_property("warning", reason);
             file.add_end({ending_of(status), status.number, end.tick, 0});
             file.flush();
+            if (run_.sampler != nullptr)
+                sampling::SampleStream(*run_.sampler, std::nullopt, file.frames()).finish(*run_.symbols);
         } catch (const std::runtime_error& error) {
             failures_.emplace_back(error.what());
         }
@@ -180,6 +186,13 @@ void allow_many_open_files() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// Naming its frames changes how Python runs, so it is asked to only where they would be used.
+void start_sampling(std::optional<sampling::Sampler>& sampler, bool stacks, std::vector<std::string>& environment) {
+    const bool asks_python = stacks && std::getenv(sampling::kPythonVariable) == nullptr;
+    if (sampler.emplace(stacks, asks_python).method() == wire::SamplingMethod::Events && asks_python)
+        environment.push_back(fmt::format("{}=1", sampling::kPythonVariable));
+}
+
 }  // namespace
 
 RecordedRun record(const std::vector<std::string>& command, const std::string& output, int stdout_fd,
@@ -191,6 +204,8 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
     std::optional<SpoolDirectory> spool;
     if (!options.spool.empty()) spool.emplace(options.spool);
     const TraceDirectory trace(output, command.front(), options.joins_job ? launcher_job(command) : std::nullopt);
+    std::optional<sampling::Sampler> sampler;
+    if (options.settings.sampling) start_sampling(sampler, options.settings.stacks, environment);
     const wire::ClockKind clock = wire::best_clock();
     const RunContext run{spool ? spool->path() : trace.path(),
                          command,
@@ -198,7 +213,8 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
                          Calibration::now(clock),
                          options.settings,
                          trace.job(),
-                         clock_read_ps(clock)};
+                         clock_read_ps(clock),
+                         sampler ? &*sampler : nullptr};
     try {
         // While the child object lives, a launcher that ends the job cannot interrupt the move.
         Child child(command, environment, stdout_fd);

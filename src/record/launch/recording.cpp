@@ -18,6 +18,15 @@ constexpr std::uint64_t kCalibrationPeriodNs = 5'000'000'000;
 constexpr std::uint64_t kStatisticsPeriodNs = 400'000'000;
 constexpr std::size_t kRoomForTheEndBytes = 8192;
 
+bool switches_on(std::span<const wire::Word> words) {
+    wire::RecordCursor cursor(words, 0);
+    for (wire::Record record; cursor.next(record);) {
+        if (record.type == wire::RecordType::Switch && record.payload[0] == static_cast<wire::Word>(wire::Switch::On))
+            return true;
+    }
+    return false;
+}
+
 }  // namespace
 
 AdoptedPool::AdoptedPool(int fd, std::size_t chunk_count) {
@@ -76,6 +85,8 @@ Recording::Recording(std::unique_ptr<AdoptedPool> pool_mapping, int pid, const R
     file_.add_calibration(first_);
     file_.add_calibration(Calibration::now(clock_));
     file_.flush();
+    if (run.sampler != nullptr) samples_.emplace(*run.sampler, pid, file_.frames());
+    if (samples_) samples_->set_paused(settings_.paused);
 }
 
 bool Recording::process_is_gone() const {
@@ -91,6 +102,7 @@ bool Recording::see_frame(const drain::Frame& frame) {
     }
     if (settings_.statistics_only) tally_.add(frame.stream, frame.begin.tick, frame.begin.task_sequence, frame.words);
     if (!wire::is_thread_stream(frame.stream)) return true;
+    if (samples_ && samples_->paused()) samples_->set_paused(!switches_on(frame.words));
     if (!settings_.statistics_only && !settings_.every_call) folder_.add(frame);
     return !settings_.statistics_only && settings_.every_call;
 }
@@ -141,6 +153,7 @@ void Recording::stop_at_cap() {
     const wire::Tick now = wire::read_clock(clock_);
     pool().capped.store(1);
     drain_and_fold(Depth::Written);
+    if (samples_) samples_->stop();
     file_.add(std::array{wire::header_word(wire::RecordType::Capped, 0), wire::low_word(now), wire::high_word(now)});
     file_.flush();
 }
@@ -150,9 +163,9 @@ std::size_t Recording::drain(Depth depth) {
     std::size_t chunks = 0;
     if (settings_.statistics_only) {
         chunks = drain_into_tally(depth);
-    } else if (settings_.max_bytes &&
-               file_.frames().size_bytes() + folder_.held_bytes() + drainer_.backlog_bytes() + 2 * kRoomForTheEndBytes >
-                   *settings_.max_bytes) {
+    } else if (settings_.max_bytes && file_.frames().size_bytes() + folder_.held_bytes() + drainer_.backlog_bytes() +
+                                              (samples_ ? samples_->closing_bytes() : 0) + 2 * kRoomForTheEndBytes >
+                                          *settings_.max_bytes) {
         stop_at_cap();
     } else {
         if (depth == Depth::Committed && wire::monotonic_ns() - calibrated_at_ns_ > kCalibrationPeriodNs) {
@@ -162,6 +175,7 @@ std::size_t Recording::drain(Depth depth) {
         }
         file_.flush();
         chunks = drain_and_fold(depth);
+        if (samples_) samples_->write_if_due();
     }
     for (const wire::Word name : std::exchange(filtered_out_, {}))
         file_.add(std::array{wire::header_word(wire::RecordType::FilteredOut, name)});
@@ -174,6 +188,8 @@ void Recording::finish(wire::Ending how, int status) {
     pool().abandoned.store(1);
     file_.add_drainer_time(drainer_.cpu_ns() + folding_cpu_ns_);
     drain(Depth::Written);
+    if (samples_) samples_->stop(how == wire::Ending::Replaced);
+    if (samples_) file_.add_property("sampling_cost_ns", std::to_string(samples_->take_cost_ns()));
     if (drainer_.left_chunks_behind())
         file_.add_property("damage", "taskscope had no memory left to read the last records");
     if (settings_.statistics_only && tally_.lost_records() > 0)
@@ -205,6 +221,7 @@ void Recording::finish(wire::Ending how, int status) {
     file_.flush();
     add_symbols(file_, definitions_, *symbols_);
     file_.flush();
+    if (samples_) samples_->finish(*symbols_, settings_.max_bytes.value_or(SIZE_MAX));
     note_ = file_.restore_if_removed();
 }
 

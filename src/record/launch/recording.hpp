@@ -11,6 +11,7 @@
 #include "record/launch/trace_file.hpp"
 #include "record/live/name_resolver.hpp"
 #include "record/live/tally.hpp"
+#include "record/sampling/sample_stream.hpp"
 #include "record/symbols/symbol_cache.hpp"
 
 namespace taskscope::launch {
@@ -23,6 +24,7 @@ struct RunContext {
     RecordingSettings settings;
     std::optional<Job> job;
     std::uint64_t clock_read_ps = 0;
+    sampling::Sampler* sampler = nullptr;
     std::shared_ptr<symbols::SymbolCache> symbols = std::make_shared<symbols::SymbolCache>();
 };
 
@@ -79,6 +81,7 @@ private:
     live::NameResolver names_;
     std::vector<wire::Word> filtered_out_;  // and not yet said in the file
     live::Tally tally_;
+    std::optional<sampling::SampleStream> samples_;
     bool capped_ = false;
     std::string note_;
 };

@@ -20,6 +20,8 @@ struct RecordingSettings {
     bool paused = false;
     bool statistics_only = false;
     bool blas = true;
+    bool sampling = false;
+    bool stacks = false;
     bool every_call = false;               // nothing is folded
     std::optional<std::size_t> max_bytes;  // of each process's file
     KernelFilter filter;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 namespace taskscope::symbols {
 
@@ -43,7 +44,7 @@ bool is_outlined(std::string_view symbol) {
            symbol.starts_with("__omp_offloading_");
 }
 
-DebugIndex::DebugIndex(Dwfl_Module* module) {
+DebugIndex::DebugIndex(Dwfl_Module* module) : unread_module_(module) {
     for (int i = 1, count = dwfl_module_getsymtab(module); i < count; ++i) {
         GElf_Sym symbol;
         GElf_Addr address = 0;
@@ -63,8 +64,11 @@ DebugIndex::DebugIndex(Dwfl_Module* module) {
     std::stable_sort(symbols_.begin(), symbols_.end(), [](const Symbol& a, const Symbol& b) {
         return std::pair(a.begin, a.rank) < std::pair(b.begin, b.rank);
     });
-    // clang writes no table of the units' addresses.
-    Dwarf* debug = dwfl_module_getdwarf(module, &bias_);
+}
+
+// clang writes no table of the units' addresses.
+void DebugIndex::read_units() {
+    Dwarf* debug = dwfl_module_getdwarf(std::exchange(unread_module_, nullptr), &bias_);
     Dwarf_Die unit;
     for (Dwarf_CU* next = nullptr;
          debug != nullptr && dwarf_get_units(debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
@@ -78,13 +82,14 @@ DebugIndex::DebugIndex(Dwfl_Module* module) {
     }
 }
 
-const char* DebugIndex::symbol_at(Dwarf_Addr address) const {
+const DebugIndex::Symbol* DebugIndex::symbol_at(Dwarf_Addr address) const {
     const auto after =
         std::partition_point(symbols_.begin(), symbols_.end(), [&](const Symbol& s) { return s.begin <= address; });
-    return after != symbols_.begin() && address < std::prev(after)->end ? std::prev(after)->name : nullptr;
+    return after != symbols_.begin() && address < std::prev(after)->end ? &*std::prev(after) : nullptr;
 }
 
 Dwarf_Die* DebugIndex::unit_at(Dwarf_Addr& address) {
+    if (unread_module_ != nullptr) read_units();
     address -= bias_;
     const auto after = units_.upper_bound(address);
     return after != units_.begin() && address < std::prev(after)->second.end ? &std::prev(after)->second.unit : nullptr;
@@ -101,6 +106,42 @@ std::vector<DebugIndex::Function> DebugIndex::functions_at(Dwarf_Die* unit, Dwar
     }
     std::free(scopes);
     return functions;
+}
+
+void DebugIndex::collect_inlined(Dwarf_Die* scope, int depth, std::vector<InlinedRange>& ranges) {
+    constexpr int kDeepest = 256;
+    Dwarf_Die child;
+    if (depth > kDeepest || dwarf_child(scope, &child) != 0) return;
+    do {
+        if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
+            Dwarf_Addr base = 0;
+            InlinedRange range{.call = child};
+            for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&child, next, &base, &range.begin, &range.end)) > 0;)
+                ranges.push_back(range);
+        }
+        collect_inlined(&child, depth + 1, ranges);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+std::vector<DebugIndex::InlinedCall> DebugIndex::inlined_at(Dwarf_Die* unit, Dwarf_Addr address) {
+    const auto [entry, added] = inlined_.try_emplace(unit->addr);
+    if (added) collect_inlined(unit, 0, entry->second);
+    Dwarf_Files* files = nullptr;
+    dwarf_getsrcfiles(unit, &files, nullptr);
+    std::vector<InlinedCall> calls;
+    for (InlinedRange& range : entry->second) {
+        if (address < range.begin || address >= range.end) continue;
+        const auto number = [&](unsigned name) {
+            Dwarf_Attribute attribute;
+            Dwarf_Word value = 0;
+            dwarf_formudata(dwarf_attr(&range.call, name, &attribute), &value);
+            return value;
+        };
+        calls.push_back({described(&range.call), dwarf_filesrc(files, number(DW_AT_call_file), nullptr, nullptr),
+                         static_cast<int>(number(DW_AT_call_line))});
+    }
+    std::reverse(calls.begin(), calls.end());
+    return calls;
 }
 
 // Compilers put outlined code beside its function, not inside it, so that function is found by position in the source.

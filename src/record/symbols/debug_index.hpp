@@ -20,10 +20,22 @@ public:
         bool has_instances = false;  // others of other names are declared at the same place
     };
 
+    struct Symbol {
+        Dwarf_Addr begin;
+        int rank;  // of those at one address, the highest wins
+        Dwarf_Addr end;
+        const char* name;
+    };
+    struct InlinedCall {
+        Function callee;
+        const char* file = nullptr;  // of the call
+        int line = 0;
+    };
+
     explicit DebugIndex(Dwfl_Module* module);
 
     // Null if no symbol covers the address.
-    const char* symbol_at(Dwarf_Addr address) const;
+    const Symbol* symbol_at(Dwarf_Addr address) const;
     // Null without debug information. Takes the module's bias off the address.
     Dwarf_Die* unit_at(Dwarf_Addr& address);
     // The function that is declared last before that line; nameless if none is.
@@ -31,12 +43,14 @@ public:
     // Those whose code holds the address, inlined ones too, innermost first. It reads the whole unit.
     static std::vector<Function> functions_at(Dwarf_Die* unit, Dwarf_Addr address);
 
+    // Innermost first. It reads each unit once.
+    std::vector<InlinedCall> inlined_at(Dwarf_Die* unit, Dwarf_Addr address);
+
 private:
-    struct Symbol {
+    struct InlinedRange {
         Dwarf_Addr begin;
-        int rank;  // of those at one address, the highest wins
         Dwarf_Addr end;
-        const char* name;
+        Dwarf_Die call;
     };
     struct UnitRange {
         Dwarf_Addr end;
@@ -44,10 +58,15 @@ private:
     };
     using FunctionsByPlace = std::map<std::pair<std::string, int>, Function>;
 
+    void read_units();
+    static void collect_inlined(Dwarf_Die* scope, int depth, std::vector<InlinedRange>& ranges);
+
+    Dwfl_Module* unread_module_;  // its debug information may be compressed, and so is read only on demand
     std::vector<Symbol> symbols_;
     Dwarf_Addr bias_ = 0;
     std::map<Dwarf_Addr, UnitRange> units_;
-    std::map<void*, FunctionsByPlace> functions_;  // by unit
+    std::map<void*, FunctionsByPlace> functions_;         // by unit
+    std::map<void*, std::vector<InlinedRange>> inlined_;  // likewise; callers before their callees
 };
 
 }  // namespace taskscope::symbols

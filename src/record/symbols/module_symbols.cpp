@@ -84,6 +84,11 @@ int open_debug_file(Dwfl_Module* module, void** /*user*/, const char* /*name*/, 
 
 constexpr Dwfl_Callbacks kLocalFilesOnly{nullptr, open_debug_file, dwfl_offline_section_address, nullptr};
 
+std::string name_of(const DebugIndex::Function& function) {
+    const bool mangled = function.linkage != nullptr && std::strncmp(function.linkage, "_Z", 2) == 0;
+    return mangled ? source_name_of_symbol(function.linkage) : function.name;
+}
+
 }  // namespace
 
 std::string source_name_of_symbol(const std::string& symbol) {
@@ -144,13 +149,35 @@ SourcePlace ModuleSymbols::inliner_of_call(std::uint64_t return_offset) {
     return {};
 }
 
+std::optional<FunctionSymbol> ModuleSymbols::symbol_around(std::uint64_t offset) const {
+    const DebugIndex::Symbol* symbol = index_ ? index_->symbol_at(offset) : nullptr;
+    return symbol != nullptr ? std::optional(FunctionSymbol{symbol->name, symbol->begin}) : std::nullopt;
+}
+
+std::vector<SourcePlace> ModuleSymbols::lines_at(std::uint64_t offset) {
+    Dwarf_Addr address = offset;
+    Dwarf_Die* unit = index_ ? index_->unit_at(address) : nullptr;
+    Dwarf_Line* line = unit != nullptr ? line_around(unit, address) : nullptr;
+    const char* file = dwarf_linesrc(line, nullptr, nullptr);
+    int number = 0;
+    if (file == nullptr || dwarf_lineno(line, &number) != 0) return {};
+    std::vector<SourcePlace> places{{"", file, number}};
+    for (const DebugIndex::InlinedCall& call : index_->inlined_at(unit, address)) {
+        // clang inlines the body of a directive into its outlined function.
+        if (call.callee.name == nullptr || is_outlined(call.callee.name)) continue;
+        places.back().function = name_of(call.callee);
+        places.push_back({"", call.file != nullptr ? call.file : "", call.line});
+    }
+    return places;
+}
+
 const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
     const auto [known, added] = places_.try_emplace({offset, entry});
     SourcePlace& place = known->second;
     if (!added || !index_) return place;
-    if (const char* name = index_->symbol_at(offset)) {
-        place.function = source_name_of_symbol(name);
-        place.outlined = is_outlined(name);
+    if (const DebugIndex::Symbol* symbol = index_->symbol_at(offset)) {
+        place.function = source_name_of_symbol(symbol->name);
+        place.outlined = is_outlined(symbol->name);
     }
     Dwarf_Addr address = offset;
     Dwarf_Die* unit = index_->unit_at(address);
@@ -161,10 +188,6 @@ const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
     if (file == nullptr || dwarf_lineno(line, &place.line) != 0) return place;
     place.file = file;
     if (!place.outlined && entry) return place;
-    const auto name_of = [](const DebugIndex::Function& function) -> std::string {
-        const bool mangled = function.linkage != nullptr && std::strncmp(function.linkage, "_Z", 2) == 0;
-        return mangled ? source_name_of_symbol(function.linkage) : function.name;
-    };
     const DebugIndex::Function around = index_->function_around(unit, place.file, place.line);
     if (around.name == nullptr) return place;
     const std::string general = without_template_arguments(name_of(around));

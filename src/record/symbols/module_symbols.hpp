@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 struct Dwfl;
 
@@ -15,6 +17,11 @@ struct SourcePlace {
     std::string file;
     int line = 0;
     bool outlined = false;
+};
+
+struct FunctionSymbol {
+    std::string name;
+    std::uint64_t start = 0;
 };
 
 class DebugIndex;
@@ -31,6 +38,11 @@ public:
     SourcePlace call_returning_to(std::uint64_t return_offset) { return place_at(return_offset - 1, false); }
     // Where the function that makes this call was inlined; without a file if it was not.
     SourcePlace inliner_of_call(std::uint64_t return_offset);
+    // It reads no debug information.
+    std::optional<FunctionSymbol> symbol_around(std::uint64_t offset) const;
+    // The line in each function that was inlined there, innermost first; and last, nameless, that in the function
+    // itself. Empty without debug information.
+    std::vector<SourcePlace> lines_at(std::uint64_t offset);
 
 private:
     const SourcePlace& place_at(std::uint64_t offset, bool entry);

@@ -11,6 +11,7 @@
 #include "trace/model/fields.hpp"
 #include "trace/model/locks.hpp"
 #include "trace/model/measurements.hpp"
+#include "trace/model/samples.hpp"
 
 namespace taskscope {
 
@@ -214,6 +215,7 @@ struct Process {
     BigVector<CounterSample> counters;  // by time
     TaskFields fields;
     Measurements measurements;
+    Samples samples;
     Communication communication;
     Locks locks;
     Health health;

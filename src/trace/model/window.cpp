@@ -81,6 +81,22 @@ void map_requests(Requests& requests, const TimeMap& map) {
     }
 }
 
+void map_samples(Samples& samples, const TimeMap& map) {
+    for (Interval& loss : samples.losses) loss = map(loss);
+    for (SampledThread& thread : samples.threads) {
+        thread.lifetime = map(thread.lifetime);
+        for (Sample& sample : thread.samples) {
+            const Interval kept = map(sample.interval);
+            const double share = sample.is_moment()
+                                     ? (map.holds({sample.interval.begin_ns, sample.interval.end_ns + 1}) ? 1 : 0)
+                                     : ratio(kept.duration_ns(), sample.interval.duration_ns());
+            sample = {kept, scaled(sample.amount, share), sample.site, sample.kind};
+        }
+        std::erase_if(thread.samples, [](const Sample& sample) { return sample.amount == 0; });
+    }
+    std::erase_if(samples.threads, [](const SampledThread& thread) { return thread.lifetime.duration_ns() == 0; });
+}
+
 void map_times(Process& process, const TimeMap& map) {
     const auto touches = [&](const Interval& interval) { return map.touches(interval); };
     if (process.cut_phases)
@@ -108,6 +124,7 @@ void map_times(Process& process, const TimeMap& map) {
         });
         for (FoldedCalls& calls : thread.folded_calls) calls.begin_ns = map(calls.begin_ns);
     }
+    map_samples(process.samples, map);
     keep_and_map(process.transfers, map, touches);
     std::erase_if(process.counters, [&](const CounterSample& sample) {
         return !map.holds({sample.time_ns, sample.time_ns});

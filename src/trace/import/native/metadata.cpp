@@ -181,6 +181,8 @@ private:
         if (key == "drainer_cpu_ns") process_.health.drainer_cpu_ns = std::max<Ns>(0, to_number<Ns>(value).value_or(0));
         if (key == "clock_read_ps")
             result_.clock_read_ns = std::clamp(to_number(value).value_or(0), 0, 10'000'000) / 1000.0;
+        if (key == "sampling_cost_ns")
+            result_.sampling_cost_ns = std::clamp<Ns>(to_number<Ns>(value).value_or(0), 0, kNever / 4);
         if (key == "environment") process_.environment.push_back(value);
         if (key == "warning") process_.health.warnings.push_back(value);
         if (key == "damage") result_.damage = value;

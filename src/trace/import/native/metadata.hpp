@@ -42,6 +42,7 @@ struct Ending {
 struct Metadata {
     Clock clock;
     double clock_read_ns = 0;  // as the launcher measured it; 0 if it did not
+    Ns sampling_cost_ns = 0;   // to all threads, over the whole run
     bool forked = false;
     std::string damage;                           // why the launcher knows records to be missing; empty if it does not
     std::optional<Ending> ending;                 // missing if the launcher never finished the file

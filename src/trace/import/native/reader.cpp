@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "trace/cluster/clock_survey.hpp"
 #include "trace/import/native/follower.hpp"
+#include "trace/import/native/sample_reader.hpp"
 #include "trace/import/native/thread_decoder.hpp"
 #include "trace/import/native/thread_script.hpp"
 
@@ -29,6 +30,7 @@ bool has_running_task(const Process& process) {
 }
 
 std::string why_unfinished(const Metadata& metadata, const Process& process) {
+    if (metadata.ending && process.samples.lacking == kDamagedSamples) return kDamagedSamples;
     if (!metadata.ending)
         return "the recording stops before the program's end: taskscope was killed or still runs, or the file is cut "
                "short";
@@ -81,6 +83,16 @@ std::string why_tails_are_missing(const FrameFile& file, const Metadata& metadat
     for (const DecodedThread& thread : decoded) reported += thread.reported_losses;
     return reported < metadata.ending->dropped_records ? "the recorder's pool stayed full, so records were dropped"
                                                        : "";
+}
+
+// A piece of the run is given its share.
+Process with_cost_of_sampling(Process process, const Metadata& metadata) {
+    if (process.health.recording_ns == kUnobserved || !metadata.ending) return process;
+    const double share = ratio(process.whole_duration_ns.value_or(process.duration_ns), metadata.ending->time_ns);
+    process.health.recording_ns +=
+        scaled(metadata.sampling_cost_ns,
+               std::min(share, 1.0) / static_cast<double>(std::max<std::size_t>(process.threads.size(), 1)));
+    return process;
 }
 
 std::vector<std::string> trace_files_in(const fs::path& directory, std::error_code& error) {
@@ -223,15 +235,19 @@ Process read_stretch(const FrameFile& file, const std::string& path, Stretch str
         if (so_far.runtimes.size() == 1) forget_submissions(so_far.tasks, numbering.task_count(), threads);
         if (so_far.runtimes.size() > 1) so_far.unobserved.edges = so_far.unobserved.submitters;
     }
+    const Ns end_ns = stretch.until     ? metadata.clock.time_ns(*stretch.until)
+                      : metadata.ending ? metadata.ending->time_ns - stretch.begin_ns
+                                        : 0;
+    const Ns origin_ns = builder.process().origin_ns;
+    builder.process().samples = read_samples(file, {origin_ns, origin_ns + std::max<Ns>(0, end_ns)});
     if (stretch.until) {
-        for (ThreadBuilder* thread : threads) thread->interrupt_regions(metadata.clock.time_ns(*stretch.until));
-        return builder.finish(metadata.clock.time_ns(*stretch.until));
+        for (ThreadBuilder* thread : threads) thread->interrupt_regions(end_ns);
+        return with_cost_of_sampling(builder.finish(end_ns), metadata);
     }
 
-    const Ns end_ns = metadata.ending ? metadata.ending->time_ns - stretch.begin_ns : 0;
     const std::string missing = why_tails_are_missing(file, metadata, decoded);
     if (!missing.empty()) doubt_open_threads(threads, decoded, end_ns, missing);
-    Process process = builder.finish(end_ns);
+    Process process = with_cost_of_sampling(builder.finish(end_ns), metadata);
     // Whole threads may be missing too.
     if (!missing.empty() && process.health.gap.empty()) process.health.note_gap(0, missing);
     if (process.health.unfinished.empty()) process.health.unfinished = why_unfinished(metadata, process);

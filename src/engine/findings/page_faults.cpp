@@ -1,0 +1,76 @@
+#include "base/text.hpp"
+#include "engine/analysis/sample_cursor.hpp"
+#include "engine/analysis/sampled_profile.hpp"
+#include "engine/analysis/sampled_strands.hpp"
+#include "engine/findings/rule.hpp"
+
+namespace taskscope {
+namespace {
+
+// Loading a program and its libraries takes fewer.
+constexpr std::int64_t kLeastFaults = 20'000;
+constexpr double kLeastFaultShare = 0.1;
+// With clearing the page, and giving it back later. The kernel's time beyond this is spent on something else.
+constexpr Ns kMostPerFaultNs = 5'000;
+
+std::string place_of_faults(const CodeSite& site, const Samples& samples) {
+    const CodeLine& own = site.lines.back();
+    return own.line > 0 ? fmt::format("{}:{}", own.file, own.line) : samples.functions[own.function].source();
+}
+
+}  // namespace
+
+std::optional<Flaw> find_page_faults(const Observations& seen) {
+    const Process& process = seen.process;
+    const Samples& samples = process.samples;
+    if (!has_usable_events(process)) return std::nullopt;
+    std::int64_t faults = 0;
+    Ns system_ns = 0;
+    Ns most_system_ns = 0;
+    std::map<SiteId, std::int64_t> by_site;
+    for (const Thread& thread : process.threads) {
+        const SampledThread* own = samples_of(process, thread);
+        if (own == nullptr) continue;
+        Ns own_ns = 0;
+        for (const Sample& sample : own->samples) {
+            if (sample.kind == SampleKind::System) own_ns += sample.amount;
+            if (sample.kind != SampleKind::Faults || !sample.site) continue;
+            faults += sample.amount;
+            by_site[sample.site] += sample.amount;
+        }
+        system_ns += own_ns;
+        most_system_ns = std::max(most_system_ns, own_ns);
+    }
+    const double fraction = std::min(1.0, ratio(faults, system_ns) * kMostPerFaultNs);
+    const Ns observed_ns = scaled(most_system_ns, fraction);
+    if (faults < kLeastFaults || seen.share_of_run(observed_ns) < kLeastFaultShare) return std::nullopt;
+
+    std::map<std::pair<std::string, std::string>, std::int64_t> by_place;
+    for (const auto& [site, count] : by_site)
+        by_place[{samples.function_at(site).name, place_of_faults(samples.sites[site], samples)}] += count;
+    const auto worst = std::max_element(by_place.begin(), by_place.end(),
+                                        [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto& [function, source] = worst->first;
+    return Flaw{
+        .title = "Page faults take the threads' time",
+        .evidence =
+            fmt::format("There were about {} page faults, {} of them in {}, and the threads spent {} in the kernel.",
+                        format_count(static_cast<std::uint64_t>(faults)), format_percent(ratio(worst->second, faults)),
+                        with_place({function}, source), format_duration(system_ns)),
+        .action =
+            "Allocate buffers once and reuse them, or have malloc keep freed memory: MALLOC_MMAP_MAX_=0 "
+            "MALLOC_TRIM_THRESHOLD_=4000000000. For memory that is touched only once, use huge pages.",
+        .source = source,
+        .observed_ns = observed_ns,
+        .idealised = false,
+        .min_gain = 0.05,
+        .change =
+            [&process, fraction](Costs& costs) {
+                remove_sampled_time(
+                    process, [](const Sample& sample) { return sample.kind == SampleKind::System; }, fraction,
+                    costs.work_ns);
+            },
+    };
+}
+
+}  // namespace taskscope

@@ -1,0 +1,1 @@
+taskscope_layer(sampling USES taskscope_drain taskscope_symbols)

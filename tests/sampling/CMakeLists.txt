@@ -1,0 +1,5 @@
+taskscope_openmp_program(inside inside.c)
+taskscope_program(forbid_sampling forbid_sampling.c)
+foreach(family IN LISTS TASKSCOPE_MPI_FAMILIES)
+    taskscope_program(late_rank-${family} late_rank.c taskscope_${family})
+endforeach()
