@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 from flaws import planted_flaws
-from harness import BUILD, TASKSCOPE, on_workers
+from harness import BUILD, ROOT, TASKSCOPE, on_workers
 
 FLAWS = BUILD / "examples/flaws"
 SUITE = BUILD / "examples/suite"
@@ -69,8 +70,31 @@ def test_a_finding_has_its_line_action_and_gain(shell):
 
 
 def test_a_healthy_run_is_told_which_kernel_to_speed_up(shell):
-    verdict = record_undisturbed(shell, FLAWS / "slow_worker", "mended", **on_workers(2)).summary["verdict"]
-    assert "healthy" in verdict and "speed up solve" in verdict
+    source = """#include "work.h"
+static void solve(void) {
+#pragma omp task
+    compute_for(5000);
+}
+int main(void) {
+#pragma omp parallel
+#pragma omp single
+    for (int i = 0; i < 100; i++) solve();
+}
+"""
+    shell.build("gcc", "-g", "-fopenmp", f"-I{ROOT}/examples", "-xc", "-", stdin=source)
+    summary = record_undisturbed(shell, "./a.out", **on_workers(1)).summary
+    assert summary["healthy"] and "healthy" in summary["verdict"] and "speed up solve" in summary["verdict"]
+
+
+def test_a_run_that_sleeps_is_not_healthy(shell):
+    summary = shell.record(FLAWS / "slow_worker", "mended", **on_workers(2)).summary
+    assert not summary["healthy"] and "healthy" not in summary["verdict"]
+
+
+def test_a_program_without_tasks_never_reads_the_word(shell):
+    run = shell.record(FLAWS / "unbalanced_loop", **on_workers(4))
+    text = shell.taskscope("summary", "--all", run.trace).stdout + shell.taskscope("predict", "--workers", 8).stdout
+    assert "unbalanced" in text and not re.search(r"\btasks?\b", text, re.IGNORECASE)
 
 
 def test_windows(shell):

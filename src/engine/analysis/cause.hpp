@@ -30,12 +30,12 @@ struct CauseRow {
 // In the order of the enumeration.
 inline constexpr std::array kCauseTable{
     CauseRow{Cause::Executing, "executing", "#5b8a72", ""},
-    CauseRow{Cause::Runtime, "runtime", "#e8837d", "in the runtime, or a task ready but not dispatched"},
-    CauseRow{Cause::Dependencies, "dependencies", "#8fb4e3", "idle: no submitted task was ready"},
+    CauseRow{Cause::Runtime, "runtime", "#e8837d", "in the runtime, or work ready but not dispatched"},
+    CauseRow{Cause::Dependencies, "dependencies", "#8fb4e3", "idle: no work was ready"},
     CauseRow{Cause::Submission, "submission", "#eebd62", "idle: a runnable task was not yet submitted"},
     CauseRow{Cause::Transfer, "transfer", "#b79be0", "waiting for input data"},
     CauseRow{Cause::Communication, "communication", "#6fc9c2", "in MPI, or idle for want of a message"},
-    CauseRow{Cause::Serial, "serial", "#aab1ba", "no task in flight: the main program alone"},
+    CauseRow{Cause::Serial, "serial", "#aab1ba", "nothing in flight: the main program alone"},
     CauseRow{Cause::Lock, "lock", "#d98cb3", "waiting for a lock that another thread holds"},
     CauseRow{Cause::Unknown, "unknown", "#6d737b", "the trace does not tell"}};
 

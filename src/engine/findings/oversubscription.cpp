@@ -173,7 +173,7 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
     if (starvation.helpers > 0) {
         return {fmt::format("besides {}, {} outside the runtime kept {} busy", count_of(seen.workers, "worker"),
                             count_of(starvation.helpers, "thread"), count_of(process.cores, "core")),
-                "If tasks call a threaded BLAS, give it one thread: OPENBLAS_NUM_THREADS=1, MKL_NUM_THREADS=1 or "
+                "If the workers call a threaded BLAS, give it one thread: OPENBLAS_NUM_THREADS=1, MKL_NUM_THREADS=1 or "
                 "BLIS_NUM_THREADS=1."};
     }
     if (seen.workers > process.cores) {
@@ -217,10 +217,10 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
         remedy = "Raise the quota of the container or the job, or run no more workers than it has cores for.";
     } else if (share >= kMinStarvedShare) {
         symptom =
-            fmt::format("Workers waited for a core during at least {} of their time in tasks", format_percent(share));
+            fmt::format("Workers waited for a core during at least {} of their time at work", format_percent(share));
     } else if (crowded_by_helpers && off_core_share >= kMinStarvedShare) {
-        symptom = fmt::format("Workers were off their cores during {} of their time in tasks",
-                              format_percent(off_core_share));
+        symptom =
+            fmt::format("Workers were off their cores during {} of their time at work", format_percent(off_core_share));
     } else if (crowded_by_helpers &&
                std::min(helper_share, seen.share_of_workers(Cause::Executing)) >= kMinStarvedShare) {
         symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));

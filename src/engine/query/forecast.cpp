@@ -71,7 +71,7 @@ void add_notes(const RunModel& run, Forecast& result) {
         result.notes.emplace_back("the work of parallel loops is taken to divide evenly among the workers");
     if (any([&](const Prediction& p) { return p.workers != result.observed_workers; })) {
         result.notes.emplace_back(
-            "tasks keep their observed durations: memory bandwidth, caches and clock frequency are not modelled");
+            "all work keeps its observed duration: memory bandwidth, caches and clock frequency are not modelled");
         if (model.workers_by_kind.size() > 1)
             result.notes.emplace_back(
                 "only the number of CPU workers changes, and each task stays on its kind of worker");

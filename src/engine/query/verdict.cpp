@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kHealthyShare = 0.85;  // of worker time
 constexpr double kHotLockShare = 0.05;
+constexpr double kMostOffCoreShare = 0.1;  // of executing
 
 double share_of(const Summary& summary, Cause cause) { return ratio(summary.time[cause], summary.time.sum()); }
 double serial_share_of_path(const Summary& summary) {
@@ -23,7 +24,7 @@ std::string describe_serial_run(const Summary& summary) {
     const bool has_tasks = summary.profile.tasks > 0;
     return fmt::format(
         "The program's own code outside {0} takes {1} of this run; choose a --phase to look at {2} alone.",
-        has_tasks ? "tasks" : "parallel regions", share, has_tasks ? "the tasks" : "those");
+        has_tasks ? "tasks" : "its parallel parts", share, has_tasks ? "the tasks" : "those");
 }
 
 std::string describe_network(const Summary& summary, Ns on_instant_network_ns, const std::string& opening) {
@@ -59,6 +60,21 @@ std::string describe_largest_loss(const Summary& summary) {
                        name_of(largest));
 }
 
+// What we take from the program is its overhead, and judged as that.
+Ns preempted_ns(const CoreUse& use) { return use.preempted_ns() - use.off_core_ns(SampleKind::PreemptedByUs); }
+
+double off_core_share(const Summary& summary) {
+    const CoreUse& use = summary.sampled.executing;
+    return summary.sampled.splits_executing() ? ratio(use.blocked_ns() + preempted_ns(use), use.total_ns) : 0;
+}
+
+std::string describe_time_off_core(const Summary& summary) {
+    const CoreUse& use = summary.sampled.executing;
+    return fmt::format(" For {} of their work, workers are off their cores, mostly {}.",
+                       format_percent(off_core_share(summary)),
+                       use.blocked_ns() >= preempted_ns(use) ? "blocked" : "preempted");
+}
+
 bool loses_much(const Summary& summary) {
     return share_of(summary, Cause::Executing) < kHealthyShare || share_of(summary, Cause::Lock) >= kHotLockShare;
 }
@@ -67,7 +83,8 @@ bool loses_much(const Summary& summary) {
 
 bool Summary::healthy() const {
     return findings && findings->ranked.empty() && serial_share_of_path(*this) <= 0.5 && !loses_much(*this) &&
-           baseline && baseline->trusted() && !(overhead && overhead->bends_the_answer());
+           off_core_share(*this) <= kMostOffCoreShare && baseline && baseline->trusted() &&
+           !(overhead && overhead->bends_the_answer());
 }
 
 std::string Summary::verdict() const {
@@ -78,6 +95,7 @@ std::string Summary::verdict() const {
     std::string text =
         healthy() ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
     if (loses_much(*this)) text += describe_largest_loss(*this);
+    if (off_core_share(*this) > kMostOffCoreShare) text += describe_time_off_core(*this);
     if (const std::optional<KernelAdvice>& advice = findings->advice) {
         text += fmt::format(" To go faster, speed up {}", advice->kernel);
         text +=

@@ -64,10 +64,10 @@ std::string name_of_process(const Summary& summary, std::size_t index) {
 
 void add_warnings_of_cost(const Summary& summary, std::vector<std::string>& warnings) {
     if (summary.overhead && summary.overhead->bends_the_answer()) {
-        warnings.push_back(fmt::format(
-            "recording cost about {} ({} of the run), and every time here includes it; the shortest tasks and regions "
-            "look longer than they are",
-            format_duration(summary.overhead->estimated_ns), format_percent(summary.overhead->share)));
+        warnings.push_back(
+            fmt::format("recording cost about {} ({} of the run), and every time here includes it; what is shortest "
+                        "looks longer than it is",
+                        format_duration(summary.overhead->estimated_ns), format_percent(summary.overhead->share)));
     }
     const auto& processes = summary.trace.processes;
     if (std::any_of(processes.begin(), processes.end(), [](const Process& p) { return p.measurements.folded; })) {

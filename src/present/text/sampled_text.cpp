@@ -168,7 +168,8 @@ void write_sampled(Page& page, const Summary& summary, bool everything) {
         write_serial_parts(page, summary);
         write_late_rank(page, summary);
     }
-    if (sampled.has_threads() && (everything || summary.workers == 0)) write_thread_table(page, summary, everything);
+    const bool only_threads = summary.profile.tasks == 0 && summary.profile.parallel_regions.empty() && !summary.job;
+    if (sampled.has_threads() && (everything || only_threads)) write_thread_table(page, summary, everything);
     if (sampled.has_events() || sampled.lacking.empty() || sampled.lacking == kNotSampled) return;
     page.blank();
     page.paragraph(

@@ -64,6 +64,25 @@ private:
         if (hidden > 0) page_.line(fmt::format("and {}", count_of(hidden, fmt::format("more {}", noun))), Style::Faint);
     }
 
+    // Where nothing at all was seen, "0 tasks" is the news.
+    bool speaks_of_tasks() const {
+        const Profile& profile = summary_.profile;
+        return !main_.communication.rank_is_worker && !threads_are_workers(main_) &&
+               (profile.tasks + profile.unfinished_tasks + profile.cancelled_tasks > 0 ||
+                profile.parallel_regions.empty());
+    }
+
+    void write_with_tasks(Table table) {
+        const auto column = std::find(table.header.begin(), table.header.end(), "tasks") - table.header.begin();
+        if (!speaks_of_tasks()) {
+            table.alignment.erase(table.alignment.begin() + column);
+            table.header.erase(table.header.begin() + column);
+            for (auto& row : table.rows) row.erase(row.begin() + column);
+        }
+        page_.blank();
+        page_.table(std::move(table));
+    }
+
     void write_heading() {
         std::vector<std::string> runtimes;
         for (const Runtime& runtime : main_.runtimes) {
@@ -84,7 +103,7 @@ private:
         }
         if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
         std::vector<std::string> counts;
-        const bool has_tasks = !only_ranks && !threads_are_workers(main_);
+        const bool has_tasks = speaks_of_tasks();
         if (has_tasks) counts.push_back(count_of(summary_.profile.tasks, "task"));
         if (const std::uint64_t cancelled = summary_.profile.cancelled_tasks; cancelled > 0)
             counts.push_back(format_count(cancelled) + " more cancelled");
@@ -324,8 +343,7 @@ private:
         if (count == 0) return;
         const std::size_t listed = shown(count, 7);
         table.rows.resize(listed);
-        page_.blank();
-        page_.table(std::move(table));
+        write_with_tasks(std::move(table));
         write_more(count - listed, "worker");
     }
 
@@ -348,14 +366,13 @@ private:
                  main_.labels[phase->opener].name +
                      (phase->executions > 1 ? fmt::format(", the sum of {}", format_count(phase->executions)) : "")});
         }
-        page_.blank();
-        page_.table(std::move(table));
+        write_with_tasks(std::move(table));
         write_more(summary_.course.phase_count - listed.size(), "shorter phase");
     }
 
     void write_path(const ObservedPath& path) {
         std::string text = fmt::format(
-            "The observed critical path: {} in tasks, {} submitting, {} serial, {} in the runtime, {} of dispatch "
+            "The observed critical path: {} executing, {} submitting, {} serial, {} in the runtime, {} of dispatch "
             "latency, {} of transfers",
             format_duration(path.tasks_ns), format_duration(path.submission_ns), format_duration(path.serial_ns),
             format_duration(path.runtime_ns), format_duration(path.latency_ns), format_duration(path.transfer_ns));
@@ -389,10 +406,10 @@ private:
         page_.blank();
         if (summary_.path) write_path(*summary_.path);
         page_.paragraph(
-            "", fmt::format(
-                    "Of the workers' runtime time, {} was inside the runtime and {} was idle while a task was ready.",
-                    format_duration(report_.runtime_calls_ns),
-                    format_duration(report_.time[Cause::Runtime] - report_.runtime_calls_ns)));
+            "",
+            fmt::format("Of the workers' runtime time, {} was inside the runtime and {} was idle while work was ready.",
+                        format_duration(report_.runtime_calls_ns),
+                        format_duration(report_.time[Cause::Runtime] - report_.runtime_calls_ns)));
         for (const AreaBound::Share& share :
              report_.area ? report_.area->ideal_split : std::vector<AreaBound::Share>()) {
             page_.line(fmt::format("Ideally, {} of {} runs on {}.", format_percent(share.fraction), share.kernel,
