@@ -14,8 +14,9 @@ import samples
 from conftest import Shell
 from export_readers import READERS, ns, rec, starvz, tool
 from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE, on_workers
-from test_mpi import CHOLESKY as MPI_CHOLESKY
-from test_mpi import ONE_WORKER, launch, traced
+from jobs import launch, traced
+from test_starpu_mpi import CHOLESKY as MPI_CHOLESKY
+from test_starpu_mpi import ONE_WORKER
 
 EVERYTHING = BUILD / "tests/export/everything"
 FORMATS = pytest.mark.parametrize("format", READERS)
