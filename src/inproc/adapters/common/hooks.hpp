@@ -72,7 +72,7 @@ const char* name_of_function(const Call& call);
 inline int as_int(Word result) { return static_cast<int>(result); }
 
 // As a hook's detail: its name is so particular that any object which defines it is meant.
-inline constexpr std::uint32_t kInAnyObject = UINT32_MAX;
+inline constexpr std::uint32_t kInAnyObject = binding::kStandIn - 1;
 
 // The linker gathers these from all of an adapter's files.
 struct alignas(32) NamedHook {
