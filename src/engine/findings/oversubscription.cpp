@@ -75,7 +75,8 @@ Starvation measure(const Observations& seen) {
         result.asleep_ns += asleep_ns;
         result.executing_ns += executing_ns;
         result.starved_ns += starved_ns;
-        if (usage->cpu_ns != kUnobserved) result.off_core_ns += std::max<Ns>(0, executing_ns - usage->cpu_ns);
+        if (usage->cpu_ns != kUnobserved)
+            result.off_core_ns += std::max<Ns>(0, executing_ns + worker.by_cause[Cause::Lock] - usage->cpu_ns);
         result.shares.emplace_back(worker.thread, ratio(starved_ns, executing_ns));
         result.worker_cpus.insert(usage->allowed_cpus.begin(), usage->allowed_cpus.end());
         result.worker_threads.insert(thread.system_id);
@@ -199,7 +200,7 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     const bool crowded_by_helpers =
         starvation.helpers > 0 && seen.workers + starvation.helpers > process.cores && process.memory_nodes.size() <= 1;
     // Crowded, a threaded BLAS also makes its callers take turns, and the one that waits is blocked rather than queued.
-    const double off_core_share = ratio(starvation.off_core_ns, starvation.executing_ns);
+    const double off_core_share = ratio(starvation.off_core_ns, starvation.executing_ns + seen.time.total[Cause::Lock]);
     const double queued_share = ratio(starvation.queued_ns, starvation.life_ns);
     const double quota = number_in(process, "cpu_quota_percent") / 100;
     if (share < kMinStarvedShare && queued_share < kMinQueuedShare && !crowded_by_helpers && quota == 0)
