@@ -108,6 +108,8 @@ std::string format_percent(double fraction) {
     return fmt::format("{:.{}f}%", percent, percent != 0 && std::abs(percent) < 0.95 ? 1 : 0);
 }
 
+std::string format_change(double fraction) { return fmt::format("{:+.1f}%", 100 * fraction); }
+
 std::string count_of(std::uint64_t count, std::string_view noun) {
     const std::string_view plural = noun.ends_with('s') ? "es" : "s";
     return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : plural);
@@ -137,6 +139,23 @@ std::size_t display_width(std::string_view text) {
         text.remove_prefix(std::max<std::size_t>(bytes, 1));
     }
     return width;
+}
+
+std::string xml_text(std::string_view text) {
+    std::string result;
+    for (const char c : printable(text)) {
+        if (c == '&' || c == '<' || c == '>' || c == '"') {
+            result += fmt::format("&#{};", static_cast<int>(c));
+        } else {
+            result += c;
+        }
+    }
+    // XML forbids these two characters outright.
+    for (const std::string_view forbidden : {"\uFFFE", "\uFFFF"}) {
+        for (std::size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;)
+            result.replace(at, forbidden.size(), "\uFFFD");
+    }
+    return result;
 }
 
 std::string shell_words(const std::vector<std::string>& words) {

@@ -13,6 +13,7 @@ std::string format_duration(Ns duration_ns);    // three significant digits: "1.
 std::string format_count(std::uint64_t count);  // "102,340"
 std::string format_bytes(std::uint64_t bytes);
 std::string format_percent(double fraction);
+std::string format_change(double fraction);                        // "+4.2%"
 std::string count_of(std::uint64_t count, std::string_view noun);  // "1 task", "2 tasks"
 
 // "1.5s", "20ms", "300us", "7ns"; a bare number is in seconds. Throws UsageError.
@@ -24,6 +25,9 @@ std::string valid_utf8(std::string_view text);
 std::string printable(std::string_view text);
 // Columns that valid UTF-8 takes on a terminal.
 std::size_t display_width(std::string_view text);
+
+// Printable, and safe in an XML element or attribute.
+std::string xml_text(std::string_view text);
 
 // Quotes the words that a shell would otherwise split or expand.
 std::string shell_words(const std::vector<std::string>& words);

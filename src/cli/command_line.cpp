@@ -58,7 +58,7 @@ void check_option_name(const CommandHelp& command, const std::string& word) {
 }
 
 int parse_and_run(const std::vector<Command>& commands, int argc, char** argv) {
-    CLI::App app("Tells why a task-based parallel program is not faster, and what to change.", "taskscope");
+    CLI::App app("Tells why a parallel program is not faster, and what to change.", "taskscope");
     app.set_version_flag("--version", "taskscope " TASKSCOPE_VERSION);
     app.require_subcommand(1);
     std::vector<std::pair<CLI::App*, std::function<int()>>> actions;

@@ -3,7 +3,9 @@
 #include <charconv>
 #include <random>
 
+#include "base/masking.hpp"
 #include "cli/common.hpp"
+#include "present/text/gate_documents.hpp"
 #include "record/launch/record.hpp"
 #include "record/launch/scratch_directory.hpp"
 
@@ -17,6 +19,8 @@ struct GateArguments {
     std::vector<std::string> b_traces;
     std::optional<std::string> pairs;
     std::optional<std::string> tolerance;
+    std::optional<std::string> markdown;
+    std::optional<std::string> junit;
     SelectionOptions selection;
     bool kernels = false;
     bool force = false;
@@ -83,6 +87,10 @@ Samples run_pairs(const std::string& a, const std::string& b, std::size_t pairs,
     return samples;
 }
 
+std::string side_name(const std::optional<std::string>& command, const std::vector<std::string>& traces) {
+    return command ? masked_command(*command) : fmt::format("{} and {} more", traces.front(), traces.size() - 1);
+}
+
 int run(const GateArguments& arguments) {
     const bool from_traces = !arguments.a_traces.empty() || !arguments.b_traces.empty();
     GateSettings settings{.paired = !from_traces, .kernels = arguments.kernels};
@@ -102,7 +110,11 @@ int run(const GateArguments& arguments) {
                             parse_count("--pairs", arguments.pairs.value_or("10"), kMinGateRuns, 10'000), sampler);
     }
     const GateResult result = judge(samples.a, samples.b, settings);
-    print(answer_text(arguments.json, result));
+    if (arguments.markdown != "-" && arguments.junit != "-") print(answer_text(arguments.json, result));
+    const std::string a = side_name(arguments.a, arguments.a_traces);
+    const std::string b = side_name(arguments.b, arguments.b_traces);
+    if (arguments.markdown) write_output(*arguments.markdown, gate_markdown(result, a, b));
+    if (arguments.junit) write_output(*arguments.junit, gate_junit(result, a, b));
     if (result.verdict == Verdict::Pass) return 0;
     return result.verdict == Verdict::Regression ? kExitRegression : kExitInconclusive;
 }
@@ -123,6 +135,9 @@ Command gate_command() {
                 options.list("--b-traces", "TRACE", arguments->b_traces, "And those of B");
                 options.flag("--force", arguments->force,
                              "Compare incomplete traces, other machines or other worker counts");
+                options.optional("--markdown", "FILE", arguments->markdown,
+                                 "Also write the verdict for a pull request");
+                options.optional("--junit", "FILE", arguments->junit, "Also write it as JUnit XML");
                 options.flag("--json", arguments->json, "Print JSON");
                 arguments->selection.declare(options);
                 options.footer("Exit code: 0 pass, 3 regression, 4 inconclusive.");

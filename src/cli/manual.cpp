@@ -24,7 +24,7 @@ std::string roff(std::string_view text) {
 std::string man_page(const std::string& version, const std::vector<CommandHelp>& commands) {
     std::string page = fmt::format(R"(.TH TASKSCOPE 1 "" "taskscope {}"
 .SH NAME
-taskscope \- tell why a task-based parallel program is not faster, and what to change
+taskscope \- tell why a parallel program is not faster, and what to change
 .SH SYNOPSIS
 .B taskscope run \-\-
 .I program arguments
@@ -117,6 +117,9 @@ std::string example_of(const std::string& command) {
         {"summary", "taskscope summary before --phase 1"},
         {"why", "taskscope why before last"},
         {"predict", "taskscope predict before --workers 2,4,8 --speedup gemm=2"},
+        {"sweep", "taskscope sweep --workers 2,4 --repeat 2 -- ./app"},
+        {"tune", "taskscope tune --budget 3s -- ./app"},
+        {"history", "taskscope history ."},
         {"diff", "taskscope diff before after"},
         {"gate", "taskscope gate --pairs 5 ./old ./new"},
         {"view", "taskscope view before"},

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/masking.hpp"
 #include "base/number.hpp"
 
 namespace taskscope::cli {
@@ -12,6 +13,7 @@ namespace {
 
 constexpr double kSmallestCap = 64 << 10;
 constexpr double kLargestCap = 1e18;
+constexpr std::size_t kMaxLabelBytes = 1000;
 
 std::size_t parse_size(const std::string& text) {
     const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
@@ -58,10 +60,14 @@ void RecordingOptions::declare(Options& options) {
     options.flag("--no-blas", no_blas_, "Do not record calls to BLAS, LAPACK and PLASMA");
     options.flag("--no-sampling", no_sampling_, "Do not sample functions, page faults and the time off a core");
     options.flag("--stacks", settings_.stacks, "Sample the callers of each function too");
+    options.optional("--label", "TEXT", label_, "Keep this with the trace, for `history`");
+    options.flag("--probe", settings_.probe, "First measure how this machine's cores slow one another, for `predict`");
 }
 
 launch::RecordingSettings RecordingOptions::parsed() const {
     launch::RecordingSettings settings = settings_;
+    settings.label = masked_command(label_.value_or(""));
+    if (settings.label.size() > kMaxLabelBytes) throw UsageError("--label takes at most {} bytes", kMaxLabelBytes);
     settings.blas = !no_blas_;
     settings.sampling = !no_sampling_ && !settings.statistics_only;
     if (settings.stacks && !settings.sampling)

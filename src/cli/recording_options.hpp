@@ -16,6 +16,7 @@ private:
     bool no_blas_ = false;
     bool no_sampling_ = false;
     std::optional<std::string> max_size_;
+    std::optional<std::string> label_;
     std::vector<std::string> only_;
     std::vector<std::string> skip_;
     std::vector<std::string> counters_;

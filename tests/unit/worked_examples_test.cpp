@@ -1,5 +1,6 @@
 // The examples of docs/analysis.md.
 #include "engine/findings/registry.hpp"
+#include "engine/predict/prediction.hpp"
 #include "engine/query/why.hpp"
 #include "scenario.hpp"
 #include "trace/model/window.hpp"

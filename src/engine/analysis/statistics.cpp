@@ -19,13 +19,20 @@ double mean_of(std::span<const double> values) {
 
 }  // namespace
 
-double Estimate::lower_bound() const { return mean - t_quantile(0.95, degrees_of_freedom) * standard_error; }
+double Estimate::lower_bound(double confidence) const {
+    return mean - t_quantile(confidence, degrees_of_freedom) * standard_error;
+}
 double Estimate::upper_bound() const { return mean + t_quantile(0.95, degrees_of_freedom) * standard_error; }
 
 double Estimate::p_value_above(double threshold) const {
     if (standard_error == 0) return mean > threshold ? 0 : 1;
     return boost::math::cdf(
         boost::math::complement(boost::math::students_t(degrees_of_freedom), (mean - threshold) / standard_error));
+}
+
+double median_of(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values.empty() ? 0 : (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 Estimate estimate_mean(std::span<const double> values) {

@@ -12,12 +12,15 @@ struct Estimate {
     double standard_error = 0;
     double degrees_of_freedom = 0;
 
-    // Each is one-sided, at 95%.
-    double lower_bound() const;
+    // Each is one-sided, at 95% unless it is told otherwise.
+    double lower_bound(double confidence = 0.95) const;
     double upper_bound() const;
     // The chance of so large a mean if the true one were `threshold`.
     double p_value_above(double threshold) const;
 };
+
+// Of an even number, the mean of the middle two; of none, 0.
+double median_of(std::vector<double> values);
 
 // Both need at least two values in each sample.
 Estimate estimate_mean(std::span<const double> values);

@@ -1,8 +1,8 @@
 #include <set>
 
-#include "base/number.hpp"
 #include "base/text.hpp"
 #include "engine/findings/rule.hpp"
+#include "trace/model/properties.hpp"
 
 namespace taskscope {
 namespace {
@@ -86,11 +86,6 @@ Starvation measure(const Observations& seen) {
     return result;
 }
 
-double number_in(const Process& process, const std::string& property) {
-    const auto found = process.properties.find(property);
-    return found != process.properties.end() ? parse_number<double>(found->second).value_or(0) : 0;
-}
-
 // The processes that ran on the same host at the same time, this one among them.
 struct Host {
     std::size_t processes = 0;
@@ -140,7 +135,7 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
     const Process& process = seen.process;
     const std::size_t usable = starvation.worker_cpus.size();
     const auto available =
-        std::max<std::size_t>(process.cores, static_cast<std::size_t>(number_in(process, "unbound_cores")));
+        std::max<std::size_t>(process.cores, static_cast<std::size_t>(number_property_of(process, "unbound_cores")));
     if (usable < seen.workers && usable < available) {
         const bool by_launcher = process.rank && usable == process.cores;
         return {fmt::format("{} are bound to {} of the {} available", count_of(seen.workers, "worker"),
@@ -202,7 +197,7 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     // Crowded, a threaded BLAS also makes its callers take turns, and the one that waits is blocked rather than queued.
     const double off_core_share = ratio(starvation.off_core_ns, starvation.executing_ns + seen.time.total[Cause::Lock]);
     const double queued_share = ratio(starvation.queued_ns, starvation.life_ns);
-    const double quota = number_in(process, "cpu_quota_percent") / 100;
+    const double quota = number_property_of(process, "cpu_quota_percent") / 100;
     if (share < kMinStarvedShare && queued_share < kMinQueuedShare && !crowded_by_helpers && quota == 0)
         return std::nullopt;
     const Host host = host_of(seen);
@@ -231,7 +226,7 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
         return std::nullopt;
     }
     // However the threads are arranged, more workers than cores still have to take turns.
-    const double cores = std::max<double>(process.cores, number_in(process, "unbound_cores"));
+    const double cores = std::max<double>(process.cores, number_property_of(process, "unbound_cores"));
     const double crowding = std::max(1.0, ratio(std::max(seen.workers, host.workers), cores));
     return Flaw{
         .title = "More threads are busy than there are cores for them",

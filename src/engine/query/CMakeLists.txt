@@ -1,1 +1,1 @@
-taskscope_layer(query USES taskscope_findings)
+taskscope_layer(query USES taskscope_findings taskscope_predict)

@@ -68,10 +68,10 @@ void add_notes(const RunModel& run, Forecast& result) {
     if (const std::string& because = model.process.unobserved.submitters; !because.empty())
         result.notes.push_back("all tasks are taken to be submitted at once, because " + because);
     if (any([](const Prediction& p) { return p.divided_loops; }))
-        result.notes.emplace_back("the work of parallel loops is taken to divide evenly among the workers");
-    if (any([&](const Prediction& p) { return p.workers != result.observed_workers; })) {
         result.notes.emplace_back(
-            "all work keeps its observed duration: memory bandwidth, caches and clock frequency are not modelled");
+            "parallel loops are shared out by their iterations and schedule, or else in proportion");
+    if (any([&](const Prediction& p) { return p.workers != result.observed_workers; })) {
+        result.notes.emplace_back("each worker is taken to have a core of its own");
         if (model.workers_by_kind.size() > 1)
             result.notes.emplace_back(
                 "only the number of CPU workers changes, and each task stays on its kind of worker");
@@ -79,6 +79,30 @@ void add_notes(const RunModel& run, Forecast& result) {
 }
 
 }  // namespace
+
+std::string Forecast::limit_of(const Prediction& prediction) const {
+    if (prediction.doubts.empty()) return "";
+    switch (prediction.doubts.front().assumption) {
+        case Assumption::Noise: return "the machine's noise from run to run";
+        case Assumption::Scheduling: return "the order in which the runtime would take the tasks";
+        case Assumption::Hardware:
+            return fmt::format(
+                "how much the workers slow one another, through memory bandwidth, caches and the clock; {}",
+                fit ? "a sweep on more workers measures it"
+                    : "`taskscope sweep` measures it, and `run --probe` bounds it");
+        case Assumption::System:
+            return "the time in page faults and system calls, in which threads hold one another up; `taskscope sweep` "
+                   "measures it";
+        case Assumption::Runtime:
+            return "what the runtime costs for each of so many tasks and barriers on another count; `taskscope sweep` "
+                   "measures it";
+        case Assumption::Loops:
+            return "whether the longest loop divides: the compiler inlined it, so it may have few iterations, or be a "
+                   "`master`; record on more threads, or build with clang";
+        case Assumption::Input: return "whether this input slows down as the one that was swept did";
+    }
+    return "";
+}
 
 bool has_task_runtime(const Trace& trace) {
     return !std::all_of(trace.processes.begin(), trace.processes.end(),
@@ -93,7 +117,8 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     Forecast result{.observed_ns = open.trace.wall_ns(),
                     .observed_workers = main.worker_count(),
                     .balance = request.balance,
-                    .instant_network = request.instant_network};
+                    .instant_network = request.instant_network,
+                    .fit = request.fit};
     if (const std::optional<ReducedJob>& job = open.job()) result.ranks = job->summary.ranks.size();
     if (result.ranks == 0 && (request.balance || request.instant_network))
         throw InputError("--balance and --network are for the ranks of an MPI job, and {} has none", open.trace.path);
@@ -123,10 +148,15 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     }
     std::vector<std::optional<std::size_t>> counts(request.workers.begin(), request.workers.end());
     if (counts.empty()) counts.emplace_back();
+    std::vector<Exposure> exposures;
+    for (const ReplayModel& part :
+         request.with_range && baseline->trusted() ? std::span(model.parts) : std::span<const ReplayModel>())
+        exposures.push_back(exposure_of(part.process, part.graph));
     for (const std::optional<std::size_t> workers : counts) {
-        const Prediction& prediction = result.predictions.emplace_back(
-            predict(model, *baseline,
-                    {workers, result.speedups, request.balance, request.instant_network, request.with_range}));
+        const Prediction& prediction =
+            result.predictions.emplace_back(predict(model, *baseline,
+                                                    {workers, result.speedups, request.balance, request.instant_network,
+                                                     request.fit ? &*request.fit : nullptr, exposures}));
         if (!prediction.predicted_ns)
             result.unavailable = fmt::format("the replay deadlocks on {}", count_of(prediction.workers, "worker"));
     }

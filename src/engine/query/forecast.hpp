@@ -1,6 +1,7 @@
 // Answers `predict`: one prediction for each worker count asked for.
 #pragma once
 
+#include "engine/predict/prediction.hpp"
 #include "engine/query/open_trace.hpp"
 
 namespace taskscope {
@@ -11,6 +12,7 @@ struct ForecastRequest {
     bool balance = false;
     bool instant_network = false;
     bool with_range = true;
+    std::optional<ScalingFit> fit;
 };
 
 // "1,2,4" or "1-8". Throws UsageError.
@@ -29,6 +31,10 @@ struct Forecast {
     std::vector<Prediction> predictions;  // empty if there is no model
     std::string unavailable;              // why there are no predicted times; empty if there are
     std::vector<std::string> notes;
+    std::optional<ScalingFit> fit;
+
+    // What the prediction's widest doubt is about, and how to narrow it; empty if it has no range.
+    std::string limit_of(const Prediction& prediction) const;
 };
 
 // Throws InputError for an unknown kernel.

@@ -5,7 +5,14 @@
 
 namespace taskscope {
 
-// Shares out evenly the loops of the outermost teams that had all workers. Returns their work.
-Ns divide_loops(const ReplayModel& model, Costs& costs, std::size_t workers);
+// What is assumed of a loop whose iterations the runtime was never told.
+enum class UntoldLoops : std::uint8_t {
+    Divide,
+    HeaviestIsCoarse  // it has few iterations; or, where one thread ran it between barriers, it is a `master`
+};
+
+// Shares out the loops of the outermost teams that had all workers, by their iterations and schedule. Returns their
+// work.
+Ns divide_loops(const ReplayModel& model, Costs& costs, std::size_t workers, UntoldLoops untold = UntoldLoops::Divide);
 
 }  // namespace taskscope

@@ -1,12 +1,8 @@
 #include "engine/simulate/replay.hpp"
 
-#include "base/parallel.hpp"
-#include "engine/analysis/lock_profile.hpp"
 #include "engine/analysis/loops.hpp"
 #include "engine/analysis/sampled_strands.hpp"
-#include "engine/simulate/balance.hpp"
 #include "engine/simulate/divide_loops.hpp"
-#include "trace/model/plain_threads.hpp"
 #include "trace/model/window.hpp"
 
 namespace taskscope {
@@ -24,24 +20,6 @@ Ns area_bound_ns(const ReplayModel& model, const Costs& costs) {
     for (std::size_t kind = 0; kind < work_by_kind.size(); ++kind)
         bound_ns = std::max(
             bound_ns, work_by_kind[kind] / static_cast<Ns>(kind == 0 ? costs.workers : model.workers_by_kind[kind]));
-    return bound_ns;
-}
-
-Ns lower_bound_ns(const RunModel& model, const RunCosts& costs) {
-    const RunGraph& graph = model.graph;
-    const auto costs_of = [&](const RunGraph::Part& part) -> const Costs& {
-        return costs.parts[static_cast<std::size_t>(&part - graph.parts().data())];
-    };
-    Ns bound_ns = span_of(graph, [&](const RunGraph::Part& part, StrandId strand) {
-        return part.process.tasks.kind[part.process.strands.task[strand]] == TaskKind::Helper
-                   ? 0
-                   : costs_of(part).work_ns[strand];
-    });
-    std::map<std::size_t, Ns> by_lane_ns;
-    for (std::size_t i = 0; i < model.parts.size(); ++i) {
-        Ns& lane_ns = by_lane_ns[model.parts.size() > 1 ? graph.succession.lane(graph.parts()[i].index) : 0];
-        bound_ns = std::max(bound_ns, lane_ns += area_bound_ns(model.parts[i], costs.parts[i]));
-    }
     return bound_ns;
 }
 
@@ -89,6 +67,24 @@ std::optional<Ns> predicted_ns(const RunModel& model, const Baseline& baseline, 
     return time_ns ? std::optional(scaled(model.observed_ns, ratio(*time_ns, baseline.simulated_ns))) : std::nullopt;
 }
 
+Ns lower_bound_ns(const RunModel& model, const RunCosts& costs) {
+    const RunGraph& graph = model.graph;
+    const auto costs_of = [&](const RunGraph::Part& part) -> const Costs& {
+        return costs.parts[static_cast<std::size_t>(&part - graph.parts().data())];
+    };
+    Ns bound_ns = span_of(graph, [&](const RunGraph::Part& part, StrandId strand) {
+        return part.process.tasks.kind[part.process.strands.task[strand]] == TaskKind::Helper
+                   ? 0
+                   : costs_of(part).work_ns[strand];
+    });
+    std::map<std::size_t, Ns> by_lane_ns;
+    for (std::size_t i = 0; i < model.parts.size(); ++i) {
+        Ns& lane_ns = by_lane_ns[model.parts.size() > 1 ? graph.succession.lane(graph.parts()[i].index) : 0];
+        bound_ns = std::max(bound_ns, lane_ns += area_bound_ns(model.parts[i], costs.parts[i]));
+    }
+    return bound_ns;
+}
+
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers) {
     costs.workers = workers;
     return workers != model.observed.workers &&
@@ -119,57 +115,6 @@ void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, d
         speed_up_regions(process, costs.parts[i], label, factor);
         speed_up_loop(model.parts[i], costs.parts[i], name, factor);
     }
-}
-
-Prediction predict(const RunModel& model, const Baseline& baseline, const WhatIf& what_if) {
-    RunCosts costs = model.observed_costs();
-    costs.network = !what_if.instant_network;
-    for (const auto& [name, factor] : what_if.speedups) speed_up(model, costs, name, factor);
-    if (what_if.balance) balance_ranks(model, costs);
-    Prediction prediction;
-    bool has_races = false;
-    bool has_policy = false;
-    for (std::size_t i = 0; i < model.parts.size(); ++i) {
-        Costs& own = costs.parts[i];
-        const Process& process = model.parts[i].process;
-        // Before loops are divided, which leaves out the members that the run did not have.
-        prediction.bound_ns = std::max(
-            prediction.bound_ns, lock_bound_of(process, [&](StrandId strand) { return own.work_ns[strand]; }).held_ns);
-        if (what_if.workers && !process.communication.rank_is_worker && !threads_are_workers(process))
-            prediction.divided_loops |= change_workers(model.parts[i], own, *what_if.workers);
-        prediction.workers = std::max(prediction.workers, own.workers);
-        has_races |= own.claim_delay_ns > 0;
-        has_policy |= model.parts[i].has_queued_strands;
-    }
-    prediction.bound_ns = std::max(prediction.bound_ns, lower_bound_ns(model, costs));
-    if (!baseline.trusted()) return prediction;
-
-    // Where tasks wait for their children, the schedule also turns on races that differ from run to run.
-    constexpr std::array kClaimFactors{0.0, 0.02, 0.1, 10.0};
-    std::vector<std::optional<Ns>> times(
-        what_if.with_range && has_policy ? kAllSchedulings.size() + (has_races ? kClaimFactors.size() : 0) : 1);
-    parallel_for(times.size(), [&](std::size_t i) {
-        RunCosts variant = costs;
-        for (Costs& own : variant.parts) {
-            if (i < kAllSchedulings.size()) {
-                own.scheduling = kAllSchedulings[i];
-            } else {
-                own.claim_delay_ns = scaled(own.claim_delay_ns, kClaimFactors[i - kAllSchedulings.size()]);
-            }
-        }
-        if (const std::optional<Ns> time_ns = predicted_ns(model, baseline, variant))
-            times[i] = std::max(prediction.bound_ns, *time_ns);
-    });
-    prediction.predicted_ns = times.front();
-    if (!what_if.with_range) return prediction;
-    if (!times.front()) return prediction;
-    prediction.low_ns = prediction.high_ns = times.front();
-    for (const std::optional<Ns>& time_ns : times) {
-        if (!time_ns) continue;
-        prediction.low_ns = std::min(prediction.low_ns, time_ns);
-        prediction.high_ns = std::max(prediction.high_ns, time_ns);
-    }
-    return prediction;
 }
 
 }  // namespace taskscope

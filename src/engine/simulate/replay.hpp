@@ -24,32 +24,15 @@ Available<Baseline> replay_baseline(const RunModel& model);
 // The observed time, scaled as the replay changes. Nothing if the changed program deadlocks.
 std::optional<Ns> predicted_ns(const RunModel& model, const Baseline& baseline, const RunCosts& costs);
 
-// Sets the number of workers, and shares out the loops of top-level parallel regions evenly among them.
+// No schedule is faster, by the span and by the work.
+Ns lower_bound_ns(const RunModel& model, const RunCosts& costs);
+
+// Sets the number of workers, and shares out the loops of top-level parallel regions among them.
 // Returns whether such loops matter to the run.
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers);
 
 // A kernel or a parallel region; or where there is none of that name, the time inside the program's regions and calls,
 // or else that sampled in a function.
 void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, double factor);
-
-struct WhatIf {
-    std::optional<std::size_t> workers;  // of each process that has a task runtime
-    std::vector<std::pair<std::string, double>> speedups;
-    bool balance = false;
-    bool instant_network = false;
-    bool with_range = true;
-};
-
-struct Prediction {
-    std::size_t workers = 0;
-    Ns bound_ns = 0;
-    // Missing if the baseline is not trusted, or the changed program deadlocks.
-    std::optional<Ns> predicted_ns;
-    std::optional<Ns> low_ns;
-    std::optional<Ns> high_ns;
-    bool divided_loops = false;
-};
-
-Prediction predict(const RunModel& model, const Baseline& baseline, const WhatIf& what_if);
 
 }  // namespace taskscope

@@ -1,1 +1,1 @@
-taskscope_layer(json USES taskscope_timeline PkgConfig::rapidjson)
+taskscope_layer(json USES taskscope_series taskscope_timeline PkgConfig::rapidjson)

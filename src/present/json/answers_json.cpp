@@ -5,13 +5,32 @@
 namespace taskscope {
 namespace {
 
-void write_prediction(JsonWriter& json, const Prediction* prediction) {
+void write_prediction(JsonWriter& json, const Forecast& forecast, const Prediction* prediction) {
     const Prediction known = prediction != nullptr ? *prediction : Prediction();
     json.field_if(prediction != nullptr, "workers", known.workers);
     json.field("predicted_ns", known.predicted_ns);
     json.field("low_ns", known.low_ns);
     json.field("high_ns", known.high_ns);
     json.field_if(prediction != nullptr, "bound_ns", known.bound_ns);
+    json.text_or_null("limited_by", forecast.limit_of(known));
+    json.objects("assumptions", known.doubts, [&](const Doubt& doubt) {
+        json.field("id", name_of(doubt.assumption));
+        json.field("faster_ns", doubt.faster_ns);
+        json.field("slower_ns", doubt.slower_ns);
+    });
+}
+
+void write_fit(JsonWriter& json, const ScalingFit& fit) {
+    json.field("runs", fit.runs);
+    json.field("same_input", fit.same_input);
+    json.field("noise", fit.noise);
+    json.field("workers", fit.workers);
+    json.field("busy_workers", fit.busy_workers);
+    json.field("runtime_shares", fit.runtime_shares);
+    json.objects("kernels", fit.slowdowns, [&](const auto& kernel) {
+        json.text_or_null("name", kernel.first);
+        json.field("slowdowns", kernel.second);
+    });
 }
 
 void write_side(JsonWriter& json, std::string_view name, const Summary& summary) {
@@ -37,7 +56,7 @@ void write_fields(JsonWriter& json, const Forecast& forecast) {
     json.field("schema", kJsonSchema);
     json.field("observed_ns", forecast.observed_ns);
     json.field("observed_workers", forecast.observed_workers);
-    write_prediction(json, forecast.predictions.empty() ? nullptr : &forecast.predictions.back());
+    write_prediction(json, forecast, forecast.predictions.empty() ? nullptr : &forecast.predictions.back());
     json.field("replay_error", forecast.replay_error);
     json.field_if(forecast.ranks > 0, "ranks", forecast.ranks);
     json.field("balance", forecast.balance);
@@ -47,7 +66,8 @@ void write_fields(JsonWriter& json, const Forecast& forecast) {
         json.field("factor", speedup.second);
     });
     json.objects("scaling", forecast.predictions,
-                 [&](const Prediction& prediction) { write_prediction(json, &prediction); });
+                 [&](const Prediction& prediction) { write_prediction(json, forecast, &prediction); });
+    forecast.fit ? json.key("fit").object([&] { write_fit(json, forecast.fit.value()); }) : json.field("fit", nullptr);
     json.text_or_null("unavailable", forecast.unavailable);
     json.field("notes", forecast.notes);
 }

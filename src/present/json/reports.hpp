@@ -11,6 +11,8 @@ namespace taskscope {
 
 inline constexpr int kJsonSchema = 1;
 
+void write_efficiency(JsonWriter& json, const std::optional<Efficiency>& known);
+
 void write_fields(JsonWriter& json, const Summary& summary);
 void write_fields(JsonWriter& json, const Forecast& forecast);
 void write_fields(JsonWriter& json, const Diff& diff);

@@ -6,6 +6,7 @@
 #include "present/json/measured_json.hpp"
 #include "present/json/reports.hpp"
 #include "present/json/sampled_json.hpp"
+#include "trace/model/properties.hpp"
 
 namespace taskscope {
 namespace {
@@ -111,15 +112,6 @@ void write_workers(JsonWriter& json, const Summary& summary) {
                          static_cast<bool>(summary.processes[process].work));
         });
     });
-}
-
-void write_efficiency(JsonWriter& json, const std::optional<Efficiency>& known) {
-    const Efficiency efficiency = known.value_or(Efficiency());
-    json.field_if(known.has_value(), "parallel", efficiency.parallel());
-    json.field_if(known.has_value(), "load_balance", efficiency.load_balance);
-    json.field_if(known.has_value(), "communication", efficiency.communication);
-    json.field("serialisation", efficiency.serialisation());
-    json.field("transfer", efficiency.transfer);
 }
 
 void write_graph(JsonWriter& json, const Summary& summary) {
@@ -229,12 +221,22 @@ void write_structure(JsonWriter& json, const Course& course, const Process& main
 
 }  // namespace
 
+void write_efficiency(JsonWriter& json, const std::optional<Efficiency>& known) {
+    const Efficiency efficiency = known.value_or(Efficiency());
+    json.field_if(known.has_value(), "parallel", efficiency.parallel());
+    json.field_if(known.has_value(), "load_balance", efficiency.load_balance);
+    json.field_if(known.has_value(), "communication", efficiency.communication);
+    json.field("serialisation", efficiency.serialisation());
+    json.field("transfer", efficiency.transfer);
+}
+
 void write_fields(JsonWriter& json, const Summary& summary) {
     const Profile& profile = summary.profile;
     const bool timed = !summary.lacks(&Unobserved::times);
     json.field("schema", kJsonSchema);
     json.field("complete", summary.trace.complete());
     json.field_if(timed, "wall_ns", summary.trace.wall_ns());
+    for (const char* name : {"date", "label", "commit"}) json.text_or_null(name, property_of(summary.trace, name));
     json.key("overhead").object([&] {
         const Overhead overhead = summary.overhead.value_or(Overhead());
         json.field_if(summary.overhead.has_value(), "estimated_ns", overhead.estimated_ns);

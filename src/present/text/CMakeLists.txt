@@ -1,1 +1,1 @@
-taskscope_layer(text USES taskscope_query)
+taskscope_layer(text USES taskscope_series)

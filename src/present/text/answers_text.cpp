@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "present/text/gate_documents.hpp"
 #include "present/text/measured_text.hpp"
 #include "present/text/reports.hpp"
 
@@ -13,7 +14,6 @@ constexpr std::size_t kMaxDiffRows = 12;
 constexpr std::size_t kMaxNamedTasks = 6;
 
 std::string signed_duration(Ns change_ns) { return (change_ns > 0 ? "+" : "") + format_duration(change_ns); }
-std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", 100 * fraction); }
 
 std::string range_of(const Prediction& prediction) {
     return prediction.low_ns && prediction.high_ns
@@ -69,6 +69,21 @@ void write_scaling(Page& page, const Forecast& forecast) {
     page.table(std::move(table));
 }
 
+void write_limits(Page& page, const Forecast& forecast) {
+    std::vector<std::pair<std::string, std::vector<std::size_t>>> limits;
+    for (const Prediction& prediction : forecast.predictions) {
+        const std::string limit = forecast.limit_of(prediction);
+        if (limit.empty()) continue;
+        const auto same = std::ranges::find_if(limits, [&](const auto& known) { return known.first == limit; });
+        (same != limits.end() ? *same : limits.emplace_back(limit, std::vector<std::size_t>()))
+            .second.push_back(prediction.workers);
+    }
+    for (const auto& [limit, counts] : limits) {
+        const std::string where = limits.size() > 1 ? fmt::format(" on {}", fmt::join(counts, ", ")) : "";
+        page.paragraph("", fmt::format("The main unknown{} is {}.", where, limit));
+    }
+}
+
 }  // namespace
 
 void write_text(Page& page, const Forecast& forecast) {
@@ -82,6 +97,13 @@ void write_text(Page& page, const Forecast& forecast) {
     if (forecast.instant_network) page.line("With a network that takes no time:");
     for (const auto& [kernel, factor] : forecast.speedups)
         page.line(fmt::format("With {} {:g} times as fast:", kernel, factor));
+    if (const std::optional<ScalingFit>& fit = forecast.fit) {
+        page.line(fmt::format("With the slowdowns of {} of {} input, on {} workers:", count_of(fit->runs, "run"),
+                              fit->same_input ? "this" : "another", fmt::join(fit->workers, ", ")));
+    } else if (std::ranges::any_of(forecast.predictions,
+                                   [&](const Prediction& p) { return p.workers != forecast.observed_workers; })) {
+        page.line("If all work keeps its speed:");
+    }
     page.blank();
     if (forecast.predictions.size() > 1) {
         write_scaling(page, forecast);
@@ -91,12 +113,13 @@ void write_text(Page& page, const Forecast& forecast) {
             page.line(fmt::format("Predicted on {}: {} ({:.2f} times as fast)", on(prediction.workers),
                                   format_duration(*predicted_ns), ratio(forecast.observed_ns, *predicted_ns)),
                       Style::Bold);
-            page.line(fmt::format("Range over scheduling policies: {}", range_of(prediction)));
+            page.line(fmt::format("Likely range: {}", range_of(prediction)));
         }
-        page.line(
-            fmt::format("No schedule can beat {} on {}", format_duration(prediction.bound_ns), on(prediction.workers)));
+        page.line(fmt::format("No schedule can beat {} on {}, at these speeds", format_duration(prediction.bound_ns),
+                              on(prediction.workers)));
     }
     page.blank();
+    write_limits(page, forecast);
     if (!forecast.unavailable.empty())
         page.paragraph("", "A prediction is unavailable, because " + forecast.unavailable + ".", Style::Warning);
     if (forecast.replay_error)
@@ -160,7 +183,7 @@ void write_text(Page& page, const Diff& diff) {
     }
     const Ns change_ns = diff.b.trace.wall_ns() - diff.a.trace.wall_ns();
     page.line(fmt::format("B is {} {} ({})", format_duration(std::abs(change_ns)), change_ns > 0 ? "slower" : "faster",
-                          signed_percent(ratio(change_ns, diff.a.trace.wall_ns()))),
+                          format_change(ratio(change_ns, diff.a.trace.wall_ns()))),
               Style::Bold);
     std::vector<DiffRow> causes = diff.causes;
     std::stable_sort(causes.begin(), causes.end(), [](const DiffRow& x, const DiffRow& y) {
@@ -201,16 +224,9 @@ void write_text(Page& page, const Diff& diff) {
 
 void write_text(Page& page, const GateResult& result) {
     const Style style = result.verdict == Verdict::Pass ? Style::Good : Style::Bad;
-    const std::string sample = result.settings.paired
-                                   ? count_of(result.a_ns.size(), "pair")
-                                   : fmt::format("{} and {} runs", result.a_ns.size(), result.b_ns.size());
-    page.paragraph("",
-                   fmt::format("{}: B takes {} against A, between {} and {} ({}, tolerance {:g}%)",
-                               name_of(result.verdict), signed_percent(result.change), signed_percent(result.lower),
-                               signed_percent(result.upper), sample, 100 * result.settings.tolerance),
-                   result.verdict == Verdict::Inconclusive ? Style::Warning : style);
+    page.paragraph("", verdict_line(result), result.verdict == Verdict::Inconclusive ? Style::Warning : style);
     for (const KernelRegression& kernel : result.slower_kernels)
-        page.paragraph("  ", fmt::format("{} is slower: {}", kernel.name, signed_percent(kernel.change)));
+        page.paragraph("  ", fmt::format("{} is slower: {}", kernel.name, format_change(kernel.change)));
     if (!result.unmatched_kernels.empty())
         page.paragraph("warning: ", describe_unmatched(result.unmatched_kernels), Style::Warning);
     if (result.verdict != Verdict::Inconclusive) return;

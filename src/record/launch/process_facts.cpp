@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -70,12 +71,7 @@ std::size_t unbound_cores() {
 }
 
 void add_environment(TraceFile& file, const std::vector<std::string>& environment) {
-    for (const std::string& setting : environment) {
-        const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
-        if (std::any_of(kKeptPrefixes.begin(), kKeptPrefixes.end(), starts) && !starts("OMP_TOOL_LIBRARIES=")) {
-            file.add_property("environment", masked_setting(setting));
-        }
-    }
+    for (const std::string& setting : recorded_settings(environment)) file.add_property("environment", setting);
     for (const std::string_view variable : kRankVariables) {
         for (const std::string& setting : environment) {
             if (setting.starts_with(fmt::format("{}=", variable)))
@@ -108,6 +104,31 @@ void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>&
     if (quota) file.add_property("cpu_quota_percent", std::to_string(std::lround(100 * *quota)));
     const std::vector<std::string> environment = read_fields(fmt::format("/proc/{}/environ", pid), '\0');
     add_environment(file, environment.empty() ? read_fields("/proc/self/environ", '\0') : environment);
+}
+
+std::vector<std::string> recorded_settings(const std::vector<std::string>& environment) {
+    std::vector<std::string> kept;
+    for (const std::string& setting : environment) {
+        const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
+        if (std::any_of(kKeptPrefixes.begin(), kKeptPrefixes.end(), starts) && !starts("OMP_TOOL_LIBRARIES="))
+            kept.push_back(masked_setting(setting));
+    }
+    return kept;
+}
+
+std::size_t peak_resident_bytes(int pid) {
+    std::ifstream status(fmt::format("/proc/{}/status", pid));
+    std::size_t kib = 0;
+    for (std::string word; kib == 0 && status >> word;) {
+        if (word == "VmHWM:") status >> kib;
+    }
+    return kib << 10;
+}
+
+std::size_t peak_resident_bytes_of_children() {
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return static_cast<std::size_t>(usage.ru_maxrss) << 10;
 }
 
 void add_symbols(TraceFile& file, std::span<const wire::Word> definitions, symbols::SymbolCache& cache) {

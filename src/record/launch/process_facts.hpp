@@ -15,6 +15,14 @@ namespace taskscope::launch {
 void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command, const std::optional<Job>& job,
                        const std::string& at_load = "");
 
+// Those of the settings that a trace keeps, without credentials.
+std::vector<std::string> recorded_settings(const std::vector<std::string>& environment);
+
+// 0 for a process that is gone.
+std::size_t peak_resident_bytes(int pid);
+// Of the largest that we have waited for.
+std::size_t peak_resident_bytes_of_children();
+
 // Resolves the code addresses among `definitions`, so that the trace reads the same on another machine.
 void add_symbols(TraceFile& file, std::span<const wire::Word> definitions, symbols::SymbolCache& cache);
 

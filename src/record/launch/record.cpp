@@ -137,6 +137,7 @@ private:
             TraceFile file(run_.directory, child_.pid());
             file.add_begin(child_.pid(), run_.start.tick, false);
             add_process_facts(file, child_.pid(), run_.command, run_.job);
+            for (const auto& [key, value] : run_.facts) file.add_property(key, value);
             file.add_calibration(run_.start);
             file.add_calibration(end);
             for (const std::string& reason : explain_silence(find_program(run_.command.front())))
@@ -203,7 +204,11 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
     options.settings.apply_to(environment);
     std::optional<SpoolDirectory> spool;
     if (!options.spool.empty()) spool.emplace(options.spool);
-    const TraceDirectory trace(output, command.front(), options.joins_job ? launcher_job(command) : std::nullopt);
+    const std::optional<Job> job = options.joins_job ? launcher_job(command) : std::nullopt;
+    if (job && options.settings.probe)
+        throw UsageError("--probe needs the machine to itself; leave it out under a launcher");
+    const Properties facts = facts_of_run(program, options.settings, !job || job->rank == 0);
+    const TraceDirectory trace(output, command.front(), job);
     std::optional<sampling::Sampler> sampler;
     if (options.settings.sampling) start_sampling(sampler, options.settings.stacks, environment);
     const wire::ClockKind clock = wire::best_clock();
@@ -214,7 +219,8 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
                          options.settings,
                          trace.job(),
                          clock_read_ps(clock),
-                         sampler ? &*sampler : nullptr};
+                         sampler ? &*sampler : nullptr,
+                         facts};
     try {
         // While the child object lives, a launcher that ends the job cannot interrupt the move.
         Child child(command, environment, stdout_fd);

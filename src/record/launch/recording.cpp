@@ -80,6 +80,7 @@ Recording::Recording(std::unique_ptr<AdoptedPool> pool_mapping, int pid, const R
     file_.add_begin(pid, pool().load_tick, pool().forked != 0);
     add_process_facts(file_, pid, run.command, run.job,
                       {pool().arguments, std::min<std::size_t>(pool().argument_bytes, wire::kMaxArgumentBytes)});
+    for (const auto& [key, value] : run.facts) file_.add_property(key, value);
     file_.add_property("clock_read_ps", std::to_string(run.clock_read_ps));
     for (const std::string& reason : explain_archives(pid, run.command.front())) file_.add_property("warning", reason);
     file_.add_calibration(first_);
@@ -160,6 +161,7 @@ void Recording::stop_at_cap() {
 
 std::size_t Recording::drain(Depth depth) {
     if (capped_) return 0;
+    if (depth == Depth::Committed) resident_bytes_ = std::max(resident_bytes_, peak_resident_bytes(pid_));
     std::size_t chunks = 0;
     if (settings_.statistics_only) {
         chunks = drain_into_tally(depth);
@@ -190,6 +192,8 @@ void Recording::finish(wire::Ending how, int status) {
     drain(Depth::Written);
     if (samples_) samples_->stop(how == wire::Ending::Replaced);
     if (samples_) file_.add_property("sampling_cost_ns", std::to_string(samples_->take_cost_ns()));
+    if (status >= 0) resident_bytes_ = std::max(resident_bytes_, peak_resident_bytes_of_children());
+    if (resident_bytes_ > 0) file_.add_property("resident_bytes", std::to_string(resident_bytes_));
     if (drainer_.left_chunks_behind())
         file_.add_property("damage", "taskscope had no memory left to read the last records");
     if (settings_.statistics_only && tally_.lost_records() > 0)

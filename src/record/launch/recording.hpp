@@ -8,6 +8,7 @@
 #include "record/launch/job.hpp"
 #include "record/launch/pool_listener.hpp"
 #include "record/launch/recording_settings.hpp"
+#include "record/launch/run_facts.hpp"
 #include "record/launch/trace_file.hpp"
 #include "record/live/name_resolver.hpp"
 #include "record/live/tally.hpp"
@@ -25,6 +26,7 @@ struct RunContext {
     std::optional<Job> job;
     std::uint64_t clock_read_ps = 0;
     sampling::Sampler* sampler = nullptr;
+    Properties facts;
     std::shared_ptr<symbols::SymbolCache> symbols = std::make_shared<symbols::SymbolCache>();
 };
 
@@ -82,6 +84,7 @@ private:
     std::vector<wire::Word> filtered_out_;  // and not yet said in the file
     live::Tally tally_;
     std::optional<sampling::SampleStream> samples_;
+    std::size_t resident_bytes_ = 0;
     bool capped_ = false;
     std::string note_;
 };

@@ -27,6 +27,8 @@ struct RecordingSettings {
     KernelFilter filter;
     std::vector<std::string> tools;
     std::string counters;
+    std::string label;
+    bool probe = false;  // measure the machine first
 
     // Adds what tells the recorder. Throws InputError for a tool that does not load.
     void apply_to(std::vector<std::string>& environment) const;

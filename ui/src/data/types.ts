@@ -190,6 +190,7 @@ export interface Prediction {
   predicted_ns: number | null;
   low_ns: number | null;
   high_ns: number | null;
+  limited_by: string | null;
   bound_ns: number;
 }
 

@@ -126,7 +126,7 @@ export function Scaling({ session }: { session: Session }): JSX.Element {
             <p>
               {point.predicted_ns === null
                 ? `It is unavailable, because ${forecast.unavailable}.`
-                : `${duration(point.low_ns)} to ${duration(point.high_ns)} over scheduling policies.`}{" "}
+                : `Likely ${duration(point.low_ns)} to ${duration(point.high_ns)}${point.limited_by ? `; the main unknown is ${point.limited_by}` : ""}.`}{" "}
               No schedule can beat {duration(point.bound_ns)}. Replay error:{" "}
               {(100 * (forecast.replay_error ?? 0)).toFixed(1)}%.
             </p>

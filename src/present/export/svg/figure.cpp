@@ -17,23 +17,6 @@ constexpr double kTop = 30;
 constexpr std::size_t kMaxSpansPerLane = 2000;
 constexpr double kCharacterWidth = 6.4;
 
-std::string escaped(std::string_view text) {
-    std::string result;
-    for (const char c : printable(text)) {
-        if (c == '&' || c == '<' || c == '>') {
-            result += fmt::format("&#{};", static_cast<int>(c));
-        } else {
-            result += c;
-        }
-    }
-    // XML forbids these two characters outright.
-    for (const std::string_view forbidden : {"\uFFFE", "\uFFFF"}) {
-        for (std::size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;)
-            result.replace(at, forbidden.size(), "\uFFFD");
-    }
-    return result;
-}
-
 std::string clipped(const std::string& text, std::size_t bytes) {
     if (text.size() <= bytes) return text;
     while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xC0) == 0x80) --bytes;
@@ -74,8 +57,8 @@ private:
     };
 
     void text(double x, double y, std::string_view words, std::string_view anchor) {
-        body_ +=
-            fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, escaped(words));
+        body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
+                             xml_text(words));
     }
 
     void rectangle(double x, double y, double width, double height, std::string_view colour) {

@@ -1,0 +1,1 @@
+taskscope_layer(predict USES taskscope_simulate)

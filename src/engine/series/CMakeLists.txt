@@ -1,0 +1,1 @@
+taskscope_layer(series USES taskscope_query)

@@ -1,0 +1,1 @@
+taskscope_layer(repeat USES taskscope_launch)
