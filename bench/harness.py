@@ -41,8 +41,8 @@ def record(trace: Path, command: Command, settings: Settings | None = None, opti
     return output_of([TASKSCOPE, "run", "-q", *options, "-o", trace, "--", *command], settings)
 
 
-def ask(*arguments: str | Path | int) -> Any:
-    return json.loads(output_of([TASKSCOPE, *arguments, "--json"]))
+def ask(command: str, *arguments: str | Path | int, settings: Settings | None = None) -> Any:
+    return json.loads(output_of([TASKSCOPE, command, "--json", *arguments], settings))
 
 
 def summary_of(command: Command, settings: Settings) -> Any:

@@ -7,14 +7,13 @@ after it is its name in the table. Under a launcher, `{}` stands where `taskscop
 import argparse
 import math
 import random
-import re
-import shlex
 import statistics
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import TASKSCOPE, ask, output_of, print_row, print_table, scratch
+from program_list import Program, read_list
 from scipy.stats import trim_mean  # type: ignore[import]
 from scipy.stats.mstats import trimmed_mean_ci  # type: ignore[import]
 
@@ -23,19 +22,12 @@ HALF_WIDTH = 0.02
 TRIMMED = 0.2  # of the pairs at each end: on a shared machine, some runs are disturbed
 
 
-@dataclass
-class Program:
-    name: str
-    settings: dict[str, str]
-    launcher: list[str]
-    command: list[str]
-
-    def seconds(self, trace: Path | None) -> float:
-        """From start to exit, so a traced run pays for its symbols and for closing the trace."""
-        recorder: list[str | Path] = [TASKSCOPE, "run", "-q", "-o", trace, "--"] if trace else []
-        began = time.perf_counter()
-        output_of([*self.launcher, *recorder, *self.command], self.settings)
-        return time.perf_counter() - began
+def seconds_of(program: Program, trace: Path | None) -> float:
+    """From start to exit, so a traced run pays for its symbols and for closing the trace."""
+    recorder: list[str | Path] = [TASKSCOPE, "run", "-q", "-o", trace, "--"] if trace else []
+    began = time.perf_counter()
+    output_of([*program.launcher, *recorder, *program.command], program.settings)
+    return time.perf_counter() - began
 
 
 @dataclass
@@ -53,37 +45,13 @@ class Pairs:
         return (math.exp(high) - math.exp(low)) / 2
 
 
-def read_list(path: Path) -> list[Program]:
-    programs = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
-        text, name = (re.split(r"(?:^|\s)#", line, maxsplit=1) + [""])[:2]
-        try:
-            words = shlex.split(text)
-        except ValueError as error:
-            raise SystemExit(f"{path}:{number}: {error}") from None
-        if not words:
-            continue
-        settings = {}
-        while words and (setting := re.fullmatch(r"(\w+)=(.*)", words[0])):
-            settings[setting[1]] = setting[2]
-            del words[0]
-        launcher = words[: words.index("{}")] if "{}" in words else []
-        command = [word for word in words[len(launcher) :] if word != "{}"]
-        if not command:
-            raise SystemExit(f"{path}:{number}: there is no command")
-        programs.append(Program(name.strip() or shlex.join(command), settings, launcher, command))
-    if not programs:
-        raise SystemExit(f"{path} lists no command")
-    return programs
-
-
 def measure(program: Program, most_pairs: int) -> Pairs:
     pairs = Pairs()
-    program.seconds(None)
+    seconds_of(program, None)
     for count in range(1, most_pairs + 1):
         with scratch() as directory:
             trace = directory / "trace"
-            seconds = {output: program.seconds(output) for output in random.sample([None, trace], 2)}
+            seconds = {output: seconds_of(program, output) for output in random.sample([None, trace], 2)}
             pairs.untraced_seconds.append(seconds[None])
             pairs.log_ratios.append(math.log(seconds[trace] / seconds[None]))
             if count <= 3:
@@ -100,10 +68,7 @@ def main() -> None:
     parser.add_argument("list", metavar="LIST", type=Path)
     parser.add_argument("--most-pairs", type=int, default=300, help="give up on an interval of 2%% after so many")
     arguments = parser.parse_args()
-    try:
-        programs = read_list(arguments.list)
-    except (OSError, UnicodeError) as error:
-        raise SystemExit(f"{arguments.list}: {error}") from None
+    programs = read_list(arguments.list)
     header = ["Program", "Untraced s", "Pairs", "Traced / untraced", "95% interval", "Its own estimate", "Trace kB"]
     print_table("Real programs", header, [])
     costs = []

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/hash.hpp"
+#include "engine/analysis/sample_cursor.hpp"
 #include "engine/analysis/statistics.hpp"
 
 namespace taskscope {
@@ -18,6 +19,8 @@ constexpr std::size_t kMinTasksPerWorker = 5;
 constexpr double kSlowWorkerRatio = 1.2;
 // Where the middle half of a class spreads this far, its tasks differ by their input, and none is the usual one.
 constexpr double kInputDependentSpread = 1.5;
+// Where a virtual machine has to fetch the page from its host.
+constexpr Ns kSlowestFaultNs = 100'000;
 // Quantiles of a larger set are taken from an even sample of it.
 constexpr std::size_t kMaxSample = 4096;
 
@@ -164,32 +167,46 @@ private:
     void find_slow_workers() {
         Column<ClassId, double> medians(class_count_);
         for (const ClassId alike : medians.ids()) medians[alike] = quartiles_of_class(alike).median;
-        std::map<std::string, std::vector<SlowWorker>> paces;
+        std::map<std::string, std::vector<std::pair<ThreadId, Quartiles>>> paces;
         for (const ThreadId id : process_.threads.ids()) {
             const std::span<const Sample> own(samples_.data() + first_sample_[id.value],
                                               samples_.data() + first_sample_[id.value + 1]);
             if (own.size() < kMinTasksPerWorker) continue;
-            // The lower quartile: a slow worker is slow at nearly everything, an unlucky one at a few tasks.
-            const double pace = quartiles_of(own, values_, [&](const Sample& s) {
-                                    return ratio(s.duration_ns, medians[s.alike]);
-                                }).lower;
-            paces[process_.threads[id].worker.value().kind].push_back({id, pace});
+            paces[process_.threads[id].worker.value().kind].emplace_back(
+                id,
+                quartiles_of(own, values_, [&](const Sample& s) { return ratio(s.duration_ns, medians[s.alike]); }));
         }
         for (auto& [kind, workers] : paces) {
-            std::sort(workers.begin(), workers.end(),
-                      [](const SlowWorker& a, const SlowWorker& b) { return a.slowdown < b.slowdown; });
-            const double usual = workers[(workers.size() - 1) / 2].slowdown;
-            for (const SlowWorker& worker : workers) {
-                if (usual <= 0 || worker.slowdown < kSlowWorkerRatio * usual) continue;
-                slowdown_[worker.thread] = worker.slowdown / usual;
-                result_.slow_workers.push_back({worker.thread, slowdown_[worker.thread]});
+            // The lower quartile: a slow worker is slow at nearly everything, an unlucky one at a few tasks.
+            std::ranges::sort(workers, {}, [](const auto& worker) { return worker.second.lower; });
+            const Quartiles usual = workers[(workers.size() - 1) / 2].second;
+            if (usual.lower <= 0 || usual.upper > kInputDependentSpread * usual.lower) continue;
+            for (const auto& [thread, pace] : workers) {
+                if (pace.lower < std::max(kSlowWorkerRatio * usual.lower, usual.upper)) continue;
+                slowdown_[thread] = pace.lower / usual.lower;
+                result_.slow_workers.push_back({thread, slowdown_[thread]});
             }
         }
     }
 
+    std::int64_t page_faults_in(const Sample& sample) const {
+        const SampledThread* seen = samples_of(process_, process_.threads[sample.thread]);
+        if (seen == nullptr) return 0;
+        const auto begin_ns = [](const auto& event) { return event.interval.begin_ns; };
+        const Interval own = process_.strands.interval(tasks_.first_strand[sample.task]);
+        std::int64_t faults = 0;
+        for (auto event = std::ranges::lower_bound(seen->samples, own.begin_ns, {}, begin_ns);
+             event != seen->samples.end() && begin_ns(*event) < own.end_ns; ++event)
+            faults += event->kind == SampleKind::Faults ? event->amount : 0;
+        return faults;
+    }
+
     void add_outlier(const Sample& sample, double typical_ns) {
-        result_.outliers.push_back(
-            {sample.task, process_.own_ns(sample.task), static_cast<Ns>(typical_ns * slowdown_[sample.thread])});
+        Outlier outlier{sample.task, process_.own_ns(sample.task),
+                        static_cast<Ns>(typical_ns * slowdown_[sample.thread])};
+        outlier.faulted = outlier.stands_out() &&
+                          page_faults_in(sample) * kSlowestFaultNs >= outlier.duration_ns - outlier.typical_ns;
+        result_.outliers.push_back(outlier);
     }
 
     void find_outliers() {

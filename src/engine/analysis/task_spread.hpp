@@ -11,10 +11,11 @@ namespace taskscope {
 struct Outlier {
     TaskId task;
     Ns duration_ns = 0;
-    Ns typical_ns = 0;  // for a task like it on its worker
+    Ns typical_ns = 0;     // for a task like it on its worker
+    bool faulted = false;  // page faults explain it, as where it was the first to touch its memory
 
     // Where nearly all tasks take the same time, the fence lies a hair above it.
-    bool stands_out() const { return 4 * duration_ns >= 5 * typical_ns; }
+    bool stands_out() const { return !faulted && 4 * duration_ns >= 5 * typical_ns; }
 };
 
 struct SlowWorker {

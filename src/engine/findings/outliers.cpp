@@ -39,7 +39,7 @@ std::optional<Flaw> find_outliers(const Observations& seen) {
         .observed_ns =
             std::min(excess_ns[kernel] / static_cast<Ns>(std::min(seen.workers, count)), process.duration_ns),
         .idealised = false,
-        .min_gain = 0.03,
+        .min_gain = 0.05,
         .change =
             [&process, &seen, counts](Costs& costs) {
                 for (const Outlier& outlier : seen.spread.outliers) {

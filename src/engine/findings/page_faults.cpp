@@ -3,6 +3,7 @@
 #include "engine/analysis/sampled_profile.hpp"
 #include "engine/analysis/sampled_strands.hpp"
 #include "engine/findings/rule.hpp"
+#include "trace/model/properties.hpp"
 
 namespace taskscope {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 // Loading a program and its libraries takes fewer.
 constexpr std::int64_t kLeastFaults = 20'000;
 constexpr double kLeastFaultShare = 0.1;
+// Every program has to touch its memory once, so that is a flaw only where it is much of the run.
+constexpr double kLeastFirstTouchShare = 0.4;
+constexpr double kPageBytes = 4096;
 // With clearing the page, and giving it back later. The kernel's time beyond this is spent on something else.
 constexpr Ns kMostPerFaultNs = 5'000;
 
@@ -41,9 +45,15 @@ std::optional<Flaw> find_page_faults(const Observations& seen) {
         system_ns += own_ns;
         most_system_ns = std::max(most_system_ns, own_ns);
     }
-    const double fraction = std::min(1.0, ratio(faults, system_ns) * kMostPerFaultNs);
+    if (faults < kLeastFaults) return std::nullopt;
+    const double of_all = std::min(1.0, ratio(faults, system_ns) * kMostPerFaultNs);
+    const double first_touches =
+        std::min(1.0, ratio(number_property_of(process, "resident_bytes") / kPageBytes, faults));
+    const bool is_repeated =
+        seen.share_of_run(scaled(most_system_ns, of_all * (1 - first_touches))) >= kLeastFaultShare;
+    const double fraction = is_repeated ? of_all * (1 - first_touches) : of_all;
     const Ns observed_ns = scaled(most_system_ns, fraction);
-    if (faults < kLeastFaults || seen.share_of_run(observed_ns) < kLeastFaultShare) return std::nullopt;
+    if (!is_repeated && seen.share_of_run(observed_ns) < kLeastFirstTouchShare) return std::nullopt;
 
     std::map<std::pair<std::string, std::string>, std::int64_t> by_place;
     for (const auto& [site, count] : by_site)
@@ -57,12 +67,13 @@ std::optional<Flaw> find_page_faults(const Observations& seen) {
             fmt::format("There were about {} page faults, {} of them in {}, and the threads spent {} in the kernel.",
                         format_count(static_cast<std::uint64_t>(faults)), format_percent(ratio(worst->second, faults)),
                         with_place({function}, source), format_duration(system_ns)),
-        .action =
-            "Allocate buffers once and reuse them, or have malloc keep freed memory: MALLOC_MMAP_MAX_=0 "
-            "MALLOC_TRIM_THRESHOLD_=4000000000. For memory that is touched only once, use huge pages.",
+        .action = is_repeated ? "Allocate buffers once and reuse them, or have malloc keep freed memory: "
+                                "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000."
+                              : "Most are the first touch of their memory. Use huge pages, as with "
+                                "GLIBC_TUNABLES=glibc.malloc.hugetlb=1, or less memory.",
         .source = source,
         .observed_ns = observed_ns,
-        .idealised = false,
+        .idealised = !is_repeated,
         .min_gain = 0.05,
         .change =
             [&process, fraction](Costs& costs) {

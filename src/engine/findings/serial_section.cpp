@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "engine/analysis/sampled_profile.hpp"
 #include "engine/findings/rule.hpp"
 
 namespace taskscope {
@@ -49,6 +50,33 @@ void for_each_serial_strand(const Observations& seen, Visit visit) {
     }
 }
 
+bool is_of_blas(const SampledFunction& function) {
+    return std::ranges::any_of(std::array{"blas", "blis", "mkl"},
+                               [&](const char* part) { return function.module.find(part) != std::string::npos; });
+}
+
+// While the main thread seems alone, a BLAS may have threads of its own at work. This is the busiest one's time.
+Ns threaded_blas_ns(const Observations& seen) {
+    const Process& process = seen.process;
+    const auto main = std::ranges::find_if(process.threads, &Thread::main);
+    if (!has_usable_events(process) || main == process.threads.end()) return 0;
+    Ns most_ns = 0;
+    for (const SampledThread& helper : process.samples.threads) {
+        const auto is_it = [&](const Thread& t) { return t.system_id == helper.system_id && (t.worker || t.main); };
+        if (std::ranges::any_of(process.threads, is_it)) continue;
+        Ns own_ns = 0;
+        for (const Sample& sample : helper.samples) {
+            const Ns at_ns = sample.interval.begin_ns;
+            if (sample.kind == SampleKind::User && sample.site &&
+                is_of_blas(process.samples.function_at(sample.site)) &&
+                (main->is_folded_at(at_ns) || seen.phases.inside_ns({at_ns, at_ns + 1}) == 0))
+                own_ns += sample.amount;
+        }
+        most_ns = std::max(most_ns, own_ns);
+    }
+    return most_ns;
+}
+
 struct Place {
     std::string description;
     std::string source;
@@ -81,6 +109,10 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
         total_ns += time_ns;
         longest.add(time_ns, strand);
     });
+    const Ns threaded_ns = std::min(total_ns, threaded_blas_ns(seen));
+    const double saved = (1 - ratio(1, seen.workers)) * (1 - ratio(threaded_ns, total_ns));
+    const Ns saved_ns = scaled(total_ns, saved);
+    total_ns -= threaded_ns;
     if (seen.share_of_run(total_ns) < kMinSerialShare) return std::nullopt;
     std::vector<Interval> intervals;
     const std::vector<StrandId> strands = longest.take();
@@ -95,21 +127,23 @@ std::optional<Flaw> find_serial_section(const Observations& seen) {
             : fmt::format("the longest stretch, {}, is {}", format_duration(stretch.duration_ns()), place.description);
     const auto& kinds = seen.process.tasks.kind;
     const bool has_tasks = std::find(kinds.begin(), kinds.end(), TaskKind::Explicit) != kinds.end();
-    const double remaining = ratio(1, seen.workers);
+    const std::string aside = seen.share_of_run(threaded_ns) < kMinSerialShare
+                                  ? ""
+                                  : fmt::format(" For another {}, it is in a BLAS that has threads of its own.",
+                                                format_duration(threaded_ns));
     return Flaw{
         .title = "Serial code holds the workers up",
-        .evidence = fmt::format("One thread works alone for {} ({} of the run); {}.", format_duration(total_ns),
-                                format_percent(seen.share_of_run(total_ns)), where),
+        .evidence = fmt::format("One thread works alone for {} ({} of the run); {}.{}", format_duration(total_ns),
+                                format_percent(seen.share_of_run(total_ns)), where, aside),
         .action = fmt::format(
             "Turn that code into {}a parallel loop. If it is only set-up or checking, leave it out with --phase.",
             has_tasks ? "tasks or " : ""),
         .source = place.source,
-        .observed_ns = scaled(total_ns, 1 - remaining),
+        .observed_ns = saved_ns,
         .change =
-            [&seen, remaining](Costs& costs) {
-                for_each_serial_strand(seen, [&](StrandId strand, Ns time_ns) {
-                    costs.work_ns.shorten(strand, scaled(time_ns, 1 - remaining));
-                });
+            [&seen, saved](Costs& costs) {
+                for_each_serial_strand(
+                    seen, [&](StrandId strand, Ns time_ns) { costs.work_ns.shorten(strand, scaled(time_ns, saved)); });
             },
         .intervals = intervals,
     };

@@ -45,12 +45,15 @@ std::vector<Setting> worker_choices(const RunFigures& run, bool openmp) {
 }  // namespace
 
 std::vector<Knob> knobs_for(const RunFigures& run) {
-    const bool openmp = run.uses("libgomp") || run.uses("libomp");
+    const bool openmp = run.uses("OpenMP");
     std::vector<Candidate> candidates{
         {{"workers", worker_choices(run, openmp)},
          true,
          {"oversubscription", "tiny-tasks", "tiny-regions", "lock-contention"}},
         {{"allocator", {{{"MALLOC_MMAP_MAX_", "0"}, {"MALLOC_TRIM_THRESHOLD_", "4000000000"}}}}, true, {"page-faults"}},
+        {{"huge pages", values_of("GLIBC_TUNABLES", {"glibc.malloc.hugetlb=1"})},
+         run.exceeds_cache && std::getenv("GLIBC_TUNABLES") == nullptr,
+         {"page-faults"}},
         {{"BLAS threads", {{{"OPENBLAS_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}, {"BLIS_NUM_THREADS", "1"}}}},
          run.calls_blas,
          {"oversubscription"}},

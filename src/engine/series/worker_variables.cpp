@@ -23,10 +23,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kWorkerV
     {kPlainThreads, "DASK_NUM_WORKERS"},
 }};
 
-bool uses(const RunFigures& run, std::string_view runtime) {
-    return runtime == kOpenMp ? run.uses("libgomp") || run.uses("libomp") : run.uses(runtime);
-}
-
 }  // namespace
 
 bool sets_workers(std::string_view variable) {
@@ -36,7 +32,7 @@ bool sets_workers(std::string_view variable) {
 std::vector<std::string> worker_variables_for(const RunFigures* run) {
     std::vector<std::string> names;
     for (const auto& [runtime, variable] : kWorkerVariables) {
-        const bool heeded = run == nullptr || run->runtimes.empty() || uses(*run, runtime);
+        const bool heeded = run == nullptr || run->runtimes.empty() || run->uses(runtime);
         if (heeded && std::ranges::find(names, variable) == names.end()) names.emplace_back(variable);
     }
     return names;

@@ -10,6 +10,18 @@ namespace taskscope::adapters::gomp {
 
 class Doacross {
 public:
+    // The first iteration waits for none, so every thread holds the lock until it shows that it has another.
+    void begin_loop(const void* site) {
+        end_loop();
+        holding_ = true;
+        awaited_ = posted_ = -1;
+        taskscope_lock_acquire(kLock, TASKSCOPE_LOCK_EXCLUSIVE);
+        taskscope_lock_acquired(kLock, site);
+    }
+    void end_loop() {
+        if (std::exchange(holding_, false)) taskscope_lock_release_shared(kLock);
+    }
+
     // Each takes the index of the outermost loop.
     void begin_wait(std::int64_t awaited) {
         if (std::exchange(holding_, true)) taskscope_lock_release_shared(kLock);

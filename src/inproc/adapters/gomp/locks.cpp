@@ -44,6 +44,8 @@ void on_llvm_doacross_wait(Call& call, void* /*place*/, int /*thread*/, const st
 void on_llvm_doacross_post(Call& call, void* /*place*/, int /*thread*/, const std::int64_t* own) {
     on_doacross_post(call, own);
 }
+void on_llvm_doacross_init(Call& call) { t_doacross.begin_loop(call.return_address); }
+void on_llvm_doacross_fini(Call& /*call*/) { t_doacross.end_loop(); }
 
 }  // namespace
 
@@ -59,6 +61,8 @@ WRAP(GOMP_doacross_post, on_doacross_post)
 WRAP(GOMP_doacross_ull_post, on_doacross_post)
 WRAP_WITH_DETAIL(__kmpc_doacross_wait, kInAnyObject, on_llvm_doacross_wait)
 WRAP_WITH_DETAIL(__kmpc_doacross_post, kInAnyObject, on_llvm_doacross_post)
+WRAP_WITH_DETAIL(__kmpc_doacross_init, kInAnyObject, on_llvm_doacross_init)
+WRAP_WITH_DETAIL(__kmpc_doacross_fini, kInAnyObject, on_llvm_doacross_fini)
 WRAP(omp_set_lock, on_set)
 WRAP(omp_unset_lock, on_unset)
 WRAP(omp_test_lock, on_test)

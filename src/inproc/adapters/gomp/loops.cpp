@@ -1,6 +1,8 @@
 // Loops inside a region. libgomp hears of all but the static ones, which are known only by the barrier that ends them.
 #include "inproc/adapters/gomp/loops.hpp"
 
+#include "inproc/adapters/gomp/doacross.hpp"
+
 namespace taskscope::adapters::gomp {
 namespace {
 
@@ -51,16 +53,20 @@ void on_general_loop_start(Call& call) {
 template <taskscope_schedule Kind>
 void on_doacross_start(Call& call, unsigned /*dimensions*/, const std::uint64_t* counts, std::uint64_t chunk) {
     begin_loop(call, {Kind, chunk}, counts[0]);
+    t_doacross.begin_loop(call.return_address);
 }
 
 void on_request(Call& call) {
     if (taskscope_loop_request_begin() != 0) call.then([] { taskscope_loop_request_end(); });
 }
 
-void on_loop_end_nowait(Call& /*call*/) { taskscope_loop_end(); }
+void on_loop_end_nowait(Call& /*call*/) {
+    t_doacross.end_loop();
+    taskscope_loop_end();
+}
 
 void on_loop_end(Call& call) {
-    taskscope_loop_end();
+    on_loop_end_nowait(call);
     on_barrier(call);
 }
 
