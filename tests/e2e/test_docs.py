@@ -9,7 +9,7 @@ import pytest
 from harness import BUILD, ROOT, TASKSCOPE, on_workers
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
-COMMANDS = "run summary why predict diff gate view report export check top modules doctor".split()
+COMMANDS = "run summary why predict sweep tune diff gate history view report export check top modules doctor".split()
 SHOWN = sorted(
     {
         line.split("  ")[0]

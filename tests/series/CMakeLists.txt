@@ -1,0 +1,1 @@
+taskscope_openmp_program(scaling scaling.c)
