@@ -32,7 +32,7 @@ typedef enum taskscope_runtime_flag {
     TASKSCOPE_RUNTIME_PRIORITIES = 1,       /* the scheduler honours task priorities */
     TASKSCOPE_RUNTIME_CHILDREN_ONLY = 2,    /* a task that waits for its children runs nothing but them meanwhile */
     TASKSCOPE_RUNTIME_LIMIT_PER_WORKER = 4, /* inline_limit counts one worker's queue, not ready tasks / workers */
-    TASKSCOPE_RUNTIME_REPORTS_SLEEP = 8, /* workers report TASKSCOPE_STATE_SLEEPING; else idle time counts as sleep */
+    TASKSCOPE_RUNTIME_REPORTS_SLEEP = 8,  /* workers report TASKSCOPE_STATE_SLEEPING; else idle time counts as sleep */
     TASKSCOPE_RUNTIME_SUBMITS_UNSEEN = 16 /* a task is submitted only as it begins: when and by whom means nothing */
 } taskscope_runtime_flag;
 

@@ -27,7 +27,8 @@ public:
     void on_entry(tf::WorkerView /*worker*/, tf::TaskView view) override {
         if (!recording_) return;
         become_worker();
-        const taskscope_task task = taskscope_task_submit(taskscope_intern(view.name().c_str()), TASKSCOPE_TASK_EXPLICIT);
+        const taskscope_task task =
+            taskscope_task_submit(taskscope_intern(view.name().c_str()), TASKSCOPE_TASK_EXPLICIT);
         // A spin lock, so that it never shows among the program's own.
         while (locked_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
         connect(task, view);

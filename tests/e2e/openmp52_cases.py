@@ -26,9 +26,11 @@ def task(clauses):
         ([task("depend(in: a)"), task("depend(in: b)"), task("depend(out: omp_all_memory) depend(in: c)")], 2, 2),
         ([task("depend(out: omp_all_memory)"), task(""), task("depend(out: omp_all_memory)")], 1, 2),
         ([task("depend(out: a)"), "#pragma omp taskwait depend(inout: omp_all_memory)", task("")], 0, 2),
-        ([task("depend(out: a)"), "#pragma omp taskwait depend(in: a) depend(out: b) nowait", task("depend(in: b)")], 0, 2),
+        ([task("depend(out: a)"), "#pragma omp taskwait depend(in: a) depend(out: b) nowait",
+          task("depend(in: b)")], 0, 2),
         ([task("depend(out: a)"), "#pragma omp taskwait depend(in: a) nowait", task("depend(in: b)")], 0, 1),
-        ([task("depend(out: a)"), "#pragma omp target update to(c) depend(in: a) depend(out: b) nowait", task("depend(in: b)")], 0, 2),
+        ([task("depend(out: a)"), "#pragma omp target update to(c) depend(in: a) depend(out: b) nowait",
+          task("depend(in: b)")], 0, 2),
     ],
 )
 def test_the_path_follows_the_clauses(shell, body, edges, chain):

@@ -18,7 +18,8 @@ def test_a_regression_is_found_at_its_commit(shell):
     commits = []
     for number in range(10):
         commits.append(commit(shell))
-        words = ["-o", f"runs/{commits[-1]}", "--label", f"build {number}", "--", SCALING, "even", 10 + 6 * (number > 5)]
+        size = 10 + 6 * (number > 5)
+        words = ["-o", f"runs/{commits[-1]}", "--label", f"build {number}", "--", SCALING, "even", size]
         assert shell.taskscope("run", "-q", *words, **on_workers(2)).returncode == 0
     answer = shell.ask("history", "runs")
     assert [run["commit"] for run in answer["runs"]] == commits
@@ -45,7 +46,8 @@ def test_the_gate_writes_markdown_and_junit(shell):
     files = ["--markdown", "gate.md", "--junit", "gate.xml"]
     assert shell.taskscope("gate", "--pairs", 5, "--kernels", *files, *commands, **on_workers(2)).returncode == 3
     suite = ElementTree.parse(shell.directory / "gate.xml").find("testsuite")
-    assert [suite.get("tests"), suite.get("failures")] == [str(len(suite.findall(f".//{t}"))) for t in ("testcase", "failure")]
+    for total, element in ("tests", "testcase"), ("failures", "failure"):
+        assert int(suite.get(total)) == len(suite.findall(f".//{element}"))
     assert len(suite) > 1 and odd[:-1] in suite.find("testcase/failure").get("message")
     markdown = (shell.directory / "gate.md").read_text()
     row = next(line for line in markdown.splitlines() if line.startswith("| B"))

@@ -12,7 +12,9 @@ def fastest(shell, *command, **settings):
     return min((shell.record(*command, **settings) for _ in range(2)), key=lambda run: run.summary["wall_ns"])
 
 
-@pytest.mark.parametrize("case, size, workers, ms", [("iterations", 5, 4, 80), ("iterations", 4, 16, 40), ("master", 16, 16, 210)])
+@pytest.mark.parametrize(
+    "case, size, workers, ms", [("iterations", 5, 4, 80), ("iterations", 4, 16, 40), ("master", 16, 16, 210)]
+)
 def test_a_loop_divides_by_its_iterations(shell, case, size, workers, ms):
     run = fastest(shell, f"{SCALING}-clang", case, size, **on_workers(1))
     assert shell.ask("predict", run.trace, "--workers", workers)["predicted_ns"] == pytest.approx(ms * MS, abs=15 * MS)
@@ -33,7 +35,8 @@ def test_a_static_loop_keeps_its_imbalance(shell, schedule, ms):
 
 def test_the_range_of_a_program_that_computes_widens_with_distance(shell):
     trace = shell.record(SCALING, "computing", 64, **on_workers(1)).trace
-    widths = [row["high_ns"] / row["predicted_ns"] for row in shell.ask("predict", trace, "--workers", "1,2,16")["scaling"]]
+    rows = shell.ask("predict", trace, "--workers", "1,2,16")["scaling"]
+    widths = [row["high_ns"] / row["predicted_ns"] for row in rows]
     assert 1 < widths[0] < widths[1] < widths[2]
     text = shell.taskscope("predict", trace, "--workers", 16).stdout
     assert "If all work keeps its speed" in text and "The main unknown is" in text
@@ -46,7 +49,8 @@ def test_a_probe_is_kept_with_the_trace_and_costs_the_run_no_time(shell):
 
 
 def test_slowdowns_are_carried_over_from_a_smaller_input(shell):
-    assert shell.taskscope("sweep", "--workers", "1,2,4", "-o", "small", "--", SCALING, "inflating", 12, **PASSIVE).returncode == 0
+    done = shell.taskscope("sweep", "--workers", "1,2,4", "-o", "small", "--", SCALING, "inflating", 12, **PASSIVE)
+    assert done.returncode == 0
     large = fastest(shell, SCALING, "inflating", 48, **on_workers(1)).trace
     assert shell.ask("predict", large, "--workers", 4)["predicted_ns"] < 95 * MS
     answer = shell.ask("predict", large, "small", "--workers", "4,8")

@@ -178,7 +178,8 @@ def test_callbacks_are_the_programs_time_by_name(shell):
     assert not [warning for warning in summary["warnings"] if not warning.startswith("gains are unavailable")]
     assert summary["graph"]["span_ns"] >= (12 if IS_1_4 else 9) * 10 * MS
     assert summary["time"]["executing_ns"] >= named["popped"]["total_ns"] + named["report"]["total_ns"] / 2
-    assert shell.taskscope("run", "--statistics-only", "-o", "totals", "--", CALLS, "callbacks", **on_workers(2)).returncode == 0
+    done = shell.taskscope("run", "--statistics-only", "-o", "totals", "--", CALLS, "callbacks", **on_workers(2))
+    assert done.returncode == 0
     totals = shell.ask("summary", "totals")
     assert (totals["tasks"], len(totals["workers"])) == (6, 2)
 

@@ -24,9 +24,11 @@ def test_the_kernel_that_inflates_is_named(shell):
     assert four["efficiency"]["computation"] == pytest.approx(0.5, abs=0.06)
     assert sum(four["lost"].values()) == pytest.approx(four["wall_ns"] - one["wall_ns"] / 4, abs=2)
     (finding,) = answer["findings"]
-    assert finding["id"] == "work-inflation" and [k["slowdown"] for k in finding["kernels"]] == [pytest.approx(2.5, abs=0.3)]
+    assert finding["id"] == "work-inflation"
+    assert [k["slowdown"] for k in finding["kernels"]] == [pytest.approx(2.5, abs=0.3)]
     assert shell.ask("summary", four["trace"])["tasks"] == 32
-    assert shell.ask("predict", answer["directory"], "--workers", 1)["predicted_ns"] == pytest.approx(one["wall_ns"], rel=0.01)
+    predicted = shell.ask("predict", answer["directory"], "--workers", 1)
+    assert predicted["predicted_ns"] == pytest.approx(one["wall_ns"], rel=0.01)
 
 
 def test_the_best_setting_is_named_and_repeats_take_turns(shell):
@@ -51,8 +53,10 @@ def test_values_are_arguments_and_variables_but_never_code(shell):
 
 
 def test_a_credential_stays_out_of_the_names_and_the_answer(shell):
-    answer = sweep(shell, "--repeat", 1, "--vary", "API_KEY=hunter2,hunter3", "-o", "s", "--", "true", "--token=hunter4")
-    stored = [str(path).encode() + (path.read_bytes() if path.is_file() else b"") for path in (shell.directory / "s").rglob("*")]
+    command = ["true", "--token=hunter4"]
+    answer = sweep(shell, "--repeat", 1, "--vary", "API_KEY=hunter2,hunter3", "-o", "s", "--", *command)
+    paths = (shell.directory / "s").rglob("*")
+    stored = [str(path).encode() + (path.read_bytes() if path.is_file() else b"") for path in paths]
     assert len(answer["runs"]) == 2 and "hunter" not in json.dumps(answer) and b"hunter" not in b"".join(stored)
 
 

@@ -43,7 +43,8 @@ static void regions(struct quark* quark) {
         for (int m = k + 1; m < kTiles; m++) {
             QUARK_Insert_Task(quark, CORE_dtsqrt_quark, NULL, A(k, k), kInout | kDiagonal | kUpper, A(m, k), kInout, 0);
             for (int n = k + 1; n < kTiles; n++)
-                QUARK_Insert_Task(quark, PCORE_dtsmqr_quark, NULL, A(k, n), kInout, A(m, n), kInout, A(m, k), kInput, 0);
+                QUARK_Insert_Task(quark, PCORE_dtsmqr_quark, NULL, A(k, n), kInout, A(m, n), kInout, A(m, k), kInput,
+                                  0);
         }
     }
 }

@@ -160,7 +160,8 @@ static void work(struct worker* worker) {
     struct task* task = worker->running = node->task;
     free(node);
     worker->executing = 1;
-    if (task->function != NULL && (task->sequence == NULL || task->sequence->status == 0)) task->function(worker->quark);
+    if (task->function != NULL && (task->sequence == NULL || task->sequence->status == 0))
+        task->function(worker->quark);
     worker->executing = 0;
     finish(worker->quark, task);
 }
@@ -230,7 +231,8 @@ struct task* QUARK_Task_Init(struct quark* quark, body* function, struct flags* 
     task->pinned = flags != NULL ? flags->pinned : -1;
     task->priority = flags != NULL ? flags->priority : 0;
     task->sequence = flags != NULL ? (struct sequence*)flags->rest[kSequenceWord] : NULL;
-    task->threads = task->threads_left = flags != NULL && flags->rest[kThreadsWord] > 1 ? (int)flags->rest[kThreadsWord] : 1;
+    task->threads = task->threads_left =
+        flags != NULL && flags->rest[kThreadsWord] > 1 ? (int)flags->rest[kThreadsWord] : 1;
     return task;
 }
 
@@ -239,7 +241,8 @@ void QUARK_Task_Pack_Arg(struct quark* quark, struct task* task, int bytes, void
     struct link* link = malloc(sizeof *link);
     *link = (struct link){malloc(sizeof(struct use)), task->uses->next};
     const int regions = (mode & kRegions) != 0 ? mode & kRegions : kRegions;
-    *link->use = (struct use){task, address, bytes, mode & kDirection, 0, (mode & kAccumulator) != 0, regions, (mode & kGather) != 0};
+    *link->use = (struct use){
+        task, address, bytes, mode & kDirection, 0, (mode & kAccumulator) != 0, regions, (mode & kGather) != 0};
     task->uses->next = link;
 }
 

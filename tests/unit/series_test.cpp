@@ -117,7 +117,8 @@ Sweep sweep_with(const std::function<void(RunFigures&, CoreUse&)>& inflate) {
 TEST(Sweep, SplitsTheLostTime) {
     const Sweep sweep = sweep_with([](RunFigures&, CoreUse&) {});
     const LostTime& lost = sweep.points[1].lost;
-    EXPECT_EQ(std::tuple(lost.inflation_ns, lost.runtime_ns, lost.idle_ns), std::tuple(40'000'000, 2'000'000, 5'000'000));
+    EXPECT_EQ(std::tuple(lost.inflation_ns, lost.runtime_ns, lost.idle_ns),
+              std::tuple(40'000'000, 2'000'000, 5'000'000));
     EXPECT_NEAR(sweep.points[1].computation, 100.0 / 180, 0.001);
 }
 

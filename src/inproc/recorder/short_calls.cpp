@@ -194,7 +194,8 @@ void taskscope_short_call_end(void) {
 void taskscope_region_failed(taskscope_name name) {
     using taskscope::wire::Word;
     if (in_mode(mode::kOff) || (observer::active() && !observer::keeps_open_region())) return;
-    append<taskscope::wire::RecordType::Extension>(0, static_cast<Word>(taskscope::wire::ExtensionKind::CallFailed), name);
+    append<taskscope::wire::RecordType::Extension>(0, static_cast<Word>(taskscope::wire::ExtensionKind::CallFailed),
+                                                   name);
 }
 
 void taskscope_short_call_failed(taskscope_name name, const taskscope_problem* problem) {

@@ -66,8 +66,8 @@ std::string link_advice(std::string_view hidden) {
 }
 
 bool is_hidden_archive(const Adapter& adapter, const symbols::ElfFacts& elf) {
-    return adapter.loading != Adapter::Loading::OmptTool && !adapter.defining_symbol.empty() && any_starts_with(elf.defined, adapter.defining_symbol) &&
-           !defines(elf, mark_of(adapter.link_name)) &&
+    return adapter.loading != Adapter::Loading::OmptTool && !adapter.defining_symbol.empty() &&
+           any_starts_with(elf.defined, adapter.defining_symbol) && !defines(elf, mark_of(adapter.link_name)) &&
            !(adapter.link_name == "gomp" && defines(elf, "__kmpc_fork_call"));
 }
 
@@ -167,11 +167,11 @@ std::vector<std::string> explain_silence(const std::string& path) {
         return {fmt::format("{} links to {} but started no task or parallel region; check its arguments and its output",
                             path, fmt::join(survey.observable, " and "))};
     }
-    return {
-        fmt::format("{} started no thread and used no task runtime (StarPU, OpenMP, oneTBB, PaRSEC, QUARK or MPI). Was it "
-                    "compiled with -fopenmp? If it starts another program, try `taskscope doctor` on that one, and keep "
-                    "LD_PRELOAD and {} in its environment",
-                    path, wire::kSocketVariable)};
+    return {fmt::format(
+        "{} started no thread and used no task runtime (StarPU, OpenMP, oneTBB, PaRSEC, QUARK or MPI). Was it "
+        "compiled with -fopenmp? If it starts another program, try `taskscope doctor` on that one, and keep "
+        "LD_PRELOAD and {} in its environment",
+        path, wire::kSocketVariable)};
 }
 
 }  // namespace taskscope::launch

@@ -50,10 +50,11 @@ std::string stubs_of(const Trial& trial, const Selection& selection) {
     for (const Names* names : {&selection.looked_up, &selection.wrapped}) {
         const bool wrapped = names == &selection.wrapped;
         for (const std::string& name : *names) {
-            symbols += fmt::format(".long {}\n.byte {}, 0\n.short 1\n.quad {}{}, 0\n", strings.add(name),
-                                   ELF64_ST_INFO(STB_GLOBAL, wrapped ? STT_FUNC : STT_OBJECT), wrapped ? "__real_" : "",
-                                   name);
-            if (wrapped) code += ".p2align 4\n" + global("__wrap_" + name, "function") + jump_through(trial.machine, count);
+            symbols +=
+                fmt::format(".long {}\n.byte {}, 0\n.short 1\n.quad {}{}, 0\n", strings.add(name),
+                            ELF64_ST_INFO(STB_GLOBAL, wrapped ? STT_FUNC : STT_OBJECT), wrapped ? "__real_" : "", name);
+            if (wrapped)
+                code += ".p2align 4\n" + global("__wrap_" + name, "function") + jump_through(trial.machine, count);
             ++count;
         }
     }

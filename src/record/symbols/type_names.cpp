@@ -34,7 +34,7 @@ std::vector<std::string_view> template_arguments(std::string_view type) {
 }
 
 bool is_built_in(std::string_view type) {
-    constexpr std::string_view kWords[] = {"bool", "char",  "short",  "int",  "long", "unsigned",
+    constexpr std::string_view kWords[] = {"bool", "char",  "short",  "int",  "long",  "unsigned",
                                            "void", "float", "double", "true", "false", "signed"};
     return type.empty() || (type.front() >= '0' && type.front() <= '9') ||
            std::find(std::begin(kWords), std::end(kWords), type.substr(0, type.find(' '))) != std::end(kWords);
@@ -81,7 +81,8 @@ std::string name_by_type(const std::string& text) {
     if (!spelled) return mangled;
     std::string type = spelled.get();
     constexpr std::string_view kUnnamedScope = "(anonymous namespace)::";
-    for (std::size_t at = 0; (at = type.find(kUnnamedScope)) != std::string::npos;) type.erase(at, kUnnamedScope.size());
+    for (std::size_t at = 0; (at = type.find(kUnnamedScope)) != std::string::npos;)
+        type.erase(at, kUnnamedScope.size());
     if (!type.starts_with("tbb::") && !type.starts_with("__pstl::")) return type;
     const std::string_view own = users_type(type);
     return own.empty() ? std::string(construct_of(type)) : fmt::format("{}: {}", construct_of(type), own);

@@ -84,8 +84,7 @@ struct Group {
     binding::Hook hook;
 };
 
-constexpr Group kGroups[] = {{"plasma_core_", kInlineKernels, on_kernel},
-                             {"plasma_omp_", kAlgorithms, on_algorithm}};
+constexpr Group kGroups[] = {{"plasma_core_", kInlineKernels, on_kernel}, {"plasma_omp_", kAlgorithms, on_algorithm}};
 
 }  // namespace
 

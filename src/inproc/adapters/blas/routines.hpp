@@ -19,7 +19,7 @@ struct Layout {
     char letters[kMaxNumbers] = {};
     std::uint8_t fortran_places[kMaxNumbers] = {};
     std::uint8_t c_places[kMaxNumbers] = {};
-    std::int8_t side = -1;  // 0 if there is one
+    std::int8_t side = -1;   // 0 if there is one
     std::int8_t alpha = -1;  // its place in Fortran. No floating-point argument comes before it.
     bool real_alpha = false;
     std::int8_t status = -1;

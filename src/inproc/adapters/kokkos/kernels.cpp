@@ -26,7 +26,9 @@ bool names_our_tool(const char* variable) {
 
 }  // namespace
 
-bool is_runtime(const ElfObject& object) { return object.defines("_ZN6Kokkos5Tools10pushRegionERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"); }
+bool is_runtime(const ElfObject& object) {
+    return object.defines("_ZN6Kokkos5Tools10pushRegionERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+}
 
 bool understands(Library& /*library*/) {
     return !names_our_tool("KOKKOS_TOOLS_LIBS") && !names_our_tool("KOKKOS_PROFILE_LIBRARY");

@@ -10,7 +10,8 @@ inline void begin_kokkos_region(const char* label) {
     char text[256] = "_ZTS";
     const std::size_t bytes = std::strlen(label);
     const bool may_be_mangled = *label == 'Z' || *label == 'N' || (*label >= '1' && *label <= '9');
-    if (!may_be_mangled || bytes + sizeof "_ZTS" > sizeof text) return (taskscope_region_begin)(taskscope_intern(label));
+    if (!may_be_mangled || bytes + sizeof "_ZTS" > sizeof text)
+        return (taskscope_region_begin)(taskscope_intern(label));
     std::memcpy(text + std::strlen(text), label, bytes + 1);
     (taskscope_region_begin)(taskscope_intern(text));
 }

@@ -11,7 +11,7 @@ namespace taskscope::adapters {
 namespace {
 
 struct Task;
-using Step = Task* (*)(Task * self, void* execution_data);
+using Step = Task* (*)(Task* self, void* execution_data);
 
 // These two are as in <oneapi/tbb/detail/_task.h>. Programs hold that code, so the library cannot change them.
 struct Methods {
@@ -185,7 +185,8 @@ void on_notify_waiters(Call& /*call*/, const void* wait_context) {
 // The thread goes on with another stack, and any thread may come back to this one.
 void on_suspend(Call& call) {
     static std::atomic<bool> said;
-    if (!said.exchange(true)) taskscope_edges_unobserved("the program suspends tasks, and what resumes them is not seen");
+    if (!said.exchange(true))
+        taskscope_edges_unobserved("the program suspends tasks, and what resumes them is not seen");
     Proxy* running = std::exchange(t_running, nullptr);
     if (running != nullptr) taskscope_task_suspend();
     call.then([running, calls = exchange_pending_calls(nullptr)] {

@@ -7,7 +7,8 @@ namespace taskscope::import::chrome {
 namespace {
 
 // In the order of Producer.
-constexpr std::string_view kProducerNames[] = {"", "Chrome", "Clang", "APEX", "PyTorch", "rocprofiler", "taskscope", "Taskflow"};
+constexpr std::string_view kProducerNames[] = {"",        "Chrome",      "Clang",     "APEX",
+                                               "PyTorch", "rocprofiler", "taskscope", "Taskflow"};
 
 class Interpreter {
 public:

@@ -22,7 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kKnownFormats =
-    "taskscope reads its own traces, Paje, StarPU's tasks.rec and dag.dot, OTF2, Chrome JSON, Taskflow's profile and PaRSEC's .prof";
+    "taskscope reads its own traces, Paje, StarPU's tasks.rec and dag.dot, OTF2, Chrome JSON, Taskflow's profile and "
+    "PaRSEC's .prof";
 
 class ForeignReader {
 public:

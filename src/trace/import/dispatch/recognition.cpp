@@ -15,7 +15,7 @@
 namespace taskscope::import {
 
 std::string_view name_of(Format format) {
-    constexpr std::string_view kNames[] = {"",    "",     "Paje",       "tasks.rec", "DOT", "PaRSEC profile",
+    constexpr std::string_view kNames[] = {"",    "",     "Paje",        "tasks.rec",       "DOT", "PaRSEC profile",
                                            "DOT", "OTF2", "Chrome JSON", "Taskflow profile"};
     return kNames[static_cast<std::size_t>(format)];
 }
