@@ -94,7 +94,7 @@ def test_folding_keeps_each_loop(shell, suffix):
 
 
 @COMPILERS
-@pytest.mark.parametrize("program, alone_ms", [("single_nowait", 0), ("single", 200)])
+@pytest.mark.parametrize("program, alone_ms", [("single_nowait", 0), ("single_nowait_rows", 0), ("single", 200)])
 def test_only_the_single_itself_is_serial(shell, program, alone_ms, suffix):
     one = record(shell, suffix, program, threads=1).summary
     (loop,) = one["loops"]

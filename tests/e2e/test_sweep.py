@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from harness import BUILD, ROOT, TASKSCOPE
-from jobs import OPEN_MPI
+from launchers import OPEN_MPI
 
 SCALING = BUILD / "tests/series/scaling"
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}

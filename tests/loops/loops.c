@@ -77,6 +77,20 @@ static void single_nowait(void) {
     }
 }
 
+static volatile int first_row = 1;
+static volatile long last_row = 16;
+
+// Bounds that are not constants put more instructions between the two.
+static void single_nowait_rows(void) {
+#pragma omp parallel
+    for (int step = 0; step < 4; step++) {
+#pragma omp single nowait
+        sink = step;
+#pragma omp for
+        for (long i = 0; i < (last_row - first_row + 1) * first_row; i++) even((int)i);
+    }
+}
+
 static void single(void) {
 #pragma omp parallel
     for (int step = 0; step < 4; step++) {
@@ -128,9 +142,11 @@ int main(int argc, char** argv) {
     static const struct {
         const char* name;
         void (*run)(void);
-    } programs[] = {PROGRAM(inlined_helper), PROGRAM(called_helper), PROGRAM(plain_helper),
-                    PROGRAM(schedules),      PROGRAM(single_nowait), PROGRAM(single),
-                    PROGRAM(sections),       PROGRAM(teams),         PROGRAM(many)};
+    } programs[] = {PROGRAM(inlined_helper), PROGRAM(called_helper),
+                    PROGRAM(plain_helper),   PROGRAM(schedules),
+                    PROGRAM(single_nowait),  PROGRAM(single_nowait_rows),
+                    PROGRAM(single),         PROGRAM(sections),
+                    PROGRAM(teams),          PROGRAM(many)};
     for (size_t i = 0; argc > 1 && i < sizeof programs / sizeof *programs; i++) {
         if (strcmp(argv[1], programs[i].name) != 0) continue;
         programs[i].run();

@@ -11,7 +11,7 @@ namespace {
 
 // What is needed of an instruction of x86-64.
 struct Instruction {
-    enum class Kind : std::uint8_t { Unknown, Plain, TestsResult, ComparesResult, Branch, Jump, Call };
+    enum class Kind : std::uint8_t { Unknown, Plain, TestsResult, ComparesResult, Branch, Jump, Call, Divides };
 
     Kind kind = Kind::Unknown;
     std::uintptr_t next = 0;
@@ -26,6 +26,37 @@ std::size_t operand_bytes(const unsigned char* operands) {
     const bool indexed = operands[0] % 8 == 4;
     const bool wide = mode == 2 || (mode == 0 && operands[indexed ? 1 : 0] % 8 == 5);
     return (indexed ? 2U : 1U) + (wide ? 4 : mode);
+}
+
+// What works out a loop's bounds and a thread's share of them: moves, and arithmetic on integers.
+Instruction computation_at(std::uintptr_t address, const unsigned char* bytes) {
+    using enum Instruction::Kind;
+    const unsigned char* at = bytes;
+    const bool has_prefix = *at == 0x66 || *at == 0xF2 || *at == 0xF3;
+    at += has_prefix ? 1 : 0;
+    at += *at >> 4 == 4 ? 1 : 0;
+    const unsigned char operation = *at++;
+    const auto ending = [&](std::size_t more) {
+        return Instruction{Plain, address + static_cast<std::uintptr_t>(at - bytes) + more};
+    };
+    const auto is_among = [](unsigned char byte, const char* all) { return byte != 0 && std::strchr(all, byte); };
+    if (operation == 0x0F) {
+        // Conditional and widening moves, products, padding, and moves of floating-point values.
+        const unsigned char second = *at++;
+        const bool known = second >> 4 == 4 || is_among(second, "\x10\x11\x1F\x28\x29\x57\x6E\x7E\xAF\xB6\xB7\xEF");
+        return known ? ending(operand_bytes(at)) : Instruction{};
+    }
+    if (has_prefix) return {};
+    if (operation == 0x98 || operation == 0x99 || operation == 0x90) return ending(0);
+    if (operation == 0xF7 && *at / 8 % 8 >= 6) return {Divides};
+    if ((operation < 0x40 && (operation % 8 == 1 || operation % 8 == 3)) ||
+        is_among(operation, "\x63\x85\x89\x8B\x8D\xD1"))
+        return ending(operand_bytes(at));
+    if (operation == 0xFF && *at / 8 % 8 < 2) return ending(operand_bytes(at));
+    if (is_among(operation, "\x6B\x83\xC1")) return ending(operand_bytes(at) + 1);
+    if (is_among(operation, "\x69\x81\xC7")) return ending(operand_bytes(at) + 4);
+    const bool is_narrow = bytes[0] >> 3 != 0x48 >> 3;
+    return operation >> 3 == 0xB8 >> 3 ? ending(is_narrow ? 4 : 8) : Instruction{};
 }
 
 Instruction instruction_at(std::uintptr_t address) {
@@ -45,16 +76,7 @@ Instruction instruction_at(std::uintptr_t address) {
     if (bytes[0] == 0xE8) return leading_to(Call, 5);
     if (bytes[0] == 0xFF && bytes[1] == 0x15) return leading_to(Call, 6);
 
-    // Moves, sums and comparisons of integers.
-    constexpr unsigned char kWithOperands[] = {0x01, 0x03, 0x29, 0x2B, 0x31, 0x39, 0x3B, 0x63, 0x85, 0x89, 0x8B, 0x8D};
-    const unsigned char* operation = bytes + (bytes[0] >> 4 == 4 ? 1 : 0);
-    const std::uintptr_t operands = address + static_cast<std::uintptr_t>(operation + 1 - bytes);
-    if (std::memchr(kWithOperands, *operation, sizeof kWithOperands) != nullptr)
-        return {Plain, operands + operand_bytes(operation + 1)};
-    if (*operation == 0x83) return {Plain, operands + operand_bytes(operation + 1) + 1};
-    if (*operation == 0xC7 || *operation == 0x81) return {Plain, operands + operand_bytes(operation + 1) + 4};
-    if (bytes[0] >> 3 == 0xB8 >> 3) return {Plain, operands + 4};
-    return {};
+    return computation_at(address, bytes);
 }
 
 // Where the threads go on that are not chosen; 0 if that is not plain to see.
@@ -70,14 +92,14 @@ std::uintptr_t past_the_single(std::uintptr_t site) {
 
 bool finds_work(std::uintptr_t single_site, std::uintptr_t barrier_site) {
     using enum Instruction::Kind;
-    constexpr int kMostInstructions = 16;
+    constexpr int kMostInstructions = 32;
     Instruction barrier = instruction_at(barrier_site - 5);
     if (barrier.kind != Call) barrier = instruction_at(barrier_site - 6);
     if (barrier.kind != Call || barrier.next != barrier_site) return false;
     std::uintptr_t address = past_the_single(single_site);
     for (int i = 0; i < kMostInstructions && address != 0; ++i) {
         const Instruction instruction = instruction_at(address);
-        if (instruction.kind == Branch) return true;
+        if (instruction.kind == Branch || instruction.kind == Divides) return true;
         if (instruction.kind == Call) return instruction.target != barrier.target;
         address = instruction.kind == Jump ? instruction.target : instruction.next;
     }
