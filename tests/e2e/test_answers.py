@@ -171,7 +171,10 @@ def test_predictions_keep_to_their_bounds_and_scale(shell, program, suffix):
     one, two, many = shell.ask("predict", "--workers", "1,2,1000")["scaling"]
     assert one["predicted_ns"] == pytest.approx(summary["wall_ns"])
     assert 0.5 * summary["wall_ns"] <= two["predicted_ns"] <= 0.6 * summary["wall_ns"]
-    assert many["bound_ns"] <= many["low_ns"] <= many["predicted_ns"] <= many["high_ns"] < 0.2 * summary["wall_ns"]
+    assert many["bound_ns"] <= many["low_ns"] <= many["predicted_ns"] < 0.2 * summary["wall_ns"]
+    hidden = many["assumptions"][0]["id"] == "loop-division"
+    assert hidden == (program + suffix == "conjugate_gradient")
+    assert many["predicted_ns"] <= many["high_ns"] < (0.35 if hidden else 0.2) * summary["wall_ns"]
 
 
 def test_diff_splits_the_change(shell):

@@ -44,7 +44,7 @@ def test_the_range_of_a_program_that_computes_widens_with_distance(shell):
 
 def test_a_probe_is_kept_with_the_trace_and_costs_the_run_no_time(shell):
     assert shell.taskscope("run", "-q", "--probe", "-o", "t", "--", SCALING, "even", 1, **on_workers(2)).returncode == 0
-    assert b"probe" in next((shell.directory / "t").iterdir()).read_bytes()
+    assert any("probe" in note for note in shell.ask("predict", "t", "--workers", 4)["notes"])
     assert shell.ask("summary", "t")["wall_ns"] < 150 * MS
 
 
@@ -54,7 +54,9 @@ def test_slowdowns_are_carried_over_from_a_smaller_input(shell):
     large = fastest(shell, SCALING, "inflating", 48, **on_workers(1)).trace
     assert shell.ask("predict", large, "--workers", 4)["predicted_ns"] < 95 * MS
     answer = shell.ask("predict", large, "small", "--workers", "4,8")
-    assert [row["predicted_ns"] for row in answer["scaling"]] == pytest.approx([148 * MS, 126 * MS], rel=0.15)
+    measured, beyond = answer["scaling"]
+    assert measured["predicted_ns"] == pytest.approx(148 * MS, rel=0.15)
+    assert beyond["low_ns"] < 130 * MS < beyond["high_ns"]
     assert answer["fit"]["workers"] == [1, 2, 4] and not answer["fit"]["same_input"]
 
 

@@ -15,7 +15,7 @@ constexpr double kDeviationsOfNoise = 2;
 // The most that a doubling of the workers is taken to add to each task, and to each barrier.
 constexpr double kTaskCostNs = 400;
 constexpr double kBarrierCostNs = 2000;
-// Of a correction that was measured on another input.
+// Of a correction that was measured on another input, or on fewer workers.
 constexpr double kUnsureShare = 0.5;
 // A program that is on a core for less has times that the machine hardly moves.
 constexpr double kLeastComputing = 0.2;
@@ -100,19 +100,28 @@ private:
         return std::min(most, static_cast<double>(workers));
     }
 
-    void apply_fit() {
-        const auto slowdown_of = [&](const std::string& name) {
+    template <typename FactorOf>
+    void scale_by_curves(const Process& process, Costs& costs, FactorOf factor_of_curve) const {
+        const auto factor_of = [&](const std::string& name) {
             const auto curve = fit_->slowdowns.find(name);
-            return curve != fit_->slowdowns.end() ? fit_->slowdown_at(curve->second, result_.workers, busy_) : 1;
+            return curve != fit_->slowdowns.end() ? factor_of_curve(curve->second) : 1;
         };
-        const double outside = slowdown_of("");
+        const double outside = factor_of("");
+        Column<LabelId, double> by_label;
+        for (const Label& label : process.labels) by_label.push_back(factor_of(label.name));
+        scale_tasks(process, costs, [&](TaskId task) {
+            return process.tasks.kind[task] == TaskKind::Thread ? outside : by_label[process.tasks.kernel[task]];
+        });
+    }
+
+    double slowdown_of(const ScalingFit::Curve& curve) const {
+        return fit_->slowdown_at(curve, result_.workers, busy_);
+    }
+
+    void apply_fit() {
         for (std::size_t i = 0; i < model_.parts.size(); ++i) {
-            const Process& process = model_.parts[i].process;
-            Column<LabelId, double> by_label;
-            for (const Label& label : process.labels) by_label.push_back(slowdown_of(label.name));
-            scale_tasks(process, undivided_.parts[i], [&](TaskId task) {
-                return process.tasks.kind[task] == TaskKind::Thread ? outside : by_label[process.tasks.kernel[task]];
-            });
+            scale_by_curves(model_.parts[i].process, undivided_.parts[i],
+                            [&](const ScalingFit::Curve& curve) { return slowdown_of(curve); });
         }
         divide_and_bound();
         runtime_share_ = fit_->at(fit_->runtime_shares, result_.workers);
@@ -151,6 +160,15 @@ private:
                 const auto flops = static_cast<double>(process.tasks.flops[task].value_or(0));
                 const double slowdown = is_dense_arithmetic(flops, process.own_ns(task)) ? dense : other;
                 return 1 + exposure.of(process, task).user * (slowdown - 1);
+            });
+        });
+    }
+
+    // Past the last measured count, a rise may slacken.
+    void vary_extrapolation() {
+        variations_.emplace_back(Assumption::Hardware, [this](std::size_t part, Costs& costs) {
+            scale_by_curves(model_.parts[part].process, costs, [&](const ScalingFit::Curve& curve) {
+                return std::lerp(1.0, curve.back() / slowdown_of(curve), kUnsureShare);
             });
         });
     }
@@ -237,6 +255,7 @@ private:
         } else if (fit_ != nullptr && fit_->outgrows_cache) {
             vary_contention(busy_workers(observed_, model_.observed_ns));
         }
+        if (fit_ != nullptr && result_.workers > fit_->workers.back()) vary_extrapolation();
         if (doublings > 0 && result_.divided_loops) vary_loops();
         replay_variations(time_ns);
         if (doublings != 0) add_barrier_cost(doublings, time_ns);
@@ -247,7 +266,8 @@ private:
         const TimeMix& mix = what_if_.exposures.front().whole;
         add_noise(time_ns, mix);
         combine_doubts(time_ns);
-        if (mix.user + mix.system < kLeastComputing) result_.low_ns = std::max(result_.low_ns, {result_.bound_ns});
+        if (fit_ == nullptr && mix.user + mix.system < kLeastComputing)
+            result_.low_ns = std::max(result_.low_ns, {result_.bound_ns});
     }
 
     // The assumptions fail independently.

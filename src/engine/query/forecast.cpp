@@ -88,8 +88,9 @@ std::string Forecast::limit_of(const Prediction& prediction) const {
         case Assumption::Hardware:
             return fmt::format(
                 "how much the workers slow one another, through memory bandwidth, caches and the clock; {}",
-                fit ? "a sweep on more workers measures it"
-                    : "`taskscope sweep` measures it, and `run --probe` bounds it");
+                fit      ? "a sweep on more workers measures it"
+                : probed ? "`taskscope sweep` measures it"
+                         : "`taskscope sweep` measures it, and `run --probe` bounds it");
         case Assumption::System:
             return "the time in page faults and system calls, in which threads hold one another up; `taskscope sweep` "
                    "measures it";
@@ -163,6 +164,8 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     if (!baseline->trusted())
         result.unavailable =
             fmt::format("a replay of the run as it was misses its time by {}", format_percent(baseline->error));
+    result.probed = std::ranges::any_of(exposures, [](const Exposure& own) { return own.contention.is_probed(); });
+    if (result.probed) result.notes.emplace_back("the range uses the probe of this machine that the trace holds");
     add_notes(model, result);
     if (result.ranks > 0) {
         result.notes.push_back(

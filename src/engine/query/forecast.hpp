@@ -32,6 +32,7 @@ struct Forecast {
     std::string unavailable;              // why there are no predicted times; empty if there are
     std::vector<std::string> notes;
     std::optional<ScalingFit> fit;
+    bool probed = false;  // `run --probe` measured how the machine's cores slow one another
 
     // What the prediction's widest doubt is about, and how to narrow it; empty if it has no range.
     std::string limit_of(const Prediction& prediction) const;
