@@ -30,6 +30,7 @@ class Step:
     limit: str
     fitted_error: float | None
     noise: float
+    near_median: list[bool]  # what a range of width FAR would hold, if it were set on the true median
 
     def cells(self) -> list[str]:
         fitted = "none" if self.fitted_error is None else f"{self.fitted_error:+.1%}"
@@ -63,6 +64,7 @@ def judge(source: Any, target: Any, smaller: Path) -> Step:
         limit=statistics.mode(answer["assumptions"][0]["id"] for answer in given) if given else "",
         fitted_error=None if fitted is None else fitted / target["wall_ns"] - 1,
         noise=statistics.stdev(real) / statistics.mean(real),
+        near_median=[abs(time / statistics.median(real) - 1) <= FAR / 2 for time in real],
     )
 
 
@@ -77,7 +79,8 @@ def conclude(name: str, steps: list[Step]) -> None:
         f"range, whose median width is {statistics.median(width for step in steps for width in step.widths):.1%}. "
         f"The median error is {statistics.median(errors):.1%}, and {sum(error > FAR for error in errors)} of "
         f"{len(steps)} are off by over {FAR:.0%}. With a smaller sweep, {close} are within {CLOSE:.0%} plus the noise "
-        f"of {noise:.1%}."
+        f"of {noise:.1%}. That noise leaves {statistics.mean(hit for step in steps for hit in step.near_median):.0%} "
+        f"of real runs within {FAR / 2:.1%} of their own median."
     )
 
 

@@ -14,7 +14,6 @@ constexpr double kDenseFlopsPerNs = 8;
 constexpr double kClockAndCacheLoss = 0.04;
 constexpr double kMemoryLoss = 0.10;
 constexpr double kWorkersThatSaturateMemory = 5;
-constexpr double kSystemExponent = 0.6;
 
 double assumed_for_arithmetic(double busy) { return 1 + kClockAndCacheLoss * std::log2(busy); }
 
@@ -69,8 +68,6 @@ double Contention::of_memory(double busy) const {
     const double least = of_arithmetic(busy);
     return std::lerp(least, std::max(least, probed(&Probed::bandwidth, assumed_for_memory, busy)), cache_pressure_);
 }
-
-double Contention::of_system(double busy) { return std::pow(busy, kSystemExponent); }
 
 Exposure exposure_of(const Process& process, const StrandGraph& graph) {
     Column<LabelId, Ns> total_ns(process.labels.size(), 0);

@@ -19,7 +19,8 @@ public:
 
     double of_arithmetic(double busy) const;
     double of_memory(double busy) const;  // that of arithmetic, if all the data fit in the cache
-    static double of_system(double busy);
+    // Threads that change one address space take turns, and interrupt one another.
+    static double of_system(double busy) { return busy; }
     bool is_probed() const { return !probe_.empty(); }
 
 private:

@@ -109,11 +109,23 @@ void fit_runtime(ScalingFit& fit, const ScalingSeries& series, const OpenTrace& 
     fit.runtime_shares = shares;
 }
 
+// Of a slowdown that another input had. What noise may have made of it counts for less; and work that got faster on
+// more workers did so by fitting into their caches, which is a matter of that input.
+double believed(double slowdown, bool on_more_workers, const ScalingFit& fit) {
+    if ((slowdown > 1) != on_more_workers) return 1;
+    constexpr double kVarianceOfMedian = 1.57;
+    const double chance =
+        2 * kVarianceOfMedian * std::pow(fit.noise.value_or(0), 2) / ratio(fit.runs, fit.workers.size());
+    const double seen = std::pow(std::log(slowdown), 2);
+    return std::pow(slowdown, ratio(seen, seen + chance));
+}
+
 // The subject keeps its own speed on its own count, and pays for the runtime by its own rate of tasks and loops.
 void carry_over(ScalingFit& fit, const RunFigures& reference, const RunFigures& subject) {
     for (auto& [name, curve] : fit.slowdowns) {
         const double own = fit.at(curve, subject.workers_per_process);
-        for (double& slowdown : curve) slowdown /= own;
+        for (std::size_t i = 0; i < curve.size(); ++i)
+            curve[i] = believed(curve[i] / own, fit.workers[i] > subject.workers_per_process, fit);
     }
     const double own_share = fit.at(fit.runtime_shares, subject.workers_per_process);
     const double rate =
