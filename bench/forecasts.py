@@ -29,15 +29,17 @@ class Step:
     widths: list[float]
     limit: str
     fitted_error: float | None
+    calm_error: float | None  # between the fastest run on each count, which other programs disturbed least
+    inside_given_repeats: list[bool]
     noise: float
     near_median: list[bool]  # what a range of width FAR would hold, if it were set on the true median
 
     def cells(self) -> list[str]:
-        fitted = "none" if self.fitted_error is None else f"{self.fitted_error:+.1%}"
+        others = ["none" if error is None else f"{error:+.1%}" for error in (self.calm_error, self.fitted_error)]
         if not self.errors:
-            return ["none", "-", "-", "-", fitted]
+            return ["none", "-", "-", "-", *others]
         error, width = statistics.median(self.errors), statistics.median(self.widths)
-        return [f"{error:+.1%}", f"{statistics.mean(self.inside):.0%}", f"{width:.0%}", self.limit, fitted]
+        return [f"{error:+.1%}", f"{statistics.mean(self.inside):.0%}", f"{width:.0%}", self.limit, *others]
 
 
 def sweep(program: Program, smaller: bool, directory: Path, workers: str, repeats: int) -> Any:
@@ -47,22 +49,26 @@ def sweep(program: Program, smaller: bool, directory: Path, workers: str, repeat
     return ask("sweep", *options, "--", *command, settings=program.settings)
 
 
+def holds(answer: Any, time_ns: int) -> bool:
+    return answer["predicted_ns"] is not None and bool(answer["low_ns"] <= time_ns <= answer["high_ns"])
+
+
 def judge(source: Any, target: Any, smaller: Path) -> Step:
     real = [run["wall_ns"] for run in target["repeats"]]
     count = target["asked_workers"]
     answers = [ask("predict", run["trace"], "--workers", count) for run in source["repeats"]]
     given = [answer for answer in answers if answer["predicted_ns"] is not None]
     fitted = ask("predict", source["trace"], smaller, "--workers", count)["predicted_ns"]
+    calm = min(answers, key=lambda answer: int(answer["observed_ns"]))["predicted_ns"]
+    repeated = ask("predict", source["trace"], *(run["trace"] for run in source["repeats"]), "--workers", count)
     return Step(
         errors=[answer["predicted_ns"] / target["wall_ns"] - 1 for answer in given],
-        inside=[
-            answer["predicted_ns"] is not None and answer["low_ns"] <= time <= answer["high_ns"]
-            for answer in answers
-            for time in real
-        ],
+        inside=[holds(answer, time) for answer in answers for time in real],
         widths=[(answer["high_ns"] - answer["low_ns"]) / answer["predicted_ns"] for answer in given],
         limit=statistics.mode(answer["assumptions"][0]["id"] for answer in given) if given else "",
         fitted_error=None if fitted is None else fitted / target["wall_ns"] - 1,
+        calm_error=None if calm is None else calm / min(real) - 1,
+        inside_given_repeats=[holds(repeated, time) for time in real],
         noise=statistics.stdev(real) / statistics.mean(real),
         near_median=[abs(time / statistics.median(real) - 1) <= FAR / 2 for time in real],
     )
@@ -80,7 +86,10 @@ def conclude(name: str, steps: list[Step]) -> None:
         f"The median error is {statistics.median(errors):.1%}, and {sum(error > FAR for error in errors)} of "
         f"{len(steps)} are off by over {FAR:.0%}. With a smaller sweep, {close} are within {CLOSE:.0%} plus the noise "
         f"of {noise:.1%}. That noise leaves {statistics.mean(hit for step in steps for hit in step.near_median):.0%} "
-        f"of real runs within {FAR / 2:.1%} of their own median."
+        f"of real runs within {FAR / 2:.1%} of their own median. Between the fastest runs, the median error is "
+        f"{statistics.median(abs(step.calm_error) for step in steps if step.calm_error is not None):.1%}. Given all "
+        f"repeats on the first count, the range holds "
+        f"{statistics.mean(hit for step in steps for hit in step.inside_given_repeats):.0%}."
     )
 
 
@@ -93,7 +102,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep the sweeps here, and use those that are there")
     arguments = parser.parse_args()
     programs = read_list(arguments.list)
-    header = ["Program", "Workers", "Error", "Inside", "Width", "Main unknown", "Error with a smaller sweep"]
+    header = ["Program", "Workers", "Error", "Inside", "Width", "Main unknown", "Fastest runs", "Smaller sweep"]
     print_table("Predicted over real time", header, [])
     steps: dict[bool, list[Step]] = {False: [], True: []}
     with scratch() as temporary:

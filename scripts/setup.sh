@@ -47,3 +47,19 @@ build() {
     configure "$@"
     cmake --build "${TASKSCOPE_BUILD:-build}"
 }
+
+# Installs the headers and libraries of the oldest, a middle and the newest known CUDA, and prints where, for CMake.
+cuda_roots() {
+    local release prefix roots=""
+    for release in 12.4 12.9 13.2; do
+        prefix=$(realpath -m "${TASKSCOPE_BUILD:-build}/cuda/$release")
+        if [[ ! -e $prefix/complete ]]; then
+            command -v micromamba >/dev/null || { echo "Install micromamba: CUDA's headers come from conda-forge." >&2 && return 1; }
+            micromamba create -q -y -p "$prefix" -c conda-forge "cuda-version=$release" cuda-cupti-dev cuda-cudart-dev \
+                cuda-cudart-static cuda-nvtx-dev "cuda-crt-dev_linux-$(uname -m | sed 's/x86_//')" >&2 || return 1
+            touch "$prefix/complete"
+        fi
+        roots+=${roots:+;}$(echo "$prefix"/targets/*)
+    done
+    echo "$roots"
+}

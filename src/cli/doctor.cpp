@@ -9,6 +9,7 @@
 #include "inproc/wire/settings.hpp"
 #include "present/export/otf2/writer.hpp"
 #include "record/launch/child.hpp"
+#include "record/launch/cuda_survey.hpp"
 #include "record/launch/installation.hpp"
 #include "record/launch/pool_listener.hpp"
 #include "record/launch/program_survey.hpp"
@@ -70,6 +71,8 @@ void check_libraries(Checklist& list) {
     const bool otf2 = exporting::can_write_otf2();
     list.add(otf2 ? Outcome::Fine : Outcome::Limited, "OTF2",
              otf2 ? "can be read and written" : std::string(exporting::kOtf2Missing));
+    const launch::CudaSurvey cuda = launch::survey_cuda();
+    list.add(cuda.observable ? Outcome::Fine : Outcome::Limited, "CUDA", cuda.text);
     const bool papi = has_papi();
     list.add(papi ? Outcome::Fine : Outcome::Limited, "PAPI",
              papi ? "its library loads, so events can be counted"

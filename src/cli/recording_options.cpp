@@ -58,6 +58,7 @@ void RecordingOptions::declare(Options& options) {
     options.flag("--every-call", settings_.every_call,
                  "Log each short call and parallel region, in place of their totals");
     options.flag("--no-blas", no_blas_, "Do not record calls to BLAS, LAPACK and PLASMA");
+    options.flag("--no-cuda", no_cuda_, "Do not record the GPU, or NVTX ranges");
     options.flag("--no-sampling", no_sampling_, "Do not sample functions, page faults and the time off a core");
     options.flag("--stacks", settings_.stacks, "Sample the callers of each function too");
     options.optional("--label", "TEXT", label_, "Keep this with the trace, for `history`");
@@ -69,6 +70,7 @@ launch::RecordingSettings RecordingOptions::parsed() const {
     settings.label = masked_command(label_.value_or(""));
     if (settings.label.size() > kMaxLabelBytes) throw UsageError("--label takes at most {} bytes", kMaxLabelBytes);
     settings.blas = !no_blas_;
+    settings.cuda = !no_cuda_;
     settings.sampling = !no_sampling_ && !settings.statistics_only;
     if (settings.stacks && !settings.sampling)
         throw UsageError("--stacks needs sampling; leave out {}", no_sampling_ ? "--no-sampling" : "--statistics-only");

@@ -14,6 +14,7 @@ public:
 private:
     launch::RecordingSettings settings_;
     bool no_blas_ = false;
+    bool no_cuda_ = false;
     bool no_sampling_ = false;
     std::optional<std::string> max_size_;
     std::optional<std::string> label_;

@@ -1,1 +1,2 @@
 taskscope_starpu_program(starpu_calls starpu_calls.c OpenCL)
+taskscope_starpu_program(kernel_owners kernel_owners.c taskscope_recorder)

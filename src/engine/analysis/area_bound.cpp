@@ -17,6 +17,7 @@ struct KernelLoad {
 }  // namespace
 
 Available<AreaBound> area_bound(const Process& process, Ns worker_work_ns) {
+    if (process.devices.used()) return Unavailable{"a GPU runs any number of streams at once"};
     std::vector<std::string> kinds;
     std::array<double, 2> workers{};
     const auto kind_of = [&](const Worker& worker) {

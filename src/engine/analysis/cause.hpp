@@ -17,6 +17,7 @@ enum class Cause : std::uint8_t {
     Communication,
     Serial,
     Lock,
+    Synchronisation,
     Unknown
 };
 
@@ -37,6 +38,7 @@ inline constexpr std::array kCauseTable{
     CauseRow{Cause::Communication, "communication", "#6fc9c2", "in MPI, or idle for want of a message"},
     CauseRow{Cause::Serial, "serial", "#aab1ba", "nothing in flight: the main program alone"},
     CauseRow{Cause::Lock, "lock", "#d98cb3", "waiting for a lock that another thread holds"},
+    CauseRow{Cause::Synchronisation, "synchronisation", "#c98a4b", "a GPU idle, because the host had waited for it"},
     CauseRow{Cause::Unknown, "unknown", "#6d737b", "the trace does not tell"}};
 
 inline constexpr auto kCauses = [] {
@@ -48,6 +50,19 @@ inline constexpr auto kCauses = [] {
 constexpr std::string_view name_of(Cause cause) { return kCauseTable[static_cast<std::size_t>(cause)].name; }
 constexpr std::string_view colour_of(Cause cause) { return kCauseTable[static_cast<std::size_t>(cause)].colour; }
 constexpr std::string_view meaning_of(Cause cause) { return kCauseTable[static_cast<std::size_t>(cause)].meaning; }
+
+// Where the workers are GPUs.
+constexpr std::string_view meaning_on_device(Cause cause) {
+    switch (cause) {
+        case Cause::Runtime: return "idle: a launch was on its way";
+        case Cause::Dependencies: return "idle: waiting for another device's stream";
+        case Cause::Submission: return "idle: the host had not launched";
+        case Cause::Transfer: return "only copying, or idle because a copy held the host";
+        case Cause::Communication: return "only in NCCL";
+        case Cause::Serial: return "before the first launch, or after the last";
+        default: return meaning_of(cause);
+    }
+}
 
 constexpr Cause cause_of(StateKind state) {
     switch (state) {

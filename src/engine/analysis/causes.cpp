@@ -235,6 +235,39 @@ void add_up_worker(const Process& process, const Phases& phases, WorkerTime& wor
     if (!reports_sleep) worker.sleeping_ns = worker.idle_ns;
 }
 
+// While a stream is idle and its device is not, it waits for the others.
+void add_devices(const Process& process, const StrandGraph* graph, bool keep_stretches, TimeAccount& account) {
+    account.devices = account_for_devices(process, graph);
+    for (const DeviceTime& device : account.devices) {
+        account.total += device.total;
+        BigVector<IdleStretch> kept;
+        for (const DeviceStretch& stretch : device.stretches) {
+            account.over_time[stretch.cause].add(stretch.interval);
+            if (!keep_stretches) continue;
+            IdleStretch idle{stretch.interval};
+            const Cause cause = stretch.idle ? stretch.cause : Cause::Dependencies;
+            idle.workers[static_cast<std::size_t>(std::ranges::find(kIdleCauses, cause) - kIdleCauses.begin())] = 1;
+            keep_stretch(idle, kept);
+        }
+        if (keep_stretches) account.idle_stretches[pool_of({.kind = "gpu", .device = device.device})] = std::move(kept);
+    }
+    std::map<ThreadId, WorkerTime> streams;
+    for (const DeviceOperation& operation : process.devices.operations) {
+        WorkerTime& stream = streams.try_emplace(operation.stream, WorkerTime{operation.stream}).first->second;
+        stream.tasks += process.tasks.counted(operation.task) ? 1U : 0U;
+        stream.by_cause[cause_of(operation.kind)] += interval_of(process, operation).duration_ns();
+    }
+    for (auto& [id, stream] : streams) {
+        const DeviceTime& device = *std::ranges::lower_bound(
+            account.devices, process.threads[id].worker.value().device.value(), {}, &DeviceTime::device);
+        stream.useful_ns = stream.by_cause[Cause::Executing];
+        stream.idle_ns = stream.sleeping_ns = device.total.sum() - stream.by_cause.sum();
+        stream.by_cause += device.idle;
+        stream.by_cause[Cause::Dependencies] += stream.idle_ns - device.idle.sum();
+        account.workers.push_back(stream);
+    }
+}
+
 // A trace that keeps statistics only has no strands, but knows each worker's totals.
 void take_totals(const Process& process, const Totals& totals, TimeAccount& account) {
     std::map<ThreadId, const Totals::OfWorker*> known;
@@ -257,10 +290,11 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
     TimeAccount account{graph != nullptr};
     account.over_time.values.fill(TimeBins({0, process.duration_ns}, bins));
     for (const ThreadId id : process.threads.ids()) {
-        if (process.threads[id].worker) account.workers.push_back({id});
+        const std::optional<Worker>& worker = process.threads[id].worker;
+        if (worker && !worker->device) account.workers.push_back({id});
     }
     IdleShares shares(account.workers.size());
-    if (graph != nullptr) {
+    if (graph != nullptr && !account.workers.empty()) {
         shares = Explainer(process, phases, *graph, keep_idle_stretches, account).explain();
     } else {
         observe(process, phases, account);
@@ -273,6 +307,7 @@ TimeAccount account_for_time(const Process& process, const Phases& phases, const
         account.runtime_calls_ns += worker.by_cause[Cause::Runtime];
         round_shares(shares[row], worker);
     }
+    add_devices(process, graph, keep_idle_stretches, account);
     account.starved = united(std::move(account.starved));
     if (process.measurements.totals) take_totals(process, *process.measurements.totals, account);
     const auto id_of = [&](const WorkerTime& worker) { return process.threads[worker.thread].worker.value().id; };

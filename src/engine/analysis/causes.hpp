@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/analysis/cause.hpp"
+#include "engine/analysis/device_time.hpp"
 #include "engine/analysis/time_bins.hpp"
 #include "engine/graph/strand_graph.hpp"
 #include "trace/model/phases.hpp"
@@ -21,8 +22,9 @@ struct WorkerTime {
     PerCause<Ns> by_cause;  // idle time is shared out pro rata among the workers that were idle together
 };
 
-inline constexpr std::array kIdleCauses{Cause::Runtime,      Cause::Communication, Cause::Submission,
-                                        Cause::Dependencies, Cause::Serial,        Cause::Unknown};
+inline constexpr std::array kIdleCauses{Cause::Runtime,      Cause::Communication,  Cause::Submission,
+                                        Cause::Dependencies, Cause::Serial,         Cause::Unknown,
+                                        Cause::Transfer,     Cause::Synchronisation};
 
 // How many idle workers each of those causes explains.
 struct IdleStretch {
@@ -36,10 +38,16 @@ struct TimeAccount {
     Ns runtime_calls_ns =
         0;  // the part of Runtime that was seen on workers; the rest is ready tasks not yet dispatched
     std::vector<WorkerTime> workers;
-    std::vector<Interval> starved;  // when some worker was idle for want of a message; united
-    PerCause<TimeBins> over_time;   // in workers
-    std::map<std::string, BigVector<IdleStretch>> idle_stretches;  // by kind of worker; only if asked for
+    std::vector<DeviceTime> devices;  // `total` has each once, and not its streams
+    std::vector<Interval> starved;    // when some worker was idle for want of a message; united
+    PerCause<TimeBins> over_time;     // in workers
+    std::map<std::string, BigVector<IdleStretch>> idle_stretches;  // by `pool_of`; only if asked for
 };
+
+// Workers whose idle time is explained together.
+inline std::string pool_of(const Worker& worker) {
+    return worker.device ? worker.kind + " " + std::to_string(*worker.device) : worker.kind;
+}
 
 // `graph` may be null.
 TimeAccount account_for_time(const Process& process, const Phases& phases, const StrandGraph* graph, std::size_t bins,

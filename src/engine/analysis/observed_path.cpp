@@ -97,7 +97,8 @@ Step step_of(const Process& process, const Phases& phases, const StrandGraph& gr
               .latency_ns = holdup.latency_ns,
               .previous = holdup.strand,
               .kernel = process.tasks.kernel[task],
-              .busy_worker = holdup.reason == Holdup::Reason::BusyWorker};
+              .busy_worker = holdup.reason == Holdup::Reason::BusyWorker,
+              .kernel_communicates = process.devices.operation_of(task) != nullptr};
     if (process.tasks.kind[task] == TaskKind::Helper) step.kind = Step::Kind::Runtime;
     if (process.tasks.kind[task] == TaskKind::Thread) {
         step.kind = process.communication.rank_is_worker || threads_are_workers(process) ? Step::Kind::Program
@@ -172,7 +173,9 @@ void PathWalker::walk(Position& at, Steps& steps) {
         if (keep_stops_) path_.stops.push_back({process, at.strand});
         const Step step = steps.at(at.strand);
         pass_through(at, step, kernel_ns);
+        const Ns communicated_ns = path_.communication_ns;
         leave(at, step, steps);
+        if (step.kernel_communicates) kernel_ns[step.kernel] += path_.communication_ns - communicated_ns;
     }
     if (!at.strand) back_to(at, begin_ns_, path_.serial_ns);
     path_.by_process_ns[process] += entered_ns - at.now_ns;

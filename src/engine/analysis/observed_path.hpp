@@ -75,6 +75,7 @@ struct Step {
     LabelId kernel;
     Kind kind = Kind::Kernel;
     bool busy_worker = false;
+    bool kernel_communicates = false;  // as NCCL's do
 };
 
 Step step_of(const Process& process, const Phases& phases, const StrandGraph& graph, StrandId strand);

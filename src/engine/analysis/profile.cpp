@@ -189,7 +189,11 @@ Profile profile_of(const Process& process) {
         if (tasks.has(task, task_flag::kOutsideWindow)) continue;
         if (tasks.counted(task)) {
             ++profile.tasks;
-            kernels.add(tasks.kernel[task], process.own_ns(task), tasks.flops[task]);
+            // A collective's time lies between its strands.
+            const Ns time_ns = process.devices.operation_of(task) != nullptr
+                                   ? process.end_ns(task) - process.begin_ns(task)
+                                   : process.own_ns(task);
+            kernels.add(tasks.kernel[task], time_ns, tasks.flops[task]);
         } else if (tasks.kind[task] == TaskKind::Explicit) {
             ++profile.unfinished_tasks;
         } else if (tasks.kind[task] == TaskKind::Cancelled) {

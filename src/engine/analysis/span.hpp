@@ -12,6 +12,12 @@ Weights observed_weights(const Process& process);
 // The joins of full waits that a what-if leaves out, sorted.
 using DroppedWaits = std::vector<NodeId>;
 
+inline void drop_waits(std::span<const NodeId> joins, DroppedWaits& dropped) {
+    dropped.insert(dropped.end(), joins.begin(), joins.end());
+    std::ranges::sort(dropped);
+    dropped.erase(std::ranges::unique(dropped).begin(), dropped.end());
+}
+
 inline bool is_dropped(const StrandGraph& graph, const DroppedWaits& dropped, NodeId from, NodeId to) {
     return !graph.strand_of(from) && graph.strand_of(to) && std::binary_search(dropped.begin(), dropped.end(), from);
 }

@@ -1,10 +1,11 @@
 #include "base/text.hpp"
-#include "engine/findings/rule.hpp"
+#include "engine/findings/device_rules.hpp"
 
 namespace taskscope {
 
 std::optional<Flaw> find_exposed_transfers(const Observations& seen) {
     const Process& process = seen.process;
+    if (process.devices.used()) return find_exposed_device_copies(seen);
     if (process.transfers.empty() || seen.time.total[Cause::Transfer] == 0) return std::nullopt;
     const WorkerTime& worst = *std::max_element(
         seen.time.workers.begin(), seen.time.workers.end(),

@@ -68,7 +68,8 @@ private:
         std::vector<std::optional<Flaw>> found(seen_.processes.size());
         parallel_for(found.size(), [&](std::size_t i) {
             const Observations& own = seen_.processes[i];
-            if (rule.needs_runtime && (own.process.communication.rank_is_worker || threads_are_workers(own.process)))
+            if (rule.needs_runtime && (own.process.communication.rank_is_worker || threads_are_workers(own.process) ||
+                                       devices_are_workers(own.process)))
                 return;
             std::optional<Flaw> flaw =
                 rule.in_process != nullptr ? rule.in_process(own) : rule.on_path(own, by_process_[i]);

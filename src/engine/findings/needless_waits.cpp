@@ -51,6 +51,7 @@ std::optional<Flaw> find_needless_waits(const Observations& seen) {
     std::map<StrandId, const FullWait*> waits;
     std::set<TaskId> waiters;
     for (const FullWait& wait : seen.graph.full_waits) {
+        if (wait.kind == WaitKind::Device) continue;
         waits[wait.before] = &wait;
         waiters.insert(process.strands.task[wait.before]);
     }
@@ -77,7 +78,6 @@ std::optional<Flaw> find_needless_waits(const Observations& seen) {
         }
     }
     if (needless.empty()) return std::nullopt;
-    std::sort(needless.begin(), needless.end());
     const Label& label = process.kernel_of(example);
     return Flaw{
         .title = "Waits between phases drain the workers",
@@ -91,7 +91,7 @@ std::optional<Flaw> find_needless_waits(const Observations& seen) {
         .observed_ns =
             (seen.time.total[Cause::Dependencies] + seen.time.total[Cause::Runtime]) / static_cast<Ns>(seen.workers),
         .idealised = false,
-        .change = [needless](Costs& costs) { costs.dropped_waits = needless; },
+        .change = [needless](Costs& costs) { drop_waits(needless, costs.dropped_waits); },
         .intervals = longest.take(),
     };
 }

@@ -16,6 +16,7 @@ ProcessRule find_oversubscription, find_slow_submission, find_tiny_tasks, find_s
     find_unbalanced_loop, find_tiny_regions, find_fine_schedule, find_team_of_one, find_outliers, find_slow_worker,
     find_exposed_transfers, find_pinned_tasks, find_slow_callbacks;
 ProcessRule find_lock_contention;
+ProcessRule find_launch_bound, find_needless_sync, find_pageable_copies, find_slow_gpu_calls;
 ProcessRule find_page_faults, find_blocked_in_tasks;
 PathRule find_late_critical_tasks, find_dominant_critical_path;
 JobRule find_hang, find_rank_imbalance, find_late_sender, find_late_receiver, find_collective_waits;
@@ -25,7 +26,7 @@ struct Rule {
     ProcessRule* in_process = nullptr;
     PathRule* on_path = nullptr;
     JobRule* in_job = nullptr;
-    bool needs_runtime = true;  // it is not tried on a rank that has only its main thread, nor on plain threads
+    bool needs_runtime = true;  // it is not tried on a rank that has only its main thread, nor on plain threads or GPUs
     // The symptoms of this flaw. They are left out if it distorts, or accounts for half their time.
     std::array<std::string_view, 4> explains;
 };
@@ -57,7 +58,14 @@ inline constexpr std::array kRules{
     Rule{.id = "team-of-one", .in_process = find_team_of_one},
     Rule{.id = "outliers", .in_process = find_outliers},
     Rule{.id = "slow-worker", .in_process = find_slow_worker},
-    Rule{.id = "exposed-transfers", .in_process = find_exposed_transfers},
+    Rule{.id = "exposed-transfers", .in_process = find_exposed_transfers, .needs_runtime = false},
+    Rule{.id = "launch-bound",
+         .in_process = find_launch_bound,
+         .needs_runtime = false,
+         .explains = {"slow-submission", "tiny-tasks"}},
+    Rule{.id = "needless-sync", .in_process = find_needless_sync, .needs_runtime = false},
+    Rule{.id = "pageable-copies", .in_process = find_pageable_copies, .needs_runtime = false},
+    Rule{.id = "slow-gpu-calls", .in_process = find_slow_gpu_calls, .needs_runtime = false},
     Rule{.id = "pinned-tasks", .in_process = find_pinned_tasks, .explains = {"tiny-tasks", "late-critical-tasks"}},
     Rule{.id = "slow-callbacks", .in_process = find_slow_callbacks},
     Rule{.id = "rank-imbalance",

@@ -63,11 +63,13 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
         .evidence = fmt::format("{} runs {} times for {} each, and the runtime costs {} per task.",
                                 with_place(label, label.site), format_count(static_cast<std::uint64_t>(calls[kernel])),
                                 format_duration(mean_ns), format_duration(per_task_ns)),
-        .action = fmt::format(
-            "Make each task take {} or more: use larger tiles, group iterations, or stop the recursion earlier.",
-            format_duration(kAdvisedRatio * per_task_ns)),
+        .action = fmt::format("Make each task take {} or more: use larger tiles, group iterations, or stop the "
+                              "recursion earlier. Larger tasks "
+                              "often run faster too, which this gain leaves out.",
+                              format_duration(kAdvisedRatio * per_task_ns)),
         .source = label.site,
         .observed_ns = std::min(total_ns, process.duration_ns),
+        .idealised = false,
         .change =
             [&seen](Costs& costs) {
                 costs.latencies = costs.task_creation = false;

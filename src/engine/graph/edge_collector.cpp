@@ -148,6 +148,21 @@ private:
         }
     }
 
+    // A wait for the GPU goes through a join, so that a what-if can leave it out.
+    void add_waits_for_tasks() {
+        StrandId joined;
+        NodeId join;
+        for (const Wait& wait : process_.waits) {
+            if (!strands_.next[wait.before]) continue;
+            if (wait.kind == WaitKind::Device) {
+                if (joined && strands_.task[joined] != strands_.task[wait.before]) join = NodeId();
+                add_full_wait(joined = wait.before, wait.kind, join);
+            } else if (wait.target) {
+                add_edge(done_[wait.target], wait.before == joined ? join : node_of(strands_.next[wait.before]));
+            }
+        }
+    }
+
     // From the top down, because a task's descendants fall under the barrier or taskgroup that it was created in.
     void add_nested_waits() {
         if (process_.waits.empty()) return;
@@ -157,10 +172,7 @@ private:
                 return wait.kind == WaitKind::Children || wait.kind == WaitKind::Group ||
                        wait.kind == WaitKind::Barrier;
             });
-        for (const Wait& wait : process_.waits) {
-            if (wait.target && strands_.next[wait.before])
-                add_edge(done_[wait.target], node_of(strands_.next[wait.before]));
-        }
+        add_waits_for_tasks();
         if (!nested) return;
         children_ = {tasks_.size(), [&](auto emit) {
                          for (const TaskId task : tasks_.ids()) {

@@ -17,7 +17,7 @@ using OrderId = Id<struct OrderTag>;
 
 inline NodeId node_of(StrandId strand) { return NodeId(strand.value); }
 
-// A wait for all tasks, or for all children, by the code that drives the program: a thread or a team member.
+// A wait for all tasks, for all children or for a GPU, by the code that drives the program.
 struct FullWait {
     NodeId join;  // its edge to the strand after `before` is all that the wait adds to the graph
     StrandId before;

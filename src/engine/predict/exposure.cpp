@@ -13,6 +13,9 @@ constexpr double kDenseFlopsPerNs = 8;
 // For each doubling of the busy workers.
 constexpr double kClockAndCacheLoss = 0.04;
 constexpr double kMemoryLoss = 0.10;
+// Once, from one busy worker to two: a virtual machine's cores may be hyperthreads, of one core or beside a
+// neighbour's.
+constexpr double kSharedCoreLoss = 0.25;
 constexpr double kWorkersThatSaturateMemory = 5;
 
 double assumed_for_arithmetic(double busy) { return 1 + kClockAndCacheLoss * std::log2(busy); }
@@ -42,7 +45,8 @@ TimeMix mix_by_usage(const Process& process, Ns work_ns) {
 
 }  // namespace
 
-Contention::Contention(const Process& process) : cache_pressure_(cache_pressure_of(process)) {
+Contention::Contention(const Process& process)
+    : cache_pressure_(cache_pressure_of(process)), is_virtual_(!property_of(process, "virtual").empty()) {
     std::istringstream text(property_of(process, "probe"));
     for (Probed point; text >> point.threads >> point.arithmetic >> point.bandwidth;) {
         if (probe_.empty()) probe_.emplace_back();
@@ -53,7 +57,7 @@ Contention::Contention(const Process& process) : cache_pressure_(cache_pressure_
 }
 
 double Contention::probed(double Probed::*slowdown, double (*assumed)(double), double busy) const {
-    if (probe_.empty()) return assumed(busy);
+    if (probe_.empty()) return assumed(busy) * (is_virtual_ ? 1 + kSharedCoreLoss * std::min(1.0, std::log2(busy)) : 1);
     const auto above = std::ranges::upper_bound(probe_, busy, {}, &Probed::threads);
     const Probed& below = *std::prev(above);
     if (above == probe_.end()) return below.*slowdown * assumed(busy) / assumed(below.threads);

@@ -21,6 +21,7 @@ public:
     double of_memory(double busy) const;  // that of arithmetic, if all the data fit in the cache
     // Threads that change one address space take turns, and interrupt one another.
     static double of_system(double busy) { return busy; }
+    bool is_virtual() const { return is_virtual_; }
     bool is_probed() const { return !probe_.empty(); }
 
 private:
@@ -34,6 +35,7 @@ private:
 
     std::vector<Probed> probe_;
     double cache_pressure_ = 1;
+    bool is_virtual_ = false;
 };
 
 struct Exposure {

@@ -10,6 +10,7 @@ namespace taskscope {
 namespace {
 
 constexpr double kAssumedNoise = 0.05;
+constexpr double kAssumedVirtualNoise = 0.10;
 constexpr double kLeastNoise = 0.02;
 constexpr double kDeviationsOfNoise = 2;
 // The most that a doubling of the workers is taken to add to each task, and to each barrier.
@@ -23,7 +24,7 @@ constexpr double kLeastComputing = 0.2;
 constexpr std::array kClaimFactors{0.0, 0.02, 0.1, 10.0};
 
 bool has_workers_to_vary(const Process& process) {
-    return !process.communication.rank_is_worker && !threads_are_workers(process);
+    return !process.communication.rank_is_worker && !threads_are_workers(process) && !devices_are_workers(process);
 }
 
 template <typename FactorOf>
@@ -236,7 +237,9 @@ private:
     }
 
     void add_noise(Ns time_ns, const TimeMix& mix) {
-        const double assumed = std::max(kLeastNoise, kAssumedNoise * (mix.user + mix.system));
+        const bool unmeasured = what_if_.exposures.front().contention.is_virtual() && (fit_ == nullptr || !fit_->noise);
+        const double assumed =
+            std::max(kLeastNoise, (unmeasured ? kAssumedVirtualNoise : kAssumedNoise) * (mix.user + mix.system));
         const double measured = fit_ != nullptr ? kDeviationsOfNoise * fit_->noise.value_or(0) : 0;
         const double noise = std::max(assumed, measured);
         result_.doubts.push_back(

@@ -83,11 +83,14 @@ void add_notes(const RunModel& run, Forecast& result) {
 std::string Forecast::limit_of(const Prediction& prediction) const {
     if (prediction.doubts.empty()) return "";
     switch (prediction.doubts.front().assumption) {
-        case Assumption::Noise: return "the machine's noise from run to run";
+        case Assumption::Noise:
+            return fmt::format("the machine's noise from run to run{}",
+                               fit && fit->noise ? "" : "; give `predict` repeated runs to measure it");
         case Assumption::Scheduling: return "the order in which the runtime would take the tasks";
         case Assumption::Hardware:
             return fmt::format(
-                "how much the workers slow one another, through memory bandwidth, caches and the clock; {}",
+                "how much the workers slow one another, through shared cores, memory bandwidth, caches and the clock; "
+                "{}",
                 fit      ? "a sweep on more workers measures it"
                 : probed ? "`taskscope sweep` measures it"
                          : "`taskscope sweep` measures it, and `run --probe` bounds it");
@@ -134,6 +137,13 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     for (const ReplayModel& part : model.parts)
         result.observed_workers = std::max(result.observed_workers, part.observed.workers);
     result.replay_error = baseline->error;
+    if (devices_are_workers(main)) {
+        result.observed_workers = main.worker_count();
+        if (std::ranges::any_of(request.workers, [&](std::size_t count) { return count != result.observed_workers; })) {
+            result.unavailable = "the program chooses each kernel's GPU itself; ask for --speedup";
+            return result;
+        }
+    }
     if (threads_are_workers(main) &&
         std::ranges::any_of(request.workers, [&](std::size_t count) { return count != result.observed_workers; })) {
         result.unavailable =
@@ -154,10 +164,11 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
          request.with_range && baseline->trusted() ? std::span(model.parts) : std::span<const ReplayModel>())
         exposures.push_back(exposure_of(part.process, part.graph));
     for (const std::optional<std::size_t> workers : counts) {
-        const Prediction& prediction =
+        Prediction& prediction =
             result.predictions.emplace_back(predict(model, *baseline,
                                                     {workers, result.speedups, request.balance, request.instant_network,
                                                      request.fit ? &*request.fit : nullptr, exposures}));
+        if (devices_are_workers(main)) prediction.workers = result.observed_workers;
         if (!prediction.predicted_ns)
             result.unavailable = fmt::format("the replay deadlocks on {}", count_of(prediction.workers, "worker"));
     }

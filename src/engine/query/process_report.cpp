@@ -68,6 +68,7 @@ ReportedProcess report_of(const ProcessAnalysis& analysis) {
     report.time = analysis.time().total;
     report.runtime_calls_ns = analysis.time().runtime_calls_ns;
     report.by_worker = workers_of(process, analysis.time());
+    report.devices = device_profile_of(process, analysis.time().devices);
     return reported;
 }
 

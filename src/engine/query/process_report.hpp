@@ -1,6 +1,7 @@
 // What a summary keeps of one process. It holds no tables, so it can pass between the members of a team.
 #pragma once
 
+#include "engine/analysis/device_profile.hpp"
 #include "engine/analysis/profile.hpp"
 #include "engine/analysis/sampled_profile.hpp"
 #include "engine/query/open_trace.hpp"
@@ -35,6 +36,7 @@ struct ProcessReport {
     Available<WorkAndSpan> work = Unavailable{};
     Available<AreaBound> area = Unavailable{};
     LockBound lock;
+    DeviceProfile devices;
 
     // No schedule of its tasks, at these durations, on these workers is faster.
     Ns bound_ns() const { return std::max({work ? work->span_ns : 0, area ? area->time_ns : 0, lock.held_ns}); }

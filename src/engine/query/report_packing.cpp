@@ -13,7 +13,8 @@ void serialize(Archive& archive, Runtime& runtime) {
 
 template <typename Archive>
 void serialize(Archive& archive, Worker& worker) {
-    archive(worker.id, worker.name, worker.kind, worker.memory_node, worker.dedicated, worker.lifetime, worker.slot);
+    archive(worker.id, worker.name, worker.kind, worker.memory_node, worker.dedicated, worker.lifetime, worker.slot,
+            worker.device);
 }
 
 template <typename Archive>
@@ -167,7 +168,15 @@ void serialize(Archive& archive, WorkerReport& own) {
 }
 
 template <typename Archive>
+void serialize(Archive& archive, DeviceTotals& own) {
+    archive(own.device, own.streams, own.kernels, own.copies, own.memsets, own.copied_bytes, own.time, own.busy_ns,
+            own.host_ns);
+}
+
+template <typename Archive>
 void serialize(Archive& archive, ProcessReport& own) {
+    StreamWaits& waits = own.devices.stream_waits;
+    archive(own.devices.devices, waits.count, waits.understood, waits.joining, own.devices.inferred_edges);
     archive(own.lock.held_ns, own.lock.name);
     archive(own.workers, own.model_bytes, own.claim_to_be_main, own.unfinished_tasks, own.edges, own.backward_edges,
             own.time, own.runtime_calls_ns, own.by_worker, own.work, own.area);

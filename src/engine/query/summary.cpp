@@ -15,7 +15,8 @@ std::optional<Efficiency> efficiency_of(const Summary& summary, const Succession
     const Ns wall_ns = summary.trace.wall_ns();
     const bool only_idle_is_unknown =
         summary.trace.complete() && !summary.idle_explained && !summary.trace.source.format.empty();
-    if (wall_ns == 0 || summary.lacks(&Unobserved::times) ||
+    const bool has_gpus = !summary.processes[summary.main].devices.devices.empty();
+    if (wall_ns == 0 || has_gpus || summary.lacks(&Unobserved::times) ||
         (!only_idle_is_unknown && ratio(summary.time[Cause::Unknown], summary.time.sum()) > kMostUnknown))
         return std::nullopt;
     std::map<std::pair<std::size_t, std::size_t>, Ns> useful_ns;  // by lane and place

@@ -21,6 +21,8 @@ std::string describe_serial_run(const Summary& summary) {
         return fmt::format("Starting and ending MPI takes {} of this run; leave that out with --from and --to.", share);
     if (threads_are_workers(summary.main_process()))
         return fmt::format("Waiting for input or for other processes takes {} of this run.", share);
+    if (devices_are_workers(summary.main_process()))
+        return fmt::format("The host's own code, with nothing on the GPU, takes {} of this run.", share);
     const bool has_tasks = summary.profile.tasks > 0;
     return fmt::format(
         "The program's own code outside {0} takes {1} of this run; choose a --phase to look at {2} alone.",
@@ -30,8 +32,8 @@ std::string describe_serial_run(const Summary& summary) {
 std::string describe_network(const Summary& summary, Ns on_instant_network_ns, const std::string& opening) {
     const Ns saved_ns = std::max<Ns>(0, summary.trace.wall_ns() - on_instant_network_ns);
     if (2 * ratio(saved_ns, summary.trace.wall_ns()) < share_of(summary, Cause::Communication))
-        return fmt::format("{}, though an instant network would save only {}: see which MPI calls take that time.",
-                           opening, format_duration(saved_ns));
+        return fmt::format("{}, though an instant network would save only {}: see which calls take that time.", opening,
+                           format_duration(saved_ns));
     return fmt::format(
         "{}, and no rank is to blame: an instant network would save {}. Send fewer or smaller messages, or overlap "
         "them with work.",
@@ -91,7 +93,8 @@ std::string Summary::verdict() const {
     if (!findings) return fmt::format("Findings are unavailable, because {}.", findings.because());
     if (!findings->ranked.empty()) return headline_of(findings->ranked.front()) + ".";
     if (serial_share_of_path(*this) > 0.5) return describe_serial_run(*this);
-    if (share_of(*this, Cause::Communication) > 1 - kHealthyShare) return describe_communication(*this);
+    if (share_of(*this, Cause::Communication) > std::max(1 - kHealthyShare, share_of(*this, Cause::Unknown)))
+        return describe_communication(*this);
     std::string text =
         healthy() ? "This run is healthy: no flaw that taskscope knows is worth mending." : "No flaw is plain to see.";
     if (loses_much(*this)) text += describe_largest_loss(*this);
@@ -101,7 +104,7 @@ std::string Summary::verdict() const {
         text +=
             advice->gain_ns ? fmt::format(": twice as fast would save {}.", format_duration(*advice->gain_ns)) : ".";
     }
-    if (workers == 1 && work && ratio(work->work_ns, work->span_ns) >= 1.5) {
+    if (workers == 1 && !devices_are_workers(main_process()) && work && ratio(work->work_ns, work->span_ns) >= 1.5) {
         text += fmt::format(" It ran on one worker, and has parallelism for {:.0f}: see `taskscope predict`.",
                             ratio(work->work_ns, work->span_ns));
     }

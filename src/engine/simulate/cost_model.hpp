@@ -20,7 +20,7 @@ public:
         if (plan.runtime_after && (costs_.task_creation || !plan.spawns)) total_ns += model_.runtime_ns[strand];
         if (costs_.fetches) total_ns += of(model_.fetch_ns);
         if (costs_.locks) total_ns += of(model_.lock_ns);
-        if (network_) total_ns += of(model_.call_ns);
+        if (network_) total_ns += of(costs_.call_ns.empty() ? model_.call_ns : costs_.call_ns);
         if (!costs_.latencies || (!costs_.team_latencies && plan.role == StrandRole::Pinned)) return total_ns;
         const Latency latency = model_.latency_of(strand);
         const Ns waking_ns = std::max<Ns>(0, latency.wake_ns - (claimed ? claim_delay_ns() : 0));

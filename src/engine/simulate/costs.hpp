@@ -13,6 +13,7 @@ struct Costs {
     std::size_t workers = 0;  // of the kind that can be varied: CPUs, if there are any
     Scheduling scheduling = Scheduling::Recorded;
     Weights work_ns;
+    Weights call_ns;  // in place of the model's, unless it is empty
     // Whether each of these takes time.
     bool task_creation = true;
     bool fetches = true;

@@ -32,6 +32,13 @@ void speed_up_loop(const ReplayModel& model, Costs& costs, const std::string& na
     }
 }
 
+void speed_up_collective(const ReplayModel& model, Costs& costs, StrandId strand, double factor) {
+    if (model.call_ns.empty() || model.process.devices.operation_of(model.process.strands.task[strand]) == nullptr)
+        return;
+    if (costs.call_ns.empty()) costs.call_ns = model.call_ns;
+    costs.call_ns.scale(strand, 1 / factor);
+}
+
 void speed_up_regions(const Process& process, Costs& costs, LabelId name, double factor) {
     for (const Thread& thread : process.threads) {
         std::vector<Interval> inside;
@@ -41,18 +48,20 @@ void speed_up_regions(const Process& process, Costs& costs, LabelId name, double
         for (const FoldedCalls& calls : thread.folded_calls) {
             if (calls.name == name) inside.push_back({calls.begin_ns, calls.begin_ns + calls.estimated_ns});
         }
-        for (const Interval& interval : united(std::move(inside))) {
-            StrandId strand = thread.strands.partition_point(
-                [&](StrandId s) { return process.strands.end_ns[s] <= interval.begin_ns; });
-            for (; strand != thread.strands.last && process.strands.begin_ns[strand] < interval.end_ns;
-                 strand = strand + 1)
-                costs.work_ns.shorten(strand,
-                                      scaled(process.strands.interval(strand).overlap_ns(interval), 1 - 1 / factor));
-        }
+        for (const Interval& interval : united(std::move(inside)))
+            shorten_within(process, thread, interval, 1 - 1 / factor, costs);
     }
 }
 
 }  // namespace
+
+void shorten_within(const Process& process, const Thread& thread, const Interval& interval, double share,
+                    Costs& costs) {
+    StrandId strand =
+        thread.strands.partition_point([&](StrandId s) { return process.strands.end_ns[s] <= interval.begin_ns; });
+    for (; strand != thread.strands.last && process.strands.begin_ns[strand] < interval.end_ns; strand = strand + 1)
+        costs.work_ns.shorten(strand, scaled(process.strands.interval(strand).overlap_ns(interval), share));
+}
 
 Available<Baseline> replay_baseline(const RunModel& model) {
     const std::optional<Ns> simulated_ns = simulate(model, model.observed_costs());
@@ -110,6 +119,7 @@ void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, d
             if (!named || process.tasks.kernel[task] != label) continue;
             costs.parts[i].work_ns.scale(strand, 1 / factor);
             is_kernel = true;
+            speed_up_collective(model.parts[i], costs.parts[i], strand, factor);
         }
         if (is_kernel) continue;
         speed_up_regions(process, costs.parts[i], label, factor);

@@ -31,6 +31,9 @@ Ns lower_bound_ns(const RunModel& model, const RunCosts& costs);
 // Returns whether such loops matter to the run.
 bool change_workers(const ReplayModel& model, Costs& costs, std::size_t workers);
 
+// Takes away that share of the thread's work within the interval.
+void shorten_within(const Process& process, const Thread& thread, const Interval& interval, double share, Costs& costs);
+
 // A kernel or a parallel region; or where there is none of that name, the time inside the program's regions and calls,
 // or else that sampled in a function.
 void speed_up(const RunModel& model, RunCosts& costs, const std::string& name, double factor);

@@ -98,7 +98,7 @@ private:
             if (new_kind || worker(workers[i]).id != worker(workers[i - 1]).id) ++counts.back();
             model_.worker_indexes[workers[i]] = {counts.size() - 1, counts.back() - 1};
         }
-        if (counts.size() == 1) counts.front() = process_.worker_count();
+        if (counts.size() == 1 && !process_.devices.used()) counts.front() = process_.worker_count();
         model_.observed.workers = counts.front();
     }
 
@@ -117,7 +117,9 @@ private:
             const StrandId after = strands_.next[wait.before];
             if (!after || wait.kind == WaitKind::GroupBegin || instant(wait.before)) continue;
             StrandPlan& plan = model_.plans[after];
-            if (wait.kind == WaitKind::Barrier || wait.kind == WaitKind::Team) {
+            if (wait.kind == WaitKind::Device || plan.role == StrandRole::AfterCall) {
+                plan = StrandPlan{kNoLatency, StrandRole::AfterCall};
+            } else if (wait.kind == WaitKind::Barrier || wait.kind == WaitKind::Team) {
                 plan = StrandPlan{kBarrierExit, StrandRole::Pinned};
             } else if (wait.kind == WaitKind::Throttle) {
                 plan = StrandPlan{kThrottleExit, StrandRole::AfterWait};
@@ -168,6 +170,8 @@ private:
         }
     }
 
+    static bool is_stream(const Thread& thread) { return thread.worker && thread.worker->device; }
+
     bool only_polls(const Thread& thread) const {
         const auto first = model_.graph.deliveries.lower_bound(thread.strands.first);
         return first != model_.graph.deliveries.end() && thread.strands.contains(first->first);
@@ -193,7 +197,7 @@ private:
         std::uint32_t latency_class = plan.latency_class;
         if (plan.role == StrandRole::Instant) {
             const bool pinned = tasks_.kind[task] == TaskKind::Member || tasks_.kind[task] == TaskKind::Thread ||
-                                tasks_.pinned_worker[task];
+                                tasks_.pinned_worker[task] || is_stream(thread);
             plan.role = pinned ? StrandRole::Pinned : StrandRole::Queued;
             const bool real_start = tasks_.first_strand[task] == strand && tasks_.kind[task] != TaskKind::Thread;
             latency_class = real_start ? kFirstKernel + tasks_.kernel[task].value : kNoLatency;
@@ -203,7 +207,11 @@ private:
         if (!thread.worker) plan.role = StrandRole::OffWorker;
         if (latency_class == kNoLatency || latency_class == kThrottleExit) return plan;
         const bool waited_for_nothing = !thread.worker && model_.graph.ready_ns[node_of(strand)] <= seen.free_ns;
-        if (waited_for_nothing || threads_are_workers(process_) || thread.is_folded_at(seen.interval.begin_ns)) {
+        const bool waited_unseen =
+            is_stream(thread) &&
+            seen.interval.begin_ns - model_.graph.ready_ns[node_of(strand)] > kLongestDeviceLatencyNs;
+        if (waited_for_nothing || waited_unseen || threads_are_workers(process_) ||
+            thread.is_folded_at(seen.interval.begin_ns)) {
             plan.latency_class = kNoLatency;
             keep_latency(seen);
         } else {

@@ -12,7 +12,7 @@ enum class StrandRole : std::uint8_t {
     Queued,        // starts a task that any worker of its kind may take
     Pinned,        // may be taken by one worker only
     Continues,     // follows a spawn; its worker goes straight on
-    AfterCall,     // meanwhile its worker is inside MPI, and runs nothing
+    AfterCall,     // meanwhile its worker is inside MPI or CUDA, and runs nothing
     AfterWait,     // meanwhile its worker runs anything, on top of the waiting task
     AfterChildren  // meanwhile its worker runs only what the waiting task created
 };

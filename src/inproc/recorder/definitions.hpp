@@ -28,6 +28,13 @@ void define(wire::Word argument, Words... words) {
     add_definition(record);
 }
 
+// A definition that is only its kind. It needs an Entry, and takes the lock itself.
+inline void announce(wire::ExtensionKind kind) {
+    const LockGuard guard(g_definitions_lock);
+    add_definition(
+        std::array{wire::header_word(wire::RecordType::Extension, 0), wire::Word{1}, static_cast<wire::Word>(kind)});
+}
+
 void publish_pending_definitions();
 void republish_definitions_after_fork();
 

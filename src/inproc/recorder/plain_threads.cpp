@@ -75,12 +75,6 @@ void write_event(const ThreadEvent& event, bool stays_open) {
     t_followed.open_chunk = static_cast<std::uint32_t>(t_log.offset_words);
 }
 
-void announce_threads() {
-    const LockGuard guard(g_definitions_lock);
-    add_definition(std::array{wire::header_word(wire::RecordType::Extension, 0), wire::Word{1},
-                              static_cast<wire::Word>(wire::kFollowsThreads)});
-}
-
 // Each living thread holds a chunk, and the program must never wait for one on this account.
 bool has_room_for_thread() {
     if (g_threads_alive.load() < pool_chunk_count() / 4 && g_threads_so_far.load() < kMostThreads) return true;
@@ -99,7 +93,7 @@ bool follow(std::uint64_t birth) {
     const Entry entry;
     constexpr std::size_t kStartWords = 16;
     if (connected_pool() == nullptr || !make_room(kStartWords)) return false;
-    if (g_threads_so_far++ == 0) announce_threads();
+    if (g_threads_so_far++ == 0) announce(wire::kFollowsThreads);
     ++g_threads_alive;
     g_followed_exit_hook.watch_this_thread();
     t_followed = {wire::task_stream(t_log.next_task)};

@@ -121,7 +121,8 @@ enum class ExtensionKind : Word {
     LockHandOver = 19,
     LockHeld = 20,
     LoopShare = 21,
-    TeamCaller = 22
+    TeamCaller = 22,
+    DeviceActivity = 28
 };
 
 constexpr unsigned payload_field(RecordType type) { return static_cast<unsigned>(type) >> 5; }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "present/json/devices_json.hpp"
 #include "present/json/job_json.hpp"
 #include "present/json/locks_json.hpp"
 #include "present/json/loops_json.hpp"
@@ -104,6 +105,7 @@ void write_workers(JsonWriter& json, const Summary& summary) {
         json.field("total_ns", own.total_ns);
         json.field("executing_ns", own.time.by_cause[Cause::Executing]);
         json.field("sleeping_ns", own.time.sleeping_ns);
+        json.field("device", own.worker.device);
         json.field("memory_node", own.worker.memory_node);
         json.field("cpu_ns", own.cpu_ns);
         json.field_if(!own.affinity.empty(), "affinity", own.affinity);
@@ -276,6 +278,7 @@ void write_fields(JsonWriter& json, const Summary& summary) {
         json.field("last", counter.last);
     });
     write_workers(json, summary);
+    write_devices(json, summary);
     json.key("graph").object([&] { write_graph(json, summary); });
     json.key("time").object(
         [&] { write_causes(json, summary, summary.main_process().unobserved, summary.time, summary.idle_explained); });

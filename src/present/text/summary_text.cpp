@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "present/text/devices_text.hpp"
 #include "present/text/job_text.hpp"
 #include "present/text/locks_text.hpp"
 #include "present/text/loops_text.hpp"
@@ -34,6 +35,7 @@ public:
             write_efficiency();
             write_findings();
         }
+        write_devices(page_, summary_, everything_);
         write_times("kernel", summary_.profile.kernels, true);
         if (everything_ || !loops_fill_regions())
             write_times("parallel region", summary_.profile.parallel_regions, true);
@@ -44,8 +46,8 @@ public:
         write_locks(page_, summary_.profile.locks, summary_.trace.wall_ns(), everything_);
         write_sampled(page_, summary_, everything_);
         write_ranks();
-        if (!main_.communication.rank_is_worker || everything_) write_workers();
-        if (!threads_are_workers(main_) || everything_) write_phases();
+        if (!(main_.communication.rank_is_worker || devices_are_workers(main_)) || everything_) write_workers();
+        if (!(threads_are_workers(main_) || devices_are_workers(main_)) || everything_) write_phases();
         if (everything_) write_details();
         page_.blank();
         if (shortened_) page_.line("`taskscope summary --all` lists everything.", Style::Faint);
@@ -95,7 +97,8 @@ private:
         const bool only_ranks = main_.communication.rank_is_worker;
         std::string text =
             summary_.lacks(&Unobserved::times) ? "A graph without times" : format_duration(summary_.trace.wall_ns());
-        if (summary_.workers > 0 && !only_ranks) text += " on " + count_of(summary_.workers, "worker");
+        if (summary_.workers > 0 && !only_ranks)
+            text += " on " + count_of(summary_.workers, devices_are_workers(main_) ? "GPU" : "worker");
         if (summary_.job) {
             text += (only_ranks ? " on " : " in ") + count_of(summary_.job->ranks.size(), "rank");
         } else if (summary_.processes.size() > 1) {
@@ -104,7 +107,8 @@ private:
         if (!runtimes.empty()) text += fmt::format(" ({})", fmt::join(runtimes, "; "));
         std::vector<std::string> counts;
         const bool has_tasks = speaks_of_tasks();
-        if (has_tasks) counts.push_back(count_of(summary_.profile.tasks, "task"));
+        if (has_tasks)
+            counts.push_back(count_of(summary_.profile.tasks, devices_are_workers(main_) ? "operation" : "task"));
         if (const std::uint64_t cancelled = summary_.profile.cancelled_tasks; cancelled > 0)
             counts.push_back(format_count(cancelled) + " more cancelled");
         if (has_tasks && summary_.edges) counts.push_back(count_of(*summary_.edges, "edge"));
@@ -160,6 +164,9 @@ private:
             return page_.paragraph("", "The critical path and the causes of idle time are unavailable, because " +
                                            summary_.work.because() + ".");
         const WorkAndSpan& work = *summary_.work;
+        if (!report_.devices.devices.empty())
+            return page_.paragraph("", fmt::format("No schedule can beat {}: the critical path through host and device",
+                                                   format_duration(work.span_ns)));
         const bool mixed = report_.area && !report_.area->ideal_split.empty();
         std::string area = mixed ? "area bound " + format_duration(report_.area->time_ns)
                                  : fmt::format("work {} / {}", format_duration(work.worker_work_ns),
@@ -187,8 +194,9 @@ private:
         for (const Cause cause : causes) {
             const double share = ratio(summary_.time[cause], summary_.time.sum());
             if (cause != Cause::Executing && (everything_ ? share == 0 : share < 0.001)) continue;
-            table.rows.push_back({std::string(name_of(cause)), format_percent(share), bar(share, kBarWidth),
-                                  std::string(meaning_of(cause))});
+            table.rows.push_back(
+                {std::string(name_of(cause)), format_percent(share), bar(share, kBarWidth),
+                 std::string(devices_are_workers(main_) ? meaning_on_device(cause) : meaning_of(cause))});
         }
         page_.blank();
         page_.table(std::move(table));

@@ -149,8 +149,8 @@ Lanes lanes_of(const LaneContext& context) {
     for (const ThreadId id : process.threads.ids()) {
         order.push_back(id);
         const auto& worker = process.threads[id].worker;
-        if (worker && !idle.contains(worker->kind))
-            idle[worker->kind] = idle_causes_of(context.analysis.time(), worker->kind);
+        if (worker && !idle.contains(pool_of(*worker)))
+            idle[pool_of(*worker)] = idle_causes_of(context.analysis.time(), pool_of(*worker));
     }
     const auto rank = [&](ThreadId id) {
         const auto& worker = process.threads[id].worker;
@@ -161,7 +161,7 @@ Lanes lanes_of(const LaneContext& context) {
     Lanes of_threads(order.size());
     parallel_for(order.size(), [&](std::size_t i) {
         const auto& worker = process.threads[order[i]].worker;
-        of_threads[i] = thread_lane(context, order[i], worker ? idle.at(worker->kind) : nullptr);
+        of_threads[i] = thread_lane(context, order[i], worker ? idle.at(pool_of(*worker)) : nullptr);
     });
     Lanes lanes;
     add_submissions(context, lanes);

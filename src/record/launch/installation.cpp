@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "inproc/wire/pool.hpp"
+#include "record/launch/cuda_survey.hpp"
 #include "record/launch/program_survey.hpp"
 
 namespace taskscope::launch {
@@ -54,6 +55,16 @@ void become_starpu_tool(std::vector<std::string>& environment, const std::string
         theirs->insert(0, "TASKSCOPE_");
     }
     environment.push_back(std::string(kPrefix) + adapter);
+}
+
+// The driver and NVTX each take a single tool, and one that the user has named stays.
+void become_cuda_tool(std::vector<std::string>& environment, const std::string& adapter) {
+    for (const char* variable : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
+        if (names_another_tool(variable)) continue;
+        const std::string prefix = fmt::format("{}=", variable);
+        std::erase_if(environment, [&](const std::string& setting) { return setting.starts_with(prefix); });
+        environment.push_back(prefix + adapter);
+    }
 }
 
 }  // namespace
@@ -135,7 +146,7 @@ std::vector<std::string> own_environment() {
 }
 
 std::vector<std::string> recording_environment(const PoolListener& listener, const std::string& program,
-                                               bool with_blas) {
+                                               const RecordingSettings& settings) {
     const fs::path& scratch = listener.directory();
     if (!fs::exists(recorder_path()))
         throw InputError("the recorder is missing: there is no {}", recorder_path().string());
@@ -154,7 +165,11 @@ std::vector<std::string> recording_environment(const PoolListener& listener, con
     preload(recorder_path().filename());
     preload("libtaskscope-binder.so");
     preload("libtaskscope-pthread.so");
-    if (with_blas) preload("libtaskscope-blas.so");
+    if (settings.blas) preload("libtaskscope-blas.so");
+    if (settings.cuda && !settings.statistics_only && fs::exists(directory / kCudaAdapter)) {
+        preload(kCudaAdapter);
+        become_cuda_tool(environment, directory / kCudaAdapter);
+    }
     for (const Adapter& adapter : known_adapters()) {
         if (!adapter.installed() || adapter.loading == Adapter::Loading::Starpu) continue;
         for (const std::string_view variant : adapter.variants) preload(variant);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "record/launch/pool_listener.hpp"
+#include "record/launch/recording_settings.hpp"
 
 namespace taskscope::launch {
 
@@ -37,7 +38,7 @@ std::filesystem::path recorder_path();
 // Our own environment, plus what makes a program record. The listener's directory may receive links to the libraries.
 // The path of the program decides between StarPU's adapters; where it cannot, the newer one is taken.
 std::vector<std::string> recording_environment(const PoolListener& listener, const std::string& program,
-                                               bool with_blas);
+                                               const RecordingSettings& settings);
 std::vector<std::string> own_environment();
 
 }  // namespace taskscope::launch

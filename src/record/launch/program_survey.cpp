@@ -12,6 +12,7 @@
 #include "inproc/binding/linked_in.hpp"
 #include "inproc/wire/pool.hpp"
 #include "record/launch/child.hpp"
+#include "record/launch/cuda_survey.hpp"
 #include "record/launch/installation.hpp"
 #include "record/symbols/elf_file.hpp"
 
@@ -42,6 +43,8 @@ constexpr std::array kBlasSymbols{"sgemm_",      "dgemm_",      "cgemm_",      "
                                   "cblas_dgemm", "cblas_zgemm", "daxpy_",      "cblas_daxpy", "ddot_",
                                   "cblas_ddot",  "dgemv_",      "cblas_dgemv", "dgemm_64_"};
 
+constexpr const char* kCudaSymbol = "cudaGetDeviceCount";
+
 std::string mark_of(std::string_view link_name) { return fmt::format("{}_{}", binding::kLinkedInTable, link_name); }
 
 bool defines(const symbols::ElfFacts& elf, std::string_view name) {
@@ -50,7 +53,7 @@ bool defines(const symbols::ElfFacts& elf, std::string_view name) {
 
 std::optional<symbols::ElfFacts> inspect_program(const std::string& path) {
     std::vector<std::string> symbols(kBlasSymbols.begin(), kBlasSymbols.end());
-    symbols.insert(symbols.end(), {mark_of("blas"), "PMPI_Init_thread"});
+    symbols.insert(symbols.end(), {mark_of("blas"), "PMPI_Init_thread", kCudaSymbol});
     for (const Adapter& adapter : known_adapters()) {
         if (!adapter.defining_symbol.empty())
             symbols.insert(symbols.end(), {std::string(adapter.defining_symbol), mark_of(adapter.link_name)});
@@ -83,6 +86,17 @@ std::vector<std::string> hidden_archives(const symbols::ElfFacts& elf) {
         if (obstacles.empty() || obstacles.back() != text) obstacles.push_back(text);
     }
     return obstacles;
+}
+
+bool uses_cuda(const symbols::ElfFacts& elf, const std::vector<std::string>& libraries) {
+    return defines(elf, kCudaSymbol) || any_starts_with(libraries, "libcudart") ||
+           any_starts_with(libraries, "libcuda.");
+}
+
+// Empty if it is not known to be.
+std::string why_gpu_is_unseen() {
+    const std::string obstacle = cuda_obstacle();
+    return obstacle.empty() ? "" : "it uses CUDA, and the GPU is unseen, because " + obstacle;
 }
 
 void check_adapter(const Adapter& adapter, const symbols::ElfFacts& elf, const std::vector<std::string>& libraries,
@@ -136,6 +150,10 @@ ProgramSurvey survey_program(const std::string& path) {
         survey.notes.push_back(link_advice("its calls to BLAS are not seen, because that"));
     const std::vector<std::string> libraries = loaded_libraries(path, elf->needed);
     for (const Adapter& adapter : known_adapters()) check_adapter(adapter, *elf, libraries, survey);
+    if (uses_cuda(*elf, libraries)) {
+        const std::string unseen = why_gpu_is_unseen();
+        unseen.empty() ? survey.observable.push_back("CUDA") : survey.notes.push_back(unseen);
+    }
     if (any_starts_with(libraries, "libstarpu-") && !any_starts_with(libraries, "libstarpu-1.3.") &&
         !any_starts_with(libraries, "libstarpu-1.4.")) {
         survey.obstacles.emplace_back(
@@ -154,6 +172,8 @@ std::vector<std::string> explain_archives(int pid, const std::string& command) {
     }
     const std::optional<symbols::ElfFacts> elf = inspect_program(path);
     std::vector<std::string> obstacles = elf ? hidden_archives(*elf) : std::vector<std::string>();
+    if (const std::string unseen = elf && uses_cuda(*elf, elf->needed) ? why_gpu_is_unseen() : ""; !unseen.empty())
+        obstacles.push_back(unseen);
     for (std::string& obstacle : obstacles) obstacle = fmt::format("{}: {}", path, obstacle);
     return obstacles;
 }

@@ -200,7 +200,7 @@ RecordedRun record(const std::vector<std::string>& command, const std::string& o
                    const RecordOptions& options) {
     const std::string program = find_program(command.front());
     PoolListener listener;
-    std::vector<std::string> environment = recording_environment(listener, program, options.settings.blas);
+    std::vector<std::string> environment = recording_environment(listener, program, options.settings);
     options.settings.apply_to(environment);
     std::optional<SpoolDirectory> spool;
     if (!options.spool.empty()) spool.emplace(options.spool);

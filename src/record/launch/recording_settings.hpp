@@ -20,6 +20,7 @@ struct RecordingSettings {
     bool paused = false;
     bool statistics_only = false;
     bool blas = true;
+    bool cuda = true;
     bool sampling = false;
     bool stacks = false;
     bool every_call = false;               // nothing is folded

@@ -7,6 +7,10 @@
 #include "base/text.hpp"
 #include "record/launch/machine_probe.hpp"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 namespace taskscope::launch {
 namespace {
 
@@ -55,6 +59,15 @@ std::size_t last_cache_bytes() {
     return largest_kib << 10;
 }
 
+bool is_virtual_machine() {
+#if defined(__x86_64__)
+    std::array<unsigned, 4> answer{};
+    return __get_cpuid(1, answer.data(), &answer[1], &answer[2], &answer[3]) != 0 && answer[2] >> 31 != 0;
+#else
+    return false;
+#endif
+}
+
 }  // namespace
 
 Properties facts_of_run(const std::string& program, const RecordingSettings& settings, bool leads) {
@@ -62,6 +75,7 @@ Properties facts_of_run(const std::string& program, const RecordingSettings& set
     Properties facts{{"label", settings.label},
                      {"commit", leads ? commit_of(program) : ""},
                      {"cache_bytes", cache_bytes > 0 ? std::to_string(cache_bytes) : ""},
+                     {"virtual", is_virtual_machine() ? "1" : ""},
                      {"probe", settings.probe ? probe_machine(cache_bytes) : ""},
                      {"date", date_now()}};
     std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });

@@ -1,6 +1,7 @@
 #include "trace/model/process.hpp"
 
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -129,8 +130,9 @@ std::span<const Wait> Process::waits_after(StrandId strand) const {
 std::size_t Process::worker_count() const {
     // The most at any one time: a runtime that is started twice does not have twice the workers.
     std::map<Ns, int> changes;
+    std::set<std::uint32_t> gpus;
     for (const Thread& thread : threads) {
-        if (!thread.worker) continue;
+        if (!thread.worker || (thread.worker->device && !gpus.insert(*thread.worker->device).second)) continue;
         ++changes[thread.worker->lifetime.begin_ns];
         --changes[thread.worker->lifetime.end_ns];
     }
@@ -167,7 +169,7 @@ void Process::seal() {
 std::size_t Process::table_bytes() const {
     const TaskTable& t = tasks;
     std::size_t total = bytes_of(t.kind, t.flags, strands.task, strands.flags, waits, releases, data, transfers,
-                                 counters, locks.waits, locks.holds);
+                                 counters, locks.waits, locks.holds, devices.operations, devices.calls);
     total += t.kernel.bytes() + t.parent.bytes() + t.creator.bytes() + t.first_strand.bytes() + t.last_strand.bytes();
     total += t.own_ns.bytes() + t.submit_ns.bytes() + strands.begin_ns.bytes() + strands.end_ns.bytes() +
              strands.next.bytes();

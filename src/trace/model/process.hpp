@@ -8,6 +8,7 @@
 #include "base/rare_text.hpp"
 #include "trace/model/anomalies.hpp"
 #include "trace/model/communication.hpp"
+#include "trace/model/devices.hpp"
 #include "trace/model/fields.hpp"
 #include "trace/model/locks.hpp"
 #include "trace/model/measurements.hpp"
@@ -44,7 +45,8 @@ struct Worker {
     std::uint32_t memory_node = 0;
     bool dedicated = false;
     Interval lifetime;
-    std::uint32_t slot = 0;  // above 0: a further lane of a device that runs several tasks at once
+    std::uint32_t slot = 0;               // above 0: a further lane of a device that runs several tasks at once
+    std::optional<std::uint32_t> device;  // the GPU whose stream it is
 };
 
 enum class StateKind : std::uint8_t { Sleeping, Fetching, Assisting, Unknown, Communicating, Joining, Locking };
@@ -218,11 +220,13 @@ struct Process {
     Samples samples;
     Communication communication;
     Locks locks;
+    Devices devices;
     Health health;
     Unobserved unobserved;
 
     ThreadId thread_of(StrandId strand) const;
     std::span<const Wait> waits_after(StrandId strand) const;
+    // The streams of a GPU count as one.
     std::size_t worker_count() const;
     Interval life() const { return {origin_ns, origin_ns + duration_ns}; }
     // Null if the kernel's account of that thread is not known.
@@ -254,6 +258,11 @@ struct Process {
     void seal();
     std::size_t table_bytes() const;
 };
+
+// Its host threads are no workers, and only launch and wait.
+inline bool devices_are_workers(const Process& process) {
+    return process.runtimes.size() == 1 && process.runtimes.front().name == kDeviceRuntime;
+}
 
 // What a foreign trace was read from.
 struct Source {

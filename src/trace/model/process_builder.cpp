@@ -289,6 +289,14 @@ ThreadBuilder& ProcessBuilder::add_thread() {
     return threads_.emplace_back(process_.tasks, process_.tasks.add(1, TaskKind::Thread));
 }
 
+std::uint32_t ProcessBuilder::next_worker_id() {
+    std::uint32_t next = 0;
+    for (ThreadBuilder& thread : threads_) {
+        if (const std::optional<Worker>& worker = thread.facts().thread.worker) next = std::max(next, worker->id + 1);
+    }
+    return next;
+}
+
 // A device that runs several tasks at once gets a lane for each, which exists only while it is in use.
 void ProcessBuilder::add_device_slots(ThreadBuilder& device) {
     const std::optional<Worker>& worker = device.facts().thread.worker;

@@ -23,6 +23,9 @@ public:
     LabelId add_label(Label label);
     TaskId add_tasks(std::size_t count) { return process_.tasks.add(count, TaskKind::Missing); }
     ThreadBuilder& add_thread();
+    std::size_t thread_count() const { return threads_.size(); }
+    // One that no worker has so far.
+    std::uint32_t next_worker_id();
 
     // The process lasts until `end_ns`, or until its last event if that is later.
     Process finish(Ns end_ns);

@@ -194,7 +194,8 @@ enum class WaitKind : std::uint8_t {
     Tasks,
     Team,
     Throttle,
-    GroupBegin  // no wait: a taskgroup opened during the strand
+    GroupBegin,  // no wait: a taskgroup opened during the strand
+    Device       // for the GPU's operations in the rows that follow
 };
 
 // The task waited between `before` and its next strand. A wait for several tasks has a row for each.

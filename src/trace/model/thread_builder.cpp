@@ -311,7 +311,19 @@ void ThreadBuilder::end_state() {
     if (pop(FrameKind::State)) resume();
 }
 
+void ThreadBuilder::cut_last_region() {
+    BigVector<Region>& regions = facts_.thread.regions;
+    if (!regions.empty()) regions.back().interval.end_ns = std::min(regions.back().interval.end_ns, now_ns_);
+}
+
+void ThreadBuilder::add_innermost_region(LabelId name, Ns end_ns) {
+    begin_region(name);
+    facts_.thread.regions.back().interval.end_ns = std::max(now_ns_, end_ns);
+    open_regions_.pop_back();
+}
+
 void ThreadBuilder::begin_region(LabelId name) {
+    cut_last_region();
     BigVector<Region>& regions = facts_.thread.regions;
     regions.push_back({{now_ns_, now_ns_}, name, static_cast<std::uint32_t>(open_regions_.size())});
     open_regions_.push_back(regions.size() - 1);
@@ -353,6 +365,7 @@ void ThreadBuilder::end_region() {
         ++facts_.health.unmatched_records;
         return note(AnomalyKind::NeverBegun, "ends of regions without a begin; ignored");
     }
+    cut_last_region();
     facts_.thread.regions[open_regions_.back()].interval.end_ns = now_ns_;
     open_regions_.pop_back();
 }

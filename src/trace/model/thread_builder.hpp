@@ -1,4 +1,4 @@
-// Exclusions one thread's events, in order of time, into strands, waits and states.
+// Turns one thread's events, in order of time, into strands, waits and states.
 //
 // The events drive a stack whose bottom is the thread's own code (or nothing, on a dedicated worker):
 //
@@ -188,6 +188,8 @@ public:
     void begin_region(LabelId name);
     void begin_call(LabelId name, const CallShape& shape);  // a region too
     void end_region();
+    // One that begins now. It was timed apart from the others, so it is cut where another begins or ends.
+    void add_innermost_region(LabelId name, Ns end_ns);
     // Fills in their time and their caller.
     void add_folded_calls(FoldedCalls calls, const CallShape& sums);
     // The team that was submitted last stands for so many executions.
@@ -238,6 +240,7 @@ private:
     bool pop(FrameKind kind);
     void note(AnomalyKind kind, std::string_view what);
     void note_backward_step();
+    void cut_last_region();
     void ignore_unmatched_end();
     void become_worker();
     void leave_task(bool finished);

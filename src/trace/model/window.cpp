@@ -126,6 +126,7 @@ void map_times(Process& process, const TimeMap& map) {
     }
     map_samples(process.samples, map);
     keep_and_map(process.transfers, map, touches);
+    for (DeviceCall& call : process.devices.calls) call.interval = map(call.interval);
     std::erase_if(process.counters, [&](const CounterSample& sample) {
         return !map.holds({sample.time_ns, sample.time_ns});
     });

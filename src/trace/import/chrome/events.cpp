@@ -170,7 +170,7 @@ public:
     bool Key(const char* text, rapidjson::SizeType length, bool /*copy*/) {
         const std::string_view key(text, length);
         if (!in_event_) {
-            if (depth_ == 1) top_key_ = key;
+            if (depth_ <= 2) (depth_ == 1 ? top_key_ : second_key_) = key;
         } else if (level() == kEvent) {
             member_ = member_named(key);
         } else if (member_ != kUnused && level() <= kInsideArgument && event_.arguments.size() < kMaxArguments) {
@@ -183,6 +183,7 @@ public:
     bool RawNumber(const char* text, rapidjson::SizeType length, bool /*copy*/) { return value({text, length}, false); }
     bool Bool(bool truth) { return value(truth ? "true" : "false", false); }
 
+    const JobPlace& job() const { return job_; }
     bool found_list() const { return found_list_; }
     // The format lets a bare array go without its closing bracket.
     bool may_end_here() const { return depth_ == 1 && list_depth_ == 1; }
@@ -210,6 +211,9 @@ private:
     bool value(std::string_view text, bool is_string) {
         if (!in_event_) {
             if (!found_list_ && top_key_ == "otherData") draft_.recognise_own_export(text);
+            if (depth_ != 2 || top_key_ != "distributedInfo") return true;
+            if (second_key_ == "rank") job_.rank = parse_number<int>(text);
+            if (second_key_ == "world_size") job_.ranks = parse_number<std::uint32_t>(text).value_or(0);
         } else if (level() == kEvent) {
             if (member_ < Member::kCount) set(member_, text);
         } else if (member_ == kScopedId) {
@@ -231,6 +235,8 @@ private:
     bool in_event_ = false;
     Member member_ = kUnused;
     std::string top_key_;
+    std::string second_key_;
+    JobPlace job_;
     std::string_view key_;
     std::string_view inner_key_;
 };
@@ -252,7 +258,7 @@ std::string cause_of(rapidjson::ParseErrorCode code) {
 
 }  // namespace
 
-void read_events(InputFile& file, Draft& draft, const std::function<void(const Event&)>& visit) {
+JobPlace read_events(InputFile& file, Draft& draft, const std::function<void(const Event&)>& visit) {
     constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseTrailingCommasFlag |
                                 rapidjson::kParseNanAndInfFlag | rapidjson::kParseStopWhenDoneFlag;
     Window window(file);
@@ -275,6 +281,7 @@ void read_events(InputFile& file, Draft& draft, const std::function<void(const E
         draft.note(AnomalyKind::Repaired, "lists of events without their closing bracket",
                    [&] { return fmt::format("{}:{}", file.path(), line); });
     }
+    return handler.job();
 }
 
 }  // namespace taskscope::import::chrome

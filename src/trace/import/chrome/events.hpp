@@ -50,7 +50,13 @@ struct Event {
     }
 };
 
+// PyTorch's `distributedInfo`.
+struct JobPlace {
+    std::optional<int> rank;
+    std::uint32_t ranks = 0;
+};
+
 // Throws InputError. Tells the draft if the file is cut off, or is an export of ours.
-void read_events(InputFile& file, Draft& draft, const std::function<void(const Event&)>& visit);
+JobPlace read_events(InputFile& file, Draft& draft, const std::function<void(const Event&)>& visit);
 
 }  // namespace taskscope::import::chrome

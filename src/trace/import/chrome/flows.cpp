@@ -40,7 +40,6 @@ private:
         for (const FlowPoint& point : points) {
             if (point.phase == 's') leave_source();
             if (point.phase != 's' && source != nullptr) join(*source, point);
-            // PyTorch marks every call to the GPU's runtime as one end of a flow, whether or not it launches anything.
             if (point.phase == 'f' && source == nullptr && point.kind != FlowKind::Launch)
                 report(AnomalyKind::NeverBegun, "flows that never start; ignored", point);
             arrived = point.phase != 's';

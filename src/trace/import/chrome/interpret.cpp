@@ -18,12 +18,13 @@ public:
         draft_.source.producer = kProducerNames[static_cast<std::size_t>(producer_)];
         bind();
         if (producer_ == Producer::Unknown && !flows_.empty()) find_tasks_by_flows();
+        choose_rank();
         add_processes();
         for (Track& track : timeline_.tracks) add_tasks(track);
         for (const Flow& flow : flows_) add_flow(flow);
         for (Group& group : timeline_.groups) add_apex_facts(group);
         for (Track& track : timeline_.tracks) add_regions(track);
-        if (producer_ == Producer::Taskscope) return;
+        if (producer_ == Producer::Taskscope || add_gpu_log()) return;
         draft_.unobserved.transfers = "a Chrome trace holds no transfers";
         draft_.unobserved.edges = why_no_edges();
     }
@@ -32,6 +33,7 @@ private:
     bool on_gpu() const { return producer_ == Producer::PyTorch || producer_ == Producer::Rocprofiler; }
 
     std::string why_no_edges() const {
+        if (producer_ == Producer::PyTorch) return "it has no work on a GPU";
         if (on_gpu()) return "its flows are launches of kernels, and not their dependencies";
         if (producer_ == Producer::Browser) return "a browser's flows follow single requests, and are no task graph";
         return any_edge_ ? "" : "the trace has no flows from one slice to another";
@@ -92,15 +94,57 @@ private:
         return slice != FlowEnd::kNoSlice;
     }
 
+    void choose_rank() {
+        const auto& [rank, ranks] = timeline_.job;
+        if (producer_ != Producer::PyTorch || !rank || *rank < 0 || ranks < 2 || ranks > kMaxRanks ||
+            static_cast<std::uint32_t>(*rank) >= ranks) {
+            if (!draft_.processes.empty())
+                throw InputError("{} is no rank of a job, so it is a trace of its own; name one file", timeline_.path);
+            return;
+        }
+        if (draft_.find_rank(rank) != nullptr ||
+            (!draft_.processes.empty() && !draft_.processes.front().description.rank))
+            throw InputError("{} is a second trace of rank {}; name one file, or a directory with one for each rank",
+                             timeline_.path, *rank);
+        Communication& communication = draft_.process_with_rank(rank_ = rank).description.communication;
+        communication.observed = true;
+        communication.ranks = ranks;
+    }
+
+    // False if nothing ran on a GPU.
+    bool add_gpu_log() {
+        device::Log& log = timeline_.gpu_log;
+        device::screen(log, draft_.source.anomalies, [&](const device::Activity& activity) {
+            return fmt::format("{}: {}, correlation {}", timeline_.path, draft_.names[NameId(activity.name.value)].name,
+                               activity.correlation);
+        });
+        if (producer_ != Producer::PyTorch || std::ranges::none_of(log, &device::Activity::is_operation)) return false;
+        ProcessDraft& process = draft_.process_with_rank(rank_);
+        Lane* main = nullptr;
+        for (device::Activity& activity : log) {
+            if (!activity.name) continue;
+            process.see(activity.interval.begin_ns);
+            process.see(activity.interval.end_ns);
+            if (activity.is_operation()) continue;
+            Track& track = timeline_.tracks[activity.thread.value];
+            activity.thread = ThreadId(lane_of(track).index);
+            if (main == nullptr || track.id == track.group->id) main = &lane_of(track);
+        }
+        (main != nullptr ? *main : draft_.add_lane(process, "host")).main = true;
+        process.description.runtimes = {{.name = std::string(kDeviceRuntime)}};
+        process.gpu_log = std::move(log);
+        return true;
+    }
+
     // Many producers use pids merely to group rows: a device, a queue, a worker.
     void add_processes() {
         const auto crosses = [](const Flow& flow) { return flow.from.track->group != flow.to.track->group; };
-        merged_ = producer_ != Producer::Taskscope && timeline_.groups.size() > 1 &&
-                  (on_gpu() || std::any_of(flows_.begin(), flows_.end(), crosses));
+        merged_ = on_gpu() || (producer_ != Producer::Taskscope && timeline_.groups.size() > 1 &&
+                               std::ranges::any_of(flows_, crosses));
         for (Group& group : timeline_.groups) {
             if (group.process == nullptr && group.extent == kNoExtent) continue;
             if (group.process == nullptr) {
-                group.process = merged_ ? &draft_.process_with_rank(std::nullopt) : &draft_.add_process();
+                group.process = merged_ ? &draft_.process_with_rank(rank_) : &draft_.add_process();
                 if (!merged_) describe_process(group);
             }
             if (group.extent == kNoExtent) continue;
@@ -240,6 +284,7 @@ private:
     Nesting nesting_;
     Pile<Flow> flows_;
     std::map<std::uint32_t, Lane> pools_;  // by process: runs whose thread is unknown
+    std::optional<int> rank_;
     bool merged_ = false;
     bool any_edge_ = false;
 };

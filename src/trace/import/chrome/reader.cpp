@@ -1,5 +1,6 @@
 #include "trace/import/chrome/reader.hpp"
 
+#include "trace/import/chrome/gpu_events.hpp"
 #include "trace/import/chrome/own_events.hpp"
 #include "trace/import/common/own_export.hpp"
 #include "trace/import/common/words.hpp"
@@ -51,7 +52,8 @@ public:
         }
     }
 
-    void finish() {
+    void finish(const JobPlace& job) {
+        timeline_.job = job;
         draft_.count("entries", entries_);
         draft_.count("threads with slices",
                      static_cast<std::uint64_t>(std::count_if(timeline_.tracks.begin(), timeline_.tracks.end(),
@@ -92,7 +94,8 @@ private:
 
     Track* add_track(Group& group, std::string_view id) {
         if (timeline_.tracks.size() == kMaxThreads) throw LimitExceeded{kMaxThreads, "threads"};
-        return &timeline_.tracks.emplace_back(Track{&group, std::string(id)});
+        return &timeline_.tracks.emplace_back(
+            Track{&group, std::string(id), static_cast<std::uint32_t>(timeline_.tracks.size())});
     }
 
     Track& track_of(const Event& event) {
@@ -135,11 +138,6 @@ private:
             return note::kTask;
         }
         if (event.arguments.empty()) return note::kRegion;
-        if ((category == "kernel" || category == "Kernel" || category.starts_with("gpu_mem")) &&
-            !event.argument("stream").empty()) {
-            recognise(Producer::PyTorch);
-            return note::kTask;
-        }
         if (!event.argument("BeginNs").empty()) {
             recognise(Producer::Rocprofiler);
             return event.argument("queue-id").empty() ? note::kRegion : note::kTask;
@@ -162,6 +160,9 @@ private:
             recognise(Producer::Clang);
             return report(AnomalyKind::Ignored, "totals that Clang draws as slices", event);
         }
+        if (event[Member::Category] == "Trace" && event[Member::Name].starts_with("PyTorch Profiler"))
+            return report(AnomalyKind::Ignored, "spans of PyTorch's profiler, which reach beyond what it recorded",
+                          event);
         const bool ends = !event[Member::Duration].empty();
         const Interval interval{time_ns, time_ns + (ends ? time_of(event, Member::Duration) : 0)};
         if (interval.end_ns > kMaxTimeNs)
@@ -170,6 +171,7 @@ private:
         if (interval.duration_ns() < 0)
             return report(AnomalyKind::EndBeforeBegin, "slices with a negative duration; ignored", event);
         if (!ends) report(AnomalyKind::NeverEnded, "complete events without a duration; counted as 0", event);
+        if (!own() && take_gpu_slice(event, interval, track, timeline_, draft_)) return recognise(Producer::PyTorch);
         see(*track.group, interval.begin_ns);
         see(*track.group, interval.end_ns);
         if (own() && own_.take_slice(event, track, interval)) return;
@@ -212,13 +214,13 @@ private:
 
     void add_flow_point(const Event& event, Ns time_ns, char phase) {
         const std::string_view category = event[Member::Category];
+        // PyTorch's join launches to kernels, as their correlations do, and operators to their gradients.
+        if (category == "ac2g" || category == "async_gpu" || category == "fwdbwd") return recognise(Producer::PyTorch);
         Track& track = track_of(event);
         see(*track.group, time_ns);
         if (own() && category == "message") return own_.add_message_end(event, *track.group, time_ns);
         FlowKind kind = own() && category == "end_dependency" ? FlowKind::EndDependency : FlowKind::Dependency;
-        if (category == "ac2g" || category == "async_gpu") recognise(Producer::PyTorch);
-        if (timeline_.producer == Producer::PyTorch || timeline_.producer == Producer::Rocprofiler)
-            kind = FlowKind::Launch;
+        if (timeline_.producer == Producer::Rocprofiler) kind = FlowKind::Launch;
         timeline_.flow_points.push_back({flow_key(event),
                                          time_ns,
                                          &track,
@@ -247,7 +249,7 @@ private:
     void add_instant(const Event& event, Ns time_ns) {
         Group& group = group_of(event);
         // Time 0 often stands for no time at all.
-        if (time_ns != 0) see(group, time_ns);
+        if (time_ns != 0 && timeline_.producer != Producer::PyTorch) see(group, time_ns);
         const auto guid = parse_number<std::uint64_t>(event.argument("GUID"));
         if (guid && event[Member::Name] == "Task Creation") {
             see(group, time_ns);
@@ -278,19 +280,21 @@ bool recognises(std::string_view head, bool strictly) {
            (head.starts_with('{') || rest.empty() || rest == "]" || rest.starts_with('{') || rest.starts_with('['));
 }
 
+bool is_of_a_rank(std::string_view head) { return contains(head, "\"distributedInfo\""); }
+
 void read(InputFile& file, Draft& draft) {
     const bool plainly_a_trace = recognises(file.head(), true);
     Collector collector(file, draft);
     bool any_event = false;
     bool any_entry = false;
-    read_events(file, draft, [&](const Event& event) {
+    const JobPlace job = read_events(file, draft, [&](const Event& event) {
         any_entry = true;
         any_event = any_event || !event[Member::Phase].empty();
         collector.add(event);
     });
     if (any_entry && !any_event && !plainly_a_trace)
         throw InputError("{} is not a trace: it is JSON, but no entry has a \"ph\"", file.path());
-    read_within_limits([&] { collector.finish(); }, [&] { return file.path(); });
+    read_within_limits([&] { collector.finish(job); }, [&] { return file.path(); });
 }
 
 }  // namespace taskscope::import::chrome

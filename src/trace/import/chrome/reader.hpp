@@ -9,6 +9,9 @@ namespace taskscope::import::chrome {
 // With `strictly`, other JSON is not mistaken for a trace; but neither is a trace whose events come late.
 bool recognises(std::string_view head, bool strictly);
 
+// PyTorch writes a file for each rank.
+bool is_of_a_rank(std::string_view head);
+
 // Throws InputError.
 void read(InputFile& file, Draft& draft);
 

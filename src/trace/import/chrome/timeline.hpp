@@ -31,6 +31,7 @@ struct Group;
 struct Track {
     Group* group = nullptr;
     std::string id;
+    std::uint32_t index = 0;
     std::string name;
     bool asynchronous = false;
     bool has_slices = false;
@@ -84,11 +85,13 @@ struct Timeline {
     Pile<FlowPoint> flow_points;
     Pile<std::uint64_t> task_keys;  // slices with one key are pieces of one task
     Interval extent = kNoExtent;
+    device::Log gpu_log;  // its threads are the tracks
+    JobPlace job;
 
     std::string place_of(std::uint64_t event) const { return fmt::format("{}, event {}", path, event); }
 };
 
-// Exclusions the marks of each track into slices, and sorts these, outermost first.
+// Turns the marks of each track into slices, and sorts these, outermost first.
 void pair_marks(Timeline& timeline, Draft& draft);
 
 // Moves everything into the draft.

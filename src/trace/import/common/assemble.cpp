@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "trace/device/device_work.hpp"
 #include "trace/import/common/lane_layout.hpp"
 #include "trace/import/common/links.hpp"
 #include "trace/model/process_builder.hpp"
@@ -51,11 +52,13 @@ public:
         describe();
         lay_out_lanes(draft_, from_, origin_ns_);
         add_tasks();
+        plan_device_work();
         for (Lane& lane : from_.lanes) add_thread(lane);
+        if (device_work_) device_work_->add_streams();
         add_attributes();
         add_counters();
         Process process = builder_.finish(from_.extent.end_ns - origin_ns_);
-        add_edges(process);
+        if (!device_work_) add_edges(process);
         add_data(process);
         from_.tasks = {};
         return process;
@@ -106,6 +109,21 @@ private:
         std::sort(spawns_.begin(), spawns_.end());
     }
 
+    void plan_device_work() {
+        if (from_.gpu_log.empty()) return;
+        for (device::Activity& activity : from_.gpu_log) {
+            if (!activity.name) continue;
+            activity.name = label(NameId(activity.name.value));
+            activity.interval = shifted(activity.interval);
+            total_ns_ += static_cast<double>(activity.interval.duration_ns());
+        }
+        const auto main = std::ranges::find_if(from_.lanes, &Lane::main);
+        Ns seen_ns = origin_ns_;
+        for (const Slice& region : main->regions) seen_ns = std::max(seen_ns, region.interval.end_ns);
+        device_work_.emplace(std::move(from_.gpu_log), builder_,
+                             device::DeviceWork::Options{ThreadId(main->index), seen_ns - origin_ns_});
+    }
+
     void add_thread(Lane& lane) {
         Interval life{lane.lifetime.begin_ns != kNoTime ? lane.lifetime.begin_ns : from_.extent.begin_ns,
                       lane.lifetime.end_ns != kNoTime ? lane.lifetime.end_ns : from_.extent.end_ns};
@@ -126,6 +144,10 @@ private:
             total_ns_ += static_cast<double>(from_.extent.end_ns - origin_ns_);
         }
         if (lane.main && !lane.worker) run_program(lane, builder);
+        if (ThreadScript* script = device_work_ ? device_work_->script_of(ThreadId(lane.index)) : nullptr) {
+            builder.begin_thread(lane.system_id, false);
+            script->play_until(kNever, builder);
+        }
         facts.strands.reserve(lane.runs.size());
         lane.runs.consume([&](const Run& run) { add_piece(run, builder); });
         builder.at(std::max(builder.now_ns(), life.end_ns - origin_ns_)).end_thread();
@@ -278,12 +300,14 @@ private:
     ProcessBuilder builder_;
     Process& process_;
     std::vector<Spawn> spawns_;
+    std::optional<device::DeviceWork> device_work_;
     BigVector<CounterSample> counters_;
     double total_ns_ = 0;
 };
 
 // A submission counts as observed only if that of every task is.
 void settle_submissions(Draft& draft) {
+    if (std::ranges::any_of(draft.processes, [](const ProcessDraft& own) { return !own.gpu_log.empty(); })) return;
     const auto unknown = [](const DraftTask& task) {
         return task.kind == TaskKind::Explicit && task.submit_ns == kNoTime;
     };

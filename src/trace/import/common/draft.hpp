@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "trace/device/log.hpp"
 #include "trace/import/common/limits.hpp"
 #include "trace/import/common/pile.hpp"
 #include "trace/import/common/text_map.hpp"
@@ -125,6 +126,7 @@ public:
     tsl::robin_map<std::uint64_t, std::uint64_t, MixedHash> data_bytes;
     Pile<Transfer> transfers;
     Pile<Sample> samples;
+    device::Log gpu_log;  // screened; its names are the draft's, and its threads the lanes
 
 private:
     TextMap<ClassId> class_by_signature_;

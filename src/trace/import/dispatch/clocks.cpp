@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "trace/cluster/clock_survey.hpp"
+#include "trace/device/device_work.hpp"
 #include "trace/model/matching.hpp"
 
 namespace taskscope::import {
@@ -43,6 +44,7 @@ void align_and_match(Trace& trace) {
         retime_remote_edges(trace);
     }
     if (std::any_of(trace.processes.begin(), trace.processes.end(), sends)) match_messages(trace);
+    device::join_collectives(trace);
 }
 
 }  // namespace taskscope::import

@@ -73,12 +73,15 @@ private:
     std::optional<parsec::GraphReader> parsec_graphs_;
 };
 
-// Only StarPU and PaRSEC spread one trace over several files that we recognise.
+// Only StarPU, PaRSEC and PyTorch spread one trace over several files that we recognise.
 bool belong_together(const FilesByFormat& files) {
     const auto all_between = [&](Format first, Format last) {
         return files.begin()->first >= first && files.rbegin()->first <= last;
     };
     if (all_between(Format::ParsecProfile, Format::ParsecGraph)) return true;
+    const auto is_of_a_rank = [](const std::string& path) { return chrome::is_of_a_rank(InputFile(path).head()); };
+    if (all_between(Format::Chrome, Format::Chrome) && std::ranges::all_of(files.begin()->second, is_of_a_rank))
+        return true;
     const bool one_of_each =
         std::all_of(files.begin(), files.end(), [](const auto& f) { return f.second.size() == 1; });
     return one_of_each && (files.size() == 1 || all_between(Format::Paje, Format::StarpuGraph));

@@ -1,1 +1,1 @@
-taskscope_layer(import_native USES taskscope_api taskscope_cluster taskscope_model taskscope_live PkgConfig::zstd)
+taskscope_layer(import_native USES taskscope_api taskscope_cluster taskscope_device taskscope_live PkgConfig::zstd)

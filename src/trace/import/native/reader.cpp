@@ -11,10 +11,11 @@
 #include "base/progress.hpp"
 #include "base/text.hpp"
 #include "trace/cluster/clock_survey.hpp"
+#include "trace/import/native/device_reader.hpp"
 #include "trace/import/native/follower.hpp"
+#include "trace/import/native/plain_threads.hpp"
 #include "trace/import/native/sample_reader.hpp"
 #include "trace/import/native/thread_decoder.hpp"
-#include "trace/import/native/thread_script.hpp"
 
 namespace taskscope::native {
 namespace {
@@ -220,17 +221,22 @@ Process read_stretch(const FrameFile& file, const std::string& path, Stretch str
     builder.process().file = path;
     Metadata metadata = read_metadata(file, builder);
     builder.process().origin_ns += builder.process().earlier.time_ns = metadata.clock.skipped_ns = stretch.begin_ns;
-    PlainThreads plain_threads(file, metadata, builder.process(), stretch);
+    DeviceReader devices(file, metadata, builder.process(), stretch);
+    PlainThreads plain_threads;
+    if (!devices.used()) plain_threads.read(file, metadata, builder.process(), stretch);
     builder.add_tasks(numbering.task_count());
     std::vector<ThreadBuilder*> threads(stretch.parts.size());
     std::generate(threads.begin(), threads.end(), [&] { return &builder.add_thread(); });
     plain_threads.write_scripts(builder, threads);
+    devices.write_scripts(builder, threads);
     std::vector<DecodedThread> decoded(threads.size());
     const ThreadSource source{file, path, metadata, numbering, stretch.after, stretch.until};
     parallel_for(threads.size(), [&](std::size_t i) {
-        decoded[i] = decode_thread(source, stretch.parts[i], *threads[i], plain_threads.script_of(i));
+        decoded[i] = decode_thread(source, stretch.parts[i], *threads[i],
+                                   devices.used() ? devices.script_of(i) : plain_threads.script_of(i));
     });
     plain_threads.finish(builder, threads);
+    devices.finish(builder);
     if (Process& so_far = builder.process(); !so_far.unobserved.submissions.empty()) {
         if (so_far.runtimes.size() == 1) forget_submissions(so_far.tasks, numbering.task_count(), threads);
         if (so_far.runtimes.size() > 1) so_far.unobserved.edges = so_far.unobserved.submitters;
@@ -308,6 +314,7 @@ Trace read_trace(const std::string& path, const std::vector<std::size_t>& chosen
     demote_threads_beside_runtimes(trace);
     cluster::align_clocks(trace);
     match_messages(trace);
+    device::join_collectives(trace);
     return trace;
 }
 

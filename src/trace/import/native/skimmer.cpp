@@ -73,6 +73,7 @@ void Skimmer::follow(const wire::Record& record) {
             return;
         case RecordType::Extension:
             if (const auto fold = wire::extension<wire::Fold>(record)) folded_until_ = fold->end_tick;
+            met_obstacle_ |= record.is(wire::ExtensionKind::DeviceActivity);
             return;
         case RecordType::ThreadBegin:
         case RecordType::WorkerBegin: return keep(record);

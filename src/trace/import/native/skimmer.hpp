@@ -32,7 +32,7 @@ public:
     wire::Tick tick() const { return cursor_.tick(); }
     // Whether the last record was the return from a wait for all tasks, or from a parallel region, outside any task.
     bool ended_a_phase() const { return ended_a_phase_; }
-    // What cannot be carried from one piece to the next has been met: losses, pauses, tags or messages.
+    // What cannot be carried from one piece to the next has been met: losses, pauses, tags, messages or a GPU.
     bool met_obstacle() const { return met_obstacle_; }
     StreamPlace place() const;
 

@@ -10,7 +10,6 @@
 #include "trace/import/native/lock_decoder.hpp"
 #include "trace/import/native/measurement_decoder.hpp"
 #include "trace/import/native/message_decoder.hpp"
-#include "trace/import/native/thread_script.hpp"
 
 namespace taskscope::native {
 namespace {

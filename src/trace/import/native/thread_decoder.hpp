@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/import/native/metadata.hpp"
+#include "trace/model/thread_script.hpp"
 
 namespace taskscope::native {
 
@@ -75,8 +76,6 @@ struct DecodedThread {
     bool ended = false;
     std::uint64_t reported_losses = 0;
 };
-
-class ThreadScript;
 
 DecodedThread decode_thread(const ThreadSource& source, const StreamPart& part, ThreadBuilder& builder,
                             ThreadScript* script);

@@ -1,4 +1,4 @@
-#include "trace/import/native/thread_script.hpp"
+#include "trace/import/native/plain_threads.hpp"
 
 #include <fmt/core.h>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "inproc/wire/message_records.hpp"
-#include "inproc/wire/thread_records.hpp"
+#include "trace/import/native/record_scan.hpp"
 #include "trace/model/plain_threads.hpp"
 
 namespace taskscope::native {
@@ -38,36 +38,6 @@ namespace {
 
 using ThreadEventRow = PlainThreads::Event;
 using FollowedStream = PlainThreads::Stream;
-
-// Calls `visit(record, tick)` until it returns false.
-template <typename Visit>
-void scan_records(const FrameFile& file, std::span<const Frame> frames, Visit visit) {
-    FrameDecoder decoder(file);
-    for (const Frame& frame : frames) {
-        wire::RecordCursor cursor(decoder.read(frame), frame.header.first_tick);
-        for (wire::Record record; cursor.next(record);) {
-            if (!visit(record, cursor.tick())) return;
-        }
-    }
-}
-
-bool follows_threads(const FrameFile& file) {
-    const auto definitions = file.streams().find(wire::kDefinitionStream);
-    bool found = false;
-    if (definitions == file.streams().end()) return false;
-    scan_records(file, definitions->second, [&](const wire::Record& record, wire::Tick /*tick*/) {
-        return !(found = record.is(wire::kFollowsThreads));
-    });
-    return found;
-}
-
-bool comes_with_any_thread(const wire::Record& record) {
-    using enum wire::RecordType;
-    using enum wire::ExtensionKind;
-    return record.type == ThreadBegin || record.type == ThreadEnd || record.type == Clock ||
-           record.type == ThreadUsage || record.is(wire::ThreadEvent::kKind) || record.is(LockWait) ||
-           record.is(LockHandOver);
-}
 
 // A cancellation or a longjmp leaves a wait without an end, and a signal handler may wait within another.
 void settle_waits(FollowedStream& stream) {
@@ -272,25 +242,11 @@ private:
 
 }  // namespace
 
-void ThreadScript::play_until(Ns time_ns, ThreadBuilder& builder) {
-    for (; played_ < steps.size() && steps[played_].time_ns <= time_ns; ++played_) {
-        const Step& step = steps[played_];
-        builder.at(std::max(builder.now_ns(), step.time_ns));
-        switch (step.kind) {
-            case Step::Kind::BecomeWorker:
-                builder.begin_worker({.id = worker, .name = fmt::format("thread {}", worker)});
-                break;
-            case Step::Kind::Submit: builder.submit(step.task, LabelId(0), TaskKind::Control, 0); break;
-            case Step::Kind::BeginWait: builder.begin_wait(WaitKind::Tasks); break;
-            case Step::Kind::EndWait: builder.wait_for(step.task); builder.end_wait();
-        }
-    }
-}
-
+PlainThreads::PlainThreads() = default;
 PlainThreads::~PlainThreads() = default;
 
-PlainThreads::PlainThreads(const FrameFile& file, const Metadata& metadata, const Process& process, Stretch& stretch) {
-    if (!follows_threads(file)) return;
+void PlainThreads::read(const FrameFile& file, const Metadata& metadata, const Process& process, Stretch& stretch) {
+    if (!announces(file, wire::kFollowsThreads)) return;
     const bool ruled_out = !process.runtimes.empty() || metadata.selective || stretch.after || stretch.until;
     std::vector<Stream> streams(stretch.parts.size());
     parallel_for(streams.size(), [&](std::size_t i) {
@@ -321,8 +277,7 @@ void PlainThreads::write_scripts(ProcessBuilder& builder, std::span<ThreadBuilde
         std::vector<Step>& steps = scripts_[i].steps;
         scripts_[i].worker = workers++;
         steps.insert(steps.begin(), {streams_[i].life.begin_ns, Step::Kind::BecomeWorker});
-        std::stable_sort(steps.begin(), steps.end(),
-                         [](const Step& a, const Step& b) { return a.time_ns < b.time_ns; });
+        scripts_[i].sort();
     }
     streams_ = {};
 }

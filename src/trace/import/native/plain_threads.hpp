@@ -9,29 +9,12 @@
 
 namespace taskscope::native {
 
-class ThreadScript {
-public:
-    struct Step {
-        enum class Kind : std::uint8_t { BecomeWorker, Submit, BeginWait, EndWait };
-
-        Ns time_ns;
-        Kind kind;
-        TaskId task;  // that is submitted, or that was waited for
-    };
-
-    void play_until(Ns time_ns, ThreadBuilder& builder);
-
-    std::vector<Step> steps;  // by time
-    std::uint32_t worker = 0;
-
-private:
-    std::size_t played_ = 0;
-};
-
 class PlainThreads {
 public:
+    PlainThreads();
+
     // If the process has a runtime after all, it removes the streams that exist only for their threads' events.
-    PlainThreads(const FrameFile& file, const Metadata& metadata, const Process& process, Stretch& stretch);
+    void read(const FrameFile& file, const Metadata& metadata, const Process& process, Stretch& stretch);
 
     // Before the threads are decoded, and after. `threads` has a builder for each part of the stretch.
     void write_scripts(ProcessBuilder& builder, std::span<ThreadBuilder* const> threads);

@@ -1,0 +1,1 @@
+taskscope_layer(device USES taskscope_model)
