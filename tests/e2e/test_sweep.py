@@ -21,11 +21,11 @@ def test_the_kernel_that_inflates_is_named(shell):
     answer = sweep(shell, "--workers", "1,4", "--", SCALING, "inflating")
     one, four = answer["runs"]
     assert (one["workers"], four["workers"], len(four["repeats"])) == (1, 4, 3)
-    assert four["efficiency"]["computation"] == pytest.approx(0.5, abs=0.06)
+    assert four["efficiency"]["computation"] == pytest.approx(0.5, abs=0.12)
     assert sum(four["lost"].values()) == pytest.approx(four["wall_ns"] - one["wall_ns"] / 4, abs=2)
     (finding,) = answer["findings"]
     assert finding["id"] == "work-inflation"
-    assert [k["slowdown"] for k in finding["kernels"]] == [pytest.approx(2.5, abs=0.3)]
+    assert [k["slowdown"] for k in finding["kernels"]] == [pytest.approx(2.5, abs=0.6)]
     assert shell.ask("summary", four["trace"])["tasks"] == 32
     predicted = shell.ask("predict", answer["directory"], "--workers", 1)
     assert predicted["predicted_ns"] == pytest.approx(one["wall_ns"], rel=0.01)

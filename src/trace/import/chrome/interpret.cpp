@@ -98,7 +98,7 @@ private:
         const auto& [rank, ranks] = timeline_.job;
         if (producer_ != Producer::PyTorch || !rank || *rank < 0 || ranks < 2 || ranks > kMaxRanks ||
             static_cast<std::uint32_t>(*rank) >= ranks) {
-            if (!draft_.processes.empty())
+            if (producer_ != Producer::Taskscope && !draft_.processes.empty())
                 throw InputError("{} is no rank of a job, so it is a trace of its own; name one file", timeline_.path);
             return;
         }
