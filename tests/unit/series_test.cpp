@@ -10,7 +10,7 @@
 namespace taskscope {
 namespace {
 
-constexpr Ns kSecondNs = 1'000'000'000;
+constexpr Ns kOneSecondNs = 1'000'000'000;
 
 std::vector<double> noisy_series(unsigned seed, const std::vector<std::pair<std::size_t, double>>& levels) {
     std::mt19937 dice(seed);
@@ -50,27 +50,27 @@ Tuning tune_with(unsigned seed, const std::map<std::string, double>& factors, Ns
     knobs.reserve(factors.size());
     for (const auto& [name, factor] : factors) knobs.push_back({name, {{{name, "1"}}}});
     const auto run = [&](const Setting& setting, std::optional<Ns> /*limit_ns*/) -> Available<Ns> {
-        Ns time_ns = scaled(kSecondNs, noise(dice));
+        Ns time_ns = scaled(kOneSecondNs, noise(dice));
         for (const auto& [name, value] : setting) time_ns = scaled(time_ns, factors.at(name));
         left_ns -= time_ns;
         if (time_ns == 0) return Unavailable{"it failed"};
         return time_ns;
     };
-    return tune(knobs, {run, [&] { return left_ns; }}, kSecondNs);
+    return tune(knobs, {run, [&] { return left_ns; }}, kOneSecondNs);
 }
 
 TEST(Tune, HardlyEverClaimsAGainThatIsNone) {
     int claims = 0;
     for (unsigned seed = 0; seed < 1000; ++seed) {
-        Ns left_ns = 30 * kSecondNs;
+        Ns left_ns = 30 * kOneSecondNs;
         claims += tune_with(seed, {{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}}, left_ns).confirmed ? 1 : 0;
-        ASSERT_GT(left_ns, -3 * kSecondNs);
+        ASSERT_GT(left_ns, -3 * kOneSecondNs);
     }
     EXPECT_LE(claims, 20);
 }
 
 TEST(Tune, CombinesWhatWinsAndRejectsWhatFails) {
-    Ns left_ns = 60 * kSecondNs;
+    Ns left_ns = 60 * kOneSecondNs;
     const Tuning tuning = tune_with(1, {{"a", 0.7}, {"b", 0}, {"c", 1.3}, {"d", 0.6}}, left_ns);
     EXPECT_TRUE(tuning.confirmed);
     EXPECT_EQ(tuning.candidate, (Setting{{"a", "1"}, {"d", "1"}}));
@@ -79,9 +79,9 @@ TEST(Tune, CombinesWhatWinsAndRejectsWhatFails) {
 }
 
 TEST(Tune, SaysWhenTheBudgetAllowsNothing) {
-    Ns left_ns = 3 * kSecondNs;
+    Ns left_ns = 3 * kOneSecondNs;
     const Tuning tuning = tune_with(1, {{"a", 0.5}}, left_ns);
-    EXPECT_TRUE(!tuning.confirmed && tuning.needed_budget_ns > 3 * kSecondNs && left_ns >= 0);
+    EXPECT_TRUE(!tuning.confirmed && tuning.needed_budget_ns > 3 * kOneSecondNs && left_ns >= 0);
 }
 
 TEST(ScalingFit, ARiseGoesOnAtMostAsASaturatedResourceWould) {

@@ -15,7 +15,7 @@ using DroppedWaits = std::vector<NodeId>;
 inline void drop_waits(std::span<const NodeId> joins, DroppedWaits& dropped) {
     dropped.insert(dropped.end(), joins.begin(), joins.end());
     std::ranges::sort(dropped);
-    dropped.erase(std::ranges::unique(dropped).begin(), dropped.end());
+    dropped.erase(std::unique(dropped.begin(), dropped.end()), dropped.end());
 }
 
 inline bool is_dropped(const StrandGraph& graph, const DroppedWaits& dropped, NodeId from, NodeId to) {

@@ -87,8 +87,8 @@ private:
     // On average, while the main thread is not alone.
     double busy_workers(std::size_t workers, Ns time_ns) const {
         double most = 1;
-        for (std::size_t i = 0; i < model_.parts.size(); ++i) {
-            const Process& process = model_.parts[i].process;
+        for (const ReplayModel& part : model_.parts) {
+            const Process& process = part.process;
             Ns shared_ns = 0;
             Ns alone_ns = 0;
             for (const TaskId task : process.tasks.ids()) {
@@ -179,7 +179,10 @@ private:
         variations_.emplace_back(Assumption::System, [this, slowdown](std::size_t part, Costs& costs) {
             const Process& process = model_.parts[part].process;
             scale_tasks(process, costs, [&](TaskId task) {
-                return 1 + what_if_.exposures[part].of(process, task).system * (slowdown - 1);
+                // The serial parts only have to interrupt the idle workers.
+                const bool alone = process.tasks.kind[task] == TaskKind::Thread;
+                return 1 + what_if_.exposures[part].of(process, task).system *
+                               ((alone ? std::clamp(slowdown, 0.5, 2.0) : slowdown) - 1);
             });
         });
     }

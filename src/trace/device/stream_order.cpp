@@ -16,7 +16,8 @@ void StreamOrder::reduce(Operations& operations) const {
     std::ranges::sort(operations, std::greater(), [&](OperationId id) {
         return std::tuple(lane_of(id), schedule_.operations[id].interval().begin_ns, id);
     });
-    operations.erase(std::ranges::unique(operations, {}, lane_of).begin(), operations.end());
+    const auto share_a_lane = [&](OperationId a, OperationId b) { return lane_of(a) == lane_of(b); };
+    operations.erase(std::unique(operations.begin(), operations.end(), share_a_lane), operations.end());
 }
 
 Operations StreamOrder::tail_of(const StreamKey& stream) const {

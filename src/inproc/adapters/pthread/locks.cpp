@@ -57,6 +57,7 @@ bool is_plain(const pthread_mutex_t& mutex) {
 
 int lock_mutex(void* lock) {
     if (!g_has_threads.load(std::memory_order_relaxed)) return g_real[kLock](lock);
+    // NOLINTNEXTLINE(cert-fio38-c): it is read in place
     const auto& mutex = *static_cast<const pthread_mutex_t*>(lock);
     if (is_plain(mutex)) {
         if (g_real[kTryLock](lock) == 0) return 0;
