@@ -84,6 +84,11 @@ int open_debug_file(Dwfl_Module* module, void** /*user*/, const char* /*name*/, 
 
 constexpr Dwfl_Callbacks kLocalFilesOnly{nullptr, open_debug_file, dwfl_offline_section_address, nullptr};
 
+bool is_c_library(std::string_view path) {
+    const std::string_view file = path.substr(path.rfind('/') + 1);
+    return file.starts_with("libc.so") || file.starts_with("libm.so") || file.starts_with("ld-linux");
+}
+
 std::string name_of(const DebugIndex::Function& function) {
     const bool mangled = function.linkage != nullptr && std::strncmp(function.linkage, "_Z", 2) == 0;
     return mangled ? source_name_of_symbol(function.linkage) : function.name;
@@ -112,7 +117,7 @@ std::string without_template_arguments(std::string_view name) {
 }
 
 ModuleSymbols::ModuleSymbols(const std::string& path, const std::string& build_id)
-    : session_(dwfl_begin(&kLocalFilesOnly), dwfl_end) {
+    : session_(dwfl_begin(&kLocalFilesOnly), dwfl_end), is_c_library_(is_c_library(path)) {
     if (!session_) return;
     Dwfl_Module* module = dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true);
     dwfl_report_end(session_.get(), nullptr, nullptr);
@@ -128,7 +133,7 @@ ModuleSymbols::~ModuleSymbols() = default;
 
 SourcePlace ModuleSymbols::inliner_of_call(std::uint64_t return_offset) {
     Dwarf_Addr address = return_offset - 1;
-    Dwarf_Die* unit = index_ ? index_->unit_at(address) : nullptr;
+    Dwarf_Die* unit = index_ && !is_c_library_ ? index_->unit_at(address) : nullptr;
     Dwarf_Die* scopes = nullptr;
     const int count = unit != nullptr ? dwarf_getscopes(unit, address, &scopes) : 0;
     const std::unique_ptr<Dwarf_Die, void (*)(void*)> owned(scopes, std::free);
@@ -180,7 +185,7 @@ const SourcePlace& ModuleSymbols::place_at(std::uint64_t offset, bool entry) {
         place.outlined = is_outlined(symbol->name);
     }
     Dwarf_Addr address = offset;
-    Dwarf_Die* unit = index_->unit_at(address);
+    Dwarf_Die* unit = is_c_library_ ? nullptr : index_->unit_at(address);
     if (unit == nullptr) return place;
     Dwarf_Line* line = entry ? first_line_at(unit, address) : nullptr;
     if (line == nullptr) line = line_around(unit, address);

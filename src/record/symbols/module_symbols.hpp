@@ -48,6 +48,8 @@ private:
     const SourcePlace& place_at(std::uint64_t offset, bool entry);
 
     std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+    // Every thread starts there, no user acts on its lines, and inflating its debug file would add 50 ms to each run.
+    bool is_c_library_;
     std::unique_ptr<DebugIndex> index_;
     std::map<std::pair<std::uint64_t, bool>, SourcePlace> places_;
 };
