@@ -113,6 +113,12 @@ def test_nccl_is_communication_and_the_device_ends_the_run(shell, shared):
     assert [saved_us(shell, trace, "--speedup", f"{name}=2") for name in ("matmul", "nccl")] == [50, 450]
 
 
+def test_whole_numbers_may_have_a_point(shell, shared):
+    plain, pointed = shared / "cases/files/gpu_nccl.json", shell.directory / "pointed.json"
+    pointed.write_text(json.dumps(json.loads(plain.read_text(), parse_int=float)))
+    assert shell.ask("summary", pointed)["time"] == shell.ask("summary", plain)["time"]
+
+
 def launches(program, mended):
     for _ in range(20 if mended else 200):
         program.work(20)

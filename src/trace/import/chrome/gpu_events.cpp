@@ -8,10 +8,17 @@ namespace {
 using device::Activity;
 using device::ActivityKind;
 
-// 0 for the -1 that stands for none.
+// None for the -1 that stands for it. A trace that went through a data frame writes 7 as 7.0.
+template <typename Number>
+std::optional<Number> whole_argument(const Event& event, std::string_view name) {
+    const std::string_view text = event.argument(name);
+    const std::size_t point = text.find_last_not_of('0');
+    return parse_number<Number>(point != std::string_view::npos && text[point] == '.' ? text.substr(0, point) : text);
+}
+
 template <typename Number>
 Number argument_of(const Event& event, std::string_view name) {
-    return parse_number<Number>(event.argument(name)).value_or(0);
+    return whole_argument<Number>(event, name).value_or(0);
 }
 
 std::optional<ActivityKind> gpu_kind_of(const Event& event) {
@@ -32,7 +39,7 @@ std::optional<ActivityKind> gpu_kind_of(const Event& event) {
 
 // A wait names the call that recorded its event, and that call's stream.
 void add_recording(const Event& event, Activity& wait, device::Log& log) {
-    const auto stream = parse_number<std::uint32_t>(event.argument("wait_on_stream"));
+    const auto stream = whole_argument<std::uint32_t>(event, "wait_on_stream");
     if (!stream) return;
     wait.object = argument_of<std::uint64_t>(event, "wait_on_cuda_event_record_corr_id");
     log.push_back({.kind = ActivityKind::EventRecord,
