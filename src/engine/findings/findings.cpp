@@ -68,9 +68,7 @@ private:
         std::vector<std::optional<Flaw>> found(seen_.processes.size());
         parallel_for(found.size(), [&](std::size_t i) {
             const Observations& own = seen_.processes[i];
-            if (rule.needs_runtime && (own.process.communication.rank_is_worker || threads_are_workers(own.process) ||
-                                       devices_are_workers(own.process)))
-                return;
+            if (rule.needs_runtime && !has_workers_to_vary(own.process)) return;
             std::optional<Flaw> flaw =
                 rule.in_process != nullptr ? rule.in_process(own) : rule.on_path(own, by_process_[i]);
             if (flaw && (flaw->distorts || own.share_of_run(flaw->observed_ns) >= flaw->min_gain / 2))

@@ -8,12 +8,13 @@ std::optional<Flaw> find_launch_bound(const Observations& seen) {
     constexpr Ns kLongestStepNs = 150'000;
     constexpr std::size_t kShortestRow = 8;
     const Process& process = seen.process;
+    if (!process.devices.used()) return std::nullopt;
     const StrandTable& strands = process.strands;
     std::vector<StrandId> steps;
     std::vector<Interval> rows;
     Heaviest<Interval> longest;
     Ns device_ns = 0;
-    for (const Thread& thread : process.devices.used() ? std::span(process.threads) : std::span<const Thread>()) {
+    for (const Thread& thread : process.threads) {
         std::vector<StrandId> row;
         const auto end_row = [&] {
             if (row.size() >= kShortestRow) {
@@ -31,8 +32,11 @@ std::optional<Flaw> find_launch_bound(const Observations& seen) {
         };
         for (const StrandId strand : thread.strands) {
             const bool follows = strand != thread.strands.first && launches(strand - 1);
-            follows&& launches(strand) && strands.weight_ns(strand) <= kLongestStepNs ? row.push_back(strand)
-                                                                                      : end_row();
+            if (follows && launches(strand) && strands.weight_ns(strand) <= kLongestStepNs) {
+                row.push_back(strand);
+            } else {
+                end_row();
+            }
         }
         end_row();
     }

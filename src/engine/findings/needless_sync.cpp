@@ -41,15 +41,15 @@ std::optional<Flaw> find_needless_sync(const Observations& seen) {
     // A program may wait a few times to read a timer.
     constexpr std::size_t kFewestWaits = 4;
     const Process& process = seen.process;
+    if (!process.devices.used()) return std::nullopt;
     std::map<StrandId, const FullWait*> waits;
-    for (const FullWait& wait :
-         process.devices.used() ? std::span(seen.graph.full_waits) : std::span<const FullWait>()) {
+    for (const FullWait& wait : seen.graph.full_waits) {
         const DeviceCall* call = call_of(process, wait);
         if (call != nullptr && call->kind == DeviceCallKind::Synchronisation) waits[wait.before] = &wait;
     }
+    if (waits.empty()) return std::nullopt;
     std::vector<const FullWait*> needless;
-    for (const Thread& thread : waits.empty() ? std::span<const Thread>() : process.threads)
-        add_needless(seen, thread, waits, needless);
+    for (const Thread& thread : process.threads) add_needless(seen, thread, waits, needless);
     DroppedWaits joins;
     Heaviest<Interval> longest;
     Column<LabelId, Ns> by_name_ns(process.labels.size(), 0);

@@ -23,10 +23,6 @@ constexpr double kLeastComputing = 0.2;
 // Where tasks wait for children, the schedule also turns on races that differ from run to run.
 constexpr std::array kClaimFactors{0.0, 0.02, 0.1, 10.0};
 
-bool has_workers_to_vary(const Process& process) {
-    return !process.communication.rank_is_worker && !threads_are_workers(process) && !devices_are_workers(process);
-}
-
 template <typename FactorOf>
 void scale_tasks(const Process& process, Costs& costs, FactorOf factor_of) {
     for (const StrandId strand : process.strands.ids())

@@ -137,15 +137,14 @@ Forecast forecast(const OpenTrace& open, const ForecastRequest& request) {
     for (const ReplayModel& part : model.parts)
         result.observed_workers = std::max(result.observed_workers, part.observed.workers);
     result.replay_error = baseline->error;
-    if (devices_are_workers(main)) {
-        result.observed_workers = main.worker_count();
-        if (std::ranges::any_of(request.workers, [&](std::size_t count) { return count != result.observed_workers; })) {
-            result.unavailable = "the program chooses each kernel's GPU itself; ask for --speedup";
-            return result;
-        }
+    if (devices_are_workers(main)) result.observed_workers = main.worker_count();
+    const bool asks_other_count =
+        std::ranges::any_of(request.workers, [&](std::size_t count) { return count != result.observed_workers; });
+    if (devices_are_workers(main) && asks_other_count) {
+        result.unavailable = "the program chooses each kernel's GPU itself; ask for --speedup";
+        return result;
     }
-    if (threads_are_workers(main) &&
-        std::ranges::any_of(request.workers, [&](std::size_t count) { return count != result.observed_workers; })) {
+    if (threads_are_workers(main) && asks_other_count) {
         result.unavailable =
             "the program shares out its work itself, so one run cannot tell the time on another number of threads";
         return result;

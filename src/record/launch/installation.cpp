@@ -60,10 +60,7 @@ void become_starpu_tool(std::vector<std::string>& environment, const std::string
 // The driver and NVTX each take a single tool, and one that the user has named stays.
 void become_cuda_tool(std::vector<std::string>& environment, const std::string& adapter) {
     for (const char* variable : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
-        if (names_another_tool(variable)) continue;
-        const std::string prefix = fmt::format("{}=", variable);
-        std::erase_if(environment, [&](const std::string& setting) { return setting.starts_with(prefix); });
-        environment.push_back(prefix + adapter);
+        if (!names_another_tool(variable)) set_variable(environment, variable, adapter);
     }
 }
 
@@ -143,6 +140,12 @@ std::vector<std::string> own_environment() {
     std::vector<std::string> environment;
     for (char** setting = environ; *setting != nullptr; ++setting) environment.emplace_back(*setting);
     return environment;
+}
+
+void set_variable(std::vector<std::string>& environment, std::string_view variable, std::string_view value) {
+    const std::string prefix = fmt::format("{}=", variable);
+    std::erase_if(environment, [&](const std::string& setting) { return setting.starts_with(prefix); });
+    environment.push_back(fmt::format("{}{}", prefix, value));
 }
 
 std::vector<std::string> recording_environment(const PoolListener& listener, const std::string& program,

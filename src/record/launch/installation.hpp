@@ -40,5 +40,6 @@ std::filesystem::path recorder_path();
 std::vector<std::string> recording_environment(const PoolListener& listener, const std::string& program,
                                                const RecordingSettings& settings);
 std::vector<std::string> own_environment();
+void set_variable(std::vector<std::string>& environment, std::string_view variable, std::string_view value);
 
 }  // namespace taskscope::launch

@@ -81,11 +81,7 @@ FileDescriptor input_of(const Invocation& invocation) {
 
 std::vector<std::string> environment_with(const Variables& variables) {
     std::vector<std::string> environment = launch::own_environment();
-    for (const auto& variable : variables) {
-        const std::string prefix = variable.first + "=";
-        std::erase_if(environment, [&](const std::string& setting) { return setting.starts_with(prefix); });
-        environment.push_back(prefix + variable.second);
-    }
+    for (const auto& [variable, value] : variables) launch::set_variable(environment, variable, value);
     return environment;
 }
 

@@ -12,4 +12,9 @@ inline bool threads_are_workers(const Process& process) {
     return process.runtimes.size() == 1 && process.runtimes.front().name == kPlainThreads;
 }
 
+// Its workers are those of a runtime, and no rank, plain thread or GPU stands in for one.
+inline bool has_workers_to_vary(const Process& process) {
+    return !process.communication.rank_is_worker && !threads_are_workers(process) && !devices_are_workers(process);
+}
+
 }  // namespace taskscope
