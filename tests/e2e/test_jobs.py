@@ -19,7 +19,9 @@ def waiting(family, mode):
 
 @both
 @pytest.mark.parametrize(
-    "mode", ["neighbours", "scan", "allgatherv", "scatterv", "alltoallv", "iexscan", "napping-poll", "get-status"]
+    "mode",
+    ["neighbours", "scan", "allgatherv", "scatterv", "alltoallv", "iexscan"]
+    + ["napping-poll", "restless-poll", "get-status"],
 )
 def test_every_collective_and_message_orders_the_ranks(shell, family, mode):
     run = record(shell, family, 2, *waiting(family, mode))

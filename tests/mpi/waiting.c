@@ -44,6 +44,16 @@ static void napping_poll(void) {
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) work(1);
 }
 
+/* As on a busy virtual machine: waking is dear, and once it comes very late. */
+static void restless_poll(void) {
+    MPI_Request request = post();
+    for (int done = 0, naps = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
+        work(++naps == 150 ? 40 : 1);
+        for (const double until = MPI_Wtime() + 80e-6; MPI_Wtime() < until;) {
+        }
+    }
+}
+
 static void get_status(void) {
     MPI_Request request = post();
     for (int done = 0; !done;) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
@@ -157,6 +167,7 @@ int main(int argc, char** argv) {
                  {"alltoallv", alltoallv, kStepMs},
                  {"iexscan", iexscan, kStepMs},
                  {"napping-poll", napping_poll, kStepMs},
+                 {"restless-poll", restless_poll, kStepMs},
                  {"get-status", get_status, kStepMs},
                  {"detach", detach, kStepMs},
                  {"window-test", window_test, kStepMs},

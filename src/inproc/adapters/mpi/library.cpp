@@ -1,5 +1,6 @@
 #include "inproc/adapters/mpi/library.hpp"
 
+#include <sys/resource.h>
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -22,15 +23,22 @@ constexpr std::uint64_t kRowPerPause = 20;
 constexpr std::uint64_t kShortestRecordedPollsNs = 10'000;
 
 // A thread that sleeps between its polls is waiting too. Telling that from work takes a system call, so it is done only
-// around pauses of some length.
+// around pauses of some length. Going to sleep and waking takes tens of microseconds of CPU, and a few times that on a
+// busy virtual machine.
 constexpr std::uint64_t kShortestNapNs = 20'000;
 constexpr std::uint64_t kLongestNapNs = 20'000'000;
-constexpr std::uint64_t kMostCpuOfANapNs = 100'000;
+constexpr std::uint64_t kMostCpuOfANapNs = 250'000;
 
 std::uint64_t thread_cpu_ns() {
     timespec now{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
+}
+
+long voluntary_switches() {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
 }
 
 void note_site(const void* site) { taskscope_blocked_at(taskscope_intern_code(nullptr, nullptr, site)); }
@@ -41,10 +49,18 @@ struct Polls {
     std::uint64_t end_ns;
     std::uint64_t paused_ns;
     std::uint64_t cpu_ns;  // at the end of the last poll, if it came after a long pause; else 0
+    long sleeps;           // until then
 };
 
 thread_local Polls t_polls;
 thread_local bool t_in_timed_call;
+
+// Of a pause since the last poll, what the program spent on something else.
+std::uint64_t work_in(std::uint64_t pause_ns, const Polls& polls) {
+    if (polls.cpu_ns == 0 || voluntary_switches() == polls.sleeps) return pause_ns;
+    const std::uint64_t cpu_ns = thread_cpu_ns() - polls.cpu_ns;
+    return cpu_ns - std::min({cpu_ns, pause_ns / 3, kMostCpuOfANapNs});
+}
 
 void record_polls() {
     Polls& polls = t_polls;
@@ -257,11 +273,11 @@ Poll::Poll(const Call& call) : site_(call.site) {
     Polls& polls = t_polls;
     const std::uint64_t now_ns = monotonic_ns();
     const std::uint64_t pause_ns = now_ns - polls.end_ns;
-    const bool may_be_a_nap = polls.begin_ns != 0 && pause_ns >= kShortestNapNs && pause_ns <= kLongestNapNs;
-    const bool napped =
-        may_be_a_nap && polls.cpu_ns != 0 && thread_cpu_ns() - polls.cpu_ns < std::min(pause_ns / 3, kMostCpuOfANapNs);
-    if (pause_ns > kPollGapNs && !napped) polls.paused_ns += pause_ns;
-    if (polls.paused_ns > (polls.end_ns - polls.begin_ns) / kRowPerPause) record_polls();
+    const std::uint64_t row_ns = polls.end_ns - polls.begin_ns;
+    const bool may_be_a_nap =
+        polls.begin_ns != 0 && pause_ns >= kShortestNapNs && pause_ns <= std::max(kLongestNapNs, row_ns);
+    if (pause_ns > kPollGapNs) polls.paused_ns += may_be_a_nap ? work_in(pause_ns, polls) : pause_ns;
+    if (polls.paused_ns > row_ns / kRowPerPause) record_polls();
     if (polls.begin_ns == 0) polls = {name_of(call, true), now_ns, now_ns};
     polls.cpu_ns = may_be_a_nap ? 1 : 0;
 }
@@ -277,7 +293,10 @@ Poll::~Poll() {
     if (found_) {
         taskscope_blocked_end(0);
     } else {
-        if (t_polls.cpu_ns != 0) t_polls.cpu_ns = thread_cpu_ns();
+        if (t_polls.cpu_ns != 0) {
+            t_polls.sleeps = voluntary_switches();
+            t_polls.cpu_ns = thread_cpu_ns();
+        }
         t_polls.end_ns = monotonic_ns();
     }
 }
