@@ -125,10 +125,34 @@ void check_contents(const Summary& summary, const std::string& format) {
         warn(fmt::format("--format {} holds only tasks, and there are none", format));
 }
 
+std::string format_named_by(std::string output) {
+    constexpr std::pair<std::string_view, const char*> kEndings[] = {{".paje", "paje"},
+                                                                     {".trace", "paje"},
+                                                                     {".otf2", "otf2"},
+                                                                     {".pftrace", "perfetto"},
+                                                                     {".perfetto-trace", "perfetto"},
+                                                                     {".json", "chrome"},
+                                                                     {".rec", "rec"},
+                                                                     {".dot", "dot"},
+                                                                     {".gv", "dot"},
+                                                                     {".csv", "csv"},
+                                                                     {".sqlite", "sqlite"},
+                                                                     {".sqlite3", "sqlite"},
+                                                                     {".db", "sqlite"},
+                                                                     {".pprof", "pprof"},
+                                                                     {".folded", "folded"},
+                                                                     {".svg", "svg"}};
+    while (output.ends_with('/')) output.pop_back();
+    for (char& c : output) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    for (const auto& [ending, format] : kEndings) {
+        if (output.ends_with(ending)) return format;
+    }
+    throw UsageError("export needs --format, or an output whose name tells it, such as run.pftrace: {}", kFormats);
+}
+
 int run(const ExportArguments& arguments) {
-    if (!arguments.format) throw UsageError("export needs --format: {}", kFormats);
-    const std::string& format = *arguments.format;
     const std::string output = arguments.output.value_or("-");
+    const std::string format = arguments.format ? *arguments.format : format_named_by(output);
     if (arguments.table && format != "csv") throw UsageError("--table needs --format csv");
     const Exporter exporter = format == "svg" ? Exporter{Shape::Stream} : exporter_of(arguments, format, output);
     const Mode mode = colour_mode(arguments, format);
@@ -155,7 +179,10 @@ int run(const ExportArguments& arguments) {
     const Summary summary = summarise(open, Depth::Figures);
     check_contents(summary, format);
     require_colouring(Legend(summary), mode, open.trace);
-    const ExportContext context(open, summary, {mode, arguments.safe_colours, !arguments.no_edges, format == "paje"});
+    const bool is_read_back = format == "otf2" || format == "chrome" || format == "perfetto";
+    const ExportContext context(
+        open, summary,
+        {mode, arguments.safe_colours, !arguments.no_edges, {format == "paje", is_read_back && !arguments.no_edges}});
     write([&](const Path& path) { exporter.write(context, path); });
     return 0;
 }
@@ -167,7 +194,8 @@ Command export_command() {
         "export", "Write a trace in another format", [](Options& options) {
             auto arguments = std::make_shared<ExportArguments>();
             declare_trace(options, arguments->trace);
-            options.optional("--format", "F", arguments->format, std::string(kFormats));
+            options.optional("--format", "F", arguments->format,
+                             fmt::format("{}; by default as OUT's name ends", kFormats));
             options.optional("-o,--output", "OUT", arguments->output,
                              "A file, or a directory for otf2, starvz and all csv tables; by default standard output");
             options.optional("--table", "NAME", arguments->table, "csv: write this table alone (tasks, for OUT.csv)");

@@ -1,6 +1,6 @@
 #include "engine/query/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 
@@ -97,6 +97,7 @@ std::vector<std::pair<std::string, std::string>> list_unobserved(const Trace& tr
     constexpr std::pair<std::string_view, std::string Unobserved::*> kParts[] = {
         {"times", &Unobserved::times},
         {"edges", &Unobserved::edges},
+        {"dependencies", &Unobserved::dependencies},
         {"submissions", &Unobserved::submissions},
         {"submitters", &Unobserved::submitters},
         {"transfers", &Unobserved::transfers}};
@@ -113,8 +114,23 @@ std::vector<std::pair<std::string, std::string>> list_unobserved(const Trace& tr
 
 std::uint64_t Check::oddity_count() const {
     std::uint64_t count = 0;
-    for (const Anomaly& anomaly : anomalies) count += anomaly.kind != AnomalyKind::Ignored ? anomaly.count : 0;
+    for (const Anomaly& anomaly : anomalies) count += is_oddity(anomaly.kind) ? anomaly.count : 0;
     return count;
+}
+
+std::uint64_t Check::unread_count() const {
+    std::uint64_t count = 0;
+    for (const Anomaly& anomaly : anomalies) count += anomaly.kind == AnomalyKind::Unread ? anomaly.count : 0;
+    return count;
+}
+
+std::string Check::warning_of_unread() const {
+    std::vector<std::string> kinds;
+    for (const Anomaly& anomaly : anomalies) {
+        if (anomaly.kind == AnomalyKind::Unread)
+            kinds.push_back(fmt::format("{} ({})", anomaly.what, format_count(anomaly.count)));
+    }
+    return kinds.empty() ? "" : fmt::format("not understood, and in no answer: {}", fmt::join(kinds, ", "));
 }
 
 std::string Check::count_in_words() const {
@@ -142,9 +158,9 @@ Check check_trace(const Trace& trace) {
 }
 
 std::string_view name_of(AnomalyKind kind) {
-    constexpr std::string_view kNames[] = {"gap",           "end_before_begin", "overlap",
-                                           "never_ended",   "never_begun",      "backward_edge",
-                                           "backward_step", "repaired",         "ignored"};
+    constexpr std::string_view kNames[] = {"gap",         "end_before_begin", "overlap",       "never_ended",
+                                           "never_begun", "backward_edge",    "backward_step", "repaired",
+                                           "ignored",     "ignored"};
     return kNames[static_cast<std::size_t>(kind)];
 }
 

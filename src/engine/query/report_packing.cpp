@@ -51,7 +51,8 @@ void serialize(Archive& archive, Process& process) {
             process.health);
     archive(process.measurements.folded);
     Unobserved& unobserved = process.unobserved;
-    archive(unobserved.times, unobserved.edges, unobserved.submissions, unobserved.submitters, unobserved.transfers);
+    archive(unobserved.times, unobserved.edges, unobserved.dependencies, unobserved.submissions, unobserved.submitters,
+            unobserved.transfers);
     std::size_t threads = process.threads.size();
     archive(threads);
     if constexpr (Archive::is_loading::value) process.threads.resize(threads);

@@ -124,7 +124,7 @@ void conclude(Summary& summary, Depth depth) {
     if (summary.processes[summary.main].area)
         summary.area_bound_ns = succession.longest(
             [&](std::size_t i) { return summary.processes[i].area ? summary.processes[i].area->time_ns : 0; });
-    if (summary.lacks(&Unobserved::edges) ||
+    if (summary.lacks(&Unobserved::edges) || summary.lacks(&Unobserved::dependencies) ||
         (!summary.work && summary.spans_ranks() && summary.job.value().has_task_messages))
         summary.edges.reset();
     summary.efficiency = efficiency_of(summary, succession);

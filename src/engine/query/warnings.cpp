@@ -80,7 +80,20 @@ void add_warnings_of_cost(const Summary& summary, std::vector<std::string>& warn
 void add_warnings_of_source(const Summary& summary, std::vector<std::string>& warnings) {
     const Trace& trace = summary.trace;
     warnings.insert(warnings.end(), trace.source.warnings.begin(), trace.source.warnings.end());
-    if (std::string oddities = check_trace(trace).warning(); !oddities.empty()) warnings.push_back(std::move(oddities));
+    const Check check = check_trace(trace);
+    for (const std::string& line : {check.warning(), check.warning_of_unread()}) {
+        if (!line.empty()) warnings.push_back(line);
+    }
+    if (const std::string& because = summary.main_process().unobserved.dependencies; !because.empty())
+        warnings.push_back("the critical path and predictions take tasks to be ordered by their waits alone: " +
+                           because);
+    const auto shows_work = [](const Process& process) {
+        return process.strands.size() > 0 || !process.unobserved.times.empty() ||
+               std::ranges::any_of(process.threads, [](const Thread& thread) { return !thread.regions.empty(); });
+    };
+    if (summary.selection.empty() && trace.messages.empty() && std::ranges::none_of(trace.processes, shows_work))
+        warnings.emplace_back(
+            "nothing in the trace is a task, a region or a message; `taskscope check` lists what it holds");
 }
 
 }  // namespace

@@ -230,7 +230,7 @@ private:
 
     const Module& module_;
     Trace& trace_;
-    const exporting::Contents contents_{trace_, message_edges_of(trace_), nullptr, false};
+    const exporting::Contents contents_{trace_, message_edges_of(trace_), nullptr, {}};
     const exporting::Counters counters_{contents_, nullptr};
     exporting::TaskFacts facts_{contents_, true};
     Renaming renaming_{trace_};

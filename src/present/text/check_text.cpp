@@ -46,6 +46,10 @@ void write_text(Page& page, const Check& check) {
     for (const std::string& warning : check.trace.source.warnings) page.paragraph("warning: ", warning, Style::Warning);
     page.blank();
     const bool sound = check.oddity_count() == 0;
+    if (sound && check.unread_count() > 0) {
+        return page.line(fmt::format("No oddity, but {} not understood.", count_of(check.unread_count(), "record")),
+                         Style::Bold);
+    }
     page.line(sound ? "Nothing is lost or odd." : check.count_in_words() + " in all.",
               sound ? Style::Good : Style::Bold);
 }

@@ -76,7 +76,7 @@ struct Corridor {
     }
 
     // Durations are left as they were measured unless the evidence demands a drift.
-    Line fit(double length, double neighbours_slope) const {
+    Line fit(double length, double neighbours_slope, std::optional<double> likely_offset) const {
         const double flattest = neighbours_slope - kMaxDrift;
         const double steepest = neighbours_slope + kMaxDrift;
         const double widest = peak_of([&](double slope) { return width(slope); }, flattest, steepest);
@@ -87,6 +87,12 @@ struct Corridor {
         const double least = last_open_slope(widest, flattest);
         const double most = last_open_slope(widest, steepest);
         Line line = middle_line(least <= 0 && 0 <= most ? 0 : (least + most) / 2);
+        if (likely_offset) {
+            // The least change that the evidence allows. Clocks that were meant to agree are no further off than that.
+            line.offset = std::max(lowest(line.slope), std::min(*likely_offset, highest(line.slope)));
+            line.uncertainty = std::abs(line.offset - *likely_offset) + std::abs(line.slope) * length;
+            return line;
+        }
         line.uncertainty = 0;
         for (const double x : {0.0, length}) {
             const double chosen = line.offset + line.slope * x;
@@ -101,8 +107,10 @@ struct Corridor {
 
 class Fitter {
 public:
-    Fitter(const std::vector<Interval>& lives, const ClockEvidence& evidence)
-        : lives_(lives), evidence_(evidence), lines_(lives.size()) {}
+    Fitter(const std::vector<Interval>& lives, const ClockEvidence& evidence, ClockPrior prior)
+        : lives_(lives), evidence_(evidence), prior_(prior), lines_(lives.size()) {
+        for (std::size_t i = 0; i < lines_.size(); ++i) lines_[i].offset = likely_offset(i).value_or(0);
+    }
 
     // Each domain is fitted to the neighbour that leaves it the least uncertain.
     std::vector<Line> fit() {
@@ -131,6 +139,11 @@ private:
         return static_cast<double>(time_ns - lives_[domain].begin_ns);
     }
 
+    std::optional<double> likely_offset(std::size_t domain) const {
+        return prior_ == ClockPrior::NearlyEqual ? std::optional(since_start(0, lives_[domain].begin_ns))
+                                                 : std::nullopt;
+    }
+
     void try_fit(std::size_t known, std::size_t other) {
         const auto back = evidence_.orders.find({other, known});
         if (back == evidence_.orders.end()) return;
@@ -142,7 +155,8 @@ private:
         for (const Order& order : evidence_.orders.at({known, other}))
             corridor.floor.push_back(point(order.before_ns, order.after_ns));
         for (const Order& order : back->second) corridor.ceiling.push_back(point(order.after_ns, order.before_ns));
-        Line line = corridor.fit(static_cast<double>(lives_[other].duration_ns()), lines_[known].slope);
+        Line line =
+            corridor.fit(static_cast<double>(lives_[other].duration_ns()), lines_[known].slope, likely_offset(other));
         line.uncertainty += lines_[known].uncertainty + kCalibrationErrorNs;
         if (line.uncertainty < lines_[other].uncertainty) lines_[other] = line;
     }
@@ -173,6 +187,7 @@ private:
 
     const std::vector<Interval>& lives_;
     const ClockEvidence& evidence_;
+    ClockPrior prior_;
     std::vector<Line> lines_;
 };
 
@@ -194,10 +209,10 @@ void ClockEvidence::merge(const ClockEvidence& other) {
     }
 }
 
-std::vector<ClockFit> fit_clocks(const std::vector<Interval>& lives, ClockEvidence evidence) {
+std::vector<ClockFit> fit_clocks(const std::vector<Interval>& lives, ClockEvidence evidence, ClockPrior prior) {
     for (auto& entry : evidence.orders) prune(entry.second);
     std::vector<ClockFit> fits;
-    for (const Line& line : Fitter(lives, evidence).fit()) {
+    for (const Line& line : Fitter(lives, evidence, prior).fit()) {
         ClockFit fit{{}, lives.front().begin_ns - lives[fits.size()].begin_ns + std::llround(line.offset), line.slope};
         if (line.uncertainty < kInfinite) fit.uncertainty_ns = std::llround(std::ceil(line.uncertainty));
         fits.push_back(fit);

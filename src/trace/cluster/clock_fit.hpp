@@ -28,7 +28,11 @@ struct ClockEvidence {
     void merge(const ClockEvidence& other);
 };
 
+// What is assumed of the clocks where the evidence leaves room.
+enum class ClockPrior : std::uint8_t { Unrelated, NearlyEqual };
+
 // `lives` has each domain's first and last moment on its own clock. The result has no names.
-std::vector<ClockFit> fit_clocks(const std::vector<Interval>& lives, ClockEvidence evidence);
+std::vector<ClockFit> fit_clocks(const std::vector<Interval>& lives, ClockEvidence evidence,
+                                 ClockPrior prior = ClockPrior::Unrelated);
 
 }  // namespace taskscope::cluster

@@ -1,6 +1,5 @@
 #include "trace/cluster/clock_survey.hpp"
 
-#include "trace/cluster/clock_fit.hpp"
 #include "trace/cluster/packing.hpp"
 #include "trace/model/window.hpp"
 
@@ -52,6 +51,19 @@ void add_collective(std::span<const CollectivePart> parts, const DomainOfRank& d
     }
 }
 
+bool goes_back_in_time(const ClockEvidence& evidence) {
+    return std::ranges::any_of(evidence.orders, [](const auto& entry) {
+        return std::ranges::any_of(entry.second, [](const auto& order) { return order.after_ns < order.before_ns; });
+    });
+}
+
+Clocks survey_clocks(const Trace& trace, ClockPrior prior) {
+    const Team alone;
+    ClockSurvey survey(alone, kNeverSpill);
+    for (const Process& process : trace.processes) survey.add(&process);
+    return survey.finish(prior);
+}
+
 }  // namespace
 
 const Clocks::Domain* Clocks::domain_of(const Process& process) const {
@@ -80,7 +92,7 @@ void ClockSurvey::add(const Process* process) {
     shuffle_.deliver();
 }
 
-Clocks ClockSurvey::finish() {
+Clocks ClockSurvey::finish(ClockPrior prior) {
     const Team& team = shuffle_.team();
     std::vector<Seen> all;
     for (const std::vector<Seen>& part : collect(team, std::move(seen_)))
@@ -110,8 +122,8 @@ Clocks ClockSurvey::finish() {
     ClockEvidence merged;
     for (const ClockEvidence& part : collect(team, std::move(evidence))) merged.merge(part);
     Clocks clocks;
-    if (team.leads()) {
-        for (const ClockFit& fit : fit_clocks(lives, std::move(merged)))
+    if (team.leads() && (prior == ClockPrior::Unrelated || goes_back_in_time(merged))) {
+        for (const ClockFit& fit : fit_clocks(lives, std::move(merged), prior))
             clocks.domains.push_back({fit, lives[clocks.domains.size()].begin_ns});
         for (const auto& [name, index] : index_of) clocks.domains[index].fit.domain = name;
     }
@@ -126,11 +138,24 @@ bool has_several_clocks(std::span<const Process> processes) {
 
 void align_clocks(Trace& trace) {
     if (!has_several_clocks(trace.processes)) return;
-    const Team alone;
-    ClockSurvey survey(alone, kNeverSpill);
-    for (const Process& process : trace.processes) survey.add(&process);
-    const Clocks clocks = survey.finish();
+    const Clocks clocks = survey_clocks(trace, ClockPrior::Unrelated);
     for (Process& process : trace.processes) clocks.apply(process);
+}
+
+Ns correct_skew(Trace& trace) {
+    const std::string common = trace.processes.front().clock_domain;
+    for (Process& process : trace.processes) process.clock_domain = "rank " + std::to_string(process.rank.value_or(-1));
+    const Clocks clocks = survey_clocks(trace, ClockPrior::NearlyEqual);
+    Ns most_ns = 0;
+    for (Process& process : trace.processes) {
+        const Interval before = process.life();
+        clocks.apply(process);
+        process.clock_domain = common;
+        process.communication.clock.reset();
+        most_ns = std::max(
+            {most_ns, std::abs(process.origin_ns - before.begin_ns), std::abs(process.life().end_ns - before.end_ns)});
+    }
+    return most_ns;
 }
 
 }  // namespace taskscope::cluster

@@ -1,6 +1,7 @@
 // Puts the ranks of a job on one clock: that of the lowest rank's host.
 #pragma once
 
+#include "trace/cluster/clock_fit.hpp"
 #include "trace/cluster/message_matcher.hpp"
 
 namespace taskscope::cluster {
@@ -25,7 +26,8 @@ public:
 
     // Null where this member has no process left.
     void add(const Process* process);
-    Clocks finish();
+    // Clocks that are nearly equal are not fitted unless some order of events refutes that they are one.
+    Clocks finish(ClockPrior prior = ClockPrior::Unrelated);
 
     struct Seen {
         std::int32_t rank = kNoRank;
@@ -43,5 +45,7 @@ bool has_several_clocks(std::span<const Process> processes);
 
 // For a trace that is wholly in memory.
 void align_clocks(Trace& trace);
+// For one whose ranks claim to share a clock. Returns the most that a rank had to be moved: 0 if the claim holds.
+Ns correct_skew(Trace& trace);
 
 }  // namespace taskscope::cluster

@@ -1,6 +1,7 @@
 // Goes through the host's calls in their order. An edge is kept only where the times bear it out.
 #include <utility>
 
+#include "base/text.hpp"
 #include "trace/device/graph_shapes.hpp"
 #include "trace/device/stream_order.hpp"
 
@@ -14,8 +15,6 @@ constexpr std::uint64_t kLargestQueuedCopy = 64 << 10;
 // A launch blocks once about twice as many operations are unfinished.
 constexpr std::size_t kLongQueue = 512;
 constexpr Ns kLongestFreeLaunchNs = 30'000;
-
-bool says(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
 
 class Orderer {
 public:
@@ -84,7 +83,7 @@ private:
         std::vector<const Activity*> activities;
         for (const OperationId id : call.launched) activities.push_back(operations_[id].activity);
         const bool is_graph = graph_launch != nullptr || activities.front()->object != 0 ||
-                              (call.activity != nullptr && says(labels_[call.activity->name].name, "GraphLaunch"));
+                              (call.activity != nullptr && contains(labels_[call.activity->name].name, "GraphLaunch"));
         const StreamKey stream = graph_launch != nullptr ? graph_launch->stream : activities.front()->stream;
         const Operations before = streams_.enter(stream);
         const auto inner = is_graph ? shapes_.edges_among(activities) : std::vector<std::vector<std::size_t>>();
@@ -143,7 +142,7 @@ private:
 
     static bool blocks(const Activity& copy, std::string_view call) {
         if (copy.kind != ActivityKind::Copy || copy.direction == Direction::OnDevice) return false;
-        return !says(call, "Async") ||
+        return !contains(call, "Async") ||
                (copy.pageable && (copy.direction == Direction::ToHost || copy.bytes > kLargestQueuedCopy));
     }
 
@@ -192,10 +191,11 @@ private:
             return all_work(host, sync->stream.context, whole.end_ns);
         if (sync != nullptr && sync->kind == ActivityKind::StreamSync) return streams_.tail_of(sync->stream);
         if (const Operations* recorded = sync != nullptr ? streams_.recording_of(*sync) : nullptr) return *recorded;
-        const bool frees = says(name, "Free") && !says(name, "Async");
-        if (frees || says(name, "DeviceSynchronize") || says(name, "CtxSynchronize") || says(name, "ThreadSynchronize"))
+        const bool frees = contains(name, "Free") && !contains(name, "Async");
+        if (frees || contains(name, "DeviceSynchronize") || contains(name, "CtxSynchronize") ||
+            contains(name, "ThreadSynchronize"))
             return all_work(host, std::nullopt, whole.end_ns);
-        if (!says(name, "Synchronize")) return {};
+        if (!contains(name, "Synchronize")) return {};
         const OperationId ended = last_to_end(whole, next_);
         const OperationId likely = ended ? ended : host.last_launched;
         return likely ? Operations{likely} : Operations();
@@ -208,15 +208,15 @@ private:
         Host& host = hosts_[call.activity->thread];
         const std::optional<Ns> polling_since_ns = std::exchange(host.polling_since_ns, std::nullopt);
         Operations awaited = awaited_in(call, sync, host);
-        schedule_.untold_waits += says(name, "StreamWaitEvent") ? 1U : 0U;
-        if (says(name, "Query")) {
+        schedule_.untold_waits += contains(name, "StreamWaitEvent") ? 1U : 0U;
+        if (contains(name, "Query")) {
             if (std::ranges::any_of(awaited, [&](OperationId id) { return end_of(id) > whole.end_ns; }))
                 host.polling_since_ns = polling_since_ns.value_or(whole.begin_ns);
             if (host.polling_since_ns || !polling_since_ns) return;
             whole.begin_ns = std::min(whole.begin_ns, *polling_since_ns);
         }
         call.before = wait_for(std::move(awaited), whole);
-        if (says(name, "Synchronize") || says(name, "Query")) call.kind = DeviceCallKind::Synchronisation;
+        if (contains(name, "Synchronize") || contains(name, "Query")) call.kind = DeviceCallKind::Synchronisation;
     }
 
     const Log& log_;

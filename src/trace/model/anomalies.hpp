@@ -19,8 +19,11 @@ enum class AnomalyKind : std::uint8_t {
     BackwardEdge,
     BackwardStep,
     Repaired,
-    Ignored  // sound, but of no use to any answer; the only kind that is no fault of the trace
+    Unread,  // sound, but not understood
+    Ignored  // understood, and of no use to any answer
 };
+
+inline bool is_oddity(AnomalyKind kind) { return kind < AnomalyKind::Unread; }
 
 struct Anomaly {
     AnomalyKind kind = AnomalyKind::Ignored;

@@ -47,6 +47,29 @@ std::span<const LockHold> Locks::holds_in(StrandId strand) const {
     return {first, last};
 }
 
+void add_lock_wait(std::uint64_t lock, LabelId name, const Interval& wait, ThreadBuilder& builder) {
+    builder.at(std::max(builder.now_ns(), wait.begin_ns)).begin_state(StateKind::Locking);
+    builder.place_state(name);
+    builder.at(wait.end_ns).end_state();
+    builder.facts().locks.waits.push_back({lock, builder.running_strand(), name, 0});
+}
+
+void add_lock_hold(std::uint64_t lock, LabelId name, const Interval& hold, std::uint32_t stands_for,
+                   ThreadBuilder& builder) {
+    constexpr std::uint32_t kMostHolds = 1 << 16;
+    const StrandTable& strands = builder.facts().strands;
+    BigVector<LockFacts::Event>& holds = builder.facts().locks.holds;
+    const StrandId open = builder.running_strand();
+    for (StrandId strand = open; strand == open || strands.end_ns[strand] > hold.begin_ns; strand = strand - 1) {
+        const Interval own{strands.begin_ns[strand], strand == open ? hold.end_ns : strands.end_ns[strand]};
+        const Ns held_ns = own.overlap_ns(hold) * (strand == open ? std::min(stands_for, kMostHolds) : 1);
+        const bool repeats =
+            !holds.empty() && holds.back().strand == strand && holds.back().lock == lock && holds.back().name == name;
+        repeats ? void(holds.back().time_ns += held_ns) : holds.push_back({lock, strand, name, held_ns});
+        if (strand.value == 0) break;
+    }
+}
+
 void merge_locks(std::span<ThreadFacts* const> threads, Process& process) {
     Locks& locks = process.locks;
     tsl::robin_map<std::uint64_t, LockId, MixedHash> ids;

@@ -9,6 +9,7 @@ namespace taskscope {
 
 struct Process;
 struct ThreadFacts;
+class ThreadBuilder;
 
 using LockId = Id<struct LockTag>;
 
@@ -51,6 +52,12 @@ struct LockFacts {
     BigVector<Event> holds;
     BigVector<Event> hand_overs;
 };
+
+// For both, a strand must be running. The wait moves the builder's clock to its end.
+void add_lock_wait(std::uint64_t lock, LabelId name, const Interval& wait, ThreadBuilder& builder);
+// One hold may span several strands. A sample counts in its own for all the holds that it stands for.
+void add_lock_hold(std::uint64_t lock, LabelId name, const Interval& hold, std::uint32_t stands_for,
+                   ThreadBuilder& builder);
 
 // The strands must have been merged, and not yet cut.
 void merge_locks(std::span<ThreadFacts* const> threads, Process& process);

@@ -5,6 +5,9 @@
 
 namespace taskscope {
 
+class ProcessBuilder;
+class ThreadBuilder;
+
 // The name of the runtime that such a process is given.
 inline constexpr std::string_view kPlainThreads = "threads";
 
@@ -16,5 +19,9 @@ inline bool threads_are_workers(const Process& process) {
 inline bool has_workers_to_vary(const Process& process) {
     return !process.communication.rank_is_worker && !threads_are_workers(process) && !devices_are_workers(process);
 }
+
+// Once the threads have been fed. `creations` has for each the control task that stands for its creation, or none.
+void declare_plain_threads(ProcessBuilder& builder, std::span<ThreadBuilder* const> threads,
+                           std::span<const TaskId> creations);
 
 }  // namespace taskscope

@@ -164,8 +164,9 @@ struct Health {
 struct Unobserved {
     std::string times;  // there is only a graph, and every time is 0
     std::string edges;
-    std::string submissions;  // `submit_ns` is then the start of the process's first task
-    std::string submitters;   // which thread submitted each task, and when it waited
+    std::string dependencies;  // the graph has submissions and waits, and nothing shows that it lacks more
+    std::string submissions;   // `submit_ns` is then the start of the process's first task
+    std::string submitters;    // which thread submitted each task, and when it waited
     std::string transfers;
 };
 

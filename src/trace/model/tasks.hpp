@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 #include <optional>
+#include <string_view>
 
 #include "base/grouped.hpp"
 #include "base/hash.hpp"
@@ -197,6 +198,12 @@ enum class WaitKind : std::uint8_t {
     GroupBegin,  // no wait: a taskgroup opened during the strand
     Device       // for the GPU's operations in the rows that follow
 };
+
+inline std::string_view name_of(WaitKind kind) {
+    constexpr std::string_view kNames[] = {"all",  "children", "group", "barrier", "tasks",
+                                           "team", "throttle", "",      "device"};
+    return kNames[static_cast<std::size_t>(kind)];
+}
 
 // The task waited between `before` and its next strand. A wait for several tasks has a row for each.
 struct Wait {

@@ -1,7 +1,7 @@
 #include "present/export/chrome/writer.hpp"
 
 #include "present/export/common/counters.hpp"
-#include "present/export/common/task_facts.hpp"
+#include "present/export/common/wait_facts.hpp"
 #include "present/json/json_writer.hpp"
 
 namespace taskscope::exporting {
@@ -12,6 +12,16 @@ std::string json_of(const Value& value) {
     JsonWriter json;
     json.value(value);
     return json.text();
+}
+
+// Each after a comma.
+std::string members(std::span<const NamedValue> facts) {
+    std::string text;
+    for (const auto& [name, value] : facts) {
+        const auto* number = std::get_if<std::int64_t>(&value);
+        text += fmt::format(R"(,"{}":{})", name, number != nullptr ? std::to_string(*number) : json_of(to_text(value)));
+    }
+    return text;
 }
 
 // Viewers treat process and thread 0 specially, so both count from 1.
@@ -34,7 +44,8 @@ public:
         for (const ProcessContents& process : contents_.processes) {
             for (const TaskId task : process.tasks()) write_edges_to(process, task);
         }
-        for (const Delivery& message : contents_.messages) write_message(message);
+        for (std::size_t i = 0; i < contents_.messages.size(); ++i) write_message(i);
+        for (const ProcessContents& process : contents_.processes) write_collectives(process);
         write_counters();
         output_.write("\n]}\n");
     }
@@ -58,8 +69,9 @@ private:
     void describe(const ProcessContents& contents) {
         const Process& process = contents.process;
         open('M', contents.index, 0);
-        output_.print(R"("name":"process_name","args":{{"name":{},"rank":{},"host":{},"command":{}}}}})",
-                      json_of(contents.name), json_of(process.rank), json_of(process.host), json_of(process.command));
+        output_.print(R"("name":"process_name","args":{{"name":{},"rank":{},"host":{},"command":{}{}}}}})",
+                      json_of(contents.name), json_of(process.rank), json_of(process.host), json_of(process.command),
+                      members(waits_.of(contents)));
     }
 
     void describe(const Track& track) {
@@ -70,7 +82,7 @@ private:
                           worker->memory_node);
         }
         if (track.kind == Track::Kind::Regions) output_.print(R"(,"regions_of":{})", track.index);
-        output_.write("}}");
+        output_.print("{}}}}}", members(waits_.of(track)));
         open('M', track.process, track.index + 1);
         output_.print(R"("name":"thread_sort_index","args":{{"sort_index":{}}}}})", track.index);
     }
@@ -78,7 +90,14 @@ private:
     void write_slice(const Track& track, const Slice& slice) {
         open('X', {track, slice.interval.begin_ns});
         output_.print(R"("dur":{},{})", Microseconds{slice.interval.duration_ns()}, headings_[slice.name]);
-        if (slice.kind == SliceKind::Task) write_arguments(contents_.processes[track.process], slice);
+        const ProcessContents& process = contents_.processes[track.process];
+        const std::string waits = members(waits_.of(process, slice));
+        if (slice.kind == SliceKind::Task) {
+            write_arguments(process, slice);
+            output_.print("{}}}", waits);
+        } else if (!waits.empty()) {
+            output_.print(R"(,"args":{{{}}})", waits.substr(1));
+        }
         if (const Transfer* transfer = slice.transfer) {
             output_.print(R"(,"args":{{"from":{},"to":{},"bytes":{}}})", transfer->from_node, transfer->to_node,
                           transfer->bytes);
@@ -99,8 +118,13 @@ private:
                 });
                 output_.print(R"(,"fields":{})", json.text());
             }
+            for (const Predecessor& predecessor : facts_.predecessors(process, slice.task)) {
+                if (const auto [from, to] = ends_of(predecessor, process, slice.task); from.time_ns >= to.time_ns)
+                    backward_.add(predecessor);
+            }
+            backward_.flush(
+                [&](std::string_view name, const std::string& ids) { output_.print(R"(,"{}":"{}")", name, ids); });
         }
-        output_.write("}");
     }
 
     // A flow binds to the slice around its time, and at a slice's edge that could be the neighbour.
@@ -117,27 +141,45 @@ private:
         output_.print(R"("name":"{0}","cat":"{0}","id":{1},"bp":"e"}})", category, flows_);
     }
 
-    void write_edges_to(const ProcessContents& process, TaskId task) {
+    std::pair<Place, Place> ends_of(const Predecessor& predecessor, const ProcessContents& process, TaskId task) const {
         const TaskTable& tasks = process.process.tasks;
+        return {middle_of(*predecessor.process, predecessor.process->process.tasks.last_strand[predecessor.task]),
+                middle_of(process, predecessor.of_end ? tasks.last_strand[task] : tasks.first_strand[task])};
+    }
+
+    void write_edges_to(const ProcessContents& process, TaskId task) {
         for (const Predecessor& predecessor : facts_.predecessors(process, task)) {
-            write_flow(
-                predecessor.of_end ? "end_dependency" : "dependency",
-                middle_of(*predecessor.process, predecessor.process->process.tasks.last_strand[predecessor.task]),
-                middle_of(process, predecessor.of_end ? tasks.last_strand[task] : tasks.first_strand[task]));
+            if (const auto [from, to] = ends_of(predecessor, process, task); from.time_ns < to.time_ns)
+                write_flow(predecessor.of_end ? "end_dependency" : "dependency", from, to);
         }
     }
 
-    void write_message(const Delivery& message) {
-        const std::string facts = fmt::format(R"(,"args":{{"bytes":{},"tag":{})", json_of(message.bytes), message.tag);
-        const auto write_end = [&](std::string_view name, std::size_t process, Ns time_ns, std::size_t peer) {
+    void write_message(std::size_t index) {
+        const Delivery& message = contents_.messages[index];
+        const auto write_end = [&](bool receives, std::size_t process, Ns time_ns, std::size_t peer) {
             const Place place{contents_.tracks[contents_.processes[process].message_track.value()], time_ns};
             open('X', place);
-            output_.print(R"("dur":0,"name":"{}","cat":"message"{},"peer":{}}}}})", name, facts, peer + 1);
+            output_.print(
+                R"("dur":0,"name":"{}","cat":"message","args":{{"message":{},"bytes":{},"tag":{},"peer":{}{}}}}})",
+                receives ? "receive" : "send", index + 1, json_of(message.bytes), message.tag, peer + 1,
+                members(waits_.of_message(index, receives)));
             return place;
         };
-        const Place from = write_end("send", message.sender, message.send_ns, message.receiver);
-        const Place to = write_end("receive", message.receiver, message.receive_ns, message.sender);
-        write_flow("message", from, to, facts + "}");
+        const Place from = write_end(false, message.sender, message.send_ns, message.receiver);
+        const Place to = write_end(true, message.receiver, message.receive_ns, message.sender);
+        if (from.time_ns > to.time_ns) return;
+        write_flow("message", from, to,
+                   fmt::format(R"(,"args":{{"bytes":{},"tag":{}}})", json_of(message.bytes), message.tag));
+    }
+
+    void write_collectives(const ProcessContents& process) {
+        for (const Event& event : collectives_of(contents_, process)) {
+            const std::string facts =
+                members(waits_.of(process, process.process.communication.collectives[event.index]));
+            if (event.kind != Event::Kind::LeaveCollective || facts.empty()) continue;
+            open('i', {*event.track, event.time_ns});
+            output_.print(R"("name":"collective","cat":"collective","args":{{{}}}}})", facts.substr(1));
+        }
     }
 
     void write_counters() {
@@ -157,6 +199,8 @@ private:
     Output& output_;
     const Contents& contents_ = context_.contents;
     TaskFacts facts_{contents_, context_.options.edges};
+    WaitFacts waits_{contents_};
+    BackwardEdges backward_;
     Column<NameId, std::string> headings_;
     std::uint64_t flows_ = 0;
     bool any_ = false;

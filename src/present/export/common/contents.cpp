@@ -16,6 +16,9 @@ BigVector<Delivery> deliveries_of(const Trace& trace, const std::vector<Ns>& off
         deliveries.push_back({from.process, to.process, from.time_ns + offsets_ns[from.process],
                               to.time_ns + offsets_ns[to.process],
                               bytes != 0 || from.row ? std::optional(bytes) : std::nullopt, tag});
+        if (!from.row || !to.row) continue;
+        deliveries.back().send = &trace.processes[from.process].communication.sends[from.row.value];
+        deliveries.back().receive = &trace.processes[to.process].communication.receives[to.row.value];
     }
     std::stable_sort(deliveries.begin(), deliveries.end(),
                      [](const Delivery& a, const Delivery& b) { return a.send_ns < b.send_ns; });
@@ -31,6 +34,13 @@ std::string thread_name(const Thread& thread) {
 bool runs_plasma(const Process& process) {
     return std::any_of(process.runtimes.begin(), process.runtimes.end(),
                        [](const Runtime& runtime) { return runtime.name == "QUARK" || runtime.name == "PLASMA"; });
+}
+
+// A window, a fold or a GPU's streams make waits that slices cannot express.
+bool has_plain_waits(const Process& process) {
+    return process.unobserved.submitters.empty() && process.unobserved.dependencies.empty() &&
+           !process.whole_duration_ns && !process.measurements.folded && !devices_are_workers(process) &&
+           std::ranges::none_of(process.waits, [](const Wait& wait) { return wait.kind == WaitKind::Device; });
 }
 
 }  // namespace
@@ -52,7 +62,7 @@ Generator<TaskId> ProcessContents::tasks() const {
 }
 
 Contents::Contents(const Trace& trace, std::span<const MessageEdge> message_edges, const OpenTrace* open,
-                   bool plasma_waits)
+                   ContentsOptions options)
     : crossings(crossings_of(trace, message_edges)) {
     constexpr std::pair<Cause, const char*> kActivities[] = {{Cause::Serial, "program"},
                                                              {Cause::Runtime, "runtime"},
@@ -66,6 +76,10 @@ Contents::Contents(const Trace& trace, std::span<const MessageEdge> message_edge
     transfer_ = intern({"transfer", SliceKind::Transfer, std::string(colour_of(Cause::Transfer))});
     const std::vector<Ns> offsets_ns = trace.offsets_ns();
     messages = deliveries_of(trace, offsets_ns);
+    const bool communicates =
+        !messages.empty() || (options.keeps_waits && std::ranges::any_of(trace.processes, [](const Process& own) {
+                                  return !own.communication.collectives.empty();
+                              }));
     for (const Process& process : trace.processes) {
         const std::size_t index = processes.size();
         const std::string name =
@@ -73,17 +87,18 @@ Contents::Contents(const Trace& trace, std::span<const MessageEdge> message_edge
         const bool has_graph = open != nullptr && open->processes[index].graph();
         processes.push_back({process, index, name, offsets_ns[index], last_task_id,
                              has_graph ? &*open->processes[index].graph() : nullptr});
+        processes.back().keeps_waits = options.keeps_waits && has_graph && has_plain_waits(process);
         last_task_id += processes.back().numbers.last_number();
         end_ns = std::max(end_ns, offsets_ns[index] + process.duration_ns);
         add_names(process);
         add_thread_tracks(processes.back());
         add_transfer_tracks(processes.back());
-        if (!messages.empty())
-            processes.back().message_track = add_track(Track::Kind::Messages, index, "messages").index;
+        if (communicates) processes.back().message_track = add_track(Track::Kind::Messages, index, "messages").index;
     }
     add_message_ends();
     for (Track& track : tracks) {
-        track.shows_waits = plasma_waits && track.worker != nullptr && runs_plasma(processes[track.process].process);
+        track.shows_waits =
+            options.plasma_waits && track.worker != nullptr && runs_plasma(processes[track.process].process);
         if (track.shows_waits) wait_ = intern({"wait", SliceKind::Activity, "#000000"});
     }
     if (last_task_id >= TaskId::kNone) throw InputError("an export holds at most {} tasks", TaskId::kNone - 1);
@@ -105,7 +120,7 @@ void Contents::add_names(const Process& process) {
             intern({label.name + suffix, kind, colour, label.source.empty() ? label.site : label.source});
     };
     const TaskTable& tasks = process.tasks;
-    bool ran_tasks = false;
+    bool ran_tasks = !process.waits.empty();
     for (const TaskId task : tasks.ids()) {
         const LabelId label = tasks.kernel[task];
         if (!tasks.first_strand[task] && !tasks.counted(task)) continue;

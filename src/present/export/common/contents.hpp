@@ -37,6 +37,7 @@ struct Slice {
     TaskId task;  // a task that was interrupted has several slices
     bool starts_task = false;
     bool ends_task = false;
+    IdRange<StrandId> strands;  // empty for a state, or the runtime
     const Region* region = nullptr;
     const Transfer* transfer = nullptr;
 };
@@ -70,6 +71,7 @@ struct ProcessContents {
     TaskIndex numbers{process};
     Column<ThreadId, std::size_t> track_of_thread;
     std::optional<std::size_t> message_track;
+    bool keeps_waits = false;  // see wait_facts.hpp
 
     // From 1, and unique in the trace. In the first process it is the number that `why` takes.
     std::uint64_t id_of(TaskId task) const { return tasks_before + numbers.number_of(task); }
@@ -93,12 +95,20 @@ struct Delivery {
     Ns receive_ns = 0;
     std::optional<std::uint64_t> bytes;
     std::int64_t tag = 0;
+    const MessageEnd* send = nullptr;  // both null if the trace has only whole messages
+    const MessageEnd* receive = nullptr;
+};
+
+struct ContentsOptions {
+    bool plasma_waits = false;  // an idle worker of PLASMA or QUARK is in the activity `wait`
+    bool keeps_waits = false;   // the format can be read back
 };
 
 class Contents {
 public:
     // `trace` and `open`, which may be null, must outlive it.
-    Contents(const Trace& trace, std::span<const MessageEdge> message_edges, const OpenTrace* open, bool plasma_waits);
+    Contents(const Trace& trace, std::span<const MessageEdge> message_edges, const OpenTrace* open,
+             ContentsOptions options);
 
     std::deque<ProcessContents> processes;
     std::vector<Track> tracks;  // by process

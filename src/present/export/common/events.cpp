@@ -48,6 +48,27 @@ Events events_of(const Contents& contents, const Track& track) {
     return track.kind == Track::Kind::Messages ? message_events(contents, track) : slice_events(contents, track);
 }
 
+Events collectives_of(const Contents& contents, const ProcessContents& process) {
+    if (!process.message_track) co_return;
+    const BigVector<Collective>& collectives = process.process.communication.collectives;
+    std::vector<std::tuple<Ns, std::size_t, Event::Kind>> edges;
+    for (std::size_t i = 0; i < collectives.size(); ++i) {
+        const Collective& own = collectives[i];
+        if (own.outside || own.completed_ns == kUnobserved) continue;
+        const Ns begin_ns = std::clamp<Ns>(own.posted_ns, 0, process.process.duration_ns);
+        edges.emplace_back(begin_ns, i, Event::Kind::EnterCollective);
+        edges.emplace_back(std::clamp(own.completed_ns, begin_ns, process.process.duration_ns), i,
+                           Event::Kind::LeaveCollective);
+    }
+    std::ranges::sort(edges);
+    Event event{.process = process.index, .track = &contents.tracks[*process.message_track]};
+    for (const auto& edge : edges) {
+        std::tie(event.time_ns, event.index, event.kind) = edge;
+        event.time_ns += process.offset_ns;
+        co_yield event;
+    }
+}
+
 Events submissions_of(const Contents& contents, const ProcessContents& process) {
     Event event{.kind = Event::Kind::Submit, .process = process.index};
     for (const TaskId task : process.tasks()) {

@@ -17,7 +17,7 @@ ExportContext::ExportContext(const OpenTrace& opened, const Summary& of, const E
       summary(of),
       options(with),
       contents(of.trace, opened.graph() ? std::span(opened.graph()->message_edges) : std::span<const MessageEdge>(),
-               &opened, with.plasma_waits) {
+               &opened, with.contents) {
     if (options.edges &&
         summary.edges.value_or(0) > std::max(kMaxDenseEdges, kMaxEdgesPerTask * summary.profile.tasks)) {
         throw InputError(

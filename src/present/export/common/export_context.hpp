@@ -13,7 +13,7 @@ struct ExportOptions {
     Mode colour_by = Mode::Kernel;
     bool safe_colours = false;
     bool edges = true;
-    bool plasma_waits = false;  // an idle worker of PLASMA or QUARK is in the activity `wait`
+    ContentsOptions contents;
 };
 
 class ExportContext {

@@ -31,22 +31,29 @@ Generator<Slice> Contents::strand_slices(const Track& track) const {
     const TaskTable& tasks = process.process.tasks;
     const StrandTable& strands = process.process.strands;
     const IdRange<StrandId> own = process.process.threads[track.thread].strands;
+    const auto waits_after = [&](StrandId strand) {
+        return std::ranges::any_of(process.process.waits_after(strand),
+                                   [](const Wait& wait) { return wait.kind != WaitKind::GroupBegin; });
+    };
     Slice slice;
     for (StrandId first = own.first; first != own.last;) {
         StrandId last = first;
         while (last + 1 != own.last && strands.next[last] == last + 1 &&
-               strands.end_ns[last] == strands.begin_ns[last + 1])
+               strands.end_ns[last] == strands.begin_ns[last + 1] && !(process.keeps_waits && waits_after(last)))
             last = last + 1;
         const TaskId task = strands.task[first];
         slice = {shifted({strands.begin_ns[first], strands.end_ns[last]}, process.offset_ns),
                  name_of_strand(process, task)};
+        slice.strands = {first, last + 1};
         if (tasks.counted(task)) {
             slice.kind = SliceKind::Task;
             slice.task = task;
             slice.starts_task = tasks.first_strand[task] == first;
             slice.ends_task = tasks.last_strand[task] == last;
         }
-        if (slice.name && (slice.interval.duration_ns() > 0 || slice.starts_task || slice.ends_task)) co_yield slice;
+        if (slice.name &&
+            (slice.interval.duration_ns() > 0 || slice.starts_task || slice.ends_task || process.keeps_waits))
+            co_yield slice;
         slice = {{slice.interval.end_ns, slice.interval.end_ns + strands.runtime_after_ns(last)},
                  activities_[Cause::Runtime]};
         if (slice.interval.duration_ns() > 0) co_yield slice;

@@ -1,6 +1,8 @@
 // What the trace says of one task beyond its times: attributes, fields and predecessors.
 #pragma once
 
+#include <fmt/format.h>
+
 #include "engine/analysis/data_volumes.hpp"
 #include "present/export/common/contents.hpp"
 
@@ -28,6 +30,24 @@ struct Predecessor {
     std::optional<std::uint64_t> bytes;  // that messages carried from it
 
     std::uint64_t id() const { return process->id_of(task); }
+};
+
+// The ids of the predecessors that no arrow can show, since it would point back in time.
+class BackwardEdges {
+public:
+    void add(const Predecessor& predecessor) { ids_[predecessor.of_end ? 1 : 0].push_back(predecessor.id()); }
+    // `write(name, text)`
+    template <typename Write>
+    void flush(Write write) {
+        for (const std::size_t of_end : {0U, 1U}) {
+            if (!ids_[of_end].empty())
+                write(of_end != 0 ? "ends_after" : "starts_after", fmt::format("{}", fmt::join(ids_[of_end], " ")));
+            ids_[of_end].clear();
+        }
+    }
+
+private:
+    std::array<std::vector<std::uint64_t>, 2> ids_;
 };
 
 // Each answer lasts until the next question of its kind.

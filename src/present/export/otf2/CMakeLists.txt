@@ -1,6 +1,6 @@
 pkg_check_modules(otf2_writer ${TASKSCOPE_IF_TESTING} IMPORTED_TARGET otf2>=3)
 if(otf2_writer_FOUND)
-    taskscope_layer(export_otf2 SOURCES archive.cpp writer.cpp USES taskscope_export_common PkgConfig::otf2_writer)
+    taskscope_layer(export_otf2 SOURCES archive.cpp collectives.cpp writer.cpp USES taskscope_export_common PkgConfig::otf2_writer)
 else()
     message(STATUS "No OTF2 3: that format will not be written")
     taskscope_layer(export_otf2 SOURCES absent.cpp USES taskscope_export_common)

@@ -4,8 +4,9 @@
 
 #include "base/number.hpp"
 #include "present/export/common/counters.hpp"
-#include "present/export/common/task_facts.hpp"
+#include "present/export/common/wait_facts.hpp"
 #include "present/export/otf2/archive.hpp"
+#include "present/export/otf2/collectives.hpp"
 
 namespace taskscope::exporting {
 namespace {
@@ -35,7 +36,8 @@ public:
     std::uint32_t count = 0;
 };
 
-// A location for each track, then one for each process's counters. A team for each process, then the channels.
+// A location for each track, then one for each process's counters. A team for each process, then the channels, then the
+// communicators of collectives.
 class Otf2Writer {
 public:
     Otf2Writer(const ExportContext& context, const std::filesystem::path& directory)
@@ -68,6 +70,19 @@ private:
     void check(OTF2_ErrorCode status) const { archive_.check(status); }
     OTF2_StringRef string(std::string_view text) { return archive_.string(text); }
     OTF2_CommRef channel_ref(std::uint32_t channel) const { return contents_.processes.size() + channel; }
+
+    template <typename Define>
+    void define_facts(std::span<const NamedValue> facts, Define define) {
+        for (const auto& [name, value] : facts) {
+            const auto* number = std::get_if<std::int64_t>(&value);
+            number != nullptr ? define(name, OTF2_TYPE_INT64, {.int64 = *number})
+                              : define(name, OTF2_TYPE_STRING, {.stringRef = string(to_text(value))});
+        }
+    }
+
+    void add_attributes(std::span<const NamedValue> facts) {
+        for (const auto& [name, value] : facts) archive_.add_attribute(name, value);
+    }
 
     void define_regions() {
         constexpr std::array<OTF2_RegionRole, 4> kRoles{OTF2_REGION_ROLE_TASK, OTF2_REGION_ROLE_ARTIFICIAL,
@@ -110,6 +125,7 @@ private:
             };
             define("command", OTF2_TYPE_STRING, {.stringRef = string(process.process.command)});
             if (const auto rank = process.process.rank) define("rank", OTF2_TYPE_INT64, {.int64 = *rank});
+            define_facts(waits_.of(process), define);
         }
     }
 
@@ -155,7 +171,7 @@ private:
     }
 
     void define_channels() {
-        if (channels_.count == 0) return;
+        if (!contents_.processes.front().message_track) return;
         std::vector<std::uint64_t> ranks;
         for (const ProcessContents& process : contents_.processes) ranks.push_back(process.message_track.value());
         define_group(OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, ranks);
@@ -164,6 +180,11 @@ private:
         for (std::uint32_t channel = 0; channel < channels_.count; ++channel)
             define_communicator(channel_ref(channel),
                                 channel == 0 ? "messages" : fmt::format("messages {}", channel + 1), all);
+        for (const auto& [id, communicator] : communicators_.all()) {
+            define_communicator(channel_ref(channels_.count + communicator.index),
+                                fmt::format("communicator {}", communicator.index),
+                                define_group(OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, communicator.processes));
+        }
     }
 
     void close_location(OTF2_LocationRef location, const std::string& name, OTF2_LocationType type,
@@ -177,6 +198,7 @@ private:
             check(OTF2_GlobalDefWriter_WriteLocationProperty(definitions_, track.index, string(name), type, value));
         };
         if (track.kind == Track::Kind::Regions) define("regions of", OTF2_TYPE_UINT64, {.uint64 = track.index - 1});
+        define_facts(waits_.of(track), define);
         if (track.worker == nullptr) return;
         define("worker kind", OTF2_TYPE_STRING, {.stringRef = string(track.worker->kind)});
         define("worker id", OTF2_TYPE_UINT64, {.uint64 = track.worker->id});
@@ -195,9 +217,18 @@ private:
                                                       process.numbers.number_of(created.front())));
             }
         };
-        for (const Event& event : events_of(contents_, track)) {
+        std::vector<Events> sources;
+        sources.push_back(events_of(contents_, track));
+        if (track.kind == Track::Kind::Messages) sources.push_back(collectives_of(contents_, process));
+        for (const Event& event : in_order(std::move(sources))) {
             create_until(event.time_ns);
-            track.kind == Track::Kind::Messages ? write_message(event) : write_slice_edge(process, event);
+            switch (event.kind) {
+                case Event::Kind::Send:
+                case Event::Kind::Receive: write_message(event); break;
+                case Event::Kind::EnterCollective:
+                case Event::Kind::LeaveCollective: write_collective(process, event); break;
+                default: write_slice_edge(process, event);
+            }
         }
         create_until(kNever);
         const Ns end_ns = process.offset_ns + process.process.duration_ns;
@@ -208,6 +239,7 @@ private:
 
     void write_slice_edge(const ProcessContents& process, const Event& event) {
         const Slice& slice = event.slice;
+        if (event.kind == Event::Kind::Begin) add_attributes(waits_.of(process, slice));
         if (slice.kind == SliceKind::Task)
             return event.kind == Event::Kind::Begin ? enter_task(process, event) : leave_task(process, event);
         if (event.kind == Event::Kind::End)
@@ -232,7 +264,7 @@ private:
                                               creator_of(process.process, task), process.numbers.number_of(task)));
         archive_.add_attribute("task", process.id_of(task));
         if (event.slice.starts_task) {
-            for (const auto& [name, value] : facts_.attributes(process, task)) archive_.add_attribute(name, value);
+            add_attributes(facts_.attributes(process, task));
             for (const auto& [name, value] : facts_.fields(process, task))
                 archive_.add_attribute(fmt::format("field {}", name), value);
         }
@@ -259,9 +291,32 @@ private:
     void write_message(const Event& event) {
         const Delivery& message = contents_.messages[event.index];
         const bool sends = event.kind == Event::Kind::Send;
+        if (const std::span<const NamedValue> facts = waits_.of_message(event.index, !sends); !facts.empty()) {
+            add_attributes(facts);
+            archive_.add_attribute("message", std::uint64_t{event.index + 1});
+        }
         check((sends ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
-            events_, nullptr, event.time_ns, sends ? message.receiver : message.sender,
+            events_, archive_.attributes(), event.time_ns, sends ? message.receiver : message.sender,
             channel_ref(channels_.of_message[event.index]), Channels::tag_of(message), message.bytes.value_or(0)));
+    }
+
+    // The bytes of a collective are not recorded.
+    void write_collective(const ProcessContents& process, const Event& event) {
+        const Collective& collective = process.process.communication.collectives[event.index];
+        const auto [operation, blocks] = operation_of(process.process.labels[collective.name].name);
+        if (event.kind == Event::Kind::EnterCollective) {
+            return check(
+                blocks ? OTF2_EvtWriter_MpiCollectiveBegin(events_, nullptr, event.time_ns)
+                       : OTF2_EvtWriter_NonBlockingCollectiveRequest(events_, nullptr, event.time_ns, event.index));
+        }
+        add_attributes(waits_.of(process, collective));
+        const OTF2_CommRef communicator =
+            channel_ref(channels_.count + communicators_.all().at(collective.communicator).index);
+        const std::uint32_t root = communicators_.root_of(collective);
+        check(blocks ? OTF2_EvtWriter_MpiCollectiveEnd(events_, archive_.attributes(), event.time_ns, operation,
+                                                       communicator, root, 0, 0)
+                     : OTF2_EvtWriter_NonBlockingCollectiveComplete(events_, archive_.attributes(), event.time_ns,
+                                                                    operation, communicator, root, 0, 0, event.index));
     }
 
     void write_counters() {
@@ -286,7 +341,9 @@ private:
     const Contents& contents_ = context_.contents;
     const Counters counters_{contents_, &context_.open};
     const Channels channels_{contents_.messages};
+    const Communicators communicators_{contents_};
     TaskFacts facts_{contents_, context_.options.edges};
+    WaitFacts waits_{contents_};
     OTF2_GroupRef groups_ = 0;
 };
 

@@ -1,3 +1,1 @@
-find_path(TASKSCOPE_PROTOZERO_INCLUDE protozero/pbf_writer.hpp REQUIRED)
-taskscope_layer(export_perfetto USES taskscope_export_common)
-target_include_directories(taskscope_export_perfetto SYSTEM PRIVATE "${TASKSCOPE_PROTOZERO_INCLUDE}")
+taskscope_layer(export_perfetto USES taskscope_export_common taskscope_import_perfetto)

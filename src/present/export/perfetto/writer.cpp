@@ -4,13 +4,13 @@
 
 #include "base/text.hpp"
 #include "present/export/common/counters.hpp"
-#include "present/export/common/task_facts.hpp"
-#include "present/export/perfetto/schema.hpp"
+#include "present/export/common/wait_facts.hpp"
+#include "trace/import/perfetto/schema.hpp"
 
 namespace taskscope::exporting {
 namespace {
 
-namespace schema = perfetto;
+namespace schema = perfetto_schema;
 
 template <typename Message>
 using Builder = protozero::pbf_builder<Message>;
@@ -46,7 +46,13 @@ public:
                                     intern(schema::InternedData::Categories, name_of(name.kind))});
         }
         find_successors();
-        for (const Event& event : all_events(contents_, counters_.samples())) write_event(event);
+        std::vector<Events> others = counters_.samples();
+        for (const ProcessContents& process : contents_.processes) {
+            if (process.keeps_waits) others.push_back(collectives_of(contents_, process));
+        }
+        for (const Event& event : all_events(contents_, std::move(others))) {
+            if (event.kind != Event::Kind::EnterCollective) write_event(event);
+        }
     }
 
 private:
@@ -98,8 +104,18 @@ private:
         });
     }
 
+    // A track has no arguments, so its facts are the lines of its description.
+    static std::string lines_of(std::span<const NamedValue> facts) {
+        std::string text;
+        for (const auto& [name, value] : facts) text += fmt::format("{}={}\n", name, printable(to_text(value)));
+        return text;
+    }
+
     void describe(const ProcessContents& process) {
         write_descriptor(process_uuid(process.index), [&](auto& track) {
+            std::string lines = fmt::format("host={}\n", printable(process.process.host));
+            if (const auto rank = process.process.rank) lines += fmt::format("rank={}\n", *rank);
+            track.add_string(schema::TrackDescriptor::Description, lines + lines_of(waits_.of(process)));
             Builder<schema::ProcessDescriptor> facts(track, schema::TrackDescriptor::Process);
             facts.add_int32(schema::ProcessDescriptor::Pid, static_cast<std::int32_t>(process_uuid(process.index)));
             facts.add_string(schema::ProcessDescriptor::CommandLine, valid_utf8(process.process.command));
@@ -110,6 +126,13 @@ private:
     // Thread ids follow the process ids: a thread with a process's id would be taken for its main thread.
     void describe(const Track& of) {
         write_descriptor(track_uuid(of.index), [&](auto& track) {
+            std::string lines = lines_of(waits_.of(of));
+            if (const Worker* worker = of.worker) {
+                lines += fmt::format("worker_kind={}\nworker_id={}\nmemory_node={}\n", printable(worker->kind),
+                                     worker->id, worker->memory_node);
+            }
+            if (of.kind == Track::Kind::Regions) lines += fmt::format("regions_of={}\n", track_uuid(of.index - 1));
+            if (!lines.empty()) track.add_string(schema::TrackDescriptor::Description, lines);
             Builder<schema::ThreadDescriptor> facts(track, schema::TrackDescriptor::Thread);
             facts.add_int32(schema::ThreadDescriptor::Pid, static_cast<std::int32_t>(process_uuid(of.process)));
             facts.add_int32(schema::ThreadDescriptor::Tid, static_cast<std::int32_t>(track_uuid(of.index)));
@@ -153,6 +176,10 @@ private:
         }
     }
 
+    void annotate(EventBuilder& event, std::span<const NamedValue> facts) {
+        for (const auto& [name, value] : facts) annotate(event, name, value);
+    }
+
     static void head(EventBuilder& fields, schema::EventType type, const Heading& heading) {
         fields.add_enum(schema::TrackEvent::Type, type);
         fields.add_uint64(schema::TrackEvent::NameId, heading.name);
@@ -170,6 +197,7 @@ private:
                 case Event::Kind::Begin: return fill_begin(fields, event);
                 case Event::Kind::End: return fields.add_enum(schema::TrackEvent::Type, schema::kSliceEnd);
                 case Event::Kind::Sample: return fill_sample(fields, event.value);
+                case Event::Kind::LeaveCollective: return fill_collective(fields, event);
                 default: return fill_message(fields, event);
             }
         });
@@ -185,9 +213,14 @@ private:
     void fill_begin(EventBuilder& fields, const Event& event) {
         const Slice& slice = event.slice;
         head(fields, schema::kSliceBegin, slice_names_[slice.name]);
-        if (slice.transfer != nullptr) annotate(fields, "bytes", slice.transfer->bytes);
-        if (slice.kind != SliceKind::Task) return;
+        if (const Transfer* transfer = slice.transfer) {
+            annotate(fields, "bytes", transfer->bytes);
+            annotate(fields, "from", std::uint64_t{transfer->from_node});
+            annotate(fields, "to", std::uint64_t{transfer->to_node});
+        }
         const ProcessContents& process = contents_.processes[event.process];
+        annotate(fields, waits_.of(process, slice));
+        if (slice.kind != SliceKind::Task) return;
         const std::uint64_t id = process.id_of(slice.task);
         annotate(fields, "task", id);
         if (slice.ends_task) {
@@ -195,22 +228,18 @@ private:
                 fields.add_fixed64(schema::TrackEvent::FlowIds, flow_id(id, successor.value));
         }
         if (!slice.starts_task) return;
-        for (const auto& [name, value] : facts_.attributes(process, slice.task)) annotate(fields, name, value);
+        annotate(fields, facts_.attributes(process, slice.task));
         for (const auto& [name, value] : facts_.fields(process, slice.task))
             annotate(fields, fmt::format("field {}", name), value);
-        std::array<std::vector<std::uint64_t>, 2> without_flow;
         for (const Predecessor& predecessor : facts_.predecessors(process, slice.task)) {
             if (is_flow(predecessor, process, slice.task)) {
                 fields.add_fixed64(schema::TrackEvent::TerminatingFlowIds, flow_id(predecessor.id(), id));
             } else {
-                without_flow[predecessor.of_end ? 1 : 0].push_back(predecessor.id());
+                backward_.add(predecessor);
             }
         }
-        for (const std::size_t of_end : {0U, 1U}) {
-            if (without_flow[of_end].empty()) continue;
-            annotate(fields, of_end != 0 ? "ends_after" : "starts_after",
-                     fmt::format("{}", fmt::join(without_flow[of_end], " ")));
-        }
+        backward_.flush(
+            [&](std::string_view name, const std::string& ids) { annotate(fields, name, std::string_view(ids)); });
     }
 
     void fill_message(EventBuilder& fields, const Event& event) {
@@ -226,6 +255,15 @@ private:
         annotate(fields, "peer", contents_.processes[sends ? message.receiver : message.sender].name);
         if (message.bytes) annotate(fields, "bytes", *message.bytes);
         annotate(fields, "tag", message.tag);
+        annotate(fields, waits_.of_message(event.index, !sends));
+    }
+
+    void fill_collective(EventBuilder& fields, const Event& event) {
+        const ProcessContents& process = contents_.processes[event.process];
+        head(fields, schema::kInstant,
+             {intern(schema::InternedData::EventNames, "collective"),
+              intern(schema::InternedData::Categories, "collective")});
+        annotate(fields, waits_.of(process, process.process.communication.collectives[event.index]));
     }
 
     const ExportContext& context_;
@@ -233,6 +271,8 @@ private:
     const Contents& contents_ = context_.contents;
     const Counters counters_{contents_, &context_.open};
     TaskFacts facts_{contents_, context_.options.edges};
+    WaitFacts waits_{contents_};
+    BackwardEdges backward_;
     Grouped<GlobalTaskId, GlobalTaskId> successors_;
     Column<NameId, Heading> slice_names_;
     std::array<std::map<std::string, std::uint64_t, std::less<>>, 3> interned_;

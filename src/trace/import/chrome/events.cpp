@@ -1,8 +1,6 @@
 #include "trace/import/chrome/events.hpp"
 
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
-
+#include "trace/import/common/json_parser.hpp"
 #include "trace/import/common/words.hpp"
 
 namespace taskscope::import::chrome {
@@ -22,6 +20,7 @@ public:
         lines_before_ += static_cast<std::size_t>(std::count(buffer_.data(), buffer_.data() + size_, '\n'));
         offset_ += size_;
         size_ = file_.read(std::span(buffer_).first(buffer_.size() - 1));
+        limit.add(size_);
         ended_ = size_ == 0;
         buffer_[size_] = '\0';
         if (ended_) buffer_[1] = '\0';
@@ -38,6 +37,8 @@ public:
     }
 
     bool ended() const { return ended_; }
+
+    StepLimit limit;
 
 private:
     InputFile& file_;
@@ -130,12 +131,13 @@ private:
 
 class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
 public:
-    Handler(Draft& draft, const std::function<void(const Event&)>& visit) : draft_(draft), visit_(visit) {}
+    Handler(Draft& draft, const EventSink& visit, StepLimit& limit) : draft_(draft), visit_(visit), limit_(limit) {}
 
     bool StartObject() {
         if (!descend()) return false;
         if (level() != kEvent) return true;
         in_event_ = true;
+        limit_.step();
         event_.members = {};
         event_.arguments.clear();
         texts_.clear();
@@ -210,6 +212,7 @@ private:
 
     bool value(std::string_view text, bool is_string) {
         if (!in_event_) {
+            limit_.step();
             if (!found_list_ && top_key_ == "otherData") draft_.recognise_own_export(text);
             if (depth_ != 2 || top_key_ != "distributedInfo") return true;
             if (second_key_ == "rank") job_.rank = parse_number<int>(text);
@@ -226,7 +229,8 @@ private:
     }
 
     Draft& draft_;
-    const std::function<void(const Event&)>& visit_;
+    const EventSink& visit_;
+    StepLimit& limit_;
     Event event_;
     TextStore texts_;
     std::size_t depth_ = 0;
@@ -243,36 +247,31 @@ private:
 
 // Blanks, and the NULs that a crash may leave, are not content.
 bool only_padding_remains(Stream& stream) {
-    while (!stream.window->ended() && is_blank(stream.Peek())) stream.Take();
+    while (!stream.window->ended() && is_blank(stream.Peek())) {
+        stream.window->limit.step();
+        stream.Take();
+    }
     return stream.window->ended();
-}
-
-std::string cause_of(rapidjson::ParseErrorCode code) {
-    if (code == rapidjson::kParseErrorTermination)
-        return fmt::format("brackets nest deeper than the limit of {}", kMaxSyntaxDepth);
-    std::string cause = rapidjson::GetParseError_En(code);
-    cause.front() = static_cast<char>(std::tolower(static_cast<unsigned char>(cause.front())));
-    cause.pop_back();
-    return "this is not JSON: " + cause;
 }
 
 }  // namespace
 
-JobPlace read_events(InputFile& file, Draft& draft, const std::function<void(const Event&)>& visit) {
+JobPlace read_events(InputFile& file, Draft& draft, const EventSink& visit) {
     constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseTrailingCommasFlag |
                                 rapidjson::kParseNanAndInfFlag | rapidjson::kParseStopWhenDoneFlag;
     Window window(file);
     Stream stream{&window, window.start()};
-    Handler handler(draft, visit);
+    Handler handler(draft, visit, window.limit);
     rapidjson::ParseResult result;
-    read_within_limits([&] { result = rapidjson::Reader().Parse<kFlags>(stream, handler); },
+    read_within_limits([&] { result = JsonParser().Parse<kFlags>(stream, handler); },
                        [&] { return fmt::format("{}, event {}", file.path(), handler.event_number()); });
     const std::size_t offset = stream.Tell();
     const std::size_t line = window.line_at(offset);
+    const char next = stream.Peek();
     const bool at_end = result.Code() != rapidjson::kParseErrorTermination && only_padding_remains(stream);
     if (!at_end) {
         throw InputError("{}:{} (byte {}): {}", file.path(), line, offset,
-                         result.IsError() ? cause_of(result.Code()) : "text follows the end of the JSON");
+                         result.IsError() ? cause_of(result.Code(), next) : "text follows the end of the JSON");
     }
     if (!handler.found_list()) throw InputError("{} is not a trace: it is JSON, but has no traceEvents", file.path());
     if (file.cut_short() || (result.IsError() && !handler.may_end_here())) {

@@ -34,10 +34,17 @@ struct Argument {
     bool is_string = false;
 };
 
+// As Perfetto has them: a flow passes through each event with its id, in order of time.
+struct BoundFlow {
+    std::uint64_t id = 0;
+    bool terminates = false;
+};
+
 // Its texts are valid only during the visit.
 struct Event {
     std::array<std::string_view, static_cast<std::size_t>(Member::kCount)> members;
     std::vector<Argument> arguments;
+    std::vector<BoundFlow> flows;
     std::uint64_t number = 0;  // from 1
 
     std::string_view operator[](Member member) const { return members[static_cast<std::size_t>(member)]; }
@@ -50,6 +57,8 @@ struct Event {
     }
 };
 
+using EventSink = std::function<void(const Event&)>;
+
 // PyTorch's `distributedInfo`.
 struct JobPlace {
     std::optional<int> rank;
@@ -57,6 +66,6 @@ struct JobPlace {
 };
 
 // Throws InputError. Tells the draft if the file is cut off, or is an export of ours.
-JobPlace read_events(InputFile& file, Draft& draft, const std::function<void(const Event&)>& visit);
+JobPlace read_events(InputFile& file, Draft& draft, const EventSink& visit);
 
 }  // namespace taskscope::import::chrome

@@ -40,10 +40,10 @@ private:
         for (const FlowPoint& point : points) {
             if (point.phase == 's') leave_source();
             if (point.phase != 's' && source != nullptr) join(*source, point);
-            if (point.phase == 'f' && source == nullptr && point.kind != FlowKind::Launch)
+            if ((point.phase == 'f' || point.phase == 'e') && source == nullptr && point.kind != FlowKind::Launch)
                 report(AnomalyKind::NeverBegun, "flows that never start; ignored", point);
             arrived = point.phase != 's';
-            if (point.phase != 'f') source = &point;
+            if (point.phase != 'f') source = point.phase != 'e' ? &point : nullptr;
         }
         leave_source();
     }
@@ -70,7 +70,8 @@ private:
             if (before != FlowEnd::kNoSlice && start.track->slices[before].interval.end_ns == start.time_ns)
                 flow.from.slice = before;
         }
-        if (flow.to && (flow.from || flow.kind == FlowKind::Launch)) return void(flows_.push_back(flow));
+        if (flow.to && (flow.from || flow.kind == FlowKind::Launch || timeline_.producer == Producer::Browser))
+            return void(flows_.push_back(flow));
         report(AnomalyKind::Repaired, "flows with an end in no slice; ignored", flow.to ? start : end);
     }
 

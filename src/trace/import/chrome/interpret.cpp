@@ -1,5 +1,6 @@
 // Decides what the slices and flows of a file are. Some producers say which slices are tasks; for the others, flows do.
 #include "trace/import/chrome/flows.hpp"
+#include "trace/import/common/gpu_log.hpp"
 #include "trace/import/common/lane_layout.hpp"
 #include "trace/import/common/words.hpp"
 
@@ -7,8 +8,8 @@ namespace taskscope::import::chrome {
 namespace {
 
 // In the order of Producer.
-constexpr std::string_view kProducerNames[] = {"",        "Chrome",      "Clang",     "APEX",
-                                               "PyTorch", "rocprofiler", "taskscope", "Taskflow"};
+constexpr std::string_view kProducerNames[] = {"",          "Chrome",   "Clang",      "APEX", "PyTorch", "rocprofiler",
+                                               "taskscope", "Taskflow", "TensorFlow", "Ray"};
 
 class Interpreter {
 public:
@@ -18,10 +19,13 @@ public:
         draft_.source.producer = kProducerNames[static_cast<std::size_t>(producer_)];
         bind();
         if (producer_ == Producer::Unknown && !flows_.empty()) find_tasks_by_flows();
+        if (follows_posts()) find_posted_tasks();
         choose_rank();
         add_processes();
         for (Track& track : timeline_.tracks) add_tasks(track);
-        for (const Flow& flow : flows_) add_flow(flow);
+        for (const Flow& flow : flows_) follows_posts() ? add_post(flow) : add_flow(flow);
+        if (producer_ == Producer::TensorFlow)
+            any_edge_ = timeline_.dataflow.add_edges(draft_.process_with_rank(rank_), draft_, timeline_.path);
         for (Group& group : timeline_.groups) add_apex_facts(group);
         for (Track& track : timeline_.tracks) add_regions(track);
         if (producer_ == Producer::Taskscope || add_gpu_log()) return;
@@ -32,20 +36,25 @@ public:
 private:
     bool on_gpu() const { return producer_ == Producer::PyTorch || producer_ == Producer::Rocprofiler; }
 
+    bool follows_posts() const { return producer_ == Producer::Browser && timeline_.shows_posted_tasks; }
+
     std::string why_no_edges() const {
+        if (any_edge_) return "";
         if (producer_ == Producer::PyTorch) return "it has no work on a GPU";
         if (on_gpu()) return "its flows are launches of kernels, and not their dependencies";
         if (producer_ == Producer::Browser) return "a browser's flows follow single requests, and are no task graph";
-        return any_edge_ ? "" : "the trace has no flows from one slice to another";
+        if (producer_ == Producer::Ray) return "Ray's timeline does not say which objects a task waited for";
+        return "the trace has no flows from one slice to another";
     }
 
     void bind() {
         const Pile<FlowPoint>& points = timeline_.flow_points;
-        if (producer_ == Producer::Browser) {
+        if (producer_ == Producer::Browser && !follows_posts()) {
             draft_.note(
                 AnomalyKind::Ignored, "events of a browser's flows",
                 [&] { return timeline_.place_of(points[0].event); }, points.size());
-        } else if (producer_ != Producer::Apex) {  // which repeats its flows, more exactly, in each task's arguments
+        } else if (producer_ != Producer::Apex && producer_ != Producer::TensorFlow) {
+            // Those two repeat their flows, more exactly, in each task's arguments.
             flows_ = bind_flows(timeline_, nesting_, draft_);
         }
     }
@@ -85,6 +94,31 @@ private:
         }
     }
 
+    void find_posted_tasks() {
+        for (Track& track : timeline_.tracks) {
+            Ns task_until_ns = kNoTime;
+            for (Slice& slice : track.slices) {
+                if (slice.interval.begin_ns < task_until_ns || !draft_.names[slice.name].name.ends_with("RunTask"))
+                    continue;
+                slice.note = note::kTask;
+                task_until_ns = slice.interval.end_ns;
+            }
+        }
+    }
+
+    // Of the flows that reach a browser's task, the last that left before it began has posted it.
+    void add_post(Flow flow) {
+        if (!climb_to_task(flow.to) || flow.from.time_ns > (*flow.to).interval.begin_ns)
+            return draft_.note(AnomalyKind::Ignored, "flows that post no task",
+                               [&] { return timeline_.place_of(flow.event); });
+        ProcessDraft& process = *flow.to.track->group->process;
+        DraftTask& task = process.task(flow.to.track->tasks[flow.to.slice]);
+        if (flow.from.time_ns < task.submit_ns) return;
+        process.see(task.submit_ns = flow.from.time_ns);
+        task.creator = climb_to_task(flow.from) ? flow.from.track->tasks[flow.from.slice] : TaskId();
+        any_edge_ = true;
+    }
+
     // False, and no change, if no slice around it is a task.
     bool climb_to_task(FlowEnd& end) {
         std::uint32_t slice = end.slice;
@@ -113,34 +147,24 @@ private:
 
     // False if nothing ran on a GPU.
     bool add_gpu_log() {
-        device::Log& log = timeline_.gpu_log;
-        device::screen(log, draft_.source.anomalies, [&](const device::Activity& activity) {
-            return fmt::format("{}: {}, correlation {}", timeline_.path, draft_.names[NameId(activity.name.value)].name,
-                               activity.correlation);
-        });
-        if (producer_ != Producer::PyTorch || std::ranges::none_of(log, &device::Activity::is_operation)) return false;
+        if (producer_ != Producer::PyTorch || timeline_.gpu_log.empty()) return false;
         ProcessDraft& process = draft_.process_with_rank(rank_);
-        Lane* main = nullptr;
-        for (device::Activity& activity : log) {
-            if (!activity.name) continue;
-            process.see(activity.interval.begin_ns);
-            process.see(activity.interval.end_ns);
-            if (activity.is_operation()) continue;
+        for (device::Activity& activity : timeline_.gpu_log) {
+            if (activity.kind != device::ActivityKind::Call) continue;
             Track& track = timeline_.tracks[activity.thread.value];
             activity.thread = ThreadId(lane_of(track).index);
-            if (main == nullptr || track.id == track.group->id) main = &lane_of(track);
+            process.description.system_id = parse_number<int>(track.group->id).value_or(0);
         }
-        (main != nullptr ? *main : draft_.add_lane(process, "host")).main = true;
-        process.description.runtimes = {{.name = std::string(kDeviceRuntime)}};
-        process.gpu_log = std::move(log);
-        return true;
+        process.gpu_log = std::move(timeline_.gpu_log);
+        return adopt_gpu_log(draft_, process, timeline_.path);
     }
 
     // Many producers use pids merely to group rows: a device, a queue, a worker.
     void add_processes() {
         const auto crosses = [](const Flow& flow) { return flow.from.track->group != flow.to.track->group; };
-        merged_ = on_gpu() || (producer_ != Producer::Taskscope && timeline_.groups.size() > 1 &&
-                               std::ranges::any_of(flows_, crosses));
+        merged_ =
+            on_gpu() || producer_ == Producer::TensorFlow || producer_ == Producer::Ray ||
+            (producer_ != Producer::Taskscope && timeline_.groups.size() > 1 && std::ranges::any_of(flows_, crosses));
         for (Group& group : timeline_.groups) {
             if (group.process == nullptr && group.extent == kNoExtent) continue;
             if (group.process == nullptr) {

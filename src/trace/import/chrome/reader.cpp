@@ -25,8 +25,8 @@ std::uint64_t flow_key(const Event& event) {
 
 class Collector {
 public:
-    Collector(const InputFile& file, Draft& draft)
-        : draft_(draft), time_unit_(draft.time_unit_or(unit::kMicroseconds)), timeline_{file.path()}, own_(draft) {}
+    Collector(const std::string& path, Draft& draft, int time_unit)
+        : draft_(draft), time_unit_(time_unit), timeline_{path}, own_(draft) {}
 
     void add(const Event& event) {
         if (entries_++ == 0 && draft_.source.producer == "taskscope") timeline_.producer = Producer::Taskscope;
@@ -34,8 +34,11 @@ public:
         ++phase_counts_[static_cast<unsigned char>(phase)];
         if (phase == 'M') return add_metadata(event);
         if (phase == '\0' || event[Member::Time].empty())
-            return report(AnomalyKind::Ignored, "entries without a phase or a time", event);
+            return report(AnomalyKind::Unread, "entries without a phase or a time", event);
         const Ns time_ns = time_of(event, Member::Time);
+        timeline_.shows_posted_tasks =
+            timeline_.shows_posted_tasks || contains(event[Member::Category], "toplevel.flow");
+        for (const BoundFlow& flow : event.flows) add_flow_step(event, flow, time_ns, phase);
         switch (phase) {
             case 'X': return add_complete(event, time_ns);
             case 'B':
@@ -48,7 +51,7 @@ public:
             case 't':
             case 'f': return add_flow_point(event, time_ns, phase);
             case 'C': return add_counter(event, time_ns);
-            default: return add_instant(event, time_ns);
+            default: return add_instant(event, time_ns, phase);
         }
     }
 
@@ -65,6 +68,7 @@ public:
         }
         pair_marks(timeline_, draft_);
         interpret(timeline_, draft_);
+        own_.finish();
     }
 
 private:
@@ -137,7 +141,16 @@ private:
             recognise(Producer::Taskflow);
             return note::kTask;
         }
+        if (category.starts_with("task::")) {
+            recognise(Producer::Ray);
+            return note::kTask;
+        }
         if (event.arguments.empty()) return note::kRegion;
+        if (category == "Op" && !event.argument("op").empty()) {
+            recognise(Producer::TensorFlow);
+            // That group repeats the operations of the GPU's streams.
+            return contains(group.name, "/stream:all") ? note::kRegion : keyed(timeline_.dataflow.add(event));
+        }
         if (!event.argument("BeginNs").empty()) {
             recognise(Producer::Rocprofiler);
             return event.argument("queue-id").empty() ? note::kRegion : note::kTask;
@@ -212,13 +225,19 @@ private:
                                                    : 's'});
     }
 
+    void add_flow_step(const Event& event, const BoundFlow& flow, Ns time_ns, char phase) {
+        const NameId slice = phase == 'B' || phase == 'X' ? draft_.name(event[Member::Name]) : NameId();
+        timeline_.flow_points.push_back({flow.id, time_ns, &track_of(event), slice,
+                                         static_cast<std::uint32_t>(event.number), flow.terminates ? 'e' : 't'});
+    }
+
     void add_flow_point(const Event& event, Ns time_ns, char phase) {
         const std::string_view category = event[Member::Category];
         // PyTorch's join launches to kernels, as their correlations do, and operators to their gradients.
         if (category == "ac2g" || category == "async_gpu" || category == "fwdbwd") return recognise(Producer::PyTorch);
         Track& track = track_of(event);
         see(*track.group, time_ns);
-        if (own() && category == "message") return own_.add_message_end(event, *track.group, time_ns);
+        if (own() && category == "message") return own_.add_message_flow(event, *track.group, time_ns);
         FlowKind kind = own() && category == "end_dependency" ? FlowKind::EndDependency : FlowKind::Dependency;
         if (timeline_.producer == Producer::Rocprofiler) kind = FlowKind::Launch;
         timeline_.flow_points.push_back({flow_key(event),
@@ -246,8 +265,18 @@ private:
         }
     }
 
-    void add_instant(const Event& event, Ns time_ns) {
+    static std::string kind_of_instant(char phase) {
+        if (contains("iInR", {&phase, 1})) return "instants";
+        if (contains("NOD", {&phase, 1})) return "events of objects";
+        if (contains("vV", {&phase, 1})) return "memory dumps";
+        if (phase == 'P') return "samples";
+        return std::isgraph(static_cast<unsigned char>(phase)) != 0 ? fmt::format("events of phase {}", phase)
+                                                                    : "events of other phases";
+    }
+
+    void add_instant(const Event& event, Ns time_ns, char phase) {
         Group& group = group_of(event);
+        if (own() && event[Member::Category] == "collective") return own_.add_collective(event, group);
         // Time 0 often stands for no time at all.
         if (time_ns != 0 && timeline_.producer != Producer::PyTorch) see(group, time_ns);
         const auto guid = parse_number<std::uint64_t>(event.argument("GUID"));
@@ -255,7 +284,10 @@ private:
             see(group, time_ns);
             return void(group.creations.push_back({*guid, time_ns}));
         }
-        report(AnomalyKind::Ignored, "instants, samples and snapshots of objects", event);
+        // These producers' instants are known to say nothing about the work.
+        const bool understood = timeline_.producer == Producer::PyTorch || timeline_.producer == Producer::Apex;
+        if (event.flows.empty())
+            report(understood ? AnomalyKind::Ignored : AnomalyKind::Unread, kind_of_instant(phase), event);
     }
 
     Draft& draft_;
@@ -282,19 +314,27 @@ bool recognises(std::string_view head, bool strictly) {
 
 bool is_of_a_rank(std::string_view head) { return contains(head, "\"distributedInfo\""); }
 
+void collect(const std::string& path, Draft& draft, int time_unit,
+             const std::function<JobPlace(const EventSink&)>& produce) {
+    Collector collector(path, draft, time_unit);
+    const JobPlace job = produce([&](const Event& event) { collector.add(event); });
+    read_within_limits([&] { collector.finish(job); }, [&] { return path; });
+}
+
 void read(InputFile& file, Draft& draft) {
     const bool plainly_a_trace = recognises(file.head(), true);
-    Collector collector(file, draft);
-    bool any_event = false;
-    bool any_entry = false;
-    const JobPlace job = read_events(file, draft, [&](const Event& event) {
-        any_entry = true;
-        any_event = any_event || !event[Member::Phase].empty();
-        collector.add(event);
+    collect(file.path(), draft, draft.time_unit_or(unit::kMicroseconds), [&](const EventSink& add) {
+        bool any_event = false;
+        bool any_entry = false;
+        const JobPlace job = read_events(file, draft, [&](const Event& event) {
+            any_entry = true;
+            any_event = any_event || !event[Member::Phase].empty();
+            add(event);
+        });
+        if (any_entry && !any_event && !plainly_a_trace)
+            throw InputError("{} is not a trace: it is JSON, but no entry has a \"ph\"", file.path());
+        return job;
     });
-    if (any_entry && !any_event && !plainly_a_trace)
-        throw InputError("{} is not a trace: it is JSON, but no entry has a \"ph\"", file.path());
-    read_within_limits([&] { collector.finish(job); }, [&] { return file.path(); });
 }
 
 }  // namespace taskscope::import::chrome

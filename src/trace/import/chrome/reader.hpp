@@ -1,8 +1,7 @@
 // The Trace Event Format of Chrome and Perfetto, in JSON.
 #pragma once
 
-#include "trace/import/common/draft.hpp"
-#include "trace/import/common/input_file.hpp"
+#include "trace/import/chrome/events.hpp"
 
 namespace taskscope::import::chrome {
 
@@ -14,5 +13,8 @@ bool is_of_a_rank(std::string_view head);
 
 // Throws InputError.
 void read(InputFile& file, Draft& draft);
+// The same for events from another source.
+void collect(const std::string& path, Draft& draft, int time_unit,
+             const std::function<JobPlace(const EventSink&)>& produce);
 
 }  // namespace taskscope::import::chrome

@@ -1,11 +1,22 @@
 // The events of a file, sorted by kind. Which slices are tasks, and which pids are processes, shows only at its end.
 #pragma once
 
-#include "trace/import/chrome/events.hpp"
+#include "trace/import/chrome/dataflow.hpp"
 
 namespace taskscope::import::chrome {
 
-enum class Producer : std::uint8_t { Unknown, Browser, Clang, Apex, PyTorch, Rocprofiler, Taskscope, Taskflow };
+enum class Producer : std::uint8_t {
+    Unknown,
+    Browser,
+    Clang,
+    Apex,
+    PyTorch,
+    Rocprofiler,
+    Taskscope,
+    Taskflow,
+    TensorFlow,
+    Ray
+};
 
 // A slice's `note` is one of these, or kFirstKeyed plus an index in Timeline::task_keys.
 namespace note {
@@ -72,7 +83,7 @@ struct FlowPoint {
     Track* track = nullptr;
     NameId slice_name;  // set if the event is itself the slice
     std::uint32_t event = 0;
-    char phase = 's';
+    char phase = 's';  // 'e' is an 'f' after which the id is free again
     bool binds_to_next = false;
     FlowKind kind = FlowKind::Dependency;
 };
@@ -87,6 +98,8 @@ struct Timeline {
     Interval extent = kNoExtent;
     device::Log gpu_log;  // its threads are the tracks
     JobPlace job;
+    Dataflow dataflow;
+    bool shows_posted_tasks = false;  // a browser's
 
     std::string place_of(std::uint64_t event) const { return fmt::format("{}, event {}", path, event); }
 };

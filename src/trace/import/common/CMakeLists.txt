@@ -1,1 +1,1 @@
-taskscope_layer(import_common USES taskscope_device PkgConfig::zstd ZLIB::ZLIB)
+taskscope_layer(import_common USES taskscope_device PkgConfig::rapidjson PkgConfig::zstd ZLIB::ZLIB)

@@ -6,6 +6,8 @@
 #include "trace/device/device_work.hpp"
 #include "trace/import/common/lane_layout.hpp"
 #include "trace/import/common/links.hpp"
+#include "trace/import/common/stray_times.hpp"
+#include "trace/model/plain_threads.hpp"
 #include "trace/model/process_builder.hpp"
 
 namespace taskscope::import {
@@ -53,7 +55,7 @@ public:
         lay_out_lanes(draft_, from_, origin_ns_);
         add_tasks();
         plan_device_work();
-        for (Lane& lane : from_.lanes) add_thread(lane);
+        add_threads();
         if (device_work_) device_work_->add_streams();
         add_attributes();
         add_counters();
@@ -124,7 +126,19 @@ private:
                              device::DeviceWork::Options{ThreadId(main->index), seen_ns - origin_ns_});
     }
 
-    void add_thread(Lane& lane) {
+    void add_threads() {
+        std::vector<ThreadBuilder*> threads;
+        std::vector<TaskId> creations;
+        for (const Lane& lane : from_.lanes) {
+            threads.push_back(&builder_.add_thread());
+            creations.push_back(lane.creation);
+        }
+        const Stage stage{process_.tasks, threads, [this](NameId name) { return label(name); }, origin_ns_};
+        for (std::size_t i = 0; i < threads.size(); ++i) fill_thread(from_.lanes[i], *threads[i], stage);
+        if (from_.threads_are_workers) declare_plain_threads(builder_, threads, creations);
+    }
+
+    void fill_thread(Lane& lane, ThreadBuilder& builder, const Stage& stage) {
         Interval life{lane.lifetime.begin_ns != kNoTime ? lane.lifetime.begin_ns : from_.extent.begin_ns,
                       lane.lifetime.end_ns != kNoTime ? lane.lifetime.end_ns : from_.extent.end_ns};
         life.end_ns = std::max(life.end_ns, life.begin_ns);
@@ -132,18 +146,22 @@ private:
             extend(life, lane.runs[0].interval.begin_ns);
             extend(life, lane.runs.back().interval.end_ns);
         }
-        ThreadBuilder& builder = builder_.add_thread();
         ThreadFacts& facts = builder.facts();
         facts.thread.name = std::move(lane.name);
         facts.thread.system_id = lane.system_id;
         facts.thread.lifetime = shifted(life);
         builder.at(life.begin_ns - origin_ns_);
-        if (lane.worker) {
-            lane.worker->dedicated = true;
-            builder.begin_worker(std::move(*lane.worker));
-            total_ns_ += static_cast<double>(from_.extent.end_ns - origin_ns_);
+        const bool runs_program = lane.runs_program || (lane.main && !lane.worker);
+        if (runs_program || lane.worker) total_ns_ += static_cast<double>(from_.extent.end_ns - origin_ns_);
+        if (runs_program) {
+            builder.begin_thread(lane.system_id, false);
+            facts.thread.main = lane.main;
         }
-        if (lane.main && !lane.worker) run_program(lane, builder);
+        if (lane.worker) {
+            lane.worker->dedicated = !runs_program;
+            builder.begin_worker(std::move(*lane.worker));
+        }
+        if (runs_program || !lane.acts.empty()) play(lane.acts, lane.states, builder, stage);
         if (ThreadScript* script = device_work_ ? device_work_->script_of(ThreadId(lane.index)) : nullptr) {
             builder.begin_thread(lane.system_id, false);
             script->play_until(kNever, builder);
@@ -162,16 +180,6 @@ private:
             Ns& begin_ns = facts.thread.lifetime.begin_ns;
             begin_ns = std::min(begin_ns, facts.thread.regions.front().interval.begin_ns);
         }
-    }
-
-    void run_program(Lane& lane, ThreadBuilder& builder) {
-        builder.begin_thread(lane.system_id, false);
-        builder.facts().thread.main = true;
-        total_ns_ += static_cast<double>(from_.extent.end_ns - origin_ns_);
-        lane.states.consume([&](const State& state) {
-            builder.at(std::max(builder.now_ns(), state.interval.begin_ns - origin_ns_)).begin_state(state.kind);
-            builder.at(std::max(builder.now_ns(), state.interval.end_ns - origin_ns_)).end_state();
-        });
     }
 
     template <typename Row>
@@ -315,18 +323,15 @@ void settle_submissions(Draft& draft) {
         if (std::any_of(process.tasks.begin(), process.tasks.end(), unknown))
             draft.unobserved.submissions = "the trace does not say when each task was submitted";
     }
-    draft.unobserved.submitters = "the trace does not say which thread submitted each task, or when it waited";
+    const auto hides_them = [](const ProcessDraft& own) { return !own.tells_submitters && !own.tasks.empty(); };
+    if (std::ranges::none_of(draft.processes, &ProcessDraft::tells_submitters) ||
+        std::ranges::any_of(draft.processes, hides_them) || !draft.unobserved.submissions.empty())
+        draft.unobserved.submitters = "the trace does not say which thread submitted each task, or when it waited";
 }
 
 // Fills `trace.processes`, by rank.
 void add_processes(Draft& draft, Trace& trace) {
-    Interval extent = kNoExtent;
-    for (const ProcessDraft& process : draft.processes) {
-        if (process.extent == kNoExtent) continue;
-        extend(extent, process.extent.begin_ns);
-        extend(extent, process.extent.end_ns);
-    }
-    if (extent == kNoExtent) extent = {};
+    const Interval extent = draft.extent();
     const std::string_view advice = draft.source.time_unit.empty() ? "" : "; if their unit is wrong, give --time-unit";
     if (extent.duration_ns() > kMaxSpanNs)
         throw InputError("{}: its times span more than the limit of 31 years{}", draft.path, advice);
@@ -351,6 +356,7 @@ void add_processes(Draft& draft, Trace& trace) {
 
 Trace assemble(Draft draft) {
     draft.process_with_rank(std::nullopt);
+    set_aside_stray_times(draft);
     settle_submissions(draft);
     Trace trace{draft.path};
     read_within_limits([&] { add_processes(draft, trace); }, [&] { return draft.path; });

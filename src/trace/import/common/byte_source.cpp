@@ -4,6 +4,7 @@
 #include <iconv.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 #include <cstring>
 #include <vector>
 
@@ -14,11 +15,25 @@ namespace {
 
 constexpr std::size_t kMagicBytes = 4;
 
+class MemorySource : public ByteSource {
+public:
+    explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
+
+    std::size_t read(std::span<char> room) override {
+        const std::size_t count = rest_.copy(room.data(), room.size());
+        rest_.remove_prefix(count);
+        return count;
+    }
+
+private:
+    std::string_view rest_;
+};
+
 // The loop that all decoders share. A subclass converts what it can of `pending_`.
 class Decoder : public ByteSource {
 public:
     Decoder(std::unique_ptr<ByteSource> source, std::string path)
-        : source_(std::move(source)), path_(std::move(path)) {}
+        : path_(std::move(path)), source_(std::move(source)) {}
 
     std::size_t read(std::span<char> room) final {
         while (true) {
@@ -37,6 +52,7 @@ protected:
         throw InputError("{}, byte {}: the {} data is damaged ({})", path_, taken_ - pending_.size(), encoding, cause);
     }
 
+    std::string path_;
     std::string_view pending_;
     bool inside_frame_ = false;
 
@@ -52,7 +68,6 @@ private:
     }
 
     std::unique_ptr<ByteSource> source_;
-    std::string path_;
     std::vector<char> buffer_ = std::vector<char>(std::size_t{64} << 10);
     std::size_t taken_ = 0;
     bool ended_ = false;
@@ -61,8 +76,8 @@ private:
 class GzipDecoder : public Decoder {
 public:
     GzipDecoder(std::unique_ptr<ByteSource> source, std::string path) : Decoder(std::move(source), std::move(path)) {
-        constexpr int kGzipOnly = 16;
-        if (inflateInit2(&stream_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
+        constexpr int kGzipOrZlib = 32;
+        if (inflateInit2(&stream_, MAX_WBITS + kGzipOrZlib) != Z_OK) throw std::bad_alloc();
     }
     ~GzipDecoder() override { inflateEnd(&stream_); }
 
@@ -91,7 +106,10 @@ private:
 
 class ZstdDecoder : public Decoder {
 public:
-    using Decoder::Decoder;
+    ZstdDecoder(std::unique_ptr<ByteSource> source, std::string path) : Decoder(std::move(source), std::move(path)) {
+        ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    }
 
 private:
     std::size_t convert(std::span<char> room) override {
@@ -100,6 +118,13 @@ private:
         ZSTD_outBuffer out{room.data(), room.size(), 0};
         const std::size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
         pending_.remove_prefix(in.pos);
+        if (const ZSTD_ErrorCode code = ZSTD_getErrorCode(status);
+            code == ZSTD_error_frameParameter_windowTooLarge || code == ZSTD_error_memory_allocation) {
+            throw InputError(
+                "{}: its zstd window exceeds the limit of 2 GiB, or of this process's memory; "
+                "pack it without --long",
+                path_);
+        }
         if (ZSTD_isError(status) != 0) fail("zstd", ZSTD_getErrorName(status));
         inside_frame_ = status != 0;
         return out.pos;
@@ -154,6 +179,11 @@ std::size_t Lookahead::read(std::span<char> room) {
     const std::size_t count = head().copy(room.data(), room.size());
     position_ += count;
     return count;
+}
+
+std::unique_ptr<ByteSource> unpacked(std::string_view bytes, Packing packing, const std::string& place) {
+    if (packing == Packing::Zstd) return std::make_unique<ZstdDecoder>(std::make_unique<MemorySource>(bytes), place);
+    return std::make_unique<GzipDecoder>(std::make_unique<MemorySource>(bytes), place);
 }
 
 std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, const std::string& path) {

@@ -36,6 +36,11 @@ private:
     std::size_t position_ = 0;
 };
 
+enum class Packing : std::uint8_t { Zlib, Zstd };
+
+// `bytes` must outlive it. `place` is for messages.
+std::unique_ptr<ByteSource> unpacked(std::string_view bytes, Packing packing, const std::string& place);
+
 // Undoes gzip, zstd and UTF-16, wherever the first bytes announce them. `path` is for messages.
 std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, const std::string& path);
 

@@ -144,6 +144,16 @@ bool Draft::recognise_own_export(std::string_view text) {
     return true;
 }
 
+Interval Draft::extent() const {
+    Interval whole = kNoExtent;
+    for (const ProcessDraft& process : processes) {
+        if (process.extent == kNoExtent) continue;
+        extend(whole, process.extent.begin_ns);
+        extend(whole, process.extent.end_ns);
+    }
+    return whole != kNoExtent ? whole : Interval();
+}
+
 void Draft::count(std::string_view what, std::uint64_t amount) {
     for (auto& [known, total] : source.contents) {
         if (known != what) continue;

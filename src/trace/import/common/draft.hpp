@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "trace/device/log.hpp"
+#include "trace/import/common/acts.hpp"
 #include "trace/import/common/limits.hpp"
-#include "trace/import/common/pile.hpp"
 #include "trace/import/common/text_map.hpp"
 #include "trace/model/thread_builder.hpp"
 
@@ -19,8 +19,6 @@ inline constexpr Interval kNoExtent{kNever, kNoTime};
 inline void extend(Interval& extent, Ns time_ns) {
     extent = {std::min(extent.begin_ns, time_ns), std::max(extent.end_ns, time_ns)};
 }
-
-using NameId = Id<struct NameTag>;
 
 inline constexpr std::string_view kOpenIntervals = "intervals open on one thread";
 
@@ -56,7 +54,10 @@ struct Lane {
     Interval lifetime{kNoTime, kNoTime};  // by default, that of its process
     bool asynchronous = false;            // its regions are free to overlap
     bool runs_nest = true;
-    bool main = false;  // unless it is a worker, it runs the program's own code whenever it is in no state
+    bool main = false;
+    bool runs_program = false;  // whenever it is in no task, wait or state; so does a main lane that is no worker
+    TaskId creation;            // among plain threads: the control task that stands for it
+    Pile<Act> acts;             // a lane has these or runs
     Pile<Slice> regions;
     Pile<Run> runs;
     Pile<State> states;
@@ -117,6 +118,8 @@ public:
     std::uint32_t index;
     Process description;  // of its tables, only `fields` is used
     Interval extent = kNoExtent;
+    bool tells_submitters = false;  // by its acts
+    bool threads_are_workers = false;
     std::deque<Lane> lanes;
     Pile<DraftTask> tasks;
     tsl::robin_map<std::uint64_t, TaskId, MixedHash> task_by_key;
@@ -182,6 +185,7 @@ public:
     // Sets what a line or string that starts with "Written by taskscope" says; false for any other.
     bool recognise_own_export(std::string_view text);
 
+    Interval extent() const;
     void count(std::string_view what, std::uint64_t amount);
     void note_cut(const std::string& file, std::size_t line);
     template <typename Place>
@@ -198,6 +202,7 @@ public:
     Column<NameId, Label> names;
     std::deque<ProcessDraft> processes;
     bool messages_observed = false;
+    bool clocks_may_be_skewed = false;  // its ranks claim one clock, which their messages may refute
     Pile<Link> links;
     Pile<CrossEdge> cross_edges;
 

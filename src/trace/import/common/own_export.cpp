@@ -29,7 +29,10 @@ std::optional<StateKind> state_of_activity(std::string_view name) {
 
 TaskId NumberedTasks::task(ProcessDraft& process, std::uint64_t number, NameId kernel) {
     TaskRef& known = tasks_[number];
-    if (!known.task || known.process != process.index) known = {process.index, process.add_task(kernel)};
+    if (!known.task || known.process != process.index) {
+        known = {process.index, process.task_with(number)};
+        process.give_body(known.task, kernel);
+    }
     return known.task;
 }
 

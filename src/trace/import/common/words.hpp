@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/number.hpp"
+#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace taskscope::import {
@@ -24,8 +25,6 @@ inline std::string_view trimmed(std::string_view text) {
 std::string_view take_word(std::string_view& text);
 // Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator);
-
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // 3 for "rank-3".
 std::optional<std::uint32_t> trailing_number(std::string_view text);

@@ -1,2 +1,3 @@
 taskscope_layer(import_dispatch USES taskscope_cluster taskscope_import_chrome taskscope_import_native taskscope_import_otf2
-    taskscope_import_paje taskscope_import_parsec taskscope_import_starpu taskscope_import_taskflow)
+    taskscope_import_nsight taskscope_import_paje taskscope_import_parsec taskscope_import_perfetto
+    taskscope_import_starpu taskscope_import_taskflow)

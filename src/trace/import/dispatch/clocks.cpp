@@ -36,12 +36,17 @@ void retime_remote_edges(Trace& trace) {
 
 }  // namespace
 
-void align_and_match(Trace& trace) {
+void align_and_match(Trace& trace, bool may_be_skewed) {
     const auto sends = [](const Process& process) { return !process.communication.sends.empty(); };
     if (cluster::has_several_clocks(trace.processes)) {
         note_early_receives(trace);
         cluster::align_clocks(trace);
         retime_remote_edges(trace);
+    } else if (const Ns moved_ns = may_be_skewed ? cluster::correct_skew(trace) : 0; moved_ns > 0) {
+        trace.source.anomalies.note(AnomalyKind::BackwardEdge,
+                                    "clocks by which messages or collectives end before they begin; the ranks are "
+                                    "moved as little as mends that",
+                                    [&] { return "by up to " + format_duration(moved_ns); });
     }
     if (std::any_of(trace.processes.begin(), trace.processes.end(), sends)) match_messages(trace);
     device::join_collectives(trace);

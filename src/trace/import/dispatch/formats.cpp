@@ -9,9 +9,11 @@
 #include "trace/import/dispatch/clocks.hpp"
 #include "trace/import/dispatch/recognition.hpp"
 #include "trace/import/native/reader.hpp"
+#include "trace/import/nsight/reader.hpp"
 #include "trace/import/otf2/reader.hpp"
 #include "trace/import/paje/reader.hpp"
 #include "trace/import/parsec/reader.hpp"
+#include "trace/import/perfetto/reader.hpp"
 #include "trace/import/starpu/reader.hpp"
 #include "trace/import/taskflow/reader.hpp"
 #include "trace/model/privacy.hpp"
@@ -22,8 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kKnownFormats =
-    "taskscope reads its own traces, Paje, StarPU's tasks.rec and dag.dot, OTF2, Chrome JSON, Taskflow's profile and "
-    "PaRSEC's .prof";
+    "taskscope reads its own traces, Paje, StarPU's tasks.rec and dag.dot, OTF2, Chrome JSON, Perfetto, Nsight "
+    "Systems' SQLite export, Taskflow's profile and PaRSEC's .prof";
 
 class ForeignReader {
 public:
@@ -45,8 +47,9 @@ public:
         draft_.source.format = fmt::format("{}", fmt::join(names, ", "));
         if (draft_.time_unit_given() && draft_.source.time_unit.empty())
             draft_.source.warnings.emplace_back("--time-unit has no effect on this format");
+        const bool may_be_skewed = draft_.clocks_may_be_skewed;
         Trace trace = assemble(std::move(draft_));
-        align_and_match(trace);
+        align_and_match(trace, may_be_skewed);
         return trace;
     }
 
@@ -64,6 +67,8 @@ private:
             case Format::ParsecGraph: return parsec_graphs().read(file);
             case Format::Otf2: return otf2::read(file.path(), draft_);
             case Format::Taskflow: return taskflow::read(file, draft_);
+            case Format::Perfetto: return perfetto::read(file, draft_);
+            case Format::Nsight: return nsight::read(file, draft_);
             default: return chrome::read(file, draft_);
         }
     }
@@ -152,6 +157,8 @@ Trace read_as_stored(const std::string& path, const ReadOptions& options) {
     const Format format = recognise(file.head(), false);
     if (format == Format::Native) return native::read_trace(path);
     if (file.head().empty()) throw InputError("{} is not a trace: it is empty", path);
+    if (format == Format::Unknown && (path.ends_with(".nsys-rep") || path.ends_with(".qdrep")))
+        throw InputError("{} is in Nsight Systems' closed format; convert it with `nsys export --type sqlite`", path);
     if (format == Format::Unknown)
         throw InputError("{} is not a trace: its start is of no known format; {}", path, kKnownFormats);
     FilesByFormat files{{format, {path}}};

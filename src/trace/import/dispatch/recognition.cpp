@@ -6,17 +6,20 @@
 #include "trace/import/chrome/reader.hpp"
 #include "trace/import/common/dot_reader.hpp"
 #include "trace/import/common/words.hpp"
+#include "trace/import/nsight/reader.hpp"
 #include "trace/import/otf2/reader.hpp"
 #include "trace/import/paje/reader.hpp"
 #include "trace/import/parsec/reader.hpp"
+#include "trace/import/perfetto/reader.hpp"
 #include "trace/import/starpu/reader.hpp"
 #include "trace/import/taskflow/reader.hpp"
 
 namespace taskscope::import {
 
 std::string_view name_of(Format format) {
-    constexpr std::string_view kNames[] = {"",    "",     "Paje",        "tasks.rec",       "DOT", "PaRSEC profile",
-                                           "DOT", "OTF2", "Chrome JSON", "Taskflow profile"};
+    constexpr std::string_view kNames[] = {
+        "",    "",     "Paje",        "tasks.rec",        "DOT",      "PaRSEC profile",
+        "DOT", "OTF2", "Chrome JSON", "Taskflow profile", "Perfetto", "Nsight Systems SQLite"};
     return kNames[static_cast<std::size_t>(format)];
 }
 
@@ -25,6 +28,8 @@ Format recognise(std::string_view head, bool strictly) {
         return Format::Native;
     if (otf2::recognises(head)) return Format::Otf2;
     if (parsec::recognises_profile(head)) return Format::ParsecProfile;
+    if (nsight::is_database(head)) return !strictly || nsight::recognises(head) ? Format::Nsight : Format::Unknown;
+    if (perfetto::recognises(head)) return Format::Perfetto;
     if (paje::recognises(head)) return Format::Paje;
     if (parsec::recognises_graph(head)) return Format::ParsecGraph;
     if (is_dot(head))

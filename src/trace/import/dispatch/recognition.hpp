@@ -17,12 +17,14 @@ enum class Format : std::uint8_t {
     ParsecGraph,
     Otf2,
     Chrome,
-    Taskflow
+    Taskflow,
+    Perfetto,
+    Nsight
 };
 
 std::string_view name_of(Format format);
 
-// With `strictly`, JSON and DOT count only if their start shows that they are traces.
+// With `strictly`, JSON, DOT and SQLite count only if their start shows that they are traces.
 Format recognise(std::string_view head, bool strictly);
 
 using FilesByFormat = std::map<Format, std::vector<std::string>>;

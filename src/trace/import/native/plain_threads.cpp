@@ -283,23 +283,7 @@ void PlainThreads::write_scripts(ProcessBuilder& builder, std::span<ThreadBuilde
 }
 
 void PlainThreads::finish(ProcessBuilder& builder, std::span<ThreadBuilder* const> threads) const {
-    if (scripts_.empty()) return;
-    builder.process().runtimes.push_back({.name = std::string(kPlainThreads)});
-    const LabelId label = builder.add_label({std::string(kPlainThreads)});
-    TaskTable& tasks = builder.process().tasks;
-    // Until the threads are merged, a creator is numbered within its own thread, which must list what it submitted.
-    std::map<TaskId, ThreadFacts*> by_own_task;
-    for (ThreadBuilder* thread : threads) by_own_task[thread->facts().thread.own_task] = &thread->facts();
-    for (std::size_t i = 0; i < threads.size(); ++i) {
-        Thread& thread = threads[i]->facts().thread;
-        if (!thread.worker) continue;
-        thread.worker->lifetime.begin_ns = thread.lifetime.begin_ns;
-        tasks.kernel.plain()[thread.own_task] = label;
-        const auto creator = creations_[i] ? by_own_task.find(tasks.parent[creations_[i]]) : by_own_task.end();
-        if (creator == by_own_task.end()) continue;
-        tasks.creator.plain()[thread.own_task] = tasks.creator[creations_[i]];
-        creator->second->submitted.push_back({thread.own_task, thread.own_task + 1});
-    }
+    if (!scripts_.empty()) declare_plain_threads(builder, threads, creations_);
 }
 
 void demote_threads_beside_runtimes(Trace& trace) {

@@ -63,20 +63,23 @@ void listen_to_communicators(OTF2_GlobalDefReaderCallbacks* c) {
        [](Definitions& d, auto id, auto /*name*/, auto group, auto other_group, auto... /*rest*/) {
            d.communicators[id] = {group, other_group};
        });
+    on(c, OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback,
+       [](Definitions& d, auto id, auto /*name*/, auto communicator, auto /*flags*/) { d.windows[id] = communicator; });
 }
 
 void listen_to_names(OTF2_GlobalDefReaderCallbacks* c) {
     on(c, OTF2_GlobalDefReaderCallbacks_SetRegionCallback,
-       [](Definitions& d, auto id, auto name, auto /*canonical name*/, auto /*description*/, auto role,
-          auto /*paradigm*/, auto /*flags*/, auto file, auto line, auto /*last line*/) {
-           d.regions[id] = {name, role, file, line};
+       [](Definitions& d, auto id, auto name, auto /*canonical name*/, auto /*description*/, auto role, auto paradigm,
+          auto /*flags*/, auto file, auto line, auto /*last line*/) {
+           d.regions[id] = {name, role, paradigm, file, line};
        });
     on(c, OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback,
        [](Definitions& d, auto id, auto region, auto... /*rest*/) { d.context_regions[id] = region; });
     on(c, OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback,
-       [](Definitions& d, auto id, auto name, auto /*description*/, auto /*type*/, auto /*mode*/, auto /*value type*/,
+       [](Definitions& d, auto id, auto name, auto /*description*/, auto /*type*/, auto mode, auto /*value type*/,
           auto base, auto exponent, auto /*unit*/) {
-           d.metric_members[id] = {name, std::pow(base == OTF2_BASE_BINARY ? 2 : 10, static_cast<double>(exponent))};
+           d.metric_members[id] = {name, std::pow(base == OTF2_BASE_BINARY ? 2 : 10, static_cast<double>(exponent)),
+                                   mode == OTF2_METRIC_ACCUMULATED_START};
        });
     on(c, OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback,
        [](Definitions& d, auto id, auto count, auto members, auto... /*rest*/) {
@@ -106,16 +109,6 @@ std::optional<FieldValue> Definitions::value_of(OTF2_Type type, const OTF2_Attri
         case OTF2_TYPE_STRING: return std::string_view(text(value.stringRef));
         default: return std::nullopt;
     }
-}
-
-std::optional<FieldValue> Definitions::property(const ById<std::vector<Property>>& table, std::uint64_t owner,
-                                                std::string_view name) const {
-    const std::vector<Property>* properties = find(table, owner);
-    if (properties == nullptr) return std::nullopt;
-    for (const Property& known : *properties) {
-        if (text(known.name) == name) return value_of(known.type, known.value);
-    }
-    return std::nullopt;
 }
 
 Ns Definitions::time_ns(OTF2_TimeStamp ticks) const {

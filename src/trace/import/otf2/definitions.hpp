@@ -36,6 +36,7 @@ struct Definitions {
     struct Region {
         OTF2_StringRef name;
         OTF2_RegionRole role;
+        OTF2_Paradigm paradigm;
         OTF2_StringRef file;
         std::uint32_t line;
     };
@@ -51,13 +52,12 @@ struct Definitions {
     struct MetricMember {
         OTF2_StringRef name;
         double factor;
+        bool accumulates;  // since the start
     };
 
     const std::string& text(OTF2_StringRef reference) const;
     // Nothing unless it is a number or a string.
     std::optional<FieldValue> value_of(OTF2_Type type, const OTF2_AttributeValue& value) const;
-    std::optional<FieldValue> property(const ById<std::vector<Property>>& table, std::uint64_t owner,
-                                       std::string_view name) const;
     Ns time_ns(OTF2_TimeStamp ticks) const;
 
     std::uint64_t ticks_per_second = 0;
@@ -73,6 +73,7 @@ struct Definitions {
     std::vector<OTF2_LocationRef> location_of_rank;
     ById<RankList> rank_lists;
     ById<Communicator> communicators;
+    ById<OTF2_CommRef> windows;
     ById<MetricMember> metric_members;
     ById<std::vector<OTF2_MetricMemberRef>> metric_classes;
     ById<OTF2_MetricRef> metric_instances;

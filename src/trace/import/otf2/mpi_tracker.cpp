@@ -18,6 +18,10 @@ Pattern pattern_of(OTF2_CollectiveOp operation) {
         case OTF2_COLLECTIVE_OP_ALLREDUCE:
         case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
         case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK: return Pattern::AllToAll;
+        case OTF2_COLLECTIVE_OP_ALLTOALLV:
+        case OTF2_COLLECTIVE_OP_ALLTOALLW: return Pattern::Listed;
+        case OTF2_COLLECTIVE_OP_SCAN:
+        case OTF2_COLLECTIVE_OP_EXSCAN: return Pattern::Prefix;
         default: return Pattern::Unknown;
     }
 }
@@ -100,19 +104,50 @@ void MpiTracker::receive(Ns time_ns, const Envelope& envelope, std::optional<std
     lane_.receives.push_back(end_for(posted_ns, envelope)).completed_ns = time_ns;
 }
 
-void MpiTracker::end_collective(Ns time_ns, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                                std::uint32_t root) {
-    const Definitions::RankList* members = peers_in(communicator);
-    if (members == nullptr || members->self) return;
-    const bool between_groups = definitions_.communicators.at(communicator).other_group != OTF2_UNDEFINED_GROUP;
-    const Collective collective{{call_begin_ns_ != kNoTime ? call_begin_ns_ : time_ns, time_ns},
-                                communicator,
-                                collectives_[communicator]++,
-                                static_cast<std::uint32_t>(members->world_ranks.size()),
-                                world_rank(communicator, root),
-                                {},
-                                between_groups ? Pattern::Unknown : pattern_of(operation)};
-    lane_.collectives.push_back({collective, call_name_});
+bool MpiTracker::end_collective(Ns time_ns, const Operation& operation, std::optional<std::uint64_t> request) {
+    constexpr std::size_t kMostSources = 64;
+    std::pair<Ns, NameId> posted{call_begin_ns_ != kNoTime ? call_begin_ns_ : time_ns, call_name_};
+    if (const auto* open = request ? find(posted_collectives_, *request) : nullptr) posted = *open;
+    if (request) posted_collectives_.erase(*request);
+    const Definitions::RankList* members = peers_in(operation.communicator);
+    if (members == nullptr || members->self) return false;
+    const std::vector<std::uint64_t>& ranks = members->world_ranks;
+    const bool between_groups =
+        definitions_.communicators.at(operation.communicator).other_group != OTF2_UNDEFINED_GROUP;
+    Collective collective{{posted.first, time_ns},
+                          operation.communicator,
+                          0,
+                          static_cast<std::uint32_t>(ranks.size()),
+                          world_rank(operation.communicator, operation.root),
+                          {},
+                          between_groups ? Pattern::Unknown : pattern_of(operation.code)};
+    if (collective.pattern == Pattern::Prefix)
+        collective.root = static_cast<std::int32_t>(std::find(ranks.begin(), ranks.end(), rank_) - ranks.begin());
+    // The trace does not say whose data it needs: that of any rank which came before it ended.
+    if (collective.pattern == Pattern::Listed && ranks.size() <= kMostSources)
+        collective.sources.assign(ranks.begin(), ranks.end());
+    lane_.collectives.push_back({std::move(collective), posted.second});
+    return true;
+}
+
+// A window orders its collectives apart from those of its communicator. Only a fence has to wait for the others.
+void MpiTracker::end_collective_on_window(Ns time_ns, OTF2_CollectiveOp code, OTF2_RmaWinRef window,
+                                          std::uint32_t root) {
+    const OTF2_CommRef* communicator = find(definitions_.windows, window);
+    const OTF2_CollectiveOp alike =
+        code == OTF2_COLLECTIVE_OP_BARRIER ? OTF2_CollectiveOp{OTF2_COLLECTIVE_OP_ALLTOALLV} : code;
+    if (communicator != nullptr && end_collective(time_ns, {alike, *communicator, root}, std::nullopt))
+        lane_.collectives.back().collective.communicator = (std::uint64_t{window} + 1) << 32;
+}
+
+void number_collectives(ProcessDraft& process) {
+    std::vector<Collective*> all;
+    for (Lane& lane : process.lanes) {
+        for (NamedCollective& named : lane.collectives) all.push_back(&named.collective);
+    }
+    sort_by(all, [](const Collective* collective) { return collective->posted_ns; });
+    ById<std::uint64_t> counts;
+    for (Collective* collective : all) collective->sequence = counts[collective->communicator]++;
 }
 
 }  // namespace taskscope::import::otf2

@@ -14,9 +14,14 @@ public:
         std::uint64_t bytes;
     };
 
-    // `collectives` counts those of the process so far, by communicator.
-    MpiTracker(const Definitions& definitions, std::optional<int> rank, Lane& lane, ById<std::uint64_t>& collectives)
-        : definitions_(definitions), rank_(rank.value_or(kNoRank)), lane_(lane), collectives_(collectives) {}
+    struct Operation {
+        OTF2_CollectiveOp code;
+        OTF2_CommRef communicator;
+        std::uint32_t root;
+    };
+
+    MpiTracker(const Definitions& definitions, std::optional<int> rank, Lane& lane)
+        : definitions_(definitions), rank_(rank.value_or(kNoRank)), lane_(lane) {}
 
     // Of the outermost call only.
     void enter_call(Ns time_ns, NameId name);
@@ -27,21 +32,24 @@ public:
     void post_receive(Ns time_ns, std::uint64_t request) { posted_receives_[request] = time_ns; }
     void cancel(std::uint64_t request) { posted_receives_.erase(request); }
     void receive(Ns time_ns, const Envelope& envelope, std::optional<std::uint64_t> request);
-    void end_collective(Ns time_ns, OTF2_CollectiveOp operation, OTF2_CommRef communicator, std::uint32_t root);
+    void post_collective(Ns time_ns, std::uint64_t request) { posted_collectives_[request] = {time_ns, call_name_}; }
+    // False if it involves no other rank.
+    bool end_collective(Ns time_ns, const Operation& operation, std::optional<std::uint64_t> request);
+    void end_collective_on_window(Ns time_ns, OTF2_CollectiveOp code, OTF2_RmaWinRef window, std::uint32_t root);
 
+    std::int32_t world_rank(OTF2_CommRef communicator, std::uint32_t peer) const;
     std::size_t open_receives() const { return posted_receives_.size(); }
 
 private:
     const Definitions::RankList* peers_in(OTF2_CommRef communicator) const;
-    std::int32_t world_rank(OTF2_CommRef communicator, std::uint32_t peer) const;
     MessageEnd end_for(Ns posted_ns, const Envelope& envelope) const;
 
     const Definitions& definitions_;
     std::int32_t rank_;
     Lane& lane_;
-    ById<std::uint64_t>& collectives_;
     ById<std::size_t> open_sends_;
     ById<Ns> posted_receives_;
+    ById<std::pair<Ns, NameId>> posted_collectives_;
 
     // The call that the thread is in, and the rows of what it completes.
     Ns call_begin_ns_ = kNoTime;
@@ -50,5 +58,8 @@ private:
     std::size_t first_call_receive_ = 0;
     std::size_t first_call_collective_ = 0;
 };
+
+// In the order in which the process posted them, on whichever thread.
+void number_collectives(ProcessDraft& process);
 
 }  // namespace taskscope::import::otf2

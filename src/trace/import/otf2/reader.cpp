@@ -44,22 +44,11 @@ private:
         }
     }
 
-    RegionUse::Kind kind_of(const Definitions::Region& region) const {
-        using enum RegionUse::Kind;
-        const std::string& name = definitions_.text(region.name);
-        if (region.role == OTF2_REGION_ROLE_TASK || region.role == OTF2_REGION_ROLE_TASK_UNTIED) return TaskBody;
-        if (own() && region.role == OTF2_REGION_ROLE_DATA_TRANSFER) return Transfer;
-        if (own()) return region.role == OTF2_REGION_ROLE_ARTIFICIAL ? Activity : Plain;
-        if (reading_.producer == Producer::Eztrace && name == "OpenMP task") return TaskBody;
-        if (region.role == OTF2_REGION_ROLE_TASK_WAIT || name == "OpenMP taskwait") return TaskWait;
-        if (name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize") return MpiSetup;
-        return name.starts_with("MPI_") ? Mpi : Plain;
-    }
-
     void classify_regions() {
         for (const auto& [id, region] : definitions_.regions) {
             const NameId name = draft_.name(definitions_.text(region.name));
-            reading_.regions[id] = {name, kind_of(region)};
+            reading_.regions[id] = {name, role_of(region, definitions_.text(region.name), reading_.producer)};
+            reading_.has_task_regions |= reading_.regions[id].role == Role::TaskBody;
             const std::string& file = definitions_.text(region.file);
             if (!file.empty() && region.line != 0)
                 draft_.names[name].source = fmt::format("{}:{}", file.substr(file.rfind('/') + 1), region.line);
@@ -78,17 +67,13 @@ private:
         const OTF2_StringRef* host = group != nullptr ? find(definitions_.node_names, group->node) : nullptr;
         if (host != nullptr && reading_.producer != Producer::Eztrace)
             process.description.host = definitions_.text(*host);
-        if (const auto command = definitions_.property(definitions_.group_properties, id, "command"))
-            process.description.command = to_text(*command);
-        if (const auto rank = number_property(definitions_.group_properties, id, "rank"); rank && own())
-            process.description.rank = static_cast<int>(*rank);
-        return processes_.try_emplace(id, ProcessReading{process}).first->second;
-    }
-
-    std::optional<std::int64_t> number_property(const ById<std::vector<Definitions::Property>>& table,
-                                                std::uint64_t owner, std::string_view name) const {
-        const std::optional<FieldValue> value = definitions_.property(table, owner, name);
-        return value ? whole_number(*value) : std::nullopt;
+        const Facts facts = facts_of(definitions_.group_properties, id);
+        process.description.command = facts.text("command");
+        ProcessReading& added = processes_.try_emplace(id, ProcessReading{process, {draft_, process}}).first->second;
+        if (!own()) return added;
+        if (const auto rank = facts.number("rank")) process.description.rank = static_cast<int>(*rank);
+        added.own_waits.describe_process(facts);
+        return added;
     }
 
     void assign_ranks() {
@@ -97,8 +82,10 @@ private:
         for (std::size_t rank = 0; rank < locations.size(); ++rank) {
             const auto location = definitions_.locations.find(locations[rank]);
             if (location == definitions_.locations.end()) continue;
-            Process& description = process_of(location->second).draft.description;
-            description.rank = static_cast<int>(rank);
+            ProcessDraft& process = process_of(location->second).draft;
+            Process& description = process.description;
+            if (!process.tells_submitters) description.rank = static_cast<int>(rank);
+            reading_.process_of_rank[static_cast<std::int32_t>(rank)] = process.index;
             // EZTrace defines a world even for a program without MPI.
             if (own() || (reading_.producer == Producer::Eztrace && locations.size() == 1)) continue;
             description.communication.observed = true;
@@ -108,10 +95,10 @@ private:
         }
     }
 
-    Lane& lane_for(OTF2_LocationRef location, const Definitions::Location& definition, ProcessDraft& process) {
-        const auto number = [&](std::string_view name) {
-            return number_property(definitions_.location_properties, location, name);
-        };
+    Lane& lane_for(OTF2_LocationRef location, const Definitions::Location& definition, ProcessReading& reading) {
+        ProcessDraft& process = reading.draft;
+        const Facts facts = facts_of(definitions_.location_properties, location);
+        const auto number = [&](std::string_view name) { return facts.number(name); };
         const auto owner =
             own() ? lanes_.find(static_cast<std::uint64_t>(number("regions of").value_or(-1))) : lanes_.end();
         if (owner != lanes_.end() && owner->second.first == &process) return *owner->second.second;
@@ -120,11 +107,12 @@ private:
         lanes_[location] = {&process, &lane};
         lane.main = main_locations_.contains(location);
         if (definition.type == OTF2_LOCATION_TYPE_CPU_THREAD) threads_[&process].push_back(&lane);
-        if (const auto kind = definitions_.property(definitions_.location_properties, location, "worker kind")) {
+        if (std::string kind = facts.text("worker kind"); !kind.empty()) {
             lane.worker = {.id = static_cast<std::uint32_t>(number("worker id").value_or(0)),
-                           .kind = to_text(*kind),
+                           .kind = std::move(kind),
                            .memory_node = static_cast<std::uint32_t>(number("memory node").value_or(0))};
         }
+        if (own()) reading.own_waits.describe_thread(lane, facts);
         return lane;
     }
 
@@ -135,25 +123,34 @@ private:
         Progress progress("reading " + path_, total_bytes);
         for (const auto& [location, definition] : definitions_.locations) {
             ProcessReading& process = process_of(definition);
-            Lane& lane = lane_for(location, definition, process.draft);
-            const std::size_t events_before = process.task_events.size();
+            Lane& lane = lane_for(location, definition, process);
+            const std::size_t events_before = process.thread_events.size();
             const bool first_or_shared = lane.index == 0 || definition.type == OTF2_LOCATION_TYPE_METRIC;
             read_location(reading_, process, location, lane, first_or_shared ? "" : lane.name + ": ");
             progress.add(most_records_in(archive_.path_of(location, "evt")));
             const bool only_metrics = definition.type == OTF2_LOCATION_TYPE_METRIC && lane.regions.empty() &&
                                       lane.runs.empty() && !lane.main && lanes_.contains(location);
             if (!only_metrics) continue;
-            process.task_events.truncate(events_before);
+            process.thread_events.truncate(events_before);
             process.draft.lanes.pop_back();
             lanes_.erase(location);
         }
     }
 
     void finish_process(ProcessReading& process) {
-        play_task_events(process.task_events, process.draft, draft_);
-        if (own() || process.draft.tasks.empty()) return;
-        draft_.unobserved.edges = "an OTF2 trace holds no dependencies between tasks";
-        for (Lane* lane : threads_[&process.draft]) lane->worker = {.id = lane->index};
+        if (own()) return process.own_waits.finish();
+        number_collectives(process.draft);
+        play_thread_events(process.thread_events, threads_[&process.draft], process.draft, draft_);
+    }
+
+    Facts facts_of(const ById<std::vector<Definitions::Property>>& table, std::uint64_t owner) const {
+        Facts facts;
+        const std::vector<Definitions::Property>* properties = find(table, owner);
+        for (const auto& [name, type, raw] :
+             properties != nullptr ? std::span(*properties) : std::span<const Definitions::Property>()) {
+            if (const auto value = definitions_.value_of(type, raw)) facts.add(definitions_.text(name), *value);
+        }
+        return facts;
     }
 
     void report() {
@@ -168,6 +165,8 @@ private:
         draft_.count("task creations", counts.task_creations);
         draft_.count("task switches", counts.task_switches);
         draft_.messages_observed = !own() || counts.sends > 0;
+        draft_.clocks_may_be_skewed = !own() && reading_.process_of_rank.size() > 1;
+        if (!draft_.links.empty()) draft_.count("one-sided transfers", draft_.links.size());
         if (!own()) draft_.unobserved.transfers = "they are not read from OTF2 traces";
     }
 

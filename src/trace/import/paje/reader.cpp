@@ -65,7 +65,7 @@ private:
 
     void apply(const Event& event) {
         if (lines_.unterminated() && !is_whole(event)) return draft_.note_cut(lines_.path(), lines_.number());
-        if (event.verb() == Verb::Unknown) return note(AnomalyKind::Ignored, "events of kinds that are not read");
+        if (event.verb() == Verb::Unknown) return note(AnomalyKind::Unread, "events of unknown kinds");
         if (event.verb() == Verb::DefineEntityValue) return define_value(event);
         if (event.verb() < Verb::DefineEntityValue) return void(add_type(event[Part::Alias], event[Part::Name]));
 
@@ -237,7 +237,7 @@ private:
         for (Variable& variable : variables_) values += variable.play();
         dialect_->finish();
         draft_.note(
-            AnomalyKind::Ignored, "events without a duration", [&] { return first_instant_; }, instants_);
+            AnomalyKind::Unread, "events without a duration", [&] { return first_instant_; }, instants_);
         draft_.count("containers", containers_.size());
         draft_.count("states", states_);
         draft_.count("links", links_);

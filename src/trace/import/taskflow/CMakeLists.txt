@@ -1,1 +1,1 @@
-taskscope_layer(import_taskflow USES taskscope_import_common PkgConfig::rapidjson)
+taskscope_layer(import_taskflow USES taskscope_import_common)

@@ -1,9 +1,7 @@
 // [{"executor": ID, "data": [{"worker": N, "level": N, "data": [{"span": [BEGIN, END], "name": ..., "type": ...}]}]}]
 #include "trace/import/taskflow/reader.hpp"
 
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
-
+#include "trace/import/common/json_parser.hpp"
 #include "trace/import/common/words.hpp"
 
 namespace taskscope::import::taskflow {
@@ -33,10 +31,12 @@ public:
     std::size_t line() const { return line_; }
     std::string place() const { return fmt::format("{}:{} (byte {})", file_.path(), line_, Tell()); }
 
+    StepLimit limit;
+
 private:
     void refill() {
         before_ += std::exchange(at_, 0);
-        size_ = file_.read(buffer_);
+        limit.add(size_ = file_.read(buffer_));
     }
 
     InputFile& file_;
@@ -50,7 +50,7 @@ private:
 // Members may come in any order, so a row's tasks are kept until its executor ends.
 class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
 public:
-    Handler(const Stream& stream, Draft& draft)
+    Handler(Stream& stream, Draft& draft)
         : stream_(stream), draft_(draft), time_unit_(draft.time_unit_or(unit::kMicroseconds)) {}
 
     bool StartArray() { return ++depth_ <= kMaxSyntaxDepth; }
@@ -71,10 +71,11 @@ public:
 
     bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
         const std::string_view value(text, length);
+        stream_.limit.step();
         if (depth_ == kExecutor && key_ == "executor") executor_ = value;
         if (depth_ == kRow && key_ == "worker") worker_ = value;
         if (depth_ == kTask && key_ == "name") name_ = value;
-        if (depth_ != kTask + 1 || key_ != "span") return true;
+        if (depth_ != kTask + 1 || key_ != "span" || span_.size() > 2) return true;
         const auto time_ns = parse_scaled(value, time_unit_);
         if (!time_ns) throw InputError("{}: {}", stream_.place(), why_no_time(value, time_unit_));
         span_.push_back(*time_ns);
@@ -102,7 +103,7 @@ private:
     void end_task() {
         const auto place = [&] { return stream_.place(); };
         if (span_.size() != 2) {
-            draft_.note(AnomalyKind::Ignored, "tasks without a span of two times", place);
+            draft_.note(AnomalyKind::Unread, "tasks without a span of two times", place);
         } else if (span_[1] < span_[0]) {
             draft_.note(AnomalyKind::EndBeforeBegin, "tasks that end before they begin; ignored", place);
         } else {
@@ -139,7 +140,7 @@ private:
         }
     }
 
-    const Stream& stream_;
+    Stream& stream_;
     Draft& draft_;
     int time_unit_;
     std::size_t depth_ = 0;
@@ -170,14 +171,12 @@ void read(InputFile& file, Draft& draft) {
     rapidjson::ParseResult result;
     read_within_limits(
         [&] {
-            result = rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, handler);
+            result = JsonParser().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, handler);
             handler.finish();
         },
         [&] { return stream.place(); });
-    if (result.Code() == rapidjson::kParseErrorTermination)
-        throw InputError("{}: brackets nest deeper than the limit of {}", stream.place(), kMaxSyntaxDepth);
-    if (result.IsError() && !stream.ended())
-        throw InputError("{}: this is not JSON: {}", stream.place(), rapidjson::GetParseError_En(result.Code()));
+    if (result.Code() == rapidjson::kParseErrorTermination || (result.IsError() && !stream.ended()))
+        throw InputError("{}: {}", stream.place(), cause_of(result.Code(), stream.Peek()));
     if (result.IsError() || file.cut_short()) draft.note_cut(file.path(), stream.line());
 }
 

@@ -1,0 +1,2 @@
+pkg_check_modules(sqlite_reader REQUIRED IMPORTED_TARGET sqlite3)
+taskscope_layer(import_nsight USES taskscope_import_common PkgConfig::sqlite_reader)

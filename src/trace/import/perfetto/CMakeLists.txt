@@ -1,0 +1,3 @@
+find_path(TASKSCOPE_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
+taskscope_layer(import_perfetto USES taskscope_import_chrome)
+target_include_directories(taskscope_import_perfetto SYSTEM PUBLIC "${TASKSCOPE_PROTOZERO_INCLUDE}")
