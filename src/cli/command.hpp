@@ -60,6 +60,7 @@ Command history_command();
 Command view_command();
 Command report_command();
 Command export_command();
+Command sql_command();
 Command check_command();
 Command modules_command();
 Command top_command();

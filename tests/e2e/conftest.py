@@ -85,5 +85,13 @@ def starpu_home(tmp_path_factory):
 
 
 @pytest.fixture
+def shared():
+    """The directory of the real traces, and of those that were once misread."""
+    if "TASKSCOPE_CORPUS" not in os.environ:
+        pytest.skip("TASKSCOPE_CORPUS names no directory of real traces")
+    return Path(os.environ["TASKSCOPE_CORPUS"]).parent
+
+
+@pytest.fixture
 def shell(tmp_path):
     return Shell(tmp_path)

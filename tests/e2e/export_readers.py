@@ -186,6 +186,7 @@ def chrome(path):
             found.texts.append(facts.get("fields", {}).get("note", ""))
             if event["cat"] == "task":
                 slices[thread].append((start, end, facts["task"]))
+                found.add_edges(f"{facts.get('ends_after', '')} {facts.get('starts_after', '')}".split(), facts["task"])
         elif event["ph"] == "C":
             found.counters[event["name"]].append(float(event["args"]["value"]))
         elif event["ph"] == "s":
@@ -196,6 +197,7 @@ def chrome(path):
 
     for event in (event for event in events if event["ph"] == "f"):
         start = starts.pop(event["id"])
+        assert start["ts"] <= event["ts"], "flows go forward in time"
         if event["cat"] == "message":
             found.messages.append((int((event["ts"] - start["ts"]) * 1000), start["args"]["bytes"] or 0))
         else:

@@ -9,7 +9,8 @@ import pytest
 from harness import BUILD, ROOT, TASKSCOPE, on_workers
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
-COMMANDS = "run summary why predict sweep tune diff gate history view report export check top modules doctor".split()
+COMMANDS = "run summary why predict sweep tune diff gate history".split()
+COMMANDS += "view report export sql check top modules doctor".split()
 SHOWN = sorted(
     {
         line.split("  ")[0]

@@ -154,7 +154,7 @@ def kept_by(format, summary):
     return kept
 
 
-@pytest.mark.parametrize("format", ["paje", "otf2", "chrome", "rec", "dot"])
+@pytest.mark.parametrize("format", ["paje", "otf2", "perfetto", "chrome", "rec", "dot"])
 @pytest.mark.parametrize("run", [*RUNS, *FOREIGN])
 def test_export_then_import(shell, trace_of, run, format):
     summary = shell.ask("summary", trace_of(run))
@@ -167,7 +167,7 @@ def test_export_then_import(shell, trace_of, run, format):
     assert kept_by(held_as, shell.ask("summary", exported)) == kept_by(held_as, summary)
 
 
-@pytest.mark.parametrize("format", ["paje", "otf2", "chrome", "rec"])
+@pytest.mark.parametrize("format", ["paje", "otf2", "perfetto", "chrome", "rec"])
 def test_export_then_import_keeps_each_tasks_facts(shell, trace_of, format):
     def tables(trace):
         directory = export(shell, trace, "csv")
@@ -300,8 +300,7 @@ def test_each_workers_queue(shell, trace_of, format):
 def test_cancelled_tasks_callbacks_and_bytes_reach_the_tables(shell, trace_of):
     directory = export(shell, trace_of("quark"), "csv")
     tasks = pandas.read_csv(directory / "tasks.csv", index_col="kernel")
-    assert tasks.id.is_unique and tasks.state.value_counts().to_dict() == {"finished": 24, "cancelled": 1}
-    assert tasks.state["dropped"] == "cancelled" and pandas.isna(tasks.start_ns["dropped"])
+    assert len(tasks) == 24 and list(pandas.read_csv(directory / "cancelled_tasks.csv").kernel) == ["dropped"]
     assert list(tasks.loc["fill", ["bytes_read", "bytes_written", "bytes_moved"]]) == [0, 200, 0]
     assert list(tasks.queue["dgemm"]) == [0] * 5 + [1] * 17
     assert tasks.ready_ns["sum"] == tasks.end_ns["fill"]

@@ -1,22 +1,13 @@
 """PyTorch's traces: real ones, and some that are made here with known flaws. cuda_cases.py has live recording."""
 
 import json
-import os
 import random
-from pathlib import Path
 
 import pytest
 from harness import BUILD, on_workers
 
 US = 1000
 EPOCH_US = 1_700_000_000_000_000
-
-
-@pytest.fixture
-def shared():
-    if "TASKSCOPE_CORPUS" not in os.environ:
-        pytest.skip("TASKSCOPE_CORPUS names no directory of real traces")
-    return Path(os.environ["TASKSCOPE_CORPUS"]).parent
 
 
 class Program:

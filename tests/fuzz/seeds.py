@@ -9,6 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT / "tests/e2e"), str(ROOT / "bench")]
 
+import nsight_exports  # noqa: E402
+import otf2_programs  # noqa: E402
 import samples  # noqa: E402
 from harness import TASKSCOPE, output_of  # noqa: E402
 
@@ -40,10 +42,13 @@ def seeds():
         scratch = Path(name)
         yield "otf2", archive_files(samples.write_otf2_tasks(scratch / "tasks").parent)
         yield "otf2", archive_files(samples.write_otf2_messages(scratch / "messages").parent)
+        yield "nsight", [nsight_exports.pipeline(scratch / "nsight").read_bytes()]
+        yield "otf2", archive_files(otf2_programs.random_job(scratch / "job", 1).parent)
         run = samples.starpu_directory(scratch / "run")
         for fuzzer, form in [
             ("paje", "paje"),
             ("chrome", "chrome"),
+            ("perfetto", "perfetto"),
             ("starpu", "rec"),
             ("starpu", "dot"),
             ("otf2", "otf2"),

@@ -28,7 +28,67 @@ std::string describe_awaited(std::span<const IncomingMessage> messages, const In
                        last.bytes ? ", " + format_bytes(*last.bytes) : "");
 }
 
+// Null if no texts are wanted.
+struct Wording {
+    const TaskIndex* index = nullptr;
+    const Explanation* known = nullptr;
+};
+
+std::vector<Delay> list_delays(const Process& process, const StrandGraph& graph, const Exclusions& turns,
+                               const MessageWaits& messages, TaskId task, const Wording& wording) {
+    const TaskTable& tasks = process.tasks;
+    const StrandId first = tasks.first_strand[task];
+    const TaskId whole = tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task;
+    const Holdup holdup = holdup_of(process, graph, first);
+    std::vector<Delay> delays;
+    Ns now_ns = submittable_since_ns(process, graph, task, tasks.creator[whole]);
+    const auto add = [&](Delay::Kind kind, Ns until_ns, TaskId culprit, auto describe) {
+        until_ns = std::min(until_ns, process.strands.begin_ns[first]);
+        if (until_ns <= now_ns) return;
+        delays.push_back({kind, {std::exchange(now_ns, until_ns), until_ns}, culprit});
+        if (wording.index != nullptr) delays.back().text = describe();
+    };
+    const auto name = [&](TaskId other) { return wording.index->name_of(other); };
+    const TaskId submitter = tasks.parent[whole];
+    add(Delay::Kind::Submission, tasks.submit_ns[task], submitter,
+        [&] { return fmt::format("to be submitted by {}", submitter ? name(submitter) : "the runtime"); });
+    const Interval lacking = messages.awaited(task);
+    if (lacking.duration_ns() > 0) {
+        add(Delay::Kind::Predecessor, lacking.begin_ns, {}, [] { return "for tasks of its own rank to finish"; });
+        add(Delay::Kind::Message, lacking.end_ns, {},
+            [&] { return describe_awaited(wording.known->messages, lacking); });
+    }
+    if (const StrandId blocker = graph.blocking_strand(node_of(first))) {
+        const TaskId predecessor = process.strands.task[blocker];
+        add(Delay::Kind::Predecessor, holdup.ready_ns, predecessor,
+            [&] { return fmt::format("for {} to finish", name(predecessor)); });
+    }
+    add(Delay::Kind::Predecessor, turns.ready_ns(first), {},
+        [] { return "for its turn among the tasks that share its data"; });
+    if (first != process.threads[process.thread_of(first)].strands.first) {
+        const TaskId previous = process.strands.task[first - 1];
+        add(Delay::Kind::BusyWorker, holdup.free_ns, previous,
+            [&] { return fmt::format("for {}, last busy with {}", wording.known->worker, name(previous)); });
+    }
+    add(Delay::Kind::Transfer, now_ns + holdup.transfer_ns, {},
+        [&] { return "for its data to reach " + wording.known->worker; });
+    add(Delay::Kind::Runtime, process.strands.begin_ns[first], {}, [&] {
+        return process.unobserved.submissions.empty() ? "for the runtime to dispatch it"
+                                                      : "to be submitted or dispatched; the trace does not tell which";
+    });
+    return delays;
+}
+
 }  // namespace
+
+std::vector<Delay> delays_of(const Process& process, const StrandGraph& graph, const Exclusions& turns,
+                             const MessageWaits& messages, TaskId task) {
+    return list_delays(process, graph, turns, messages, task, {});
+}
+
+const Delay& longest_of(const std::vector<Delay>& delays) {
+    return *std::ranges::max_element(delays, {}, [](const Delay& delay) { return delay.interval.duration_ns(); });
+}
 
 std::string_view name_of(Delay::Kind kind) {
     switch (kind) {
@@ -71,45 +131,12 @@ Available<Explanation> explain_start(const Process& process, const StrandGraph& 
     result.messages = messages_to(process, waits, task);
     result.ready_ns = ready_ns_of(process, &graph, task);
 
-    const TaskId whole = tasks.has(task, task_flag::kPart) && tasks.parent[task] ? tasks.parent[task] : task;
-    const Holdup holdup = holdup_of(process, graph, first);
-    Ns now_ns = submittable_since_ns(process, graph, task, tasks.creator[whole]);
-    const auto add = [&](Delay::Kind kind, Ns until_ns, TaskId culprit, std::string text) {
-        until_ns = std::min(until_ns, process.strands.begin_ns[first]);
-        if (until_ns > now_ns)
-            result.delays.push_back({kind, {std::exchange(now_ns, until_ns), until_ns}, culprit, std::move(text)});
-    };
-    const TaskId submitter = tasks.parent[whole];
-    add(Delay::Kind::Submission, tasks.submit_ns[task], submitter,
-        fmt::format("to be submitted by {}", submitter ? index.name_of(submitter) : "the runtime"));
-    const Interval lacking = waits.awaited(task);
-    if (lacking.duration_ns() > 0) {
-        add(Delay::Kind::Predecessor, lacking.begin_ns, {}, "for tasks of its own rank to finish");
-        add(Delay::Kind::Message, lacking.end_ns, {}, describe_awaited(result.messages, lacking));
-    }
-    if (const StrandId blocker = graph.blocking_strand(node_of(first))) {
-        const TaskId predecessor = process.strands.task[blocker];
-        add(Delay::Kind::Predecessor, holdup.ready_ns, predecessor,
-            fmt::format("for {} to finish", index.name_of(predecessor)));
-    }
-    add(Delay::Kind::Predecessor, turns.ready_ns(first), {}, "for its turn among the tasks that share its data");
-    if (first != thread.strands.first) {
-        const TaskId previous = process.strands.task[first - 1];
-        add(Delay::Kind::BusyWorker, holdup.free_ns, previous,
-            fmt::format("for {}, last busy with {}", result.worker, index.name_of(previous)));
-    }
-    add(Delay::Kind::Transfer, now_ns + holdup.transfer_ns, {}, "for its data to reach " + result.worker);
-    add(Delay::Kind::Runtime, process.strands.begin_ns[first], {},
-        process.unobserved.submissions.empty() ? "for the runtime to dispatch it"
-                                               : "to be submitted or dispatched; the trace does not tell which");
-
-    const auto longest = std::max_element(
-        result.delays.begin(), result.delays.end(),
-        [](const Delay& a, const Delay& b) { return a.interval.duration_ns() < b.interval.duration_ns(); });
-    result.verdict = longest == result.delays.end()
-                         ? "It started at once."
-                         : fmt::format("It waited longest, {}, {}.", format_duration(longest->interval.duration_ns()),
-                                       longest->text);
+    result.delays = list_delays(process, graph, turns, waits, task, {&index, &result});
+    result.verdict = "It started at once.";
+    if (result.delays.empty()) return result;
+    const Delay& longest = longest_of(result.delays);
+    result.verdict =
+        fmt::format("It waited longest, {}, {}.", format_duration(longest.interval.duration_ns()), longest.text);
     return result;
 }
 

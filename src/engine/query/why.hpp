@@ -37,6 +37,12 @@ struct Explanation {
 Available<Explanation> explain_start(const Process& process, const StrandGraph& graph, const Exclusions& turns,
                                      const TaskIndex& index, TaskId task, const MessageWaits* messages = nullptr);
 
+// The same delays without their texts, for a task that ran.
+std::vector<Delay> delays_of(const Process& process, const StrandGraph& graph, const Exclusions& turns,
+                             const MessageWaits& messages, TaskId task);
+// There must be one.
+const Delay& longest_of(const std::vector<Delay>& delays);
+
 // Follows `links` from `task` through tasks that are not the program's, and stops at `limit` results.
 std::vector<TaskId> neighbours_of(const TaskTable& tasks, const Grouped<TaskId, TaskId>& links, TaskId task,
                                   std::size_t limit);

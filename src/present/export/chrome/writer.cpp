@@ -141,10 +141,18 @@ private:
         output_.print(R"("name":"{0}","cat":"{0}","id":{1},"bp":"e"}})", category, flows_);
     }
 
+    // Where the middles are out of order, an early moment of the one and a late one of the other may not be.
     std::pair<Place, Place> ends_of(const Predecessor& predecessor, const ProcessContents& process, TaskId task) const {
+        const Process& other = predecessor.process->process;
         const TaskTable& tasks = process.process.tasks;
-        return {middle_of(*predecessor.process, predecessor.process->process.tasks.last_strand[predecessor.task]),
-                middle_of(process, predecessor.of_end ? tasks.last_strand[task] : tasks.first_strand[task])};
+        const StrandId source = other.tasks.last_strand[predecessor.task];
+        const StrandId target = predecessor.of_end ? tasks.last_strand[task] : tasks.first_strand[task];
+        Place from = middle_of(*predecessor.process, source);
+        Place to = middle_of(process, target);
+        if (from.time_ns < to.time_ns) return {from, to};
+        from.time_ns = std::min(from.time_ns, predecessor.process->offset_ns + other.strands.begin_ns[source] + 1);
+        to.time_ns = std::max(to.time_ns, process.offset_ns + process.process.strands.end_ns[target] - 1);
+        return {from, to};
     }
 
     void write_edges_to(const ProcessContents& process, TaskId task) {
@@ -177,8 +185,8 @@ private:
             const std::string facts =
                 members(waits_.of(process, process.process.communication.collectives[event.index]));
             if (event.kind != Event::Kind::LeaveCollective || facts.empty()) continue;
-            open('i', {*event.track, event.time_ns});
-            output_.print(R"("name":"collective","cat":"collective","args":{{{}}}}})", facts.substr(1));
+            open('X', {*event.track, event.time_ns});
+            output_.print(R"("dur":0,"name":"collective","cat":"collective","args":{{{}}}}})", facts.substr(1));
         }
     }
 

@@ -57,6 +57,10 @@ std::span<const NamedValue> WaitFacts::of(const Track& track) {
     add("begin_ns", contents.offset_ns + thread.lifetime.begin_ns);
     add("end_ns", contents.offset_ns + thread.lifetime.end_ns);
     add("runs_program", static_cast<bool>(process.tasks.first_strand[thread.own_task]));
+    if (thread.worker) {
+        add("worker_begin_ns", contents.offset_ns + thread.worker->lifetime.begin_ns);
+        add("worker_end_ns", contents.offset_ns + thread.worker->lifetime.end_ns);
+    }
     if (const StrandId creator = process.tasks.creator[thread.own_task]) {
         add("creator", process.thread_of(creator).value);
         add("created_ns", contents.offset_ns + process.strands.end_ns[creator]);

@@ -51,7 +51,13 @@ public:
             if (process.keeps_waits) others.push_back(collectives_of(contents_, process));
         }
         for (const Event& event : all_events(contents_, std::move(others))) {
-            if (event.kind != Event::Kind::EnterCollective) write_event(event);
+            const ProcessContents& process = contents_.processes[event.process];
+            if (event.kind == Event::Kind::LeaveCollective) {
+                write_facts(track_uuid(event.track->index), event.time_ns, "collective",
+                            waits_.of(process, process.process.communication.collectives[event.index]));
+            } else if (event.kind != Event::Kind::EnterCollective) {
+                write_event(event);
+            }
         }
     }
 
@@ -104,40 +110,54 @@ private:
         });
     }
 
-    // A track has no arguments, so its facts are the lines of its description.
-    static std::string lines_of(std::span<const NamedValue> facts) {
-        std::string text;
-        for (const auto& [name, value] : facts) text += fmt::format("{}={}\n", name, printable(to_text(value)));
-        return text;
+    // An instant is a message's end, so other facts get a slice of no length.
+    void write_facts(std::uint64_t track, Ns time_ns, std::string_view category, std::span<const NamedValue> facts) {
+        for (const schema::EventType type : {schema::kSliceBegin, schema::kSliceEnd}) {
+            write_packet(schema::kNeedsState, [&](auto& packet) {
+                packet.add_uint64(schema::Packet::Timestamp, static_cast<std::uint64_t>(time_ns));
+                EventBuilder fields(packet, schema::Packet::TrackEvent);
+                fields.add_uint64(schema::TrackEvent::TrackUuid, track);
+                if (type == schema::kSliceEnd) return fields.add_enum(schema::TrackEvent::Type, type);
+                head(fields, type,
+                     {intern(schema::InternedData::EventNames, category),
+                      intern(schema::InternedData::Categories, category)});
+                annotate(fields, facts);
+            });
+        }
     }
 
     void describe(const ProcessContents& process) {
         write_descriptor(process_uuid(process.index), [&](auto& track) {
-            std::string lines = fmt::format("host={}\n", printable(process.process.host));
-            if (const auto rank = process.process.rank) lines += fmt::format("rank={}\n", *rank);
-            track.add_string(schema::TrackDescriptor::Description, lines + lines_of(waits_.of(process)));
-            Builder<schema::ProcessDescriptor> facts(track, schema::TrackDescriptor::Process);
-            facts.add_int32(schema::ProcessDescriptor::Pid, static_cast<std::int32_t>(process_uuid(process.index)));
-            facts.add_string(schema::ProcessDescriptor::CommandLine, valid_utf8(process.process.command));
-            facts.add_string(schema::ProcessDescriptor::Name, process.name);
+            Builder<schema::ProcessDescriptor> own(track, schema::TrackDescriptor::Process);
+            own.add_int32(schema::ProcessDescriptor::Pid, static_cast<std::int32_t>(process_uuid(process.index)));
+            own.add_string(schema::ProcessDescriptor::CommandLine, valid_utf8(process.process.command));
+            own.add_string(schema::ProcessDescriptor::Name, process.name);
         });
+        const std::span<const NamedValue> waits = waits_.of(process);
+        std::vector<NamedValue> facts(waits.begin(), waits.end());
+        facts.push_back({"host", std::string_view(process.process.host)});
+        facts.push_back({"command", std::string_view(process.process.command)});
+        if (const auto rank = process.process.rank) facts.push_back({"rank", std::int64_t{*rank}});
+        write_facts(process_uuid(process.index), 0, "about", facts);
     }
 
     // Thread ids follow the process ids: a thread with a process's id would be taken for its main thread.
     void describe(const Track& of) {
         write_descriptor(track_uuid(of.index), [&](auto& track) {
-            std::string lines = lines_of(waits_.of(of));
-            if (const Worker* worker = of.worker) {
-                lines += fmt::format("worker_kind={}\nworker_id={}\nmemory_node={}\n", printable(worker->kind),
-                                     worker->id, worker->memory_node);
-            }
-            if (of.kind == Track::Kind::Regions) lines += fmt::format("regions_of={}\n", track_uuid(of.index - 1));
-            if (!lines.empty()) track.add_string(schema::TrackDescriptor::Description, lines);
-            Builder<schema::ThreadDescriptor> facts(track, schema::TrackDescriptor::Thread);
-            facts.add_int32(schema::ThreadDescriptor::Pid, static_cast<std::int32_t>(process_uuid(of.process)));
-            facts.add_int32(schema::ThreadDescriptor::Tid, static_cast<std::int32_t>(track_uuid(of.index)));
-            facts.add_string(schema::ThreadDescriptor::Name, valid_utf8(of.name));
+            Builder<schema::ThreadDescriptor> own(track, schema::TrackDescriptor::Thread);
+            own.add_int32(schema::ThreadDescriptor::Pid, static_cast<std::int32_t>(process_uuid(of.process)));
+            own.add_int32(schema::ThreadDescriptor::Tid, static_cast<std::int32_t>(track_uuid(of.index)));
+            own.add_string(schema::ThreadDescriptor::Name, valid_utf8(of.name));
         });
+        const std::span<const NamedValue> waits = waits_.of(of);
+        std::vector<NamedValue> facts(waits.begin(), waits.end());
+        if (const Worker* worker = of.worker) {
+            facts.push_back({"worker_kind", std::string_view(worker->kind)});
+            facts.push_back({"worker_id", std::uint64_t{worker->id}});
+            facts.push_back({"memory_node", std::uint64_t{worker->memory_node}});
+        }
+        if (of.kind == Track::Kind::Regions) facts.push_back({"regions_of", track_uuid(of.index - 1)});
+        if (!facts.empty()) write_facts(track_uuid(of.index), 0, "about", facts);
     }
 
     void describe_counter(std::size_t counter) {
@@ -197,7 +217,6 @@ private:
                 case Event::Kind::Begin: return fill_begin(fields, event);
                 case Event::Kind::End: return fields.add_enum(schema::TrackEvent::Type, schema::kSliceEnd);
                 case Event::Kind::Sample: return fill_sample(fields, event.value);
-                case Event::Kind::LeaveCollective: return fill_collective(fields, event);
                 default: return fill_message(fields, event);
             }
         });
@@ -256,14 +275,6 @@ private:
         if (message.bytes) annotate(fields, "bytes", *message.bytes);
         annotate(fields, "tag", message.tag);
         annotate(fields, waits_.of_message(event.index, !sends));
-    }
-
-    void fill_collective(EventBuilder& fields, const Event& event) {
-        const ProcessContents& process = contents_.processes[event.process];
-        head(fields, schema::kInstant,
-             {intern(schema::InternedData::EventNames, "collective"),
-              intern(schema::InternedData::Categories, "collective")});
-        annotate(fields, waits_.of(process, process.process.communication.collectives[event.index]));
     }
 
     const ExportContext& context_;

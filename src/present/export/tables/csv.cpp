@@ -32,15 +32,28 @@ struct CellWriter {
 
 }  // namespace
 
+void write_csv_header(const std::vector<std::string>& columns, Output& output) {
+    for (const std::string& column : columns) {
+        const bool is_a_word =
+            std::ranges::all_of(column, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+        is_a_word ? output.write(column) : CellWriter{output}(column);
+        output.write(&column == &columns.back() ? "\n" : ",");
+    }
+}
+
+void write_csv_row(Row row, Output& output) {
+    for (const Cell& cell : row) {
+        std::visit(CellWriter{output}, cell.value);
+        output.write(&cell == &row.back() ? "\n" : ",");
+    }
+}
+
 void write_csv(const ExportContext& context, const DataTable& table, Output& output) {
-    for (const DataTable::Column& column : table.columns)
-        output.print("{}{}", column.name, &column == &table.columns.back() ? '\n' : ',');
-    table.produce(context, [&](Row row) {
-        for (const Cell& cell : row) {
-            std::visit(CellWriter{output}, cell.value);
-            output.write(&cell + 1 == row.end() ? "\n" : ",");
-        }
-    });
+    std::vector<std::string> columns;
+    for (const DataTable::Column& column : table.columns) columns.emplace_back(column.name);
+    write_csv_header(columns, output);
+    table.produce(TableSource(context), {[&](Row row) { write_csv_row(row.first(columns.size()), output); },
+                                         [&](std::string_view name) { return std::ranges::count(columns, name) > 0; }});
 }
 
 void write_csv_directory(const ExportContext& context, const std::filesystem::path& directory) {

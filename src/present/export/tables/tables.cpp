@@ -2,14 +2,13 @@
 
 #include "present/export/common/counters.hpp"
 #include "present/export/common/task_facts.hpp"
+#include "present/export/tables/rows.hpp"
 
 namespace taskscope::exporting {
 namespace {
 
-Cell cell_if(bool known, const Cell& cell) { return known ? cell : Cell(std::nullopt); }
-Cell text_or_null(const std::string& text) { return cell_if(!text.empty(), text); }
-
-void about_rows(const ExportContext& context, const RowSink& add) {
+void about_rows(const TableSource& source, const RowSink& add) {
+    const ExportContext& context = source.context();
     const auto say = [&](std::string_view key, const std::string& text) { add({key, text}); };
     say("producer", context.signature());
     say("trace", context.summary.trace.path);
@@ -17,17 +16,17 @@ void about_rows(const ExportContext& context, const RowSink& add) {
     for (const std::string& warning : context.summary.warnings) say("warning", warning);
 }
 
-void process_rows(const ExportContext& context, const RowSink& add) {
-    for (const ProcessContents& contents : context.contents.processes) {
+void process_rows(const TableSource& source, const RowSink& add) {
+    for (const ProcessContents& contents : source.outline().processes) {
         const Process& process = contents.process;
         add({contents.index, process.rank, text_or_null(process.host), text_or_null(process.command),
              contents.offset_ns, contents.offset_ns + process.duration_ns, process.health.complete()});
     }
 }
 
-void worker_rows(const ExportContext& context, const RowSink& add) {
-    for (const ProcessContents& process : context.contents.processes) {
-        for (const WorkerTime& time : context.open.processes[process.index].time().workers) {
+void worker_rows(const TableSource& source, const RowSink& add) {
+    for (const ProcessContents& process : source.outline().processes) {
+        for (const WorkerTime& time : source.open.processes[process.index].time().workers) {
             const Worker& worker = process.process.threads[time.thread].worker.value();
             add({process.index, time.thread.value, worker.id, worker.name, worker.kind, worker.memory_node, time.tasks,
                  worker.lifetime.duration_ns(), time.by_cause[Cause::Executing], time.sleeping_ns});
@@ -35,27 +34,29 @@ void worker_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void kernel_rows(const ExportContext& context, const RowSink& add) {
+void kernel_rows(const TableSource& source, const RowSink& add) {
+    const ExportContext& context = source.context();
     std::map<std::string_view, NameId> names;
     for (const NameId id : context.contents.names.ids()) {
         if (context.contents.names[id].kind == SliceKind::Task) names[context.contents.names[id].text] = id;
     }
     for (const NamedTimes& kernel : context.summary.profile.kernels) {
         const Durations& times = kernel.durations;
-        add({kernel.name, text_or_null(kernel.source), context.colour_of(names.at(kernel.name)), times.count(),
+        add({kernel.name, text_or_null(kernel.source),
+             names.contains(kernel.name) ? Cell(context.colour_of(names.at(kernel.name))) : std::nullopt, times.count(),
              times.total_ns(), times.mean_ns(), times.min_ns(), times.max_ns(), kernel.flops});
     }
 }
 
-void parallel_region_rows(const ExportContext& context, const RowSink& add) {
-    for (const NamedTimes& region : context.summary.profile.parallel_regions) {
+void parallel_region_rows(const TableSource& source, const RowSink& add) {
+    for (const NamedTimes& region : source.summary().profile.parallel_regions) {
         add({region.name, text_or_null(region.source), cell_if(region.executions > 0, region.executions),
              region.durations.count(), region.durations.total_ns()});
     }
 }
 
-void loop_rows(const ExportContext& context, const RowSink& add) {
-    for (const LoopTotals& loop : context.summary.profile.loops) {
+void loop_rows(const TableSource& source, const RowSink& add) {
+    for (const LoopTotals& loop : source.summary().profile.loops) {
         add({loop.name, text_or_null(loop.source), loop.region, text_or_null(loop.caller), loop.count,
              cell_if(loop.is_weighed, loop.threads),
              cell_if(loop.schedule != LoopSchedule::Unknown, name_of(loop.schedule)),
@@ -64,87 +65,9 @@ void loop_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-// They have no number, so their ids come after all others.
-void cancelled_task_rows(const ExportContext& context, const RowSink& add) {
-    TaskFacts facts(context.contents, false);
-    std::uint64_t id = context.contents.last_task_id;
-    constexpr std::nullopt_t kNull = std::nullopt;
-    for (const ProcessContents& contents : context.contents.processes) {
-        const TaskTable& tasks = contents.process.tasks;
-        for (const TaskId task : facts.relays(contents)) {
-            add({++id,
-                 contents.index,
-                 kNull,
-                 contents.process.kernel_of(task).name,
-                 kNull,
-                 kNull,
-                 contents.submit_ns(task),
-                 kNull,
-                 kNull,
-                 kNull,
-                 kNull,
-                 kNull,
-                 tasks.priority[task],
-                 tasks.iteration[task],
-                 tasks.sequence[task],
-                 kNull,
-                 kNull,
-                 kNull,
-                 std::string_view("cancelled"),
-                 kNull,
-                 kNull,
-                 kNull,
-                 kNull,
-                 kNull});
-        }
-    }
-}
-
-void task_rows(const ExportContext& context, const RowSink& add) {
-    TaskFacts facts(context.contents, false);
-    for (const ProcessContents& contents : context.contents.processes) {
-        const Process& process = contents.process;
-        const TaskTable& tasks = process.tasks;
-        for (const TaskId task : contents.tasks()) {
-            const ThreadId thread = process.thread_of(tasks.last_strand[task]);
-            const std::optional<Worker>& worker = process.threads[thread].worker;
-            const Measurements& measured = process.measurements;
-            const std::optional<std::int64_t> size = measured.size[task];
-            const DataVolume volume = facts.volume(contents, task);
-            TaskId parent = tasks.parent[task];
-            if (parent && tasks.kind[parent] == TaskKind::Batch) parent = tasks.parent[parent];
-            add({contents.id_of(task),
-                 contents.index,
-                 contents.numbers.number_of(task),
-                 process.kernel_of(task).name,
-                 thread.value,
-                 worker ? Cell(worker->name) : std::nullopt,
-                 contents.submit_ns(task),
-                 contents.ready_ns(task),
-                 contents.on_axis(process.begin_ns(task)),
-                 contents.on_axis(process.end_ns(task)),
-                 process.own_ns(task),
-                 parent && tasks.counted(parent) ? Cell(contents.id_of(parent)) : std::nullopt,
-                 tasks.priority[task],
-                 tasks.iteration[task],
-                 tasks.sequence[task],
-                 tasks.flops[task],
-                 measured.bytes[task],
-                 size ? Cell(measured.sizes[static_cast<std::size_t>(*size)]) : std::nullopt,
-                 std::string_view("finished"),
-                 volume.read_bytes,
-                 volume.written_bytes,
-                 volume.moved_bytes,
-                 tasks.queue[task],
-                 contents.on_axis(tasks.queued_ns[task])});
-        }
-    }
-    cancelled_task_rows(context, add);
-}
-
-void field_rows(const ExportContext& context, const RowSink& add) {
-    TaskFacts facts(context.contents, false);
-    for (const ProcessContents& process : context.contents.processes) {
+void field_rows(const TableSource& source, const RowSink& add) {
+    TaskFacts facts(source.outline(), false);
+    for (const ProcessContents& process : source.outline().processes) {
         for (const TaskId task : process.tasks()) {
             const std::uint64_t id = process.id_of(task);
             for (const auto& [name, value] : facts.fields(process, task)) {
@@ -163,7 +86,8 @@ void field_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void edge_rows(const ExportContext& context, const RowSink& add) {
+void edge_rows(const TableSource& source, const RowSink& add) {
+    const ExportContext& context = source.context();
     TaskFacts facts(context.contents, context.options.edges);
     for (const ProcessContents& process : context.contents.processes) {
         for (const TaskId task : process.tasks()) {
@@ -174,10 +98,10 @@ void edge_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void access_rows(const ExportContext& context, const RowSink& add) {
+void access_rows(const TableSource& source, const RowSink& add) {
     constexpr std::array<std::string_view, 7> kModeNames{"read",     "write",   "commute",  "reduce",
                                                          "inoutset", "combine", "unordered"};
-    for (const ProcessContents& process : context.contents.processes) {
+    for (const ProcessContents& process : source.outline().processes) {
         for (const TaskId task : process.tasks()) {
             for (const Access access : process.process.tasks.accesses[task]) {
                 const std::uint64_t bytes = process.process.data[access.data()].bytes;
@@ -189,8 +113,8 @@ void access_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void slice_rows(const ExportContext& context, const RowSink& add) {
-    const Contents& contents = context.contents;
+void slice_rows(const TableSource& source, const RowSink& add) {
+    const Contents& contents = source.outline();
     for (const Track& track : contents.tracks) {
         if (track.kind != Track::Kind::Thread) continue;
         for (const Slice& slice : contents.slices_of(track)) {
@@ -201,8 +125,8 @@ void slice_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void region_rows(const ExportContext& context, const RowSink& add) {
-    const Contents& contents = context.contents;
+void region_rows(const TableSource& source, const RowSink& add) {
+    const Contents& contents = source.outline();
     for (const Track& track : contents.tracks) {
         if (track.kind != Track::Kind::Regions) continue;
         for (const Slice& slice : contents.slices_of(track)) {
@@ -212,8 +136,8 @@ void region_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void transfer_rows(const ExportContext& context, const RowSink& add) {
-    for (const ProcessContents& process : context.contents.processes) {
+void transfer_rows(const TableSource& source, const RowSink& add) {
+    for (const ProcessContents& process : source.outline().processes) {
         for (const Transfer& transfer : process.process.transfers) {
             add({process.index, cell_if(static_cast<bool>(transfer.data), transfer.data.value), transfer.from_node,
                  transfer.to_node, transfer.bytes, process.on_axis(transfer.interval.begin_ns),
@@ -222,14 +146,25 @@ void transfer_rows(const ExportContext& context, const RowSink& add) {
     }
 }
 
-void message_rows(const ExportContext& context, const RowSink& add) {
-    for (const Delivery& message : context.contents.messages)
+void message_rows(const TableSource& source, const RowSink& add) {
+    for (const Delivery& message : source.outline().messages)
         add({message.sender, message.receiver, message.send_ns, message.receive_ns, message.bytes, message.tag});
 }
 
-void counter_rows(const ExportContext& context, const RowSink& add) {
-    const Counters counters(context.contents, nullptr);
-    for (const ProcessContents& process : context.contents.processes) {
+void collective_rows(const TableSource& source, const RowSink& add) {
+    for (const ProcessContents& contents : source.outline().processes) {
+        for (const Collective& own : contents.process.communication.collectives) {
+            if (own.outside) continue;
+            add({contents.index, own.waiter.value, contents.process.labels[own.name].name, own.communicator,
+                 own.sequence, own.members, contents.on_axis(own.posted_ns), contents.on_axis(own.completed_ns),
+                 own.wait.duration_ns()});
+        }
+    }
+}
+
+void counter_rows(const TableSource& source, const RowSink& add) {
+    const Counters counters(source.outline(), nullptr);
+    for (const ProcessContents& process : source.outline().processes) {
         for (const Event& sample : counters.samples_of(process))
             add({process.index, counters.all()[sample.index].name, sample.time_ns, sample.value});
     }
@@ -243,18 +178,20 @@ constexpr std::string_view kReal = "REAL";
 const std::vector<DataTable>& data_tables() {
     // clang-format off
     static const std::vector<DataTable> tables{
-        {"about", {{"subject", kText}, {"statement", kText}}, about_rows},
+        {"about", {{"subject", kText}, {"statement", kText}}, about_rows, false},
         {"processes", {{"process"}, {"rank"}, {"host", kText}, {"command", kText}, {"start_ns"}, {"end_ns"},
-                       {"complete"}}, process_rows},
+                       {"complete"}}, process_rows, false},
         {"workers", {{"process"}, {"thread"}, {"id"}, {"name", kText}, {"kind", kText}, {"memory_node"}, {"tasks"},
                      {"total_ns"}, {"executing_ns"}, {"sleeping_ns"}}, worker_rows},
         {"kernels", {{"kernel", kText}, {"source", kText}, {"colour", kText}, {"count"}, {"total_ns"}, {"mean_ns"},
-                     {"min_ns"}, {"max_ns"}, {"flops", kReal}}, kernel_rows},
+                     {"min_ns"}, {"max_ns"}, {"flops", kReal}}, kernel_rows, false},
         {"tasks", {{"id", "INTEGER PRIMARY KEY"}, {"process"}, {"number"}, {"kernel", kText}, {"thread"},
                    {"worker", kText}, {"submit_ns"}, {"ready_ns"}, {"start_ns"}, {"end_ns"}, {"duration_ns"}, {"parent"},
                    {"priority"}, {"iteration"}, {"sequence"}, {"flops"}, {"bytes"}, {"size", kText},
-                   {"state", kText}, {"bytes_read"}, {"bytes_written"}, {"bytes_moved"}, {"queue"}, {"queued_ns"}},
+                   {"bytes_read"}, {"bytes_written"}, {"bytes_moved"}, {"queue"}, {"queued_ns"}},
          task_rows},
+        {"cancelled_tasks", {{"process"}, {"kernel", kText}, {"submit_ns"}, {"priority"}, {"iteration"}, {"sequence"}},
+         cancelled_task_rows},
         {"fields", {{"task"}, {"name", kText}, {"integer_value"}, {"real_value", kReal}, {"text_value", kText}},
          field_rows},
         {"edges", {{"predecessor"}, {"successor"}, {"kind", kText}, {"bytes"}}, edge_rows},
@@ -266,14 +203,40 @@ const std::vector<DataTable>& data_tables() {
         {"transfers", {{"process"}, {"data"}, {"from_node"}, {"to_node"}, {"bytes"}, {"start_ns"}, {"end_ns"}},
          transfer_rows},
         {"messages", {{"sender"}, {"receiver"}, {"send_ns"}, {"receive_ns"}, {"bytes"}, {"tag"}}, message_rows},
+        {"collectives", {{"process"}, {"thread"}, {"name", kText}, {"communicator"}, {"sequence"}, {"members"},
+                         {"start_ns"}, {"end_ns"}, {"blocked_ns"}}, collective_rows},
         {"counters", {{"process"}, {"name", kText}, {"time_ns"}, {"value", kReal}}, counter_rows},
         {"parallel_regions", {{"region", kText}, {"source", kText}, {"executions"}, {"members"}, {"total_ns"}},
          parallel_region_rows},
         {"loops", {{"loop", kText}, {"source", kText}, {"region", kText}, {"caller", kText}, {"count"}, {"threads"},
                    {"schedule", kText}, {"chunk"}, {"iterations"}, {"work_ns"}, {"imbalance_ns"}, {"runtime_ns"}},
          loop_rows},
+        {"locks", {{"lock", kText}, {"source", kText}, {"waits"}, {"wait_ns"}, {"held_ns"}}, lock_rows},
+        {"lock_waits", {{"process"}, {"thread"}, {"lock", kText}, {"task"}, {"start_ns"}, {"end_ns"}, {"duration_ns"},
+                        {"holder_thread"}, {"holder_task"}}, lock_wait_rows},
+        {"samples", {{"process"}, {"thread"}, {"system_id"}, {"kind", kText}, {"start_ns"}, {"end_ns"}, {"amount"},
+                     {"task"}, {"function", kText}, {"module", kText}, {"file", kText}, {"line"}}, sample_rows},
     };
     // clang-format on
+    return tables;
+}
+
+const std::vector<DataTable>& query_tables() {
+    static const std::vector<DataTable> tables = [] {
+        std::vector<DataTable> all = data_tables();
+        std::vector<DataTable::Column>& of_tasks = std::ranges::find(all, "tasks", &DataTable::name)->columns;
+        of_tasks.insert(of_tasks.end(), {{"slack_ns"}, {"on_path"}, {"delay_ns"}, {"delay_cause", kText}});
+        // clang-format off
+        all.insert(all.end(), {
+            {"functions", {{"function", kText}, {"module", kText}, {"source", kText}, {"self_ns"}, {"total_ns"},
+                           {"critical_path_ns"}, {"page_faults"}}, function_rows, false},
+            {"causes", {{"process"}, {"thread"}, {"cause", kText}, {"time_ns"}}, cause_rows},
+            {"findings", {{"place"}, {"id", kText}, {"title", kText}, {"evidence", kText}, {"action", kText},
+                          {"source", kText}, {"process"}, {"gain_ns"}}, finding_rows},
+        });
+        // clang-format on
+        return all;
+    }();
     return tables;
 }
 

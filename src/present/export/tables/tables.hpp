@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "present/export/common/export_context.hpp"
+#include "present/export/tables/table_source.hpp"
 
 namespace taskscope::exporting {
 
@@ -22,8 +22,15 @@ struct Cell {
     std::variant<std::monostate, std::int64_t, double, std::string_view> value;
 };
 
-using Row = std::initializer_list<Cell>;
-using RowSink = std::function<void(Row)>;
+using Row = std::span<const Cell>;
+
+struct RowSink {
+    std::function<void(Row)> add;
+    // A column that is not wanted may hold anything, and a row may go on beyond the table's columns.
+    std::function<bool(std::string_view)> wants;
+
+    void operator()(std::initializer_list<Cell> row) const { add(row); }
+};
 
 struct DataTable {
     struct Column {
@@ -33,9 +40,13 @@ struct DataTable {
 
     std::string_view name;
     std::vector<Column> columns;
-    void (*produce)(const ExportContext&, const RowSink&);
+    void (*produce)(const TableSource&, const RowSink&);
+    bool needs_events = true;  // a trace of statistics cannot fill it
 };
 
+// Those that are exported.
 const std::vector<DataTable>& data_tables();
+// Those, with the results of the analyses as further columns and tables.
+const std::vector<DataTable>& query_tables();
 
 }  // namespace taskscope::exporting

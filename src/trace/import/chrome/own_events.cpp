@@ -76,7 +76,8 @@ bool OwnEvents::take_slice(const Event& event, Track& track, const Interval& int
         if (!waits_of(*track.group).add_message_end(sends, facts_of(event)))
             add_link_end(event, id, sends, {interval.begin_ns, process.index});
     }
-    return category == "transfer" || category == "activity" || category == "message";
+    if (category == "collective") waits_of(*track.group).add_collective(facts_of(event));
+    return category != "task" && category != "region";
 }
 
 TaskId OwnEvents::describe_task(const Event& event, ProcessDraft& process) {
@@ -120,8 +121,6 @@ void OwnEvents::add_link_end(const Event& event, std::string_view id, bool sends
     draft_.messages_observed = true;
     started_messages_.erase(entry);
 }
-
-void OwnEvents::add_collective(const Event& event, Group& group) { waits_of(group).add_collective(facts_of(event)); }
 
 // Each process's tasks have ids that follow one another.
 void OwnEvents::finish() {

@@ -15,7 +15,6 @@ public:
     // False for a task or a region, which the caller keeps as a slice.
     bool take_slice(const Event& event, Track& track, const Interval& interval);
     void add_message_flow(const Event& event, Group& group, Ns time_ns);
-    void add_collective(const Event& event, Group& group);
     // Once the tasks have their runs.
     void finish();
 

@@ -276,7 +276,6 @@ private:
 
     void add_instant(const Event& event, Ns time_ns, char phase) {
         Group& group = group_of(event);
-        if (own() && event[Member::Category] == "collective") return own_.add_collective(event, group);
         // Time 0 often stands for no time at all.
         if (time_ns != 0 && timeline_.producer != Producer::PyTorch) see(group, time_ns);
         const auto guid = parse_number<std::uint64_t>(event.argument("GUID"));

@@ -159,7 +159,7 @@ private:
         }
         if (lane.worker) {
             lane.worker->dedicated = !runs_program;
-            builder.begin_worker(std::move(*lane.worker));
+            builder.begin_worker(*lane.worker);
         }
         if (runs_program || !lane.acts.empty()) play(lane.acts, lane.states, builder, stage);
         if (ThreadScript* script = device_work_ ? device_work_->script_of(ThreadId(lane.index)) : nullptr) {
@@ -169,6 +169,10 @@ private:
         facts.strands.reserve(lane.runs.size());
         lane.runs.consume([&](const Run& run) { add_piece(run, builder); });
         builder.at(std::max(builder.now_ns(), life.end_ns - origin_ns_)).end_thread();
+        if (lane.worker && facts.thread.worker && lane.worker->lifetime.duration_ns() > 0) {
+            builder.end_worker();
+            facts.thread.worker->lifetime = shifted(lane.worker->lifetime);
+        }
         add_states(lane, facts.thread);
         add_requests(lane, facts.communication);
         facts.thread.regions.reserve(lane.regions.size());

@@ -161,6 +161,12 @@ void OwnWaits::describe_thread(Lane& lane, const Facts& facts) {
         if (time_ns != kNoTime) process_.see(time_ns);
     }
     if (rank_is_worker_) lane.worker.reset();
+    const Interval as_worker{facts.time_ns("worker_begin_ns"), facts.time_ns("worker_end_ns")};
+    if (lane.worker && as_worker.begin_ns != kNoTime && as_worker.begin_ns < as_worker.end_ns) {
+        lane.worker->lifetime = as_worker;
+        process_.see(as_worker.begin_ns);
+        process_.see(as_worker.end_ns);
+    }
     const Ns created_ns = facts.time_ns("created_ns");
     if (created_ns == kNoTime) return;
     lane.creation = process_.add_task({});

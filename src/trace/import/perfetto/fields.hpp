@@ -14,9 +14,11 @@ public:
 
     bool next() {
         if (pending_) reader_.skip();
-        return pending_ = reader_.next();
+        pending_ = reader_.next();
+        tag_ = static_cast<Tag>(reader_.tag());
+        return pending_;
     }
-    Tag tag() const { return static_cast<Tag>(reader_.tag()); }
+    Tag tag() const { return tag_; }
     bool is_message() const { return reader_.wire_type() == Wire::length_delimited; }
 
     std::uint64_t number() { return take(Wire::varint).get_uint64(); }
@@ -49,6 +51,7 @@ private:
     }
 
     protozero::pbf_reader reader_;
+    Tag tag_{};
     bool pending_ = false;
 };
 

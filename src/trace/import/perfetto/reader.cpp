@@ -170,7 +170,11 @@ private:
         if (!allowed) return note(AnomalyKind::Unread, "compressed packets within compressed packets");
         const auto source =
             unpacked(bytes, method == schema::Packet::ZstdPackets ? Packing::Zstd : Packing::Zlib, place());
-        if (!read(*source, false)) note(AnomalyKind::Gap, "compressed packets that are cut off");
+        try {
+            if (!read(*source, false)) note(AnomalyKind::Gap, "compressed packets that are cut off");
+        } catch (const InputError&) {
+            note(AnomalyKind::Gap, "compressed packets that are damaged");
+        }
     }
 
     const std::string& path_;

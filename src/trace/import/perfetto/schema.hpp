@@ -44,8 +44,7 @@ enum class TrackDescriptor : std::uint32_t {
     Thread = 4,
     ParentUuid = 5,
     Counter = 8,
-    StaticName = 10,
-    Description = 14
+    StaticName = 10
 };
 enum class ProcessDescriptor : std::uint32_t { Pid = 1, CommandLine = 2, Name = 6 };
 enum class ThreadDescriptor : std::uint32_t { Pid = 1, Tid = 2, Name = 5, ReferenceTimeUs = 6 };

@@ -17,32 +17,26 @@ void TrackEvents::clear() {
     texts_.clear();
 }
 
-void TrackEvents::send_metadata(std::string_view kind, std::string_view name, std::string_view facts) {
+void TrackEvents::send_metadata(std::string_view kind, std::string_view name) {
     set(Member::Phase, "M");
     set(Member::Name, kind);
     event_.arguments.push_back({"", "name", name, true});
-    while (own() && !facts.empty()) {
-        std::string_view line = take_until(facts, '\n');
-        const std::string_view key = take_until(line, '=');
-        event_.arguments.push_back({"", key, line, true});
-    }
     if (!name.empty() || own()) sink_(event_);
 }
 
-void TrackEvents::describe_process(std::string_view message, std::string_view facts) {
+void TrackEvents::describe_process(std::string_view message) {
     clear();
     std::string_view name;
-    std::vector<std::string_view> command;
+    std::string_view program;
     for (Fields<schema::ProcessDescriptor> field(message); field.next();) {
         if (field.tag() == schema::ProcessDescriptor::Pid) set(Member::Pid, keep(std::to_string(field.integer())));
         if (field.tag() == schema::ProcessDescriptor::Name) name = field.bytes();
-        if (field.tag() == schema::ProcessDescriptor::CommandLine) command.push_back(field.bytes());
+        if (field.tag() == schema::ProcessDescriptor::CommandLine && program.empty()) program = field.bytes();
     }
-    event_.arguments.push_back({"", "command", keep(fmt::format("{}", fmt::join(command, " "))), true});
-    send_metadata("process_name", name.empty() && !command.empty() ? command.front() : name, facts);
+    send_metadata("process_name", name.empty() ? program : name);
 }
 
-void TrackEvents::describe_thread(std::string_view message, Sequence& sequence, std::string_view facts) {
+void TrackEvents::describe_thread(std::string_view message, Sequence& sequence) {
     clear();
     std::string_view name;
     for (Fields<schema::ThreadDescriptor> field(message); field.next();) {
@@ -53,16 +47,14 @@ void TrackEvents::describe_thread(std::string_view message, Sequence& sequence, 
     }
     set(Member::Pid, keep(sequence.pid));
     set(Member::Tid, keep(sequence.tid));
-    send_metadata("thread_name", name, facts);
+    send_metadata("thread_name", name);
 }
 
 void TrackEvents::describe_track(std::string_view message) {
     using enum schema::TrackDescriptor;
     std::uint64_t uuid = 0;
-    std::string_view facts;
     for (Fields<schema::TrackDescriptor> field(message); field.next();) {
         if (field.tag() == Uuid) uuid = field.number();
-        if (field.tag() == Description) facts = field.bytes();
     }
     if (tracks_.size() >= kMaxThreads) throw LimitExceeded{kMaxThreads, "tracks"};
     Track& track = tracks_[uuid];
@@ -71,13 +63,15 @@ void TrackEvents::describe_track(std::string_view message) {
         if (tag == Name || tag == StaticName) track.name = field.bytes();
         if (tag == ParentUuid) track.parent = field.number();
         if (tag == Process) {
-            describe_process(field.bytes(), facts);
+            describe_process(field.bytes());
             track.pid = event_[Member::Pid];
+            if (own()) track.name = event_.argument("name");
         } else if (tag == schema::TrackDescriptor::Thread) {
             Sequence thread;
-            describe_thread(field.bytes(), thread, facts);
+            describe_thread(field.bytes(), thread);
             track.pid = thread.pid;
             track.tid = thread.tid;
+            if (own()) track.name = event_.argument("name");
         } else if (tag == Counter) {
             for (Fields<schema::CounterDescriptor> counter(field.bytes()); counter.next();) {
                 if (counter.tag() == schema::CounterDescriptor::Multiplier) track.multiplier = counter.integer();
@@ -203,7 +197,9 @@ void TrackEvents::send_own(std::string_view message, const Parsed& parsed, Ns ti
         if (flow.terminates && flow.id >> 32 != 0)
             event_.arguments.push_back({"", "starts_after", keep(std::to_string(flow.id >> 32)), true});
     }
-    set(Member::Phase, event_[Member::Category] == "collective" ? "i" : "X");
+    if (event_[Member::Category] == "about")
+        return send_metadata(track.tid.empty() ? "process_name" : "thread_name", track.name);
+    set(Member::Phase, "X");
     set(Member::Time, keep(std::to_string(begin.second)));
     set(Member::Duration, keep(std::to_string(time_ns - begin.second)));
     sink_(event_);
@@ -243,7 +239,7 @@ void TrackEvents::finish() {
         if (own() || track.name.empty()) continue;
         clear();
         place(uuid);
-        send_metadata("thread_name", track.name, {});
+        send_metadata("thread_name", track.name);
     }
 }
 

@@ -13,8 +13,8 @@ public:
 
     void move_to_packet(std::uint64_t number) { event_.number = number; }
     void describe_track(std::string_view message);
-    void describe_process(std::string_view message, std::string_view facts = {});
-    void describe_thread(std::string_view message, Sequence& sequence, std::string_view facts = {});
+    void describe_process(std::string_view message);
+    void describe_thread(std::string_view message, Sequence& sequence);
     // False if it has no time.
     bool add(std::string_view message, std::optional<Ns> time_ns, Sequence& sequence);
     // Once all tracks are known.
@@ -43,7 +43,7 @@ private:
     void set(chrome::Member member, std::string_view text) { event_.members[static_cast<std::size_t>(member)] = text; }
     std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
     void clear();
-    void send_metadata(std::string_view kind, std::string_view name, std::string_view facts);
+    void send_metadata(std::string_view kind, std::string_view name);
     Parsed parse(std::string_view message, Sequence& sequence);
     void add_annotation(std::string_view message, const Sequence& sequence);
     void add_legacy(std::string_view message, const Sequence& sequence);

@@ -1,0 +1,1 @@
+taskscope_layer(sql USES taskscope_export_tables taskscope_json)
