@@ -147,7 +147,7 @@ std::string format_named_by(std::string output) {
     for (const auto& [ending, format] : kEndings) {
         if (output.ends_with(ending)) return format;
     }
-    throw UsageError("export needs --format, or an output whose name tells it, such as run.pftrace: {}", kFormats);
+    throw UsageError("export needs --format: {}; or an output whose name tells it, such as run.pftrace", kFormats);
 }
 
 int run(const ExportArguments& arguments) {

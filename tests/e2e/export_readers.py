@@ -268,7 +268,7 @@ def starvz(directory):
 
 def of_tables(table):
     found = Found()
-    for task in table("tasks").query("state == 'finished'").itertuples():
+    for task in table("tasks").itertuples():
         found.add_slice(task.id, task.kernel, task.duration_ns)
     found.edges = [(str(edge.predecessor), str(edge.successor)) for edge in table("edges").itertuples()]
     found.regions = [(region.name, region.duration_ns) for region in table("regions").itertuples()]

@@ -52,6 +52,7 @@ def test_a_slice_without_an_end_lasts_as_long_as_the_one_around_it(shell, shared
         (EPOCH_US, [{"ph": "B", "name": "outer", "ts": 0}, {"ph": "E", "ts": EPOCH_US + 5}]),
         (EPOCH_US, [{"ph": "E", "ts": 0}]),
         (5, tasks_at(EPOCH_US)),
+        (5, tasks_at(float("nan")) + tasks_at(7, length=float("inf"))),
     ],
 )
 def test_a_time_of_the_wrong_kind_is_set_aside(shell, start, stray):

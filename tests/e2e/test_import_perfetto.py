@@ -1,5 +1,6 @@
 """Perfetto's format, as its own library writes it in Chromium, and field by field."""
 
+import re
 import struct
 import subprocess
 import zlib
@@ -107,6 +108,7 @@ def test_chromiums_own_trace_has_its_tasks(shell):
     shell.build("chromium", *options, *offline, *tracing, "--dump-dom", "about:blank")
     decoded = subprocess.run(["protoc", "--decode_raw"], input=trace.read_bytes(), capture_output=True).stdout
     contents, summary = shell.ask("check", trace)["contents"], shell.ask("summary", trace)
-    assert contents["events of phase B"] == decoded.count(b"\n    9: 1\n") > 1000
+    begins = re.findall(rb"^  11 {\n(?:    .*\n)*?    9: 1\n", decoded, re.MULTILINE)
+    assert contents["events of phase B"] == len(begins) > 1000
     assert summary["tasks"] > 500 and len(summary["workers"]) > 5 and summary["time"]["submission_ns"] > 0
     assert 0 < summary["graph"]["span_ns"] <= summary["wall_ns"] < 120_000_000 * US

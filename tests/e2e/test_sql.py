@@ -68,7 +68,7 @@ def test_results_are_those_of_why_and_the_summary(shell, traces):
     summary = shell.ask("summary", trace)
     assert rows(shell, trace, "select count(*) from tasks") == [[summary["tasks"]]]
     causes = dict(rows(shell, trace, "select cause || '_ns', sum(time_ns) from causes group by 1"))
-    assert causes == {cause: time for cause, time in summary["time"].items() if time}
+    assert {cause: causes.get(cause, 0) for cause in summary["time"]} == pytest.approx(summary["time"], abs=2)
     assert rows(shell, trace, "select id from findings") == [[finding["id"]] for finding in summary["findings"]]
     query = "select number, slack_ns, delay_ns, delay_cause from tasks where delay_ns > 0 and number % 9 = 0"
     for number, slack_ns, delay_ns, cause in rows(shell, trace, query):

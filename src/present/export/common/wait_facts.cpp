@@ -32,7 +32,13 @@ std::span<const NamedValue> WaitFacts::of(const ProcessContents& contents) {
     const Process& process = contents.process;
     add("begin_ns", contents.offset_ns);
     add("end_ns", contents.offset_ns + process.duration_ns);
-    if (process.communication.observed) add("ranks", process.communication.ranks);
+    // A task runtime's messages are read back as arrows beside their edges, and make no job.
+    const auto of_tasks = [](const auto& ends) {
+        return std::ranges::any_of(ends, [](const auto& end) { return !!end.task; });
+    };
+    if (process.communication.observed && !of_tasks(process.communication.sends) &&
+        !of_tasks(process.communication.receives))
+        add("ranks", process.communication.ranks);
     if (process.communication.rank_is_worker) add("rank_is_worker", 1);
     if (process.runtimes.empty()) return facts_;
     const Runtime& runtime = process.runtimes.front();

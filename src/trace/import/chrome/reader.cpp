@@ -23,6 +23,11 @@ std::uint64_t flow_key(const Event& event) {
            (number ? *number : TextHash()(id));
 }
 
+// As Python writes them.
+bool is_not_finite(std::string_view number) {
+    return !number.empty() && !is_digit(number.back()) && (number == "NaN" || number.ends_with("Infinity"));
+}
+
 class Collector {
 public:
     Collector(const std::string& path, Draft& draft, int time_unit)
@@ -35,6 +40,8 @@ public:
         if (phase == 'M') return add_metadata(event);
         if (phase == '\0' || event[Member::Time].empty())
             return report(AnomalyKind::Unread, "entries without a phase or a time", event);
+        if (is_not_finite(event[Member::Time]) || is_not_finite(event[Member::Duration]))
+            return report(AnomalyKind::Repaired, "events whose time is NaN or infinite; set aside", event);
         const Ns time_ns = time_of(event, Member::Time);
         timeline_.shows_posted_tasks =
             timeline_.shows_posted_tasks || contains(event[Member::Category], "toplevel.flow");
