@@ -65,6 +65,7 @@ Command check_command();
 Command modules_command();
 Command top_command();
 Command doctor_command();
+Command help_command();
 
 inline constexpr int kExitRegression = 3;
 inline constexpr int kExitInconclusive = 4;

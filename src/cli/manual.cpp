@@ -129,6 +129,7 @@ std::string example_of(const std::string& command) {
         {"check", "taskscope check before"},
         {"top", "taskscope top --interval 500ms"},
         {"modules", "taskscope modules"},
+        {"help", "taskscope help needless-waits"},
         {"doctor", "taskscope doctor ./app"},
     };
     return examples.at(command);

@@ -7,10 +7,11 @@ import shutil
 
 import pytest
 from harness import BUILD, ROOT, TASKSCOPE, on_workers
+from launchers import OPEN_MPI
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 COMMANDS = "run summary why predict sweep tune diff gate history".split()
-COMMANDS += "view report export sql check top modules doctor".split()
+COMMANDS += "view report export sql check top modules doctor help".split()
 SHOWN = sorted(
     {
         line.split("  ")[0]
@@ -76,11 +77,35 @@ def test_a_slip_suggests_what_was_meant(shell, words, meant):
     assert done.returncode == 2 and f"did you mean {meant}?" in done.stderr
 
 
+def follow(shell, page, **settings):
+    """Runs the page's shell blocks, with an `mpirun` that stays on this host."""
+    script = "".join(re.findall(r"```sh\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL))
+    launcher = f'mpirun() {{ {shlex.join(OPEN_MPI)} --oversubscribe "$@"; }}\n'
+    done = shell.call("bash", "-ec", launcher + script, PATH=f"{TASKSCOPE.parent}:{os.environ['PATH']}", **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_page_on_continuous_integration(workplace):
+    follow(workplace, "ci.md", **on_workers(4))
+    assert all((workplace.directory / name).stat().st_size for name in ("gate.md", "gate.xml", "latest.html"))
+
+
+def test_every_finding_has_its_help_and_the_summary_points_to_it(shell):
+    ids = re.findall(r'Rule\{\.id = "([\w-]+)"', (ROOT / "src/engine/findings/registry.hpp").read_text())
+    assert sorted(re.findall(r"^### (.*)", PAGES[ROOT / "docs/findings.md"], re.M)) == sorted([*ids, "work-inflation"])
+    for name in ids:
+        assert re.fullmatch(rf"{name}\n\n[^#]+\n\nConfirm: [^#]+\n\nMend: [^#]+", shell.taskscope("help", name).stdout)
+    assert "page-faults" in shell.taskscope("help", "pagefaults").stderr
+    run = shell.record(BUILD / "examples/flaws/needless_waits", **on_workers(8))
+    assert f"taskscope help {run.summary['findings'][0]['id']}" in run.stderr
+
+
 def test_the_tutorial(shell):
     (shell.directory / "examples").symlink_to(ROOT / "examples")
-    script = "".join(re.findall(r"```sh\n(.*?)```", PAGES[ROOT / "docs/tutorial.md"], re.DOTALL))
-    done = shell.call("bash", "-ec", script, PATH=f"{TASKSCOPE.parent}:{os.environ['PATH']}")
-    assert done.returncode == 0, done.stderr
+    follow(shell, "tutorial.md")
+    uneven, even = (shell.ask("summary", name) for name in ("uneven", "even"))
+    assert "rank-imbalance" in [finding["id"] for finding in uneven["findings"]]
+    assert even["efficiency"]["load_balance"] > uneven["efficiency"]["load_balance"] + 0.1
     before, after = (shell.ask("summary", name) for name in ("before", "after"))
     assert before["findings"][0]["id"] == "needless-waits" and after["graph"]["span_ns"] < before["graph"]["span_ns"]
 

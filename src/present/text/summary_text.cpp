@@ -252,6 +252,11 @@ private:
                                    ranked.size() == 2 ? "two" : "three", format_duration(*combined_ns)),
                        Style::Faint);
         }
+        std::vector<std::string_view> ids;
+        for (const Finding& finding : std::span(ranked).first(count)) ids.push_back(finding.flaw.id);
+        if (count > 0)
+            page_.paragraph("", fmt::format("To confirm and mend: taskscope help {}", fmt::join(ids, ", or ")),
+                            Style::Faint);
     }
 
     bool loops_fill_regions() const {
