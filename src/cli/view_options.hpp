@@ -3,32 +3,22 @@
 
 #include "cli/common.hpp"
 #include "cli/module_options.hpp"
+#include "present/timeline/outline.hpp"
 #include "present/timeline/view.hpp"
 
 namespace taskscope::cli {
 
 class ViewOptions {
 public:
-    void declare(Options& options) {
-        declare_trace(options, first_);
-        options.optional("OTHER", "", second_, "A second trace, to show beside the first");
-        selection_.declare(options);
-        modules_.declare(options);
-    }
+    void declare(Options& options);
 
-    std::vector<std::unique_ptr<TraceView>> open(const std::function<void(Trace&)>& prepare = {}) const {
-        const Selection selection = selection_.parsed();
-        std::vector<std::unique_ptr<TraceView>> runs;
-        const auto add = [&](const std::optional<std::string>& path) {
-            Trace trace = open_trace(path, selection);
-            if (prepare) prepare(trace);
-            modules_.run(trace);
-            runs.push_back(std::make_unique<TraceView>(std::move(trace), selection.description()));
-        };
-        add(first_);
-        if (second_) add(second_);
-        return runs;
-    }
+    // Nothing unless all of one long run is asked for.
+    std::optional<Outline> outline() const;
+    // A window is in the outline's time.
+    std::vector<std::unique_ptr<TraceView>> open(const std::function<void(Trace&)>& prepare = {},
+                                                 const std::optional<Interval>& window = {}) const;
+    // Settles which trace is the newest, so that a window that is loaded later comes from the same.
+    void pin_trace() { first_ = trace_path(first_); }
 
 private:
     std::optional<std::string> first_;

@@ -149,8 +149,8 @@ protected:
     }
 
     void ask_anything(const Runs& runs) {
-        static const std::vector<std::string> questions{"start",   "picture", "picture", "task", "task",
-                                                        "task-at", "predict", "step",    "",     "../x"};
+        static const std::vector<std::string> questions{"start",   "picture", "picture", "task", "task", "task-at",
+                                                        "predict", "step",    "range",   "",     "../x"};
         static const std::vector<std::string> names{"from",  "to",       "width",   "mode", "first", "count",
                                                     "path",  "messages", "process", "task", "lane",  "time",
                                                     "reach", "workers",  "speedup", "step", "run"};

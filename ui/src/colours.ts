@@ -2,7 +2,13 @@ import type { Overview } from "./data/types";
 
 export const executing = 0;
 
+/** The page's own colours, for the canvas and the style sheet alike. Those of data come from the engine. */
 export interface Theme {
+  panel: string;
+  muted: string;
+  good: string;
+  warning: string;
+  handOver: string;
   background: string;
   lane: string;
   text: string;
@@ -15,6 +21,11 @@ export interface Theme {
 }
 
 export const lightTheme: Theme = {
+  panel: "#f7f8fa",
+  muted: "#aab1ba",
+  good: "#17753a",
+  warning: "#9a5b00",
+  handOver: "#7a1048",
   background: "#ffffff",
   lane: "#f4f5f7",
   text: "#1c2128",
@@ -26,6 +37,11 @@ export const lightTheme: Theme = {
   message: "#12305e",
 };
 export const darkTheme: Theme = {
+  panel: "#1b1f26",
+  muted: "#5a6472",
+  good: "#62d089",
+  warning: "#eab155",
+  handOver: "#ffd0e6",
   background: "#15181d",
   lane: "#1d2128",
   text: "#e4e8ee",
@@ -36,6 +52,18 @@ export const darkTheme: Theme = {
   evidence: "#ff7ad4",
   message: "#cfe1ff",
 };
+
+/** `name` is "dark", "light", or empty for the system's choice. */
+export function themeNamed(name: string): Theme {
+  const dark = name ? name === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  return dark ? darkTheme : lightTheme;
+}
+
+export function applyTheme(theme: Theme): void {
+  const { style } = document.documentElement;
+  for (const [name, colour] of Object.entries(theme)) style.setProperty(`--${name}`, colour);
+  style.colorScheme = theme === darkTheme ? "dark" : "light";
+}
 
 /** Categories are the causes of time, followed by the classes of one colouring mode. */
 export class Palette {
@@ -54,13 +82,13 @@ export class Palette {
 
   colour(category: number, mode = 0): string {
     if (this.isCause(category)) return this.overview.causes[category].colour;
-    const swatch = this.overview.modes[mode].classes[category - this.overview.causes.length];
-    return (this.safe ? swatch?.safe_colour : swatch?.colour) ?? "#9aa3ad";
+    const { classes } = this.overview.modes[mode];
+    const swatch = classes[Math.min(category - this.overview.causes.length, classes.length - 1)];
+    return this.safe ? swatch.safe_colour : swatch.colour;
   }
 
   name(category: number, mode = 0): string {
-    if (category === executing) return "main program";
-    if (this.isCause(category)) return this.overview.causes[category].name;
+    if (this.isCause(category)) return this.overview.causes[category].label;
     return this.overview.modes[mode].classes[category - this.overview.causes.length]?.name ?? "other";
   }
 }

@@ -51,7 +51,13 @@ export function amount(value: number): string {
   return Math.abs(value) >= 1000 ? count(Math.round(value)) : String(Number(value.toPrecision(3)));
 }
 
-/** "gemm (a.c:3)#7" as "gemm#7", for where there is little room. */
+/** For where there is little room: "gemm (a.c:3)#7" as "gemm#7", and "void a::b::scale<4>(float*)" as "scale". */
 export function shortName(name: string): string {
-  return name.replace(/ \([^()]*\)(?=#\d+$|$)/, "");
+  const [, whole, call = ""] = /^(.*?)(#\d+)?$/s.exec(name) ?? [];
+  let brief = whole.replace(/ \([^()]*:\d+\)$/, "");
+  if (/::|^void /.test(brief) && /[>)]$|\) const$/.test(brief)) {
+    for (let before = ""; before !== brief; ) [before, brief] = [brief, brief.replace(/<[^<>]*>|\([^()]*\)/g, "")];
+    brief = brief.replace(/ const$/, "").replace(/^.*(::| )(?=\S)/, "");
+  }
+  return (brief || whole) + call;
 }

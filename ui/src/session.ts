@@ -1,31 +1,34 @@
 // The state, the data that it points at, and everything that a user can do to it.
 import { useEffect, useState } from "preact/hooks";
+import { themeNamed, type Theme } from "./colours";
 import type { Run, Source } from "./data/source";
 import type { Evidence, Range, Task } from "./data/types";
-import { useUrlState, type State, type Update } from "./state";
+import { findTask } from "./search";
+import type { State, UrlState } from "./state";
 
 const shortestViewNs = 100;
 
-export interface Session {
+export interface Session extends UrlState {
   source: Source;
   run: Run;
-  state: State;
-  update: Update;
-  dark: boolean;
+  theme: Theme;
   view: Range;
   selection: Range | null;
   task: Task | null;
   evidence: Evidence | null;
   /** A lane that the timeline should bring into sight; a new object each time. */
-  wantedLane: { lane: number } | null;
+  wantedLane: { lane: number; atTop?: boolean } | null;
   problem: string;
   report(problem: unknown): void;
   show(range: Range, margin?: number): void;
-  showLane(lane: number): void;
+  /** Marks its lanes, and scrolls to them. */
+  showProcess(process: number): void;
   zoom(factor: number, anchor: number): void;
   pan(fraction: number): void;
   /** Selects a task and, unless it was clicked on, brings it into sight. */
-  openTask(reference: string | number, options?: { run?: number; process?: number; clicked?: boolean }): void;
+  openTask(task: number, options: { process: number; run?: number; clicked?: boolean; also?: Partial<State> }): void;
+  /** Resolves to whether it found a task. */
+  search(words: string): Promise<boolean>;
   openFinding(index: number): void;
   stepPath(direction: 1 | -1): void;
 }
@@ -40,7 +43,11 @@ export function useLoaded<T>(
   useEffect(() => {
     let wanted = true;
     const loading = load();
-    if (loading) loading.then((result) => wanted && setValue(result), report);
+    if (loading)
+      loading.then(
+        (result) => wanted && setValue(result),
+        (error) => wanted && report(error),
+      );
     else setValue(null);
     return () => {
       wanted = false;
@@ -49,17 +56,18 @@ export function useLoaded<T>(
   return value;
 }
 
-export function useSession(source: Source): Session {
-  const [stored, update] = useUrlState();
+export function useSession(source: Source, url: UrlState): Session {
+  const { state: stored, update, visit } = url;
   const [problem, setProblem] = useState("");
   const [wantedLane, setWantedLane] = useState<Session["wantedLane"]>(null);
   const run = source.runs[stored.run] ?? source.runs[0];
   const { overview } = run;
   const hasMode = source.runs.every((each) => each.overview.modes[stored.mode]?.classes.length > 0);
   const state = { ...stored, run: source.runs.indexOf(run), mode: hasMode ? stored.mode : 0 };
+  if (!overview.paths[state.path - 1]) state.path = 0;
   const report = (error: unknown): void => setProblem(error instanceof Error ? error.message : String(error));
 
-  const total = Math.max(shortestViewNs, ...source.runs.map((each) => each.overview.summary.wall_ns));
+  const total = Math.max(shortestViewNs, ...source.runs.map((each) => each.overview.summary.wall_ns ?? 0));
   const fit = ({ begin, end }: Range): Pick<State, "from" | "to"> => {
     const length = Math.min(total, Math.max(shortestViewNs, end - begin));
     const from = Math.min(Math.max(0, begin), total - length);
@@ -71,7 +79,7 @@ export function useSession(source: Source): Session {
   };
   const view = viewOf(state);
   const show = ({ begin, end }: Range, margin = 0): void =>
-    update(fit({ begin: begin - margin * (end - begin), end: end + margin * (end - begin) }));
+    visit(fit({ begin: begin - margin * (end - begin), end: end + margin * (end - begin) }));
 
   // Moves as little as it can while making the thing plain to see.
   const reveal = (thing: Range, lane: number | null): void => {
@@ -86,24 +94,35 @@ export function useSession(source: Source): Session {
     });
   };
 
+  const firstLaneOf = (process: number): number => overview.lanes.findIndex((lane) => lane.process === process);
+  const select = (task: Task, change: Partial<State>): void => {
+    setProblem("");
+    visit({ process: task.process, task: task.task, step: -1, tab: "Task", ...change });
+  };
+  const loadedTask = useLoaded(
+    () => (state.task > 0 ? run.task(state.process, String(state.task)) : null),
+    [run, state.process, state.task],
+    report,
+  );
+  const task = state.task > 0 ? loadedTask : null;
+
   return {
+    ...url,
     source,
     run,
     state,
-    update,
+    task,
     view,
     wantedLane,
     problem,
     report,
     show,
-    showLane: (lane) => setWantedLane({ lane }),
-    dark: state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
+    showProcess(process) {
+      visit({ marked: process });
+      setWantedLane({ lane: firstLaneOf(process), atTop: true });
+    },
+    theme: themeNamed(state.theme),
     selection: state.selectedTo > state.selectedFrom ? { begin: state.selectedFrom, end: state.selectedTo } : null,
-    task: useLoaded(
-      () => (state.task > 0 ? run.task(state.process, String(state.task)) : null),
-      [run, state.process, state.task],
-      report,
-    ),
     evidence: overview.evidence[state.finding] ?? null,
     zoom: (factor, anchor) =>
       update((now) => {
@@ -117,38 +136,57 @@ export function useSession(source: Source): Session {
         const { begin, end } = viewOf(now);
         return fit({ begin: begin + fraction * (end - begin), end: end + fraction * (end - begin) });
       }),
-    openTask(reference, { run: index = state.run, process = overview.summary.main_process, clicked = false } = {}) {
-      source.runs[index].task(process, String(reference)).then((task) => {
-        setProblem("");
-        update({ run: index, process, task: task.task, tab: "Task" });
-        if (!clicked) reveal(task, task.lane);
+    openTask(number, { process, run: index = state.run, clicked = false, also }) {
+      source.runs[index].task(process, String(number)).then((found) => {
+        select(found, { run: index, ...(clicked ? {} : { only: -1 }), ...also });
+        if (!clicked) reveal(found, found.lane);
       }, report);
+    },
+    async search(words) {
+      const process = state.marked >= 0 ? state.marked : overview.summary.main_process;
+      const found = await findTask(run, words, process).catch(report);
+      if (!found) return false;
+      select(found, { only: -1 });
+      if (!found.outside) reveal(found, found.lane);
+      return true;
     },
     openFinding(index) {
-      if (index === state.finding) return update({ finding: -1 });
-      const { tasks, intervals } = overview.evidence[index];
-      const onPath = overview.summary.findings[index].id.includes("critical");
-      update({ finding: index, path: onPath ? 1 : 0, task: 0, only: -1 });
-      const clearest = tasks[0] ?? intervals[0];
-      if (clearest) return reveal(clearest, tasks[0]?.lane ?? null);
-      if (overview.summary.findings[index].id === "rank-imbalance") return update({ tab: "Ranks", from: 0, to: 0 });
-      // What holds for all tasks alike is best seen a few dozen tasks at a time.
-      const length =
-        (40 * (overview.summary.wall_ns * overview.summary.workers.length)) / Math.max(overview.summary.tasks, 1);
-      show({ begin: (total - length) / 2, end: (total + length) / 2 });
+      if (index === state.finding) return visit({ finding: -1 });
+      const { tasks, intervals, with_path: withPath, in_a_row: inARow, process } = overview.evidence[index];
+      visit({ finding: index, path: withPath ? 1 : 0, step: -1, task: 0, only: -1 });
+      const marks: Range[] = tasks.length > 0 ? tasks : intervals;
+      if (marks.length === 0) return;
+      const lane = tasks[0]?.lane ?? (process === overview.summary.main_process ? null : firstLaneOf(process));
+      if (!inARow) return reveal(marks[0], lane);
+      // A pause in the row must not shrink its members to nothing.
+      const reach = 100 * Math.max(1, marks[0].end - marks[0].begin);
+      const length = Math.min(reach, Math.max(...marks.map(({ end }) => end)) - marks[0].begin);
+      if (lane !== null) setWantedLane({ lane });
+      update(fit({ begin: marks[0].begin - length / 4, end: marks[0].begin + 1.25 * length }));
     },
     stepPath(direction) {
-      run.step(state.step < 0 && direction < 0 ? overview.path_length : state.step, direction).then((step) => {
-        if (!step) return;
-        update({
-          path: 1,
-          step: step.step,
-          process: step.process,
-          task: step.task,
-          ...(step.task ? { tab: "Task" } : {}),
-        });
-        reveal(step, step.lane);
-      }, report);
+      const path = Math.max(0, state.path - 1);
+      const stepFrom = async (): Promise<number> => {
+        if (state.step >= 0) return state.step;
+        if (state.task === 0) return direction > 0 ? -1 : overview.paths[path].steps;
+        const { back, on } = (await run.task(state.process, String(state.task))).nearest_steps[path];
+        return direction > 0 ? on - 1 : back + 1;
+      };
+      stepFrom()
+        .then((from) => run.step(path, from, direction))
+        .then((step) => {
+          if (!step) return;
+          const { process, task: number } = step;
+          // Back returns to where the walk began.
+          (state.step < 0 ? visit : update)({
+            path: path + 1,
+            step: step.step,
+            process,
+            task: number,
+            ...(number && state.tab !== "Graph" ? { tab: "Task" } : {}),
+          });
+          reveal(step, step.lane);
+        }, report);
     },
   };
 }

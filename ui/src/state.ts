@@ -1,7 +1,9 @@
 // What the user is looking at. It lives in the URL's fragment, so a view can be reloaded or sent on.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-const defaults = {
+export const defaults = {
+  /** Of a long run: "all", or "FROM-TO" in nanoseconds; empty for its outline. */
+  window: "",
   run: 0,
   /** The visible time; `to` 0 means all of it. */
   from: 0,
@@ -15,12 +17,20 @@ const defaults = {
   process: 0,
   task: 0,
   finding: -1,
+  /** 0 for none; otherwise one more than its index. */
   path: 0,
   messages: 1,
   step: -1,
   /** A category that stands out while the others fade. */
   only: -1,
+  /** A process whose lanes are marked. */
+  marked: -1,
   tab: "Kernels",
+  /** The Scaling tab's settings; 0 workers stands for its default. */
+  workers: 0,
+  faster: "",
+  factor: "2",
+  ideal: "",
   theme: "",
 };
 
@@ -42,17 +52,51 @@ function toUrl(state: State): string {
   return `#${new URLSearchParams(changed.map(([name, value]) => [name, String(typeof value === "number" ? Math.round(value) : value)]))}`;
 }
 
-export function useUrlState(): [State, Update] {
+export interface UrlState {
+  state: State;
+  /** Adjusts the view in place. */
+  update: Update;
+  /** Goes somewhere else, from where Back returns to the view as it is now. */
+  visit: Update;
+  /** Counts the times that Back, Forward or an edit of the URL replaced the state. */
+  returns: number;
+}
+
+export function useUrlState(): UrlState {
   const [state, setState] = useState(fromUrl);
-  useEffect(() => {
-    // Browsers limit how often the URL may change.
-    const timer = setTimeout(() => history.replaceState(null, "", toUrl(state)), 120);
-    return () => clearTimeout(timer);
-  }, [state]);
-  useEffect(() => {
-    const reload = (): void => setState(fromUrl());
-    addEventListener("hashchange", reload);
-    return () => removeEventListener("hashchange", reload);
+  const [returns, setReturns] = useState(0);
+  const latest = useRef(state);
+  const timer = useRef(0);
+  const set = (next: State): void => {
+    clearTimeout(timer.current);
+    setState((latest.current = next));
+  };
+  useLayoutEffect(() => {
+    const reload = (): void => {
+      set(fromUrl());
+      setReturns((count) => count + 1);
+    };
+    addEventListener("popstate", reload);
+    return () => removeEventListener("popstate", reload);
   }, []);
-  return [state, (change) => setState((old) => ({ ...old, ...(typeof change === "function" ? change(old) : change) }))];
+  const save = (): void => history.replaceState(null, "", toUrl(latest.current));
+  const changed = (change: Parameters<Update>[0]): State => ({
+    ...latest.current,
+    ...(typeof change === "function" ? change(latest.current) : change),
+  });
+  return {
+    state,
+    returns,
+    update(change) {
+      set(changed(change));
+      // Browsers limit how often the URL may change.
+      timer.current = setTimeout(save, 120);
+    },
+    visit(change) {
+      const next = changed(change);
+      save();
+      if (toUrl(next) !== toUrl(latest.current)) history.pushState(null, "", toUrl(next));
+      set(next);
+    },
+  };
 }

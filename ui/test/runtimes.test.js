@@ -1,32 +1,15 @@
 // What task runtimes add: sequences, workers' queues, cancelled tasks, and bytes within and between ranks.
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { after, before, test } from "node:test";
-import { build, launchBrowser, open, record, report, serve, taskscope } from "./harness.js";
+import { test } from "node:test";
+import { build, record, report, serve, taskscope } from "./harness.js";
+import { findTip, shows, withPage } from "./page.js";
 
 const sequences = record("sequences", [`${build}/tests/export/sequences`, "QUARK"]);
 const ranks = fileURLToPath(new URL("../../tests/traces/0.2.0/starpu-mpi", import.meta.url));
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser.close());
-
-async function withPage(start, trace, state, use) {
-  const source = await start(trace);
-  try {
-    const page = await open(browser, `${source.url}#${state}`);
-    await use(page);
-    assert.deepEqual(page.problems, []);
-    await page.close();
-  } finally {
-    await source.stop();
-  }
-}
-
-const shows = (page, name, text) => page.locator(`[data-field="${name}"]`).filter({ hasText: text }).waitFor();
-
 test("twenty sequences have twenty colours", () =>
-  withPage(serve, sequences, "mode=1", async (page) => {
+  withPage(serve, [sequences, "#mode=1"], async (page) => {
     const swatches = page.locator('.legend button[title^="sequence"] .swatch');
     await swatches.nth(19).waitFor();
     const colours = await swatches.evaluateAll((all) => all.map((one) => getComputedStyle(one).backgroundColor));
@@ -35,14 +18,11 @@ test("twenty sequences have twenty colours", () =>
 
 for (const start of [serve, report]) {
   test(`${start.name}: a task's queue and bytes, and the workers' queues`, () =>
-    withPage(start, sequences, "task=6&tab=Task", async (page) => {
+    withPage(start, [sequences, "#task=6&tab=Task"], async (page) => {
       await shows(page, "counts", "24 tasks · 1 more cancelled");
       await shows(page, "task", "in the queue of thief");
       await shows(page, "task", "100 B read, 0 B written, 0 B moved");
-      const box = await page.locator("canvas").boundingBox();
-      const tip = page.locator(".tip", { hasText: /workers' queues.*thief: 17.*master: \d/ });
-      for (let x = 134; x < box.width && (await tip.count()) === 0; x += 3) await page.mouse.move(box.x + x, box.y + 128);
-      await tip.waitFor();
+      await findTip(page, /workers' queues\s+thief: 17\s+master: \d/);
     }));
 
   test(`${start.name}: an edge between ranks tells its bytes, and leads to the other task`, () => {
@@ -54,7 +34,7 @@ for (const start of [serve, report]) {
         .map((line) => line.split(","));
     const [, consumer] = rows("edges").find((edge) => edge[3] !== "");
     const [, process, number] = rows("tasks").find(([id]) => id === consumer);
-    return withPage(start, ranks, `process=${process}&task=${number}&tab=Task`, async (page) => {
+    return withPage(start, [ranks, `#process=${process}&task=${number}&tab=Task`], async (page) => {
       const link = page.locator('[data-field="predecessors"] button', { hasText: /on rank \d \([\d.]+ k?B\)/ });
       await link.first().click();
       await shows(page, "successors", `on rank ${process}`);

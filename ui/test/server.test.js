@@ -45,7 +45,14 @@ test("a bad request gets a 4xx", async () => {
     ["from=0", "run=1"],
   ];
   for (const [good, bad] of changes) assert.equal(await statusOf(server.url + picture.replace(good, bad)), 400, bad);
-  for (const path of ["predict?workers=0", "step?step=99999", "task-at?lane=99&time=0&reach=0"])
+  for (const path of [
+    "predict?workers=0",
+    "step?path=0&step=99999",
+    "step?path=2&step=0",
+    "range?from=5&to=5",
+    "start?window_from=0&window_to=9",
+    "task-at?lane=99&time=0&reach=0",
+  ])
     assert.equal(await statusOf(server.url + path), 400, path);
   for (const path of ["task?process=0&task=99999", "nothing"])
     assert.equal(await statusOf(server.url + path), 404, path);

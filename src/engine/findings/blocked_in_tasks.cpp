@@ -31,6 +31,7 @@ std::optional<Flaw> find_blocked_in_tasks(const Observations& seen) {
     CoreUse use;
     Ns queued_ns = 0;
     std::map<LabelId, double> blocked_by_kernel_ns;
+    Heaviest<Interval> longest;
     for (const Thread& thread : process.threads) {
         const SampledThread* own = samples_of(process, thread);
         if (own == nullptr || !thread.worker) continue;
@@ -44,7 +45,10 @@ std::optional<Flaw> find_blocked_in_tasks(const Observations& seen) {
             use.total_ns += interval.duration_ns();
             cursor.over(interval, [&](const Sample& sample, double amount) {
                 use[sample.kind] += amount;
-                if (sample.kind == SampleKind::Blocked) blocked_by_kernel_ns[process.tasks.kernel[task]] += amount;
+                if (sample.kind != SampleKind::Blocked) return;
+                blocked_by_kernel_ns[process.tasks.kernel[task]] += amount;
+                longest.add(static_cast<Ns>(amount), {std::max(interval.begin_ns, sample.interval.begin_ns),
+                                                      std::min(interval.end_ns, sample.interval.end_ns)});
             });
         }
     }
@@ -72,6 +76,7 @@ std::optional<Flaw> find_blocked_in_tasks(const Observations& seen) {
                     process, [](const Sample& sample) { return sample.kind == SampleKind::Blocked; }, fraction,
                     costs.work_ns);
             },
+        .intervals = longest.take(),
     };
 }
 

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/analysis/sample_cursor.hpp"
 #include "engine/findings/rule.hpp"
 #include "trace/model/properties.hpp"
 
@@ -181,6 +182,24 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
             "Give the run its cores to itself, or leave one free for the submitting thread."};
 }
 
+// The workers' longest spells without a core; without samples, their longest strands, which are likeliest to hold one.
+std::vector<Interval> starved_stretches(const Process& process) {
+    Heaviest<Interval> preempted;
+    Heaviest<Interval> longest;
+    for (const Thread& thread : process.threads) {
+        if (!thread.worker) continue;
+        for (const StrandId strand : thread.strands)
+            longest.add(process.strands.weight_ns(strand), process.strands.interval(strand));
+        const SampledThread* own = samples_of(process, thread);
+        for (const Sample& sample : own != nullptr ? std::span(own->samples) : std::span<const Sample>()) {
+            if (is_off_core(sample.kind) && sample.kind != SampleKind::Blocked && !sample.is_moment())
+                preempted.add(sample.amount, sample.interval);
+        }
+    }
+    std::vector<Interval> seen = preempted.take();
+    return seen.empty() ? longest.take() : seen;
+}
+
 }  // namespace
 
 std::optional<Flaw> find_oversubscription(const Observations& seen) {
@@ -244,6 +263,7 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
                     }
                 }
             },
+        .intervals = starved_stretches(process),
     };
 }
 

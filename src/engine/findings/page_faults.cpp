@@ -22,6 +22,23 @@ std::string place_of_faults(const CodeSite& site, const Samples& samples) {
     return own.line > 0 ? fmt::format("{}:{}", own.file, own.line) : samples.functions[own.function].source();
 }
 
+std::vector<Interval> strands_with_most_faults(const Process& process) {
+    Heaviest<Interval> most;
+    for (const Thread& thread : process.threads) {
+        const SampledThread* own = samples_of(process, thread);
+        if (own == nullptr) continue;
+        SampleCursor cursor(*own);
+        for (const StrandId strand : thread.strands) {
+            double faults = 0;
+            cursor.over(process.strands.interval(strand), [&](const Sample& sample, double amount) {
+                if (sample.kind == SampleKind::Faults) faults += amount;
+            });
+            most.add(static_cast<Ns>(faults), process.strands.interval(strand));
+        }
+    }
+    return most.take();
+}
+
 }  // namespace
 
 std::optional<Flaw> find_page_faults(const Observations& seen) {
@@ -81,6 +98,7 @@ std::optional<Flaw> find_page_faults(const Observations& seen) {
                     process, [](const Sample& sample) { return sample.kind == SampleKind::System; }, fraction,
                     costs.work_ns);
             },
+        .intervals = strands_with_most_faults(process),
     };
 }
 

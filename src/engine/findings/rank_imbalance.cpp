@@ -3,6 +3,21 @@
 #include "engine/simulate/balance.hpp"
 
 namespace taskscope {
+namespace {
+
+// The longest waits of the rank with least work, and the time by which it finished early.
+std::vector<Interval> spare_time_of(const JobObservations& seen, const RankSummary& least) {
+    Heaviest<Interval> longest;
+    const auto add = [&](const Interval& spare) {
+        longest.add(spare.duration_ns(), {spare.begin_ns - seen.origin_ns, spare.end_ns - seen.origin_ns});
+    };
+    for (const Waiting* waiting : {&least.waits.collectives, &least.waits.late_senders, &least.waits.late_receivers})
+        std::ranges::for_each(waiting->longest, add);
+    add({least.life.end_ns, seen.job.life().end_ns});
+    return longest.take();
+}
+
+}  // namespace
 
 std::optional<Flaw> find_rank_imbalance(const JobObservations& seen) {
     constexpr double kMinImbalance = 1.1;
@@ -31,7 +46,8 @@ std::optional<Flaw> find_rank_imbalance(const JobObservations& seen) {
         .observed_ns = load_ns(*most) - mean_ns,
         .idealised = false,
         .min_gain = kMinGainAcrossRanks,
-        .run_change = balance_ranks};
+        .run_change = balance_ranks,
+        .intervals = spare_time_of(seen, *least)};
 }
 
 }  // namespace taskscope

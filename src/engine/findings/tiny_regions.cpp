@@ -58,10 +58,24 @@ std::string merging_remedy(std::span<const LoopTotals> tiny) {
     return remedy;
 }
 
+// They are all alike, so the evidence is a few pieces in a row, from the middle of the loop's executions.
+std::vector<Interval> run_of_pieces(const Process& process, const Loops& loops, const LoopTotals& tiny) {
+    constexpr std::size_t kShown = 20;
+    std::vector<const LoopPiece*> pieces;
+    for (const LoopPiece& piece : loops.pieces) {
+        if (loops.all[piece.loop].name.starts_with(tiny.name)) pieces.push_back(&piece);
+    }
+    std::vector<Interval> intervals;
+    for (std::size_t i = pieces.size() / 2; i < pieces.size() && intervals.size() < kShown; ++i)
+        intervals.push_back(pieces[i]->share->interval(process.strands));
+    return intervals;
+}
+
 }  // namespace
 
 std::optional<Flaw> find_tiny_regions(const Observations& seen) {
-    const std::vector<LoopTotals> tiny = tiny_loops_by_place(loops_of(seen.process, seen.graph));
+    const Loops loops = loops_of(seen.process, seen.graph);
+    const std::vector<LoopTotals> tiny = tiny_loops_by_place(loops);
     LoopTotals all;
     for (const LoopTotals& loop : tiny) all.add(loop);
     if (all.count < kFewestExecutions) return std::nullopt;
@@ -81,6 +95,7 @@ std::optional<Flaw> find_tiny_regions(const Observations& seen) {
         .observed_ns = std::min(starting_ns(all), seen.process.duration_ns),
         .min_gain = 0.02,
         .change = [](Costs& costs) { costs.team_latencies = false; },
+        .intervals = run_of_pieces(seen.process, loops, tiny.front()),
     };
 }
 

@@ -36,6 +36,25 @@ Ns overhead_ns(const Observations& seen) {
     return total_ns;
 }
 
+// They are all alike, so the evidence is a few that one thread ran in a row, from the middle of its life.
+std::vector<TaskId> run_of_calls(const Process& process, LabelId kernel) {
+    constexpr std::size_t kShown = 20;
+    std::vector<TaskId> best;
+    for (const Thread& thread : process.threads) {
+        std::vector<TaskId> calls;
+        const std::size_t count = thread.strands.size();
+        for (std::size_t i = 0; i < count && calls.size() < kShown; ++i) {
+            const StrandId strand = thread.strands.first + (count / 2 + i) % count;
+            const TaskId task = process.strands.task[strand];
+            if (process.tasks.counted(task) && process.tasks.kernel[task] == kernel &&
+                process.tasks.first_strand[task] == strand)
+                calls.push_back(task);
+        }
+        if (calls.size() > best.size()) best = std::move(calls);
+    }
+    return best;
+}
+
 }  // namespace
 
 std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
@@ -76,6 +95,7 @@ std::optional<Flaw> find_tiny_tasks(const Observations& seen) {
                 for_each_creation_strand(
                     seen, [&](StrandId strand, Ns creation_ns) { costs.work_ns.shorten(strand, creation_ns); });
             },
+        .tasks = run_of_calls(process, kernel),
     };
 }
 

@@ -1,4 +1,4 @@
-taskscope_layer(server SOURCES api.cpp server.cpp USES taskscope_export_html ${CMAKE_DL_LIBS})
+taskscope_layer(server SOURCES api.cpp server.cpp shelf.cpp USES taskscope_export_html ${CMAKE_DL_LIBS})
 
 add_library(taskscope-http MODULE http.cpp)
 target_include_directories(taskscope-http PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -1,7 +1,7 @@
 #include "present/server/api.hpp"
 
-#include "base/number.hpp"
 #include "present/json/view_json.hpp"
+#include "present/server/query.hpp"
 
 namespace taskscope::server {
 namespace {
@@ -11,43 +11,10 @@ constexpr std::int64_t kMaxCells = 1 << 20;  // pixels times lanes
 constexpr std::size_t kMaxSpansPerPicture = 24'000;
 constexpr std::size_t kMaxPathSteps = 1000;
 constexpr std::size_t kMaxArrows = 1000;
-constexpr Ns kLatestNs = Ns{1} << 60;
-
-class Query {
-public:
-    Query(Runs runs, const Parameters& parameters) : runs_(runs), parameters_(parameters) {}
-
-    bool has(const std::string& name) const { return parameters_.contains(name); }
-
-    const std::string& text(const std::string& name) const {
-        const auto found = parameters_.find(name);
-        if (found == parameters_.end()) throw UsageError("the parameter {} is missing", name);
-        return found->second;
-    }
-
-    std::int64_t number(const std::string& name, std::int64_t least, std::int64_t most) const {
-        const auto value = parse_number<std::int64_t>(text(name));
-        if (!value || *value < least || *value > most) {
-            throw UsageError("{} must be a whole number from {} to {}", name, least, most);
-        }
-        return *value;
-    }
-
-    std::size_t index(const std::string& name, std::size_t count) const {
-        return static_cast<std::size_t>(number(name, 0, static_cast<std::int64_t>(count) - 1));
-    }
-
-    const TraceView& run() const { return *runs_[has("run") ? index("run", runs_.size()) : 0]; }
-
-private:
-    Runs runs_;
-    const Parameters& parameters_;
-};
 
 void write_picture(JsonWriter& json, const Query& query) {
     const TraceView& view = query.run();
-    const Ns from_ns = query.number("from", 0, kLatestNs);
-    const Interval range{from_ns, query.number("to", from_ns + 1, kLatestNs)};
+    const Interval range = query.range("from", "to");
     const std::int64_t width = std::min(query.number("width", 1, kMaxPixels), range.duration_ns());
     PictureRequest request{{range, static_cast<std::size_t>(width)},
                            kModes[query.index("mode", kModes.size())],
@@ -58,10 +25,24 @@ void write_picture(JsonWriter& json, const Query& query) {
     json.field("width", width);
     write_lanes(json, view, request);
     write_tracks(json, view, request.pixels);
-    if (query.has("messages"))
-        write_arrows(json, view.arrows.sample(range, request.first_lane, request.lane_count, kMaxArrows));
-    write_path_steps(json, view,
-                     query.has("path") ? view.path_steps_in(range, kMaxPathSteps) : std::vector<std::size_t>());
+    if (query.has("messages")) {
+        write_arrows(json, "messages", view.arrows.sample(range, request.first_lane, request.lane_count, kMaxArrows));
+        write_arrows(json, "hand_overs",
+                     view.hand_overs.sample(range, request.first_lane, request.lane_count, kMaxArrows));
+    }
+    if (!query.has("path")) return;
+    const Path& path = view.paths[query.index("path", kPaths)];
+    write_path_steps(json, view, path, view.path_steps_in(path, range, kMaxPathSteps));
+}
+
+void write_step(JsonWriter& json, const Query& query) {
+    const Path& path = query.run().paths[query.index("path", kPaths)];
+    write_path_steps(json, query.run(), path, {query.index("step", path.stops.size())});
+}
+
+void write_range(JsonWriter& json, const Query& query) {
+    const OpenTrace window(query.run().cut_to(query.range("from", "to")));
+    write_fields(json, summarise(window));
 }
 
 void write_named_task(JsonWriter& json, const Query& query) {
@@ -78,31 +59,34 @@ void write_task_at(JsonWriter& json, const Query& query) {
 }
 
 void write_forecast(JsonWriter& json, const Query& query) {
-    ForecastRequest request{parse_worker_counts(query.text("workers"))};
+    ForecastRequest request{.balance = query.has("balance"), .instant_network = query.has("instant_network")};
+    if (query.has("workers")) request.workers = parse_worker_counts(query.text("workers"));
     if (query.has("speedup")) request.speedups.push_back(parse_speedup(query.text("speedup")));
     write_fields(json, forecast(query.run().open, request));
 }
 
-void write_start(JsonWriter& json, Runs runs) {
-    json.objects("runs", runs, [&](const auto& run) { write_overview(json, *run); });
-    if (runs.size() == 2)
-        json.key("diff").object([&] { write_fields(json, diff_of(runs[0]->summary, runs[1]->summary)); });
+void write_start(JsonWriter& json, const Query& query) {
+    json.objects("runs", query.runs(), [&](const auto& run) { write_overview(json, *run); });
+    write_comparison(json, query.runs());
 }
+
+struct Route {
+    std::string_view question;
+    void (*write_fields)(JsonWriter& json, const Query& query);
+};
+
+constexpr std::array kRoutes{
+    Route{"start", write_start},      Route{"picture", write_picture}, Route{"task", write_named_task},
+    Route{"task-at", write_task_at},  Route{"step", write_step},       Route{"range", write_range},
+    Route{"predict", write_forecast},
+};
 
 }  // namespace
 
 std::optional<std::string> answer(Runs runs, const std::string& question, const Parameters& parameters) {
-    const Query query(runs, parameters);
-    if (question == "start") return json_object([&](JsonWriter& json) { write_start(json, runs); });
-    if (question == "picture") return json_object([&](JsonWriter& json) { write_picture(json, query); });
-    if (question == "task") return json_object([&](JsonWriter& json) { write_named_task(json, query); });
-    if (question == "task-at") return json_object([&](JsonWriter& json) { write_task_at(json, query); });
-    if (question == "predict") return json_object([&](JsonWriter& json) { write_forecast(json, query); });
-    if (question == "step")
-        return json_object([&](JsonWriter& json) {
-            write_path_steps(json, query.run(), {query.index("step", query.run().path.size())});
-        });
-    return std::nullopt;
+    const auto* const route = std::ranges::find(kRoutes, question, &Route::question);
+    if (route == kRoutes.end()) return std::nullopt;
+    return json_object([&](JsonWriter& json) { route->write_fields(json, Query(runs, parameters)); });
 }
 
 }  // namespace taskscope::server

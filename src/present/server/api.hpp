@@ -8,7 +8,6 @@
 namespace taskscope::server {
 
 using Parameters = std::multimap<std::string, std::string>;
-using Runs = std::span<const std::unique_ptr<TraceView>>;
 
 // JSON, or nothing if there is no such question. Throws UsageError for bad parameters, and InputError for a task or
 // kernel that the trace lacks.

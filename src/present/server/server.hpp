@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <functional>
 
-#include "present/server/api.hpp"
+#include "present/server/shelf.hpp"
 
 namespace taskscope::server {
 
 // Port 0 takes any free one. Calls `announce` once it listens, then serves until the process ends. Throws InputError.
-void serve(Runs runs, int port, const std::filesystem::path& library_directory,
+void serve(Shelf& shelf, int port, const std::filesystem::path& library_directory,
            const std::function<void(int port, const std::string& url)>& announce);
 
 }  // namespace taskscope::server

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "present/timeline/palette.hpp"
-
 namespace taskscope {
 namespace {
 
@@ -55,29 +53,42 @@ std::string_view name_of(Mode mode) {
     return kNames[static_cast<std::size_t>(mode)];
 }
 
+std::string_view meaning_of(Mode mode) {
+    constexpr std::array<std::string_view, kModes.size()> kMeanings{
+        "", "", "", "how much longer a task could take, as a share of the critical path",
+        "tasks that took far longer than their like"};
+    return kMeanings[static_cast<std::size_t>(mode)];
+}
+
+std::string_view label_of(Cause cause, const Process& main) {
+    if (cause != Cause::Executing) return name_of(cause);
+    return main.devices.used() ? "host code, GPU busy" : "main program";
+}
+
 Legend::Legend(const Summary& summary) : sequences_(sequences_of(summary.trace)) {
     const auto swatches_of = [&](Mode mode) -> std::vector<Swatch>& {
         return swatches_[static_cast<std::size_t>(mode)];
     };
     std::vector<Swatch>& kernels = swatches_of(Mode::Kernel);
-    std::vector<std::string> names;
     for (const auto* list : {&summary.profile.kernels, &summary.profile.parallel_regions, &summary.profile.regions}) {
-        for (const NamedTimes& times : *list) {
-            if (names.size() + 1 < kMaxClasses &&
-                by_name_.try_emplace(times.name, static_cast<Category>(kFirstClass + names.size())).second) {
-                names.push_back(times.name);
-            }
+        const std::vector<std::string> ids =
+            kernels.size() + 1 < kMaxClasses ? ids_of(*list) : std::vector<std::string>();
+        for (std::size_t i = 0; i < ids.size() && kernels.size() + 1 < kMaxClasses; ++i) {
+            const std::string& name = (*list)[i].name;
+            if (!by_name_.try_emplace(name, static_cast<Category>(kFirstClass + kernels.size())).second) continue;
+            kernels.push_back({name, "", std::string(safe_colour(kernels.size()))});
+            kernels_.push_back({name});
+            ids_.push_back(fmt::format("{} {}", list == &summary.profile.kernels ? "task" : "region", ids[i]));
         }
     }
-    const std::vector<std::string_view> colours = familiar_colours(names);
-    for (std::size_t i = 0; i < names.size(); ++i)
-        kernels.push_back({names[i], std::string(colours[i]), std::string(safe_colour(i))});
     for (const Process& process : summary.trace.processes) {
         for (const Label& label : process.labels) {
             const auto listed = label.colour.empty() ? by_name_.end() : by_name_.find(label.name);
-            if (listed != by_name_.end()) kernels[listed->second - kFirstClass].colour = label.colour;
+            if (listed != by_name_.end()) kernels_[listed->second - kFirstClass].stated = label.colour;
         }
     }
+    const std::vector<std::string> colours = distinct_colours(kernels_);
+    for (std::size_t i = 0; i < colours.size(); ++i) kernels[i].colour = colours[i];
     kernels.push_back(plain("other", kNeutralColour));
 
     swatches_of(Mode::Sequence) = swatches_of_sequences(sequences_);
@@ -85,12 +96,32 @@ Legend::Legend(const Summary& summary) : sequences_(sequences_of(summary.trace))
         const TaskTable& tasks = summary.trace.processes[i].tasks;
         if (tasks.iteration.used()) swatches_of(Mode::Iteration) = swatches_of_iterations();
         if (summary.processes[i].work) {
-            swatches_of(Mode::Slack) = {plain("critical", "#b2182b"), plain("under 2% of the span", "#ef8a62"),
-                                        plain("under 10%", "#f5cf8e"), plain("under 30%", "#8fbfdc"),
-                                        plain("more slack", "#3f7fb8")};
+            // All strong, so that none passes for a cause of idleness.
+            swatches_of(Mode::Slack) = {plain("no slack", "#d7191c"), plain("slack under 2%", "#a0309b"),
+                                        plain("slack under 10%", "#4a44c8"), plain("slack under 30%", "#0f8b8d"),
+                                        plain("more slack", "#5aa832")};
         }
         if (summary.profile.tasks > 0)
             swatches_of(Mode::Outliers) = {plain("outlier", "#d55e00"), plain("typical", kNeutralColour)};
+    }
+}
+
+void Legend::share_colours(Legend& a, Legend& b) {
+    std::vector<Colourable> all;
+    std::map<std::string, std::size_t> places;
+    for (const Legend* side : {&a, &b}) {
+        for (std::size_t i = 0; i < side->ids_.size(); ++i) {
+            if (places.try_emplace(side->ids_[i], all.size()).second) all.push_back(side->kernels_[i]);
+        }
+    }
+    const std::vector<std::string> colours = distinct_colours(all);
+    for (Legend* side : {&a, &b}) {
+        for (std::size_t i = 0; i < side->ids_.size(); ++i) {
+            const std::size_t place = places[side->ids_[i]];
+            Swatch& swatch = side->swatches_[static_cast<std::size_t>(Mode::Kernel)][i];
+            swatch.colour = colours[place];
+            swatch.safe_colour = safe_colour(place);
+        }
     }
 }
 

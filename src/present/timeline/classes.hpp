@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/query/summary.hpp"
+#include "present/timeline/palette.hpp"
 
 namespace taskscope {
 
@@ -17,6 +18,9 @@ enum class Mode : std::uint8_t { Kernel, Sequence, Iteration, Slack, Outliers };
 inline constexpr std::array kModes{Mode::Kernel, Mode::Sequence, Mode::Iteration, Mode::Slack, Mode::Outliers};
 
 std::string_view name_of(Mode mode);
+std::string_view meaning_of(Mode mode);
+// As a legend names it: what executes outside tasks is the program's own code.
+std::string_view label_of(Cause cause, const Process& main);
 
 struct Swatch {
     std::string name;
@@ -35,8 +39,12 @@ public:
     // Sequences take the colours in turn, whatever their numbers.
     Category category_of_sequence(std::optional<std::int64_t> sequence) const;
     static Category category_of_iteration(std::optional<std::int64_t> iteration);
+    // Gives each kernel and region of two runs one colour in both, and no other that colour.
+    static void share_colours(Legend& a, Legend& b);
 
 private:
+    std::vector<Colourable> kernels_;      // by class
+    std::vector<std::string> ids_;         // likewise: those by which `diff` matches them
     std::vector<std::int64_t> sequences_;  // ascending
     std::array<std::vector<Swatch>, kModes.size()> swatches_;
     std::map<std::string, Category> by_name_;

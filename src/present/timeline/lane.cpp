@@ -1,8 +1,8 @@
 #include "present/timeline/lane.hpp"
 
-#include <numeric>
-
 #include "base/parallel.hpp"
+#include "present/timeline/list_lane.hpp"
+#include "present/timeline/stalls.hpp"
 #include "present/timeline/thread_lane.hpp"
 
 namespace taskscope {
@@ -11,71 +11,23 @@ namespace {
 constexpr std::size_t kMaxRegionDepth = 8;
 constexpr std::size_t kMaxRowsPerLink = 4;
 
-struct ListSource {
-    struct Item {
-        Interval interval;
-        std::int32_t ref;
-        Category category;
-    };
-
-    BigVector<Item> items;
-
-    std::size_t size() const { return items.size(); }
-    Interval interval(std::size_t i) const { return items[i].interval; }
-    void add(std::size_t i, const Interval& part, double* totals) const {
-        totals[items[i].category] += static_cast<double>(part.duration_ns());
-    }
-};
-
-// Regions, transfers and submissions: their colours do not depend on the mode.
-class ListLane final : public Lane {
-public:
-    ListLane(Kind of_kind, std::string called, std::string in_group, ListSource source, std::size_t classes)
-        : Lane(of_kind, std::move(called), std::move(in_group)), totals_(std::move(source), kFirstClass + classes) {}
-
-    std::optional<std::vector<Span>> spans(const Interval& range, std::size_t limit) const override {
-        const BigVector<ListSource::Item>& items = totals_.source().items;
-        const std::size_t first = totals_.first_after(range.begin_ns);
-        if (totals_.first_after(range.end_ns) - first > limit) return std::nullopt;
-        std::vector<Span> result;
-        for (std::size_t i = first; i < items.size() && items[i].interval.begin_ns < range.end_ns; ++i) {
-            result.push_back(Span::of(items[i].interval, items[i].category, 1, items[i].ref));
-        }
-        return result;
-    }
-
-    Raster shares(const Pixels& pixels, Mode /*mode*/) const override {
-        Raster raster(pixels.count, kCategories);
-        totals_.add_to(raster, pixels);
-        for (std::size_t x = 0; x < pixels.count; ++x) {
-            double* values = raster.pixel(x);
-            // Submissions take no time: a pixel with any shows which kernels they were.
-            const double whole = kind == Kind::Submission ? std::accumulate(values, values + kCategories, 0.0)
-                                                          : static_cast<double>(pixels.at(x).duration_ns());
-            const double scale = ratio(1, whole);
-            for (std::size_t c = 0; c < kCategories; ++c) values[c] *= scale;
-        }
-        return raster;
-    }
-
-    std::uint32_t task_near(Ns time_ns, Ns reach_ns) const override {
-        const std::size_t i = totals_.first_after(time_ns - reach_ns);
-        const BigVector<ListSource::Item>& items = totals_.source().items;
-        return i < items.size() && items[i].ref > 0 && items[i].interval.begin_ns <= time_ns + reach_ns
-                   ? static_cast<std::uint32_t>(items[i].ref)
-                   : 0;
-    }
-
-private:
-    RunningTotals<ListSource> totals_;
-};
-
 using Lanes = std::vector<std::unique_ptr<Lane>>;
 
-std::unique_ptr<Lane> list_lane(const LaneContext& context, Lane::Kind kind, std::string name, std::string group,
-                                ListSource source) {
-    return std::make_unique<ListLane>(kind, std::move(name), std::move(group), std::move(source),
-                                      context.classes.class_count(Mode::Kernel));
+std::unique_ptr<Lane> lane_by_kernel(const LaneContext& context, Lane::Kind kind, std::string name, std::string group,
+                                     ListSource source) {
+    return list_lane(kind, std::move(name), std::move(group), std::move(source),
+                     kFirstClass + context.classes.class_count(Mode::Kernel));
+}
+
+// What the GPU as a whole did, and why it idled.
+void add_device(const LaneContext& context, std::uint32_t device, const std::string& group, Lanes& lanes) {
+    ListSource source;
+    for (const DeviceTime& own : context.analysis.time().devices) {
+        if (own.device != device) continue;
+        for (const DeviceStretch& stretch : own.stretches)
+            source.items.push_back({stretch.interval, category_of(stretch.cause)});
+    }
+    lanes.push_back(list_lane(Lane::Kind::Device, "all streams", group, std::move(source), kFirstClass));
 }
 
 void add_submissions(const LaneContext& context, Lanes& lanes) {
@@ -87,11 +39,13 @@ void add_submissions(const LaneContext& context, Lanes& lanes) {
         if (tasks.has(task, task_flag::kOutsideWindow)) continue;
         const Ns time_ns = std::max(free_ns, tasks.submit_ns[task]);
         source.items.push_back({{time_ns, free_ns = time_ns + 1},
-                                static_cast<std::int32_t>(context.index.number_of(task)),
-                                context.classes.of(task, Mode::Kernel)});
+                                context.classes.of(task, Mode::Kernel),
+                                1,
+                                context.index.number_of(task),
+                                tasks.kernel[task]});
     }
     if (!source.items.empty())
-        lanes.push_back(list_lane(context, Lane::Kind::Submission, "submissions", "program", std::move(source)));
+        lanes.push_back(lane_by_kernel(context, Lane::Kind::Submission, "submissions", "program", std::move(source)));
 }
 
 void add_regions(const LaneContext& context, const Thread& thread, Lanes& lanes) {
@@ -99,12 +53,12 @@ void add_regions(const LaneContext& context, const Thread& thread, Lanes& lanes)
     std::array<ListSource, kMaxRegionDepth> by_depth;
     for (const Region& region : thread.regions) {
         if (region.depth >= kMaxRegionDepth) continue;
-        by_depth[region.depth].items.push_back({region.interval, -1 - static_cast<std::int32_t>(region.name.value),
-                                                context.classes.of_label(region.name)});
+        by_depth[region.depth].items.push_back(
+            {region.interval, context.classes.of_label(region.name), 1, 0, region.name});
     }
     for (ListSource& source : by_depth) {
         if (!source.items.empty())
-            lanes.push_back(list_lane(context, Lane::Kind::Region, "regions", group, std::move(source)));
+            lanes.push_back(lane_by_kernel(context, Lane::Kind::Region, "regions", group, std::move(source)));
     }
 }
 
@@ -120,17 +74,16 @@ void add_transfers(const LaneContext& context, Lanes& lanes) {
         if (row == rows.end()) row = rows.size() < kMaxRowsPerLink ? rows.emplace(rows.end()) : rows.end() - 1;
         const Ns begin_ns =
             std::max(transfer.interval.begin_ns, row->items.empty() ? 0 : row->items.back().interval.end_ns);
-        row->items.push_back(
-            {{begin_ns, std::max(begin_ns, transfer.interval.end_ns)}, 0, category_of(Cause::Transfer)});
+        row->items.push_back({{begin_ns, std::max(begin_ns, transfer.interval.end_ns)}, category_of(Cause::Transfer)});
     }
     const auto node_name = [&](std::uint32_t node) {
         return node < process.memory_nodes.size() ? process.memory_nodes[node] : fmt::format("node {}", node);
     };
     for (auto& [link, rows] : links) {
         for (ListSource& row : rows) {
-            lanes.push_back(list_lane(context, Lane::Kind::Transfer,
-                                      node_name(link.first) + " → " + node_name(link.second), "transfers",
-                                      std::move(row)));
+            lanes.push_back(lane_by_kernel(context, Lane::Kind::Transfer,
+                                           node_name(link.first) + " → " + node_name(link.second), "transfers",
+                                           std::move(row)));
         }
     }
 }
@@ -138,7 +91,8 @@ void add_transfers(const LaneContext& context, Lanes& lanes) {
 }  // namespace
 
 std::string_view name_of(Lane::Kind kind) {
-    constexpr std::array<std::string_view, 5> kNames{"worker", "thread", "submission", "region", "transfer"};
+    constexpr std::array<std::string_view, 7> kNames{"worker",   "thread", "submission", "region",
+                                                     "transfer", "device", "stall"};
     return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -155,17 +109,21 @@ Lanes lanes_of(const LaneContext& context) {
     const auto rank = [&](ThreadId id) {
         const auto& worker = process.threads[id].worker;
         return std::tuple(worker.has_value(), worker && worker->kind != "cpu", worker ? worker->kind : "",
-                          worker ? worker->id : 0);
+                          worker ? worker->device : std::nullopt, worker ? worker->id : 0);
     };
     std::stable_sort(order.begin(), order.end(), [&](ThreadId a, ThreadId b) { return rank(a) < rank(b); });
     Lanes of_threads(order.size());
     parallel_for(order.size(), [&](std::size_t i) {
         const auto& worker = process.threads[order[i]].worker;
         of_threads[i] = thread_lane(context, order[i], worker ? idle.at(pool_of(*worker)) : nullptr);
+        of_threads[i]->stalls = stalls_of(process, process.threads[order[i]]);
     });
     Lanes lanes;
     add_submissions(context, lanes);
     for (std::size_t i = 0; i < order.size(); ++i) {
+        const auto& worker = process.threads[order[i]].worker;
+        if (worker && worker->device && (lanes.empty() || lanes.back()->group != of_threads[i]->group))
+            add_device(context, *worker->device, of_threads[i]->group, lanes);
         lanes.push_back(std::move(of_threads[i]));
         add_regions(context, process.threads[order[i]], lanes);
     }

@@ -11,12 +11,13 @@ namespace taskscope {
 
 struct Span {
     Interval interval;
-    float weight = 1;      // below 1 where several causes share an idle stretch
-    std::int64_t ref = 0;  // a task's number if positive; minus one minus a label if negative
+    float weight = 1;        // below 1 where several causes share an idle stretch
+    std::uint32_t task = 0;  // its number, or 0
+    LabelId label;           // of the kernel, the region, or the place that waits; may be none
     std::array<Category, kModes.size()> categories{};
 
-    static Span of(const Interval& interval, Category category, float weight = 1, std::int64_t ref = 0) {
-        Span span{interval, weight, ref};
+    static Span of(const Interval& interval, Category category, float weight = 1, LabelId label = {}) {
+        Span span{interval, weight, 0, label};
         span.categories.fill(category);
         return span;
     }
@@ -31,7 +32,7 @@ struct LaneContext {
 
 class Lane {
 public:
-    enum class Kind : std::uint8_t { Worker, Thread, Submission, Region, Transfer };
+    enum class Kind : std::uint8_t { Worker, Thread, Submission, Region, Transfer, Device, Stall };
 
     Lane(Kind of_kind, std::string called, std::string in_group)
         : kind(of_kind), name(std::move(called)), group(std::move(in_group)) {}
@@ -51,6 +52,8 @@ public:
     std::string group;
     std::size_t process = 0;
     ThreadId thread;  // for Worker and Thread lanes
+    // Drawn over it: one for each of `kStalls`, if its thread was sampled.
+    std::vector<std::unique_ptr<Lane>> stalls;
 };
 
 inline constexpr std::size_t kCategories = kFirstClass + kMaxClasses;
@@ -58,7 +61,8 @@ inline constexpr std::size_t kCategories = kFirstClass + kMaxClasses;
 std::string_view name_of(Lane::Kind kind);
 Span span_of_strand(const LaneContext& context, StrandId strand);
 
-// Threads of the program, the submissions, workers by kind with their regions below them, then transfers.
+// Threads of the program, the submissions, workers by kind with their regions below them, each GPU above its
+// streams, then transfers.
 std::vector<std::unique_ptr<Lane>> lanes_of(const LaneContext& context);
 
 }  // namespace taskscope

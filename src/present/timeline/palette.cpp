@@ -1,5 +1,8 @@
 #include "present/timeline/palette.hpp"
 
+#include <fmt/format.h>
+#include <climits>
+
 #include "inproc/kernels/plasma_kernel.hpp"
 
 namespace taskscope {
@@ -21,13 +24,50 @@ constexpr std::array<std::string_view, kSequenceColours> kDistinctColours{
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#5d4fb0", "#605010", "#e0d0a0",
     "#e01050", "#80f070", "#c020a0", "#709010", "#10f0f0", "#903020", "#e09060", "#d080f0", "#10f0b0", "#902050"};
 
-bool look_alike(std::string_view a, std::string_view b) {
+constexpr int kLeastDistance = 90;  // summed over red, green and blue
+
+int channel_of(std::string_view colour, std::size_t channel) {
+    return std::stoi(std::string(colour.substr(1 + 2 * channel, 2)), nullptr, 16);
+}
+
+int distance_between(std::string_view a, std::string_view b) {
     int distance = 0;
-    for (const std::size_t at : {1U, 3U, 5U}) {
-        distance += std::abs(std::stoi(std::string(a.substr(at, 2)), nullptr, 16) -
-                             std::stoi(std::string(b.substr(at, 2)), nullptr, 16));
+    for (const std::size_t channel : {0U, 1U, 2U})
+        distance += std::abs(channel_of(a, channel) - channel_of(b, channel));
+    return distance;
+}
+
+// Empty colours are not chosen yet.
+int distance_to_nearest(std::string_view colour, const std::vector<std::string>& taken) {
+    int nearest = INT_MAX;
+    for (const std::string& other : taken) {
+        if (!other.empty()) nearest = std::min(nearest, distance_between(colour, other));
     }
-    return distance < 110;
+    return nearest;
+}
+
+bool shows_in_both_themes(std::string_view colour) {
+    const double brightness =
+        0.299 * channel_of(colour, 0) + 0.587 * channel_of(colour, 1) + 0.114 * channel_of(colour, 2);
+    return brightness > 50 && brightness < 222;
+}
+
+// The safe colours come first, while any is unlike those taken; then the farthest of a grid of others.
+std::string unlike(const std::vector<std::string>& taken) {
+    for (const std::string_view safe : kSafeColours) {
+        if (distance_to_nearest(safe, taken) >= kLeastDistance) return std::string(safe);
+    }
+    constexpr std::array kLevels{0x20, 0x50, 0x80, 0xb0, 0xe0};
+    std::string farthest;
+    int most = -1;
+    for (std::size_t i = 0; i < 125; ++i) {
+        std::string colour = fmt::format("#{:02x}{:02x}{:02x}", kLevels[i / 25], kLevels[i / 5 % 5], kLevels[i % 5]);
+        const int distance = std::min(distance_to_nearest(colour, taken), distance_between(colour, kNeutralColour));
+        if (distance <= most || !shows_in_both_themes(colour)) continue;
+        most = distance;
+        farthest = std::move(colour);
+    }
+    return farthest;
 }
 
 }  // namespace
@@ -44,18 +84,16 @@ std::string_view plasma_colour(std::string_view name) {
     return {};
 }
 
-std::vector<std::string_view> familiar_colours(const std::vector<std::string>& names) {
-    std::vector<std::string_view> colours;
-    colours.reserve(names.size());
-    for (const std::string& name : names) colours.push_back(plasma_colour(name));
-    std::vector<std::string_view> unused(kSafeColours.begin(), kSafeColours.end());
-    std::stable_partition(unused.begin(), unused.end(), [&](std::string_view safe) {
-        return std::none_of(colours.begin(), colours.end(),
-                            [&](std::string_view taken) { return !taken.empty() && look_alike(safe, taken); });
-    });
-    std::size_t next = 0;
-    for (std::string_view& colour : colours) {
-        if (colour.empty()) colour = unused[next++ % unused.size()];
+std::vector<std::string> distinct_colours(const std::vector<Colourable>& things) {
+    std::vector<std::string> colours;
+    colours.reserve(things.size());
+    for (const auto& [name, stated] : things) {
+        const bool usable =
+            !stated.empty() && shows_in_both_themes(stated) && distance_to_nearest(stated, colours) >= kLeastDistance;
+        colours.emplace_back(usable ? std::string_view(stated) : plasma_colour(name));
+    }
+    for (std::string& colour : colours) {
+        if (colour.empty()) colour = unlike(colours);
     }
     return colours;
 }

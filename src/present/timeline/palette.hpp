@@ -20,7 +20,13 @@ std::string_view sequence_colour(std::size_t index);
 // PLASMA's colour for a name such as "dgemm", "CORE_zpotrf" or "gemm (a.c:3)"; empty if it has none.
 std::string_view plasma_colour(std::string_view name);
 
-// PLASMA's where it has one, and for the rest safe colours that look unlike those.
-std::vector<std::string_view> familiar_colours(const std::vector<std::string>& names);
+struct Colourable {
+    std::string name;
+    std::string stated;  // the colour that its trace gives it, or empty
+};
+
+// One for each: the stated colour if it shows in both themes and is unlike those before it; else PLASMA's; else one
+// that looks unlike all the others.
+std::vector<std::string> distinct_colours(const std::vector<Colourable>& things);
 
 }  // namespace taskscope

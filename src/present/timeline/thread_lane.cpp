@@ -123,7 +123,8 @@ public:
         if (const auto& worker = thread_.worker) {
             kind = Kind::Worker;
             name = worker->name;
-            group = worker->kind;
+            group = worker->device ? fmt::format("GPU {}", *worker->device) : worker->kind + " workers";
+            if (worker->device && name.starts_with(group + " ")) name.erase(0, group.size() + 1);
             life_ = worker->lifetime;
         }
         totals_for(Mode::Kernel);
@@ -201,7 +202,7 @@ private:
              i < states.size() && states[i].interval.begin_ns < gap.end_ns; ++i) {
             if (spans.size() > limit) return;
             add_idle(states[i].interval.begin_ns);
-            spans.push_back(Span::of(states[i].interval, category_of_state(states[i].kind)));
+            spans.push_back(Span::of(states[i].interval, category_of_state(states[i].kind), 1, states[i].site));
             gap.begin_ns = states[i].interval.end_ns;
         }
         add_idle(gap.end_ns);
@@ -234,8 +235,8 @@ Span span_of_strand(const LaneContext& context, StrandId strand) {
     const Process& process = context.analysis.process;
     const TaskId task = process.strands.task[strand];
     Span span{process.strands.interval(strand), 1, context.index.number_of(task)};
-    if (process.tasks.kind[task] == TaskKind::Member || process.tasks.kind[task] == TaskKind::Callback)
-        span.ref = -1 - std::int64_t{process.tasks.kernel[task].value};
+    if (process.tasks.kind[task] != TaskKind::Thread && process.tasks.kind[task] != TaskKind::Helper)
+        span.label = process.tasks.kernel[task];
     for (const Mode mode : kModes)
         span.categories[static_cast<std::size_t>(mode)] = category_of_strand(context, strand, mode);
     return span;

@@ -1,22 +1,27 @@
 #include "present/timeline/view.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/analysis/lock_profile.hpp"
+#include "engine/query/selection.hpp"
 
 namespace taskscope {
 namespace {
 
-// The program's own code is a stop only where it is long enough to see.
-std::vector<ObservedPath::Stop> stops_on_path(const Summary& summary) {
-    std::vector<ObservedPath::Stop> stops;
-    const auto add = [&](const ObservedPath::Stop& stop) {
-        const Process& process = summary.trace.processes[stop.process];
-        const bool is_task = process.tasks.kind[process.strands.task[stop.strand]] == TaskKind::Explicit;
-        if (process.strands.weight_ns(stop.strand) > (is_task ? 0 : process.duration_ns / 2000)) stops.push_back(stop);
-    };
-    for (const ObservedPath::Stop& stop :
-         summary.path ? std::span(summary.path->stops) : std::span<const ObservedPath::Stop>())
-        add(stop);
-    return stops;
+std::vector<Arrow> hand_overs_of(const TraceView& view) {
+    std::vector<Arrow> arrows;
+    for (const auto& own : view.processes) {
+        const Process& process = own->analysis.process;
+        for (const LockWait& wait : process.locks.waits) {
+            const Interval waited = own->on_axis(interval_of(process, wait));
+            if (!wait.holder || waited.duration_ns() <= 0) continue;
+            arrows.push_back({{waited.end_ns - scaled(waited.duration_ns(), wait.after_release), waited.end_ns},
+                              own->lane_of(wait.holder),
+                              own->lane_of(wait.after),
+                              0,
+                              wait.name.value});
+        }
+    }
+    return arrows;
 }
 
 // A message's end on a thread that has no lane is drawn on the first lane of its process.
@@ -79,8 +84,11 @@ ProcessView::ProcessView(const ProcessAnalysis& of, const Legend& legend, Ns off
     message_waits.emplace(of.process, *of.graph());
 }
 
-TraceView::TraceView(Trace loaded, std::string selection)
-    : open(std::move(loaded), {.timeline = true}, std::move(selection)), summary(summarise(open)), legend(summary) {
+TraceView::TraceView(Trace loaded, std::string selection, Invocation named)
+    : open(std::move(loaded), {.timeline = true}, std::move(selection)),
+      invocation(std::move(named)),
+      summary(summarise(open)),
+      legend(summary) {
     const std::vector<Ns> offsets_ns = trace.offsets_ns();
     for (const ProcessAnalysis& analysis : open.processes)
         processes.push_back(std::make_unique<ProcessView>(analysis, legend, offsets_ns[processes.size()]));
@@ -96,21 +104,30 @@ TraceView::TraceView(Trace loaded, std::string selection)
     };
     in_parallel(build_lanes, [&] { tracks = tracks_of(main->analysis, main->classes, legend, main->offset_ns); });
     add_crossings(*this);
-    path = stops_on_path(summary);
+    paths = paths_of(open, summary);
     arrows = MessageArrows(arrows_of(*this));
+    hand_overs = MessageArrows(hand_overs_of(*this));
 }
 
-std::vector<std::size_t> TraceView::path_steps_in(const Interval& range, std::size_t limit) const {
+Trace TraceView::cut_to(const Interval& range) const {
+    const Ns shift_ns = main->analysis.process.earlier.time_ns - window_origin_ns();
+    Trace copy = trace;
+    apply_selection(copy, {.from_ns = std::max<Ns>(0, range.begin_ns + shift_ns), .to_ns = range.end_ns + shift_ns});
+    return copy;
+}
+
+std::vector<std::size_t> TraceView::path_steps_in(const Path& path, const Interval& range, std::size_t limit) const {
+    const auto& stops = path.stops;
     const auto index_where = [&](auto is_before) {
-        return static_cast<std::size_t>(std::partition_point(path.begin(), path.end(), is_before) - path.begin());
+        return static_cast<std::size_t>(std::partition_point(stops.begin(), stops.end(), is_before) - stops.begin());
     };
     // One more on each side, so that the line reaches the edges.
     const std::size_t first =
         std::max<std::size_t>(index_where([&](const auto& stop) { return on_axis(stop).end_ns <= range.begin_ns; }),
                               1) -
         1;
-    const std::size_t last =
-        std::min(index_where([&](const auto& stop) { return on_axis(stop).begin_ns < range.end_ns; }) + 1, path.size());
+    const std::size_t last = std::min(
+        index_where([&](const auto& stop) { return on_axis(stop).begin_ns < range.end_ns; }) + 1, stops.size());
     std::vector<std::size_t> steps;
     for (std::size_t i = first; i < last; i += (last - first + limit - 1) / limit) steps.push_back(i);
     return steps;

@@ -7,6 +7,7 @@
 #include "present/timeline/crossings.hpp"
 #include "present/timeline/lane.hpp"
 #include "present/timeline/message_arrows.hpp"
+#include "present/timeline/paths.hpp"
 #include "present/timeline/tracks.hpp"
 
 namespace taskscope {
@@ -34,23 +35,32 @@ struct ProcessView {
     }
 };
 
+// How the command line names what a view shows.
+struct Invocation {
+    std::string trace;          // the words for the trace and its processes, quoted for a shell
+    std::string limits;         // those that limit its time, each after a space
+    std::optional<Ns> from_ns;  // `--from` for the start of the axis; none if the view is of phases or regions
+};
+
 class TraceView {
 public:
-    TraceView(Trace loaded, std::string selection);
+    TraceView(Trace loaded, std::string selection, Invocation named = {});
     TraceView(const TraceView&) = delete;
     TraceView& operator=(const TraceView&) = delete;
     ~TraceView() = default;
 
     const OpenTrace open;
     const Trace& trace = open.trace;
+    const Invocation invocation;
     Summary summary;
     Legend legend;
     std::vector<std::unique_ptr<ProcessView>> processes;
     const ProcessView* main = nullptr;
     std::vector<std::unique_ptr<Lane>> lanes;
-    std::vector<Track> tracks;             // of the main process
-    std::vector<ObservedPath::Stop> path;  // the steps of the observed critical path that are worth a stop
+    std::vector<Track> tracks;  // of the main process
+    std::array<Path, kPaths> paths;
     MessageArrows arrows;
+    MessageArrows hand_overs;  // of locks, from the holder to the waiter; the tag is the lock's label
 
     // In the lane's own time, as its spans are.
     Interval range_in(const Lane& lane, const Interval& common) const {
@@ -62,8 +72,15 @@ public:
         return view.on_axis(view.analysis.process.strands.interval(stop.strand));
     }
 
-    // Indexes into `path` of the steps that overlap `range`, evenly thinned to `limit`.
-    std::vector<std::size_t> path_steps_in(const Interval& range, std::size_t limit) const;
+    // Where `summary --from` counts from, on the axis: the start of a job, or else that of the main process.
+    Ns window_origin_ns() const { return summary.spans_ranks() ? 0 : main->offset_ns; }
+    // What `summary` reads when it is given that range of the axis. Throws InputError if nothing lies in it.
+    Trace cut_to(const Interval& range) const;
+
+    // Indexes of the path's steps that overlap `range`, evenly thinned to `limit`.
+    std::vector<std::size_t> path_steps_in(const Path& path, const Interval& range, std::size_t limit) const;
 };
+
+using Runs = std::span<const std::unique_ptr<TraceView>>;
 
 }  // namespace taskscope

@@ -3,8 +3,10 @@ import type { Range, RawLane, RawMessages, Step } from "./types";
 
 export interface Span extends Range {
   weight: number;
-  /** A task's number if positive; minus one minus a label if negative. */
-  ref: number;
+  /** Its number, or 0. */
+  task: number;
+  /** Of the kernel, the region or the place that waits, among its process's labels; or -1. */
+  label: number;
   /** Six bits for each colouring mode. */
   categories: number;
 }
@@ -19,6 +21,8 @@ export const fullShare = 65535;
 export interface LaneContent {
   spans: Span[];
   layers: Layer[];
+  /** One for each of the overview's kinds of stall, or none. */
+  stalls: LaneContent[];
 }
 
 export interface Arrow extends Range {
@@ -43,6 +47,8 @@ export interface Picture {
   tracks: Float32Array[][];
   steps: Step[];
   messages: Messages;
+  /** Of locks; their tags are labels. */
+  handOvers: Messages;
 }
 
 export function categoryOf(span: Span, mode: number): number {
@@ -56,19 +62,21 @@ export function bytesOf(base64: string): Uint8Array {
   return bytes;
 }
 
-export function decodeLane({ spans: flat = [], layers = [] }: RawLane): LaneContent {
+export function decodeLane({ spans: flat = [], layers = [], stalls = [] }: RawLane): LaneContent {
   const spans: Span[] = [];
-  for (let i = 0; i < flat.length; i += 5) {
+  for (let i = 0; i < flat.length; i += 6) {
     spans.push({
       begin: flat[i],
       end: flat[i] + flat[i + 1],
       weight: flat[i + 2] / 10000,
-      ref: flat[i + 3],
-      categories: flat[i + 4],
+      task: flat[i + 3],
+      label: flat[i + 4],
+      categories: flat[i + 5],
     });
   }
   return {
     spans,
+    stalls: stalls.map(decodeLane),
     layers: layers.map(({ category, shares }) => ({ category, shares: new Uint16Array(bytesOf(shares).buffer) })),
   };
 }

@@ -1,3 +1,4 @@
+import { commandFor } from "./commands";
 import { bytesOf, decodeLane, decodeMessages, decodeTracks, type LaneContent, type Messages } from "./picture";
 import type { Run, Source } from "./source";
 import type { Diff, Forecast, Overview, Range, RawLane, RawMessages, Step, Task } from "./types";
@@ -7,8 +8,9 @@ interface StoredRun {
   /** By mode. One without lanes shares those of the first. */
   pictures: { lanes?: RawLane[] }[];
   tracks: string[][];
-  steps: Step[];
+  paths: { steps: Step[] }[];
   messages: RawMessages;
+  hand_overs: RawMessages;
   tasks: Task[];
   forecasts: Forecast[];
   left_out: string | null;
@@ -16,15 +18,6 @@ interface StoredRun {
 
 function longest(tasks: Task[], by: (task: Task) => number): Task | undefined {
   return tasks.reduce<Task | undefined>((best, task) => (best && by(best) >= by(task) ? best : task), undefined);
-}
-
-function findTask(tasks: Task[], reference: string): Task | undefined {
-  if (/^\d+$/.test(reference)) return tasks.find((task) => task.task === Number(reference));
-  if (reference === "last") return longest(tasks, (task) => task.end);
-  const [, kernel, call] = /^(.*?)(#\d+)?$/s.exec(reference) ?? [];
-  const exact = tasks.filter((task) => task.kernel === kernel);
-  const calls = exact.length > 0 ? exact : tasks.filter((task) => task.kernel.includes(kernel));
-  return call ? calls.find((task) => task.name.endsWith(call)) : longest(calls, (task) => task.own_ns);
 }
 
 const maxArrows = 1000;
@@ -40,9 +33,10 @@ function sampleOf({ oneIn, arrows }: Messages, range: Range, firstLane: number, 
 }
 
 function storedRun(stored: StoredRun): Run {
-  const { overview, steps, tasks, forecasts } = stored;
+  const { overview, paths, tasks, forecasts } = stored;
   const tracks = decodeTracks(stored.tracks);
   const messages = decodeMessages(stored.messages);
+  const handOvers = decodeMessages(stored.hand_overs);
   const lanesByMode = new Map<RawLane[], LaneContent[]>();
   const lanesOf = (mode: number): LaneContent[] => {
     const raw = stored.pictures[mode].lanes ?? stored.pictures[0].lanes ?? [];
@@ -54,30 +48,33 @@ function storedRun(stored: StoredRun): Run {
     overview,
     leftOut: stored.left_out,
     preparedForecasts: forecasts,
-    async picture({ range, mode, firstLane, laneCount, withPath, withMessages }) {
+    async picture({ range, mode, firstLane, laneCount, path, withMessages }) {
+      const inRange = ({ spans, layers, stalls }: LaneContent): LaneContent => ({
+        layers,
+        spans: spans.filter((span) => span.end >= range.begin && span.begin <= range.end),
+        stalls: stalls.map(inRange),
+      });
       const lanes = lanesOf(mode)
         .slice(firstLane, firstLane + laneCount)
-        .map(({ spans, layers }) => ({
-          layers,
-          spans: spans.filter((span) => span.end >= range.begin && span.begin <= range.end),
-        }));
+        .map(inRange);
+      const sampled = (all: Messages): Messages =>
+        withMessages ? sampleOf(all, range, firstLane, laneCount) : decodeMessages();
       return {
-        range: { begin: 0, end: Math.max(1, overview.summary.wall_ns) },
+        range: { begin: 0, end: Math.max(1, overview.summary.wall_ns ?? 0) },
         mode,
         firstLane,
         lanes,
         tracks,
-        steps: withPath ? steps : [],
-        messages: withMessages ? sampleOf(messages, range, firstLane, laneCount) : decodeMessages(),
+        steps: path === null ? [] : paths[path].steps,
+        messages: sampled(messages),
+        handOvers: sampled(handOvers),
       };
     },
     async task(process, reference) {
-      const task = findTask(
-        tasks.filter((candidate) => candidate.process === process),
-        reference,
-      );
-      if (!task) throw new Error(`there is no task '${reference}' in this report`);
-      return task;
+      const task = tasks.find((own) => own.process === process && [own.name, String(own.task)].includes(reference));
+      if (task) return task;
+      const command = commandFor(overview, "why", reference);
+      throw new Error(`there is no task '${reference}' in this report${stored.left_out ? `; try ${command}` : ""}`);
     },
     async taskAt(lane, time, reach) {
       const near = tasks.filter((task) => task.lane === lane && task.begin <= time + reach && task.end >= time - reach);
@@ -87,14 +84,20 @@ function storedRun(stored: StoredRun): Run {
           ?.task ?? 0
       );
     },
-    async step(from, direction) {
+    async step(path, from, direction) {
+      const { steps } = paths[path];
       return direction > 0 ? steps.find(({ step }) => step > from) : steps.filter(({ step }) => step < from).at(-1);
     },
-    async forecast({ speedup }) {
-      const matches = ({ speedups: [own] }: Forecast): boolean =>
-        own?.kernel === speedup?.kernel && own?.factor === speedup?.factor;
-      return forecasts.find(matches) ?? forecasts[0];
+    async forecast({ workers, speedup, balance, instantNetwork }) {
+      const matches = (own: Forecast): boolean =>
+        own.speedups[0]?.kernel === speedup?.kernel &&
+        own.speedups[0]?.factor === speedup?.factor &&
+        own.balance === balance &&
+        own.instant_network === instantNetwork &&
+        workers.every((count) => overview.what_ifs.workers.includes(count));
+      return forecasts.find(matches) ?? null;
     },
+    summaryOf: async () => null,
   };
 }
 

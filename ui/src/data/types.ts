@@ -1,10 +1,10 @@
-// The JSON of src/present/json. Times are nanoseconds.
+// The JSON of src/present/json; test/types.test.js holds the two together. Times are nanoseconds.
 
 export interface Times {
   name: string;
   count: number;
-  total_ns: number;
-  mean_ns: number;
+  total_ns: number | null;
+  mean_ns: number | null;
   min_ns: number | null;
   max_ns: number | null;
   p50_ns: number | null;
@@ -38,6 +38,7 @@ export interface Rank {
   process: number;
   time: Record<string, number>;
   late_sender_ns: number | null;
+  late_receiver_ns: number | null;
   collective_wait_ns: number | null;
   critical_path_ns: number | null;
 }
@@ -58,7 +59,8 @@ export interface Communication {
 
 export interface Summary {
   complete: boolean;
-  wall_ns: number;
+  /** Null for a graph without times. */
+  wall_ns: number | null;
   selection: string | null;
   processes: Process[];
   main_process: number;
@@ -104,21 +106,32 @@ export interface Place extends Range {
   category: number;
 }
 
+export interface TaskReference {
+  process: number;
+  task: number;
+}
+
 export interface Distribution {
   category: number;
   histogram: number[];
   outliers: number;
-  worst_outlier: number;
+  worst_outlier: TaskReference | null;
+  longest: TaskReference | null;
 }
 
 export interface Lane {
   name: string;
-  kind: "worker" | "thread" | "submission" | "region" | "transfer";
+  kind: "worker" | "thread" | "submission" | "region" | "transfer" | "device";
   group: string;
   process: number;
 }
 
 export interface Evidence {
+  /** What its tasks or intervals are. */
+  marks: string;
+  in_a_row: boolean;
+  with_path: boolean;
+  process: number;
   tasks: Place[];
   intervals: Range[];
 }
@@ -126,14 +139,31 @@ export interface Evidence {
 export interface Overview {
   path: string;
   summary: Summary;
-  causes: { name: string; meaning: string; colour: string }[];
-  modes: { name: string; classes: { name: string; colour: string; safe_colour: string }[] }[];
+  /** The words that name this run on the command line; `from_ns` is `--from` for the start of the axis. */
+  invocation: { trace: string; limits: string; from_ns: number | null };
+  causes: { name: string; label: string; meaning: string; colour: string }[];
+  stalls: { name: string; meaning: string; colour: string }[];
+  modes: { name: string; meaning: string; classes: { name: string; colour: string; safe_colour: string }[] }[];
   lanes: Lane[];
-  tracks: { name: string; stacked: boolean; series: { name: string; category: number | null; colour: string | null }[] }[];
+  tracks: {
+    name: string;
+    stacked: boolean;
+    series: { name: string; category: number | null; colour: string | null }[];
+  }[];
   labels: string[][];
   main_offset: number;
-  path_length: number;
+  /** The critical path, then the observed one. */
+  paths: { name: string; meaning: string; length_ns: number; steps: number }[];
   arrow_count: number;
+  hand_over_count: number;
+  what_ifs: {
+    unavailable: string | null;
+    workers_vary: boolean;
+    observed_workers: number;
+    workers: number[];
+    kernels: string[];
+  };
+  last_task: TaskReference | null;
   kernels: Distribution[];
   parallel_regions: Distribution[];
   regions: Distribution[];
@@ -150,13 +180,15 @@ export interface Task extends Place {
   kernel: string;
   source: string | null;
   site: string | null;
-  submit: number;
+  submit: number | null;
   ready: number | null;
   queue: string | null;
   queued_ns: number | null;
   bytes_read: number | null;
   bytes_written: number | null;
   bytes_moved: number | null;
+  /** Whether it ran outside the part of the run that is shown. */
+  outside: boolean;
   own_ns: number;
   slack_ns: number | null;
   outlier: boolean;
@@ -172,6 +204,10 @@ export interface Task extends Place {
   data: { name: string; mode: string; bytes: number | null }[];
   predecessors: Place[];
   successors: Place[];
+  parent: Place | null;
+  children: Place[];
+  /** For each path, the steps that lead back and on from this task. */
+  nearest_steps: { back: number; on: number }[];
   remote_predecessors: RemotePlace[];
   remote_successors: RemotePlace[];
   verdict: string;
@@ -197,6 +233,9 @@ export interface Prediction {
 export interface Forecast {
   observed_ns: number;
   observed_workers: number;
+  ranks: number | null;
+  balance: boolean;
+  instant_network: boolean;
   speedups: { kernel: string; factor: number }[];
   scaling: Prediction[];
   replay_error: number | null;
@@ -206,16 +245,41 @@ export interface Forecast {
 
 export interface DiffRow {
   name: string;
-  a_ns: number;
-  b_ns: number;
-  change_ns: number;
+  a_ns: number | null;
+  b_ns: number | null;
+  change_ns: number | null;
+  a_count?: number;
+  b_count?: number;
+}
+
+export interface DiffSide {
+  trace: string;
+  wall_ns: number;
+  workers: number;
+  tasks: number;
+  edges: number | null;
 }
 
 export interface Diff {
+  a: DiffSide;
+  b: DiffSide;
   change_ns: number;
+  changed_settings: { name: string; a: string | null; b: string | null }[];
   causes: DiffRow[];
   kernels: DiffRow[];
+  graph_differences: string[];
   warnings: string[];
+}
+
+export interface Outline {
+  command: string;
+  incomplete: string | null;
+  wall_ns: number;
+  tasks: number;
+  memory_bytes: number;
+  colour: string;
+  rows: { name: string; at_work: string }[];
+  stages: (Range & { phases: number })[];
 }
 
 export interface RawMessages {
@@ -226,4 +290,13 @@ export interface RawMessages {
 export interface RawLane {
   spans?: number[];
   layers?: { category: number; shares: string }[];
+  stalls?: RawLane[];
+}
+
+export interface RawPicture {
+  lanes: RawLane[];
+  tracks: string[][];
+  steps?: Step[];
+  messages?: RawMessages;
+  hand_overs?: RawMessages;
 }

@@ -1,68 +1,37 @@
 // The answer, as text: wall time against its bounds, where the workers' time went, and what to change.
 import type { JSX } from "preact";
-import { executing } from "../colours";
-import { count, countOf, duration, percent } from "../format";
+import { countOf, duration, percent } from "../format";
 import type { Session } from "../session";
-
-function Bar({
-  label,
-  title,
-  share,
-  colour,
-  value,
-}: {
-  label: string;
-  title: string;
-  share: number;
-  colour: string;
-  value: string;
-}): JSX.Element {
-  return (
-    <tr title={title}>
-      <th scope="row">{label}</th>
-      <td class="bar">
-        <i style={{ width: `${100 * share}%`, background: colour }} />
-      </td>
-      <td class="number">{value}</td>
-    </tr>
-  );
-}
+import { Bar, capacityOf, Causes, countsOf } from "./Figures";
 
 export function Answer({ session }: { session: Session }): JSX.Element {
-  const { summary, causes } = session.run.overview;
-  const { graph, wall_ns: wall, communication: job } = summary;
-  const withTasks = summary.tasks > 0 || !job;
-  const capacity = Object.values(summary.time).reduce<number>((sum, time) => sum + (time ?? 0), 0);
-  const shares = causes
-    .map((cause, category) => ({ ...cause, category, share: (summary.time[`${cause.name}_ns`] ?? 0) / capacity }))
-    .filter(({ share, category }) => share >= 0.001 || category === executing)
-    .sort((a, b) => Number(b.category === executing) - Number(a.category === executing) || b.share - a.share);
+  const { summary, causes, paths } = session.run.overview;
+  const { graph, communication: job } = summary;
+  const wall = summary.wall_ns ?? 0;
+  const [critical] = paths;
+  const showPath = (): void => session.visit({ path: 1, step: -1, from: 0, to: 0 });
+  const notes = [session.run.leftOut, ...summary.warnings].map((note) => note && <p class="warning note">{note}</p>);
   const bounds: [string, string, number | null][] = [
     ["this run", "wall time", wall],
     job && job.ranks.length > 1
       ? ["busiest rank", "its work per worker", graph.area_bound_ns]
       : ["work / workers", "if every worker were busy all the time", graph.area_bound_ns],
-    ["critical path", "the longest chain of dependent work", graph.span_ns],
+    [critical.name, critical.meaning, graph.span_ns],
   ];
   return (
     <aside aria-label="The answer">
+      {!summary.complete && (
+        <div class="notice" data-field="notice">
+          <strong>This trace is incomplete.</strong>
+          {notes}
+        </div>
+      )}
       <h1>
-        <span data-field="wall">{duration(wall)}</span> <small>on {countOf(summary.workers.length, "worker")}</small>
+        <span data-field="wall">{summary.wall_ns === null ? "A graph without times" : duration(wall)}</span>{" "}
+        {summary.workers.length > 0 && <small>on {countOf(summary.workers.length, "worker")}</small>}
       </h1>
       <p class="faint" data-field="counts">
-        {[
-          job && countOf(job.ranks.length, "rank"),
-          withTasks && countOf(summary.tasks, "task"),
-          summary.cancelled_tasks > 0 && `${count(summary.cancelled_tasks)} more cancelled`,
-          withTasks &&
-            summary.edges !== null &&
-            (summary.edges > 0 ? countOf(summary.edges, "edge") : "no declared dependencies"),
-          summary.messages !== null && countOf(summary.messages, "message"),
-          summary.selection,
-        ]
-          .filter(Boolean)
-          .join(" · ")}
-        {!summary.complete && <strong class="warning"> · incomplete</strong>}
+        {[countsOf(summary), summary.selection].filter(Boolean).join(" · ")}
       </p>
 
       {graph.bound_ns === null ? (
@@ -83,6 +52,7 @@ export function Answer({ session }: { session: Session }): JSX.Element {
                       share={time / wall}
                       colour={i === 0 ? "var(--accent)" : "var(--muted)"}
                       value={duration(time)}
+                      onClick={label === critical.name && critical.steps > 0 ? showPath : undefined}
                     />
                   ),
               )}
@@ -91,16 +61,10 @@ export function Answer({ session }: { session: Session }): JSX.Element {
         </section>
       )}
 
-      {capacity > 0 && (
+      {capacityOf(summary) > 0 && (
         <section>
           <h2>Where the workers’ time went</h2>
-          <table class="bars" data-field="causes">
-            <tbody>
-              {shares.map(({ name, meaning, share, colour }) => (
-                <Bar label={name} title={meaning} share={share} colour={colour} value={percent(share)} />
-              ))}
-            </tbody>
-          </table>
+          <Causes summary={summary} causes={causes} />
         </section>
       )}
 
@@ -129,7 +93,7 @@ export function Answer({ session }: { session: Session }): JSX.Element {
         </ol>
       </section>
 
-      {[session.run.leftOut, ...summary.warnings].map((warning) => warning && <p class="warning note">{warning}</p>)}
+      {summary.complete && notes}
     </aside>
   );
 }

@@ -1,31 +1,37 @@
+// What `diff` says of the two runs.
 import type { JSX } from "preact";
-import type { Diff, DiffRow } from "../data/types";
-import { duration, signedDuration } from "../format";
+import type { Diff, DiffRow, DiffSide } from "../data/types";
+import { count, countOf, duration, signedDuration } from "../format";
 
-function Changes({ title, rows }: { title: string; rows: DiffRow[] }): JSX.Element {
+const maxRows = 100;
+
+function Changes({ title, rows, withCalls }: { title: string; rows: DiffRow[]; withCalls?: boolean }): JSX.Element {
   const shown = rows
-    .filter((row) => row.a_ns !== 0 || row.b_ns !== 0)
-    .sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns))
-    .slice(0, 100);
+    .filter((row) => row.a_ns || row.b_ns || withCalls)
+    .sort((a, b) => Math.abs(b.change_ns ?? 0) - Math.abs(a.change_ns ?? 0))
+    .slice(0, maxRows);
   return (
-    <table class="data">
+    <table class="data" data-field={withCalls ? "kernel-changes" : "cause-changes"}>
       <thead>
         <tr>
           <th>{title}</th>
-          <th class="number">A</th>
-          <th class="number">B</th>
-          <th class="number">change</th>
+          {["A", "B", "change", ...(withCalls ? ["calls"] : [])].map((heading) => (
+            <th class="number">{heading}</th>
+          ))}
         </tr>
       </thead>
       <tbody>
         {shown.map((row) => (
           <tr>
-            <th scope="row" class="name">
+            <th scope="row" class="name" title={row.name}>
               {row.name}
             </th>
             <td class="number">{duration(row.a_ns)}</td>
             <td class="number">{duration(row.b_ns)}</td>
-            <td class="number">{signedDuration(row.change_ns)}</td>
+            <td class="number">{row.change_ns === null ? "–" : signedDuration(row.change_ns)}</td>
+            {withCalls && (
+              <td class="number">{[...new Set([row.a_count ?? 0, row.b_count ?? 0])].map(count).join(" → ")}</td>
+            )}
           </tr>
         ))}
       </tbody>
@@ -33,19 +39,32 @@ function Changes({ title, rows }: { title: string; rows: DiffRow[] }): JSX.Eleme
   );
 }
 
+function inWords({ trace, wall_ns: wall, workers, tasks, edges }: DiffSide): string {
+  const graph = countOf(tasks, "task") + (edges === null ? "" : `, ${countOf(edges, "edge")}`);
+  return `${trace}: ${duration(wall)} on ${countOf(workers, "worker")}, ${graph}`;
+}
+
 export function Compare({ diff }: { diff: Diff }): JSX.Element {
+  const settings = diff.changed_settings.map(({ name, a, b }) => `${name}, from ${a ?? "unset"} to ${b ?? "unset"}`);
+  const facts = [
+    ["A", inWords(diff.a)],
+    ["B", inWords(diff.b)],
+    ["changed", settings.join("; ")],
+    ["graphs", diff.graph_differences.join("; ")],
+  ];
   return (
-    <>
-      <h3 data-field="change">
-        B is {duration(Math.abs(diff.change_ns))} {diff.change_ns > 0 ? "slower" : "faster"} than A
-      </h3>
-      {diff.warnings.map((warning) => (
-        <p class="warning">{warning}</p>
-      ))}
-      <div class="columns">
+    <div class="columns">
+      <div>
+        <h3 data-field="change">
+          B is {duration(Math.abs(diff.change_ns))} {diff.change_ns > 0 ? "slower" : "faster"} than A
+        </h3>
+        <dl data-field="sides">{facts.map(([name, words]) => words && [<dt>{name}</dt>, <dd>{words}</dd>])}</dl>
+        {diff.warnings.map((warning) => (
+          <p class="warning">{warning}</p>
+        ))}
         <Changes title="wall time by cause" rows={diff.causes} />
-        <Changes title="executing, by kernel" rows={diff.kernels} />
       </div>
-    </>
+      <Changes title="executing, by kernel" rows={diff.kernels} withCalls />
+    </div>
   );
 }

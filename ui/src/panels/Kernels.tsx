@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Palette } from "../colours";
-import type { Distribution, Times } from "../data/types";
+import type { Distribution, TaskReference, Times } from "../data/types";
 import { count, duration, percent } from "../format";
+import { kernelIn } from "../search";
 import type { Session } from "../session";
 
 type Row = Times & Distribution & { kind: string };
@@ -19,14 +20,16 @@ const columns: { title: string; value(row: Row): number | null; text(value: numb
   { title: "max", value: (row) => row.max_ns, text: duration },
   {
     title: "GFlop/s",
-    value: (row) => (row.flops === null ? null : row.flops / row.total_ns),
+    value: (row) => (row.flops === null || !row.total_ns ? null : row.flops / row.total_ns),
     text: (value) => value.toFixed(1),
   },
-  { title: "on path", value: (row) => row.critical_path_share ?? null, text: percent },
+  { title: "observed path", value: (row) => row.critical_path_share ?? null, text: percent },
 ];
 
 function Histogram({ row, colour }: { row: Row; colour: string }): JSX.Element {
-  if (row.min_ns === null || row.max_ns === null) return <span title="only their count and total were kept">folded</span>;
+  if (row.total_ns === null) return <span>–</span>;
+  if (row.min_ns === null || row.max_ns === null)
+    return <span title="only their count and total were kept">folded</span>;
   const tallest = Math.max(...row.histogram, 1);
   return (
     <svg
@@ -44,7 +47,7 @@ function Histogram({ row, colour }: { row: Row; colour: string }): JSX.Element {
   );
 }
 
-export function Kernels({ session, filter }: { session: Session; filter: string }): JSX.Element {
+export function Kernels({ session, search }: { session: Session; search: string }): JSX.Element {
   const { overview } = session.run;
   const [sort, setSort] = useState({ title: "total", descending: true });
   const palette = new Palette(overview, session.state.safe > 0);
@@ -56,9 +59,15 @@ export function Kernels({ session, filter }: { session: Session; filter: string 
   const all = lists.flatMap(([list, kind]) =>
     overview.summary[list].map((times, i) => ({ ...times, ...overview[list][i], kind })),
   );
-  const rows = all.filter((row) =>
-    row.name.toLowerCase().includes(filter.toLowerCase().replace(/#\d*$|^\d+$|^last$/, "")),
-  );
+  const rows = all.filter((row) => row.name.toLowerCase().includes(kernelIn(search)));
+  const open = (task: TaskReference | null, also = {}): void => {
+    if (task) session.openTask(task.task, { process: task.process, also });
+  };
+  const select = ({ longest, category }: Row): void => {
+    const standOut = { mode: 0, only: category };
+    if (longest) open(longest, standOut);
+    else session.visit(standOut);
+  };
   if (rows.length === 0)
     return (
       <p class="faint">
@@ -97,9 +106,9 @@ export function Kernels({ session, filter }: { session: Session; filter: string 
       <tbody>
         {rows.slice(0, maxRows).map((row) => (
           <tr>
-            <th scope="row" class="name" title={row.source ?? row.name}>
+            <th scope="row" class="name" title={[row.name, row.source].filter(Boolean).join("\n")}>
               <i class="swatch" style={{ background: palette.colour(row.category) }} />
-              {row.name}
+              <button onClick={() => select(row)}>{row.name}</button>
               {row.kind && <span class="faint"> {row.kind}</span>}
             </th>
             {shown.map(({ value, text }) => (
@@ -110,7 +119,7 @@ export function Kernels({ session, filter }: { session: Session; filter: string 
             </td>
             <td class="number">
               {row.outliers > 0 ? (
-                <button class="link" title="Show the worst" onClick={() => session.openTask(row.worst_outlier)}>
+                <button class="link" title="Show the worst" onClick={() => open(row.worst_outlier)}>
                   {count(row.outliers)}
                 </button>
               ) : (

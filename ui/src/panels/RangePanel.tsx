@@ -1,32 +1,43 @@
+// What `summary --from --to` says of the selected time.
 import type { JSX } from "preact";
-import { Palette } from "../colours";
-import { timeByCategory } from "../data/picture";
-import type { Range } from "../data/types";
-import { duration, moment, percent } from "../format";
+import { commandFor, rangeCommand } from "../data/commands";
+import type { Range, Summary } from "../data/types";
+import { count, duration, moment } from "../format";
 import { useLoaded, type Session } from "../session";
+import { Causes, countsOf } from "./Figures";
+
+const maxKernels = 20;
+
+function KernelTimes({ summary }: { summary: Summary }): JSX.Element {
+  return (
+    <table class="data" data-field="range-kernels">
+      <tbody>
+        {[...summary.kernels, ...summary.parallel_regions].slice(0, maxKernels).map((kernel) => (
+          <tr>
+            <th scope="row" class="name" title={kernel.name}>
+              {kernel.name}
+            </th>
+            <td class="number">{count(kernel.count)}</td>
+            <td class="number">{duration(kernel.total_ns)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
 
 export function RangePanel({ session, range }: { session: Session; range: Range }): JSX.Element {
-  const { overview } = session.run;
-  const palette = new Palette(overview, session.state.safe > 0);
-  const query = {
-    range,
-    width: 1,
-    mode: 0,
-    firstLane: 0,
-    laneCount: overview.lanes.length,
-    withPath: false,
-    withMessages: false,
-  };
-  const picture = useLoaded(() => session.run.picture(query), [session.run, range.begin, range.end], session.report);
-  const totals = new Map<number, number>();
-  picture?.lanes.forEach((lane, i) => {
-    if (overview.lanes[i]?.kind !== "worker") return;
-    for (const [category, time] of timeByCategory(picture, lane, range))
-      totals.set(category, (totals.get(category) ?? 0) + time);
-  });
-  const capacity = [...totals.values()].reduce((sum, time) => sum + time, 0);
+  const { run } = session;
+  const key = `${session.state.run} ${range.begin} ${range.end}`;
+  const loaded = useLoaded(
+    async () => ({ key, answer: await run.summaryOf(range).catch((error: Error) => error.message) }),
+    [key],
+    session.report,
+  );
+  const answer = loaded?.key === key ? loaded.answer : "Analysing…";
+  const summary = typeof answer === "string" ? null : answer;
   const length = range.end - range.begin;
-  const own = (time: number): string => `${Math.max(0, Math.round(time - overview.main_offset))}ns`;
+  const command = rangeCommand(run.overview, range) ?? (answer === null && commandFor(run.overview, "view"));
   return (
     <div class="columns">
       <div>
@@ -34,41 +45,27 @@ export function RangePanel({ session, range }: { session: Session; range: Range 
           {duration(length)}{" "}
           <span class="faint">
             from {moment(range.begin, length / 100)} to {moment(range.end, length / 100)}
-          </span>
-        </h3>
-        <p>
+          </span>{" "}
           <button class="link" onClick={() => session.show(range, 0.05)}>
             Zoom to it
           </button>
-        </p>
-        {!overview.summary.selection && (
-          <p class="faint">
-            For its counts and findings:
-            <br />
-            <code>
-              taskscope summary --from {own(range.begin)} --to {own(range.end)}
-            </code>
+        </h3>
+        {typeof answer === "string" && <p class="faint">{answer}</p>}
+        {answer === null && <p>A report holds no figures for a range. This gives them:</p>}
+        {summary && <p data-field="range-counts">{countsOf(summary)}</p>}
+        {summary && <p>{summary.verdict}</p>}
+        {command && (
+          <p>
+            <code data-field="command">{command}</code>
           </p>
         )}
       </div>
-      <table class="bars" data-field="range">
-        <tbody>
-          {[...totals]
-            .sort((a, b) => b[1] - a[1])
-            .map(([category, time]) => (
-              <tr>
-                <th scope="row" class="name">
-                  {palette.name(category)}
-                </th>
-                <td class="bar">
-                  <i style={{ width: `${(100 * time) / capacity}%`, background: palette.colour(category) }} />
-                </td>
-                <td class="number">{duration(time)}</td>
-                <td class="number">{percent(time / capacity)}</td>
-              </tr>
-            ))}
-        </tbody>
-      </table>
+      {summary && (
+        <div>
+          <Causes summary={summary} causes={run.overview.causes} withTimes />
+          <KernelTimes summary={summary} />
+        </div>
+      )}
     </div>
   );
 }

@@ -11,8 +11,9 @@ const columns: [string, (rank: Rank) => number | null][] = [
   ["executing", (rank) => rank.time.executing_ns],
   ["communication", (rank) => rank.time.communication_ns],
   ["for senders", (rank) => rank.late_sender_ns],
+  ["for receivers", (rank) => rank.late_receiver_ns],
   ["in collectives", (rank) => rank.collective_wait_ns],
-  ["on path", (rank) => rank.critical_path_ns],
+  ["observed path", (rank) => rank.critical_path_ns],
 ];
 
 function totalOf(rank: Rank): number {
@@ -20,7 +21,7 @@ function totalOf(rank: Rank): number {
 }
 
 function Overview({ session, job }: { session: Session; job: Communication }): JSX.Element {
-  const { causes, lanes, summary } = session.run.overview;
+  const { causes, summary } = session.run.overview;
   const [sortedBy, sortBy] = useState(-1);
   const key = (rank: Rank): number => (sortedBy < 0 ? rank.rank : -(columns[sortedBy][1](rank) ?? 0));
   const ranks = [...job.ranks].sort((a, b) => key(a) - key(b));
@@ -47,13 +48,9 @@ function Overview({ session, job }: { session: Session; job: Communication }): J
         </thead>
         <tbody>
           {ranks.slice(0, maxListed).map((rank) => (
-            <tr>
+            <tr aria-selected={rank.process === session.state.marked} onClick={() => session.showProcess(rank.process)}>
               <th scope="row">
-                <button
-                  class="link"
-                  title={`Show its lanes (on ${summary.processes[rank.process].host})`}
-                  onClick={() => session.showLane(lanes.findIndex((lane) => lane.process === rank.process))}
-                >
+                <button class="link" title={`Show its lanes (on ${summary.processes[rank.process].host})`}>
                   {rank.rank}
                 </button>
               </th>

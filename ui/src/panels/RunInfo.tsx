@@ -72,7 +72,7 @@ export function RunInfo({ session }: { session: Session }): JSX.Element {
           <tbody>
             {summary.workers.slice(0, maxListed).map((worker) => (
               <tr>
-                <th scope="row" class="name">
+                <th scope="row" class="name" title={worker.name}>
                   {worker.name}
                 </th>
                 <td class="number">{count(worker.tasks)}</td>

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import type { Forecast } from "../data/types";
+import { predictCommand } from "../data/commands";
+import type { WhatIf } from "../data/source";
+import type { Forecast, Prediction } from "../data/types";
 import { amount, countOf, duration } from "../format";
 import { useLoaded, type Session } from "../session";
 
@@ -50,93 +51,122 @@ function Curve({ forecast, chosen }: { forecast: Forecast; chosen: number }): JS
   );
 }
 
+const factors = [1.1, 1.25, 1.5, 2, 4, 10, 100];
+
+function Controls({ session, workers }: { session: Session; workers: number }): JSX.Element {
+  const { state, update } = session;
+  const { overview, preparedForecasts: prepared } = session.run;
+  const { what_ifs: offered, summary } = overview;
+  const onWorkers = ({ currentTarget: { value } }: { currentTarget: { value: string } }): void =>
+    update({ workers: Math.max(1, Math.round(Number(value)) || 1) });
+  return (
+    <p class="controls">
+      {offered.workers_vary && (
+        <label>
+          Workers{summary.communication && " per rank"}{" "}
+          {prepared ? (
+            <select value={workers} onChange={onWorkers}>
+              {offered.workers.map((count) => (
+                <option>{count}</option>
+              ))}
+            </select>
+          ) : (
+            <input type="number" min="1" value={workers} onChange={onWorkers} />
+          )}
+        </label>
+      )}
+      <label>
+        Faster kernel{" "}
+        <select value={state.faster} onChange={(event) => update({ faster: event.currentTarget.value })}>
+          <option value="">none</option>
+          {[...new Set(offered.kernels)].map((name) => (
+            <option value={name}>{name}</option>
+          ))}
+        </select>
+      </label>
+      <select
+        aria-label="Factor"
+        disabled={!state.faster}
+        value={state.factor}
+        onChange={(event) => update({ factor: event.currentTarget.value })}
+      >
+        {factors.map((each) => (
+          <option value={each}>{each}×</option>
+        ))}
+      </select>
+      {summary.communication && (
+        <select
+          aria-label="Ranks"
+          value={state.ideal}
+          onChange={(event) => update({ ideal: event.currentTarget.value })}
+        >
+          <option value="">ranks as they were</option>
+          <option value="balance">balanced ranks</option>
+          <option value="network">an instant network</option>
+        </select>
+      )}
+    </p>
+  );
+}
+
+function Verdict({ forecast, point }: { forecast: Forecast; point: Prediction }): JSX.Element {
+  const workers = countOf(point.workers, "worker");
+  const range = point.low_ns === null ? "" : `Likely ${duration(point.low_ns)} to ${duration(point.high_ns)}`;
+  return (
+    <>
+      <h3 data-field="prediction">
+        {point.predicted_ns === null ? "No prediction" : duration(point.predicted_ns)}{" "}
+        {forecast.ranks ? `for the job, on ${countOf(forecast.ranks, "rank")} of ${workers}` : `on ${workers}`}
+      </h3>
+      <p>
+        {point.predicted_ns === null
+          ? `It is unavailable, because ${forecast.unavailable}.`
+          : range && `${range}${point.limited_by ? `; the main unknown is ${point.limited_by}` : ""}.`}{" "}
+        No schedule can beat {duration(point.bound_ns)}. Replay error: {(100 * (forecast.replay_error ?? 0)).toFixed(1)}
+        %.
+      </p>
+    </>
+  );
+}
+
 export function Scaling({ session }: { session: Session }): JSX.Element {
-  const {
-    overview: { summary },
-    preparedForecasts: prepared,
-  } = session.run;
-  const observed = Math.max(1, summary.workers.filter(({ process }) => process === summary.main_process).length);
-  const [workers, setWorkers] = useState(2 * observed);
-  const [kernel, setKernel] = useState("");
-  const [factor, setFactor] = useState(2);
-  const usual = summary.tasks > 100_000 ? [] : [1, 2, 4, 8, 16, 32, 64, 128];
-  const counts =
-    prepared?.[0].scaling.map((point) => point.workers) ??
-    [...new Set([...usual, observed, 2 * observed, workers])].sort((a, b) => a - b);
-  const kernels =
-    prepared?.flatMap(({ speedups }) => speedups.map((each) => each.kernel)) ??
-    [...summary.kernels, ...summary.parallel_regions].slice(0, 100).map(({ name }) => name);
-  const whatIf = { workers: counts, speedup: kernel ? { kernel, factor } : null };
-  const key = JSON.stringify(whatIf);
+  const { run, state } = session;
+  const offered = run.overview.what_ifs;
+  const workers =
+    state.workers ||
+    (offered.workers.find((count) => count >= 2 * offered.observed_workers) ?? offered.observed_workers);
+  const isJob = run.overview.summary.communication !== null;
+  const whatIf: WhatIf = {
+    workers: offered.workers_vary ? [...new Set([...offered.workers, workers])].sort((a, b) => a - b) : [],
+    speedup: state.faster ? { kernel: state.faster, factor: Number(state.factor) } : null,
+    balance: isJob && state.ideal === "balance",
+    instantNetwork: isJob && state.ideal === "network",
+  };
+  const key = JSON.stringify([state.run, whatIf]);
   const loaded = useLoaded(
-    async () => ({ key, forecast: await session.run.forecast(whatIf) }),
-    [session.run, key],
+    () => (offered.unavailable ? null : run.forecast(whatIf).then((forecast) => ({ key, forecast }))),
+    [key],
     session.report,
   );
-  if (!loaded) return <p class="faint">Simulating…</p>;
-  const { forecast } = loaded;
-  if (forecast.scaling.length === 0) return <p>A prediction is unavailable, because {forecast.unavailable}.</p>;
-  const point = loaded.key === key ? forecast.scaling.find((each) => each.workers === workers) : undefined;
-  const onWorkers = ({ currentTarget: { value } }: { currentTarget: { value: string } }): void =>
-    setWorkers(Math.min(65536, Math.max(1, Math.round(Number(value)) || 1)));
+  if (offered.unavailable) return <p>A prediction is unavailable, because {offered.unavailable}.</p>;
+  const forecast = loaded?.key === key ? loaded.forecast : undefined;
+  const point = forecast?.scaling.find((each) => !offered.workers_vary || each.workers === workers);
   return (
     <div class="columns">
       <div>
-        <p class="controls">
-          <label>
-            Workers{" "}
-            {prepared ? (
-              <select value={workers} onChange={onWorkers}>
-                {counts.map((count) => (
-                  <option>{count}</option>
-                ))}
-              </select>
-            ) : (
-              <input type="number" min="1" max="65536" value={workers} onChange={onWorkers} />
-            )}
-          </label>
-          <label>
-            Faster kernel{" "}
-            <select value={kernel} onChange={(event) => setKernel(event.currentTarget.value)}>
-              <option value="">none</option>
-              {[...new Set(kernels)].map((name) => (
-                <option value={name}>{name}</option>
-              ))}
-            </select>
-          </label>
-          <select
-            aria-label="Factor"
-            disabled={!kernel}
-            value={factor}
-            onChange={(event) => setFactor(Number(event.currentTarget.value))}
-          >
-            {(prepared ? [2, 4] : [1.1, 1.25, 1.5, 2, 4, 10, 100]).map((each) => (
-              <option value={each}>{each}×</option>
-            ))}
-          </select>
+        <Controls session={session} workers={workers} />
+        {forecast === undefined && <p class="faint">Simulating…</p>}
+        {forecast === null && <p>This report does not hold that prediction. This gives it:</p>}
+        {forecast && !point && <p>A prediction is unavailable, because {forecast.unavailable}.</p>}
+        {forecast && point && <Verdict forecast={forecast} point={point} />}
+        <p>
+          <code data-field="command">
+            {predictCommand(run.overview, { ...whatIf, workers: offered.workers_vary ? [workers] : [] })}
+          </code>
         </p>
-        {!point ? (
-          <p class="faint">Simulating…</p>
-        ) : (
-          <>
-            <h3 data-field="prediction">
-              {point.predicted_ns === null ? "No prediction" : duration(point.predicted_ns)} on{" "}
-              {countOf(workers, "worker")}
-            </h3>
-            <p>
-              {point.predicted_ns === null
-                ? `It is unavailable, because ${forecast.unavailable}.`
-                : `Likely ${duration(point.low_ns)} to ${duration(point.high_ns)}${point.limited_by ? `; the main unknown is ${point.limited_by}` : ""}.`}{" "}
-              No schedule can beat {duration(point.bound_ns)}. Replay error:{" "}
-              {(100 * (forecast.replay_error ?? 0)).toFixed(1)}%.
-            </p>
-          </>
-        )}
-        {forecast.notes.map((note) => (
-          <p class="faint">Note: {note}.</p>
-        ))}
+        {forecast?.notes.map((note) => <p class="faint">Note: {note}.</p>)}
       </div>
-      <Curve forecast={forecast} chosen={workers} />
+      {forecast && forecast.scaling.length > 1 && <Curve forecast={forecast} chosen={workers} />}
     </div>
   );
 }

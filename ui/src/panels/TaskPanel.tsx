@@ -39,6 +39,7 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
         ? "never"
         : `${at(task.begin)} to ${at(task.end)} on ${session.run.overview.lanes[task.lane].name}`,
     ],
+    ["shown", task.outside ? "no: it lies outside the selected part of the run" : null],
     ["own time", `${duration(task.own_ns)}${task.outlier ? ", an outlier" : ""}`],
     [
       "slack",
@@ -52,7 +53,10 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
     ["sequence", task.sequence],
     ["flops", task.flops === null ? null : `${count(task.flops)} (${amount(task.flops / task.own_ns)} GFlop/s)`],
     ["bytes", task.bytes === null ? null : `${count(task.bytes)} (${amount(task.bytes / task.own_ns)} GB/s)`],
-    ...Object.entries(task.events).map(([event, n]): [string, string] => [event, n === null ? "unavailable" : count(n)]),
+    ...Object.entries(task.events).map(([event, n]): [string, string] => [
+      event,
+      n === null ? "unavailable" : count(n),
+    ]),
     ["volume", volume || null],
     [
       "data",
@@ -97,6 +101,8 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
               </dd>
             </>
           ))}
+          {task.parent && [<dt>parent</dt>, <dd data-field="parent">{links([task.parent], [])}</dd>]}
+          {task.children.length > 0 && [<dt>children</dt>, <dd data-field="children">{links(task.children, [])}</dd>]}
           <dt>needs</dt>
           <dd data-field="predecessors">{links(task.predecessors, task.remote_predecessors)}</dd>
           <dt>needed by</dt>

@@ -4,7 +4,7 @@ import type { Lane, Range } from "../data/types";
 import { shortName } from "../format";
 import { gutter } from "./layout";
 import { fitted, type Painter } from "./painter";
-import { laneBox, xOf, type Scene } from "./scene";
+import { followsMode, laneBox, xOf, type Scene } from "./scene";
 
 interface Box {
   y: number;
@@ -49,6 +49,7 @@ export function drawBands(painter: Painter, scene: Scene, bands: Band[], range: 
 
 class LanePainter {
   private mode: number;
+  private greyKernels: boolean;
 
   constructor(
     private painter: Painter,
@@ -56,10 +57,12 @@ class LanePainter {
     private lane: Lane,
     private box: Box,
   ) {
-    this.mode = lane.kind === "worker" || lane.kind === "thread" ? (scene.picture?.mode ?? 0) : 0;
+    const mode = scene.picture?.mode ?? 0;
+    this.mode = followsMode(lane) ? mode : 0;
+    this.greyKernels = this.mode !== mode;
   }
 
-  draw({ spans, layers }: LaneContent, range: Range): void {
+  draw({ spans, layers, stalls }: LaneContent, range: Range): void {
     this.drawShares(new Map(layers.map(({ category, shares }) => [category, shares])), range, fullShare);
     if (this.lane.kind === "submission") return this.drawTicks(spans);
     // What is thinner than a pixel goes into that pixel's shares, so that fine-grained idleness stays visible.
@@ -80,6 +83,33 @@ class LanePainter {
       }
     });
     this.drawShares(thin, this.scene.view, 1);
+    stalls.forEach((stall, kind) => this.drawStalls(stall, kind, range));
+  }
+
+  /** A strip along the top of the work for the first kind, and along its bottom for the second. */
+  private drawStalls({ spans, layers }: LaneContent, kind: number, range: Range): void {
+    const { painter, scene } = this;
+    const { colour } = scene.overview.stalls[kind];
+    const height = Math.max(3, Math.round(this.box.height / 5));
+    const y = kind === 0 ? this.box.y : this.box.y + this.box.height - height;
+    const alpha = scene.only >= 0 ? 0.12 : 1;
+    const bands = layers.map(({ shares }) => ({ colour, alpha, values: shares }));
+    drawBands(painter, scene, bands, range, { y, height }, fullShare);
+    for (const span of spans) {
+      const left = xOf(scene, span.begin);
+      const width = xOf(scene, span.end) - left;
+      // A rim keeps it apart from a task of a like colour.
+      painter.rectangle(left, kind === 0 ? y : y - 1, width, height + 1, scene.theme.background, alpha * span.weight);
+      painter.rectangle(left, y, width, height, colour, alpha * span.weight);
+    }
+  }
+
+  private isGrey(category: number): boolean {
+    return this.greyKernels && !this.scene.palette.isCause(category);
+  }
+
+  private colour(category: number): string {
+    return this.isGrey(category) ? this.scene.theme.muted : this.scene.palette.colour(category, this.mode);
   }
 
   private isIdle(category: number): boolean {
@@ -88,7 +118,7 @@ class LanePainter {
 
   private alpha(category: number): number {
     const { only } = this.scene;
-    if (only >= 0) return only === category ? 1 : 0.12;
+    if (only >= 0) return only === category && !this.isGrey(category) ? 1 : 0.12;
     return this.isIdle(category) ? 0.7 : 1;
   }
 
@@ -96,7 +126,7 @@ class LanePainter {
     const bands = [...shares]
       .sort(([a], [b]) => Number(this.isIdle(a)) - Number(this.isIdle(b)) || a - b)
       .map(([category, values]) => ({
-        colour: this.scene.palette.colour(category, this.mode),
+        colour: this.colour(category),
         alpha: this.alpha(category),
         values,
       }));
@@ -114,7 +144,7 @@ class LanePainter {
         this.box.y,
         1.5,
         this.box.height,
-        this.scene.palette.colour(category),
+        this.colour(category),
         this.alpha(category),
       );
     }
@@ -123,7 +153,7 @@ class LanePainter {
   private drawSpan(span: Span, left: number, right: number, stacked: number): void {
     const { painter, scene, box } = this;
     const category = categoryOf(span, this.mode);
-    const colour = scene.palette.colour(category, this.mode);
+    const colour = this.colour(category);
     if (this.isIdle(category)) {
       const height = Math.max(5, box.height * 0.36);
       return painter.rectangle(
@@ -146,8 +176,8 @@ class LanePainter {
     const from = Math.max(left, gutter) + 4;
     const room = Math.min(right, scene.layout.width) - from - 2;
     if (room < 24 || this.alpha(category) < 0.5) return;
-    const name =
-      span.ref < 0 ? scene.overview.labels[this.lane.process][-1 - span.ref] : scene.palette.name(categoryOf(span, 0));
+    const unnamed = this.lane.kind === "device" ? "busy" : scene.palette.name(categoryOf(span, 0));
+    const name = scene.overview.labels[this.lane.process][span.label] ?? unnamed;
     painter.text(fitted(shortName(name), room), from, box.y + box.height / 2 + 4, inkOn(colour));
   }
 }
@@ -159,6 +189,8 @@ export function drawLanes(painter: Painter, scene: Scene): void {
     const box = laneBox(scene, i);
     const { heading } = layout.rows[i];
     if (heading) painter.text(heading.toUpperCase(), 8, box.y - 5, theme.faint);
+    if (overview.lanes[i].process === scene.marked)
+      painter.rectangle(0, box.y, gutter - 3, box.height, theme.accent, 0.2);
     const minor = overview.lanes[i].kind !== "worker";
     painter.text(
       fitted(overview.lanes[i].name, gutter - 16),

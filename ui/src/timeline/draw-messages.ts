@@ -1,10 +1,11 @@
-// Messages, as arrows from where and when each was sent to where and when it was received.
-import type { Arrow } from "../data/picture";
+// Arrows between lanes: a message from its send to its receive, and a lock from its holder to the thread that waited.
+import type { Arrow, Messages } from "../data/picture";
 import { gutter } from "./layout";
 import type { Painter } from "./painter";
 import { laneBox, type Scene } from "./scene";
 
 const maxWithHeads = 300;
+const maxHandOvers = 150;
 const reachPixels = 3;
 
 /** The part that is in view, as x, y, x, y; cut here because a canvas loses precision far outside itself. */
@@ -23,28 +24,39 @@ function segmentOf(scene: Scene, arrow: Arrow): number[] {
   return [...point(arrow.begin, 0), ...point(arrow.end, 1)];
 }
 
-function visibleArrows({ picture, showMessages, view }: Scene): Arrow[] {
-  if (!picture || !showMessages) return [];
-  return picture.messages.arrows.filter(({ begin, end }) => end >= view.begin && begin <= view.end);
+function inView({ showMessages, view }: Scene, all?: Messages): Arrow[] {
+  return all && showMessages ? all.arrows.filter(({ begin, end }) => end >= view.begin && begin <= view.end) : [];
 }
 
-export function drawMessages(painter: Painter, scene: Scene): void {
-  const { theme } = scene;
-  const arrows = visibleArrows(scene);
+export function visibleMessages(scene: Scene): Arrow[] {
+  return inView(scene, scene.picture?.messages);
+}
+
+/** Null where they are so many that they would hide the lanes. */
+export function visibleHandOvers(scene: Scene): Arrow[] | null {
+  const arrows = inView(scene, scene.picture?.handOvers);
+  return arrows.length > maxHandOvers ? null : arrows;
+}
+
+function drawArrows(painter: Painter, scene: Scene, arrows: Arrow[], colour: string, width: number): void {
   const few = arrows.length <= maxWithHeads;
   for (const arrow of arrows) {
     const [x0, y0, x1, y1] = segmentOf(scene, arrow);
-    painter.line([x0, y0, x1, y1], theme.message, few ? 1 : 0.35);
+    painter.line([x0, y0, x1, y1], colour, few ? width : 0.35);
     if (!few) continue;
     const angle = Math.atan2(y1 - y0, x1 - x0);
     const barb = (turn: number): number[] => [x1 - 7 * Math.cos(angle + turn), y1 - 7 * Math.sin(angle + turn)];
-    painter.polygon([x1, y1, ...barb(0.4), ...barb(-0.4)], theme.message);
+    painter.polygon([x1, y1, ...barb(0.4), ...barb(-0.4)], colour);
   }
 }
 
+export function drawMessages(painter: Painter, scene: Scene): void {
+  drawArrows(painter, scene, visibleMessages(scene), scene.theme.message, 1);
+  drawArrows(painter, scene, visibleHandOvers(scene) ?? [], scene.theme.handOver, 1.5);
+}
+
 /** Null where arrows are too many to tell apart. */
-export function arrowAt(scene: Scene, x: number, y: number): Arrow | null {
-  const arrows = visibleArrows(scene);
+export function arrowAt(scene: Scene, arrows: Arrow[], x: number, y: number): Arrow | null {
   if (x < gutter || y < scene.layout.lanesTop || arrows.length > maxWithHeads) return null;
   const touches = (arrow: Arrow): boolean => {
     const [x0, y0, x1, y1] = segmentOf(scene, arrow);

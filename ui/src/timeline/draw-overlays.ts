@@ -1,5 +1,5 @@
 // What is drawn over the lanes: a finding's evidence, the critical path, and the selected task with its arrows.
-import type { Place } from "../data/types";
+import type { Place, Range } from "../data/types";
 import { drawMessages } from "./draw-messages";
 import type { Painter } from "./painter";
 import { laneBox, xOf, type Scene } from "./scene";
@@ -33,24 +33,35 @@ function arrow(painter: Painter, scene: Scene, from: Place, to: Place): void {
   painter.polygon([x1, y1, ...barb(0.42), ...barb(-0.42)], scene.theme.text);
 }
 
+/** So that the shade is as light where several threads' intervals overlap. */
+function united(intervals: Range[]): Range[] {
+  const result: Range[] = [];
+  for (const { begin, end } of [...intervals].sort((a, b) => a.begin - b.begin)) {
+    const last = result.at(-1);
+    if (last && begin < last.end) last.end = Math.max(last.end, end);
+    else result.push({ begin, end });
+  }
+  return result;
+}
+
 export function drawOverlays(painter: Painter, scene: Scene): void {
   const { evidence, layout, picture, task, theme } = scene;
-  for (const interval of evidence?.intervals ?? []) {
+  for (const interval of united(evidence?.intervals ?? [])) {
     const left = xOf(scene, interval.begin);
-    const width = Math.max(1, xOf(scene, interval.end) - left - 1);
+    const width = Math.max(2, xOf(scene, interval.end) - left - 1);
     painter.rectangle(
       left,
       layout.lanesTop,
       width,
       Math.min(layout.height, layout.contentHeight) - layout.lanesTop,
       theme.evidence,
-      0.06,
+      0.1,
     );
     painter.rectangle(left, layout.lanesTop, width, 3, theme.evidence);
   }
   for (const place of evidence?.tasks ?? []) outline(painter, scene, place, theme.evidence, 2.5);
   drawMessages(painter, scene);
-  if (scene.showPath && picture) {
+  if (scene.path !== null && picture) {
     const points = picture.steps.flatMap(({ begin, end, lane }) => {
       const { y, height } = laneBox(scene, lane);
       return [xOf(scene, begin), y + height - 2.5, xOf(scene, end), y + height - 2.5];
@@ -58,6 +69,7 @@ export function drawOverlays(painter: Painter, scene: Scene): void {
     haloLine(painter, scene, points, theme.path, 1.5);
   }
   if (!task) return;
+  if (task.parent) outline(painter, scene, task.parent, theme.accent, 2);
   outline(painter, scene, task, theme.text, 2);
   for (const predecessor of task.predecessors) arrow(painter, scene, predecessor, task);
   for (const successor of task.successors) arrow(painter, scene, task, successor);

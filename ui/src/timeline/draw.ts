@@ -36,7 +36,7 @@ function drawTrack(painter: Painter, scene: Scene, index: number): void {
   });
   painter.text(`${amount(low)} to ${amount(high)}`, gutter - 8, box.y + 23, theme.faint, "end");
   const bands = track.series.map(({ category, colour }, i) => ({
-    colour: colour ?? (category === null ? theme.accent : palette.colour(category)),
+    colour: colour ?? (category === null ? theme.accent : picture.mode > 0 ? theme.muted : palette.colour(category)),
     alpha: category === null && colour === null ? 0.55 : 1,
     values: low < 0 ? series[i].map((value) => value - low) : series[i],
   }));

@@ -4,7 +4,7 @@ import type { Overview, Range } from "../data/types";
 export const gutter = 132;
 export const axisHeight = 22;
 export const trackHeight = 30;
-const headingHeight = 17;
+export const headingHeight = 17;
 
 export interface Row {
   y: number;
@@ -33,13 +33,12 @@ export class Layout {
         .filter(({ name, process }) => name === `rank ${summary.processes[process].rank}`)
         .map((lane) => lane.process),
     );
-    const titles = lanes.map(({ process, group, kind }) => {
-      const what = kind === "transfer" || group === "program" ? group : `${group} workers`;
+    const titles = lanes.map(({ process, group }) => {
       const { rank } = summary.processes[process];
       // A rank without a task runtime is its own worker, and its lane says so.
-      if (summary.communication && soleWorkers.has(process)) return "ranks";
+      if (summary.communication && soleWorkers.has(process) && !group.startsWith("GPU")) return "ranks";
       const who = summary.communication && rank !== null ? `rank ${rank}` : `process ${process}`;
-      return summary.processes.length > 1 ? `${who} · ${what}` : what;
+      return summary.processes.length > 1 ? `${who} · ${group}` : group;
     });
     const headings = titles.map((title, i) => (title === titles[i - 1] || title === "program" ? null : title));
     const weights = lanes.map(({ kind }) => (kind === "worker" ? 1 : 0));

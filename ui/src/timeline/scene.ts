@@ -1,6 +1,6 @@
 import type { Palette, Theme } from "../colours";
 import type { Picture } from "../data/picture";
-import type { Evidence, Overview, Range, Task } from "../data/types";
+import type { Evidence, Lane, Overview, Range, Task } from "../data/types";
 import type { Layout } from "./layout";
 
 /** All that one drawing of the timeline depends on. The picture may be of an earlier view, until the next arrives. */
@@ -16,8 +16,16 @@ export interface Scene {
   selection: Range | null;
   task: Task | null;
   evidence: Evidence | null;
-  showPath: boolean;
+  /** An index into the overview's paths. */
+  path: number | null;
+  /** A process whose lanes are marked, or -1. */
+  marked: number;
   showMessages: boolean;
+}
+
+/** Unless colours stand for kernels, the kernels of other lanes are grey, so that a colour has one meaning. */
+export function followsMode({ kind }: Lane): boolean {
+  return kind === "worker" || kind === "thread";
 }
 
 /** Far-off positions are pulled in: a canvas loses precision on them. */

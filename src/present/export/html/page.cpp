@@ -15,6 +15,9 @@ extern "C" __attribute__((visibility("hidden"))) const char viewer_style[];
 namespace taskscope {
 
 std::string viewer_page(std::string_view data) {
+    // It comes first in the file, and the script that removes it comes last.
+    constexpr const char* kIfCutShort =
+        "If this message stays, the report was cut short: copy it again, or write it anew with `taskscope report`.";
     return fmt::format(R"(<!doctype html>
 <html lang="en">
 <head>
@@ -24,17 +27,17 @@ std::string viewer_page(std::string_view data) {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; connect-src 'self'">
 <link rel="icon" href="data:,">
 <title>taskscope</title>
-<style>{}</style>
 </head>
 <body>
-<div id="app"><noscript>The taskscope viewer needs JavaScript.</noscript></div>
+<div id="app"><p class="loading">Loading… {}</p><noscript>The taskscope viewer needs JavaScript.</noscript></div>
+<style>{}</style>
 <script id="report" type="application/octet-stream">{}</script>
 <script>{}</script>
 </body>
 </html>
 )",
-                       static_cast<const char*>(viewer_style), base64(std::as_bytes(std::span(data))),
-                       static_cast<const char*>(viewer_script));
+                       data.empty() ? "" : kIfCutShort, static_cast<const char*>(viewer_style),
+                       base64(std::as_bytes(std::span(data))), static_cast<const char*>(viewer_script));
 }
 
 }  // namespace taskscope

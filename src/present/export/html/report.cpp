@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "present/export/html/page.hpp"
 #include "present/json/view_json.hpp"
+#include "present/timeline/notable_tasks.hpp"
+#include "present/timeline/what_ifs.hpp"
 
 namespace taskscope {
 namespace {
@@ -45,20 +47,19 @@ void keep_heaviest(List& items, std::size_t count, Weight weight_of) {
 class RunWriter {
 public:
     RunWriter(JsonWriter& json, const TraceView& view, std::size_t task_limit)
-        : json_(json),
-          view_(view),
-
-          axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)} {
+        : json_(json), view_(view), axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)} {
         for (const auto& process : view.processes) task_count_ += process->index.size();
         whole_ = task_count_ <= task_limit;
         span_limit_ =
             std::max<std::size_t>(kSpansPerTask * task_limit / std::max<std::size_t>(view.lanes.size() / 4, 1), 64);
-        steps_ = view.path_steps_in(axis_, SIZE_MAX / 2);
+        for (std::size_t i = 0; i < kPaths; ++i) steps_[i] = view.path_steps_in(view.paths[i], axis_, SIZE_MAX / 2);
         if (whole_) return;
         span_limit_ = 64;
-        keep_heaviest(steps_, std::min(kKeptOfEach, task_limit),
-                      [&](std::size_t step) { return view.on_axis(view.path[step]).duration_ns(); });
-        std::sort(steps_.begin(), steps_.end());
+        for (std::size_t i = 0; i < kPaths; ++i) {
+            keep_heaviest(steps_[i], std::min(kKeptOfEach, task_limit),
+                          [&](std::size_t step) { return view.on_axis(view.paths[i].stops[step]).duration_ns(); });
+            std::sort(steps_[i].begin(), steps_[i].end());
+        }
         choose_tasks(std::min(kKeptOfEach, task_limit));
     }
 
@@ -67,14 +68,18 @@ public:
         write_pictures();
         write_tracks(json_, view_,
                      {axis_, std::min<std::size_t>(kOverviewPixels, static_cast<std::size_t>(axis_.end_ns))});
-        write_path_steps(json_, view_, steps_);
-        write_arrows(json_, view_.arrows.sample(axis_, 0, view_.lanes.size(), kMaxArrows));
+        json_.objects("paths", view_.paths, [&](const Path& path) {
+            write_path_steps(json_, view_, path, steps_[static_cast<std::size_t>(&path - view_.paths.data())]);
+        });
+        write_arrows(json_, "messages", view_.arrows.sample(axis_, 0, view_.lanes.size(), kMaxArrows));
+        write_arrows(json_, "hand_overs", view_.hand_overs.sample(axis_, 0, view_.lanes.size(), kMaxArrows));
         write_tasks();
         write_forecasts();
         std::string left_out;
         if (!whole_) {
             left_out = fmt::format(
-                "This report holds {} of the run's {}: the findings' evidence, the longest on the critical path and "
+                "This report holds {} of the run's {}: the findings' evidence, the longest of each kernel and on the "
+                "paths, and "
                 "the worst outliers. The others show only as shares of {} pixels. `taskscope view` has everything.",
                 format_count(kept_.size()), count_of(task_count_, "task"), format_count(pixels()));
         } else if (coarse_lanes_) {
@@ -96,12 +101,24 @@ private:
     void choose_tasks(std::size_t outlier_count) {
         const ProcessAnalysis& analysis = view_.main->analysis;
         const auto keep = [&](std::size_t process, TaskId task) {
-            if (view_.trace.processes[process].tasks.kind[task] == TaskKind::Explicit) kept_.emplace(process, task);
+            if (task && view_.trace.processes[process].tasks.kind[task] == TaskKind::Explicit)
+                kept_.emplace(process, task);
         };
         const auto main = view_.summary.main;
-        for (const std::size_t step : steps_) {
-            const auto [process, strand] = view_.path[step];
-            keep(process, view_.trace.processes[process].strands.task[strand]);
+        for (std::size_t i = 0; i < kPaths; ++i) {
+            for (const std::size_t step : steps_[i]) {
+                const auto [process, strand] = view_.paths[i].stops[step];
+                keep(process, view_.trace.processes[process].strands.task[strand]);
+            }
+        }
+        const NotableTasks notable = notable_tasks_of(view_);
+        keep(notable.last.process, notable.last.task);
+        const BigVector<NamedTimes>& kernels = view_.summary.profile.kernels;
+        for (const NamedTimes& kernel : std::span(kernels).first(std::min(kernels.size(), outlier_count))) {
+            const auto own = notable.by_kernel.find(kernel.name);
+            if (own == notable.by_kernel.end()) continue;
+            for (const RunTaskRef& task : {own->second.longest, own->second.worst_outlier})
+                keep(task.process, task.task);
         }
         BigVector<Outlier> outliers = analysis.spread().outliers;
         std::erase_if(outliers, [](const Outlier& outlier) { return !outlier.stands_out(); });
@@ -137,50 +154,45 @@ private:
 
     // The page cannot simulate, so it gets the answers to a grid of questions, which shrinks as the run grows.
     void write_forecasts() {
-        constexpr std::size_t kMostStrandsForAGrid = 20'000;
-        std::size_t strands = 0;
-        for (const Process& process : view_.trace.processes) strands += process.strands.size();
-        const bool small = strands <= kMostStrandsForAGrid;
-        const std::size_t observed = std::max<std::size_t>(view_.summary.processes[view_.summary.main].workers, 1);
-        std::set<std::size_t> counts{observed};
-        if (has_task_runtime(view_.trace)) counts.insert({2 * observed, 4 * observed});
-        if (has_task_runtime(view_.trace) && small) counts.insert({1, 2, 4, 8, 16, 32, 64, 128});
-        std::erase_if(counts, [](std::size_t count) { return count > kMaxSimulatedWorkers; });
-        std::vector<ForecastRequest> requests{{.workers = {counts.begin(), counts.end()}, .with_range = small}};
-        const Profile& profile = view_.summary.profile;
-        const BigVector<NamedTimes>& kernels = profile.kernels.empty() ? profile.parallel_regions : profile.kernels;
-        for (const NamedTimes& kernel :
-             std::span(kernels).first(std::min<std::size_t>(kernels.size(), small ? 4 : 0))) {
+        constexpr std::size_t kFasterKernels = 4;
+        const WhatIfs what_ifs = what_ifs_of(view_.summary);
+        const ForecastRequest plain{.workers = what_ifs.workers_vary ? what_ifs.workers : std::vector<std::size_t>(),
+                                    .with_range = what_ifs.small};
+        std::vector<ForecastRequest> requests{plain};
+        for (std::size_t i = 0; what_ifs.small && i < std::min(what_ifs.kernels.size(), kFasterKernels); ++i) {
             for (const double factor : {2.0, 4.0})
-                requests.push_back({requests.front().workers, {{kernel.name, factor}}});
+                requests.emplace_back(plain).speedups = {{what_ifs.kernels[i], factor}};
         }
+        if (view_.summary.spans_ranks()) {
+            requests.emplace_back(plain).balance = true;
+            requests.emplace_back(plain).instant_network = true;
+        }
+        if (!what_ifs.unavailable.empty()) requests.clear();
         json_.objects("forecasts", requests,
                       [&](const ForecastRequest& request) { write_fields(json_, forecast(view_.open, request)); });
     }
 
     JsonWriter& json_;
     const TraceView& view_;
-
     Interval axis_;
     std::size_t task_count_ = 0;
     bool whole_ = true;
     bool coarse_lanes_ = false;
     std::size_t span_limit_ = 0;
-    std::vector<std::size_t> steps_;
+    std::array<std::vector<std::size_t>, kPaths> steps_;
     std::set<std::pair<std::size_t, TaskId>> kept_;  // with its process
 };
 
 }  // namespace
 
-Report make_report(std::span<const std::unique_ptr<TraceView>> runs, std::size_t task_limit) {
+Report make_report(Runs runs, std::size_t task_limit) {
     Report report;
     const std::string data = json_object([&](JsonWriter& json) {
         json.objects("runs", runs, [&](const auto& run) {
             if (std::string left_out = RunWriter(json, *run, task_limit).write(); !left_out.empty())
                 report.left_out.push_back(std::move(left_out));
         });
-        if (runs.size() == 2)
-            json.key("diff").object([&] { write_fields(json, diff_of(runs[0]->summary, runs[1]->summary)); });
+        write_comparison(json, runs);
     });
     report.html = viewer_page(gzip(data));
     return report;

@@ -14,6 +14,6 @@ struct Report {
 
 // One run, or two to compare. A run with more than `task_limit` tasks keeps its overview, and of its tasks only the
 // evidence, the longest on the critical path and the worst outliers.
-Report make_report(std::span<const std::unique_ptr<TraceView>> runs, std::size_t task_limit);
+Report make_report(Runs runs, std::size_t task_limit);
 
 }  // namespace taskscope

@@ -15,6 +15,7 @@ constexpr std::size_t kPlotPixels = 850;
 constexpr double kWidth = kLeft + kPlotPixels + 20;
 constexpr double kTop = 30;
 constexpr std::size_t kMaxSpansPerLane = 2000;
+constexpr std::size_t kMostDetailedLanes = 256;  // more share their detail, so that the file stays in bounds
 constexpr double kCharacterWidth = 6.4;
 
 std::string clipped(const std::string& text, std::size_t bytes) {
@@ -29,7 +30,8 @@ public:
         : view_(view),
           options_(options),
           axis_{0, std::max<Ns>(view.trace.wall_ns(), 1)},
-          lane_count_(std::min(view.lanes.size(), kMaxFigureLanes)),
+          lane_count_(view.lanes.size()),
+          detail_(std::min(1.0, ratio(kMostDetailedLanes, lane_count_))),
           lane_height_(std::clamp(ratio(480, lane_count_), 4.0, 22.0)) {}
 
     std::string draw() {
@@ -37,8 +39,6 @@ public:
         std::string title = fmt::format("{}: {} on {}", clipped(summary.main_process().command, 80),
                                         format_duration(axis_.end_ns), count_of(summary.workers, "worker"));
         if (!summary.selection.empty()) title += fmt::format(" ({})", summary.selection);
-        if (lane_count_ < view_.lanes.size())
-            title += fmt::format("; the first {} of {} lanes", lane_count_, format_count(view_.lanes.size()));
         text(kLeft, 16, title + (view_.trace.complete() ? "" : " (incomplete)"), "start");
         for (std::size_t i = 0; i < lane_count_; ++i) draw_lane(*view_.lanes[i], i);
         const double bottom = kTop + static_cast<double>(lane_count_) * lane_height_;
@@ -71,8 +71,7 @@ private:
     Swatch swatch_of(Category category, Mode mode) const {
         if (category >= kFirstClass) return view_.legend.of(mode)[category - kFirstClass];
         const std::string colour(colour_of(kCauses[category]));
-        return {category == category_of(Cause::Executing) ? "main program" : std::string(name_of(kCauses[category])),
-                colour, colour};
+        return {std::string(label_of(kCauses[category], view_.summary.main_process())), colour, colour};
     }
 
     std::string paint(Category category, Mode mode) {
@@ -88,18 +87,22 @@ private:
     void draw_lane(const Lane& lane, std::size_t index) {
         const Band band{kTop + static_cast<double>(index) * lane_height_, lane_height_ * 0.88};
         if (index % static_cast<std::size_t>(std::ceil(11 / lane_height_)) == 0)
-            text(kLeft - 6, band.top + band.height / 2 + 4, clipped(lane.name, 19), "end");
+            text(kLeft - 6, band.top + band.height / 2 + 4,
+                 clipped(lane.group.starts_with("GPU ") ? lane.group + " " + lane.name : lane.name, 19), "end");
         const Mode mode = lane.thread ? options_.mode : Mode::Kernel;
         const Interval range = view_.range_in(lane, axis_);
-        if (const auto spans = lane.spans(range, kMaxSpansPerLane))
+        if (const auto spans = lane.spans(range, static_cast<std::size_t>(kMaxSpansPerLane * detail_)))
             return draw_spans(lane, *spans, mode, band, -range.begin_ns);
-        const Raster raster = lane.shares({range, kPlotPixels}, mode);
-        for (std::size_t x = 0; x < kPlotPixels; ++x) {
+        const std::size_t columns = std::max<std::size_t>(16, static_cast<std::size_t>(kPlotPixels * detail_));
+        const double step = ratio(kPlotPixels, columns);
+        const Raster raster = lane.shares({range, columns}, mode);
+        for (std::size_t x = 0; x < columns; ++x) {
             double y = band.top + band.height;
             for (Category category = kCategories; category-- > 0;) {
                 const double height = raster.pixel(x)[category] * band.height;
                 if (height >= 0.05)
-                    rectangle(kLeft + static_cast<double>(x), y -= height, 1.05, height, paint(category, mode));
+                    rectangle(kLeft + step * static_cast<double>(x), y -= height, step + 0.05, height,
+                              paint(category, mode));
             }
         }
     }
@@ -116,8 +119,7 @@ private:
             const double height = is_idle(lane, category) ? band.height * 0.4 : band.height;
             if (width >= 0.02) {
                 rectangle(x, band.top + (band.height - height) / 2 + filled * height,
-                          span.ref != 0 && width > 3 ? width - 0.5 : width, height * span.weight,
-                          paint(category, mode));
+                          span.label && width > 3 ? width - 0.5 : width, height * span.weight, paint(category, mode));
             }
             filled += span.weight;
         }
@@ -157,6 +159,7 @@ private:
     FigureOptions options_;
     Interval axis_;
     std::size_t lane_count_;
+    double detail_;
     double lane_height_;
     std::string body_;
     std::set<std::tuple<bool, Mode, Category>> used_;
