@@ -159,7 +159,7 @@ export function useSession(source: Source, url: UrlState): Session {
       const lane = tasks[0]?.lane ?? (process === overview.summary.main_process ? null : firstLaneOf(process));
       if (!inARow) return reveal(marks[0], lane);
       // A pause in the row must not shrink its members to nothing.
-      const reach = 100 * Math.max(1, marks[0].end - marks[0].begin);
+      const reach = 100 * Math.max(1, ...marks.map(({ begin, end }) => end - begin));
       const length = Math.min(reach, Math.max(...marks.map(({ end }) => end)) - marks[0].begin);
       if (lane !== null) setWantedLane({ lane });
       update(fit({ begin: marks[0].begin - length / 4, end: marks[0].begin + 1.25 * length }));

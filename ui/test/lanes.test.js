@@ -37,7 +37,9 @@ inBothWays((scenario) => {
     assert.match(String(await saved(page, "SVG")), />GPU 0<.*>all streams<.*>stream 7<.*>stream 8</s);
     await inLegend(page, /^scale$/);
     assert.ok((await findTip(page, /library::detail/)).includes(longName));
-    assert.ok((await field(page, "kernels").locator("tbody th").first().getAttribute("title")).includes(longName));
+    assert.ok(
+      (await field(page, "kernels").locator("tbody th", { hasText: "scale" }).getAttribute("title")).includes(longName),
+    );
   });
 
   scenario(
@@ -70,6 +72,7 @@ inBothWays((scenario) => {
     assertDistinct(["#ffffff", "#15181d", ...Object.values(colours)]);
     await inLegend(page, "message");
     await findTip(page, /host2 → host3/);
+    await findTip(page, /host5 → other links/);
   });
 });
 

@@ -17,7 +17,7 @@ import {
 
 const cholesky = record("cholesky", [`${build}/examples/suite/cholesky`, 2]);
 const tree = record("tree", [`${build}/examples/suite/tree`]);
-const flawed = record("flawed", [`${build}/examples/flaws/serial_section`], 8);
+const flawed = record("flawed", [`${build}/examples/flaws/outliers`], 8);
 // Two processes with no kernel in common.
 for (const trace of [cholesky, tree]) cpSync(`${directory}/${trace}`, `${directory}/both`, { recursive: true });
 
@@ -137,7 +137,7 @@ inBothWays((scenario) => {
       assert.equal(await page.getByRole("button", { name: "Show all" }).count(), 0);
     }
     await page.getByRole("searchbox").fill("task 17");
-    assert.equal(await field(page, "kernels").locator("tbody tr").count(), 4);
+    assert.equal(await field(page, "kernels").locator("tbody tr").count(), 5);
   });
 
   scenario("a kernel is found on whichever process it ran", ["both"], async (page) => {
@@ -163,7 +163,7 @@ inBothWays((scenario) => {
   });
 
   scenario("Scaling's settings outlive a reload", [cholesky, "#tab=Scaling"], async (page) => {
-    const workers = page.getByLabel("Workers");
+    const workers = page.getByLabel(/^Workers/);
     if (await workers.evaluate((control) => control.matches("select"))) await workers.selectOption("32");
     else await workers.fill("32").then(() => workers.blur());
     await page.getByLabel("Faster kernel").selectOption({ index: 1 });

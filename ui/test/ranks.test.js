@@ -54,7 +54,7 @@ inBothWays((scenario) => {
     const names = new Set();
     for (let y = 24; y < box.height; y += 5) {
       await page.mouse.move(box.x + 60, box.y + y);
-      for (const tip of await page.locator(".tip").allInnerTexts()) names.add(/^rank \d+/.exec(tip)?.[0]);
+      for (const tip of await page.locator(".tip").allInnerTexts()) names.add(/rank \d+/.exec(tip)?.[0]);
     }
     assert.equal([...names].find(Boolean), "rank 200");
   });

@@ -41,7 +41,7 @@ inBothWays((scenario, way) => {
     await page.getByRole("button", { name: "kernel", exact: true }).click();
     assert.match(
       (await field(page, "kernels").locator("tbody th").allInnerTexts()).join(),
-      /^gemm.*,potrf.*,syrk.*,trsm/,
+      /^gemm.*,potrf.*,syrk.*,trsm/s,
     );
   });
 
@@ -136,7 +136,8 @@ inBothWays((scenario, way) => {
   });
 
   scenario("an incomplete trace without edges says so", [killed], async (page) => {
-    await shows(page, "counts", "100 tasks · no declared dependencies · incomplete");
+    await shows(page, "counts", "100 tasks · no declared dependencies");
+    await shows(page, "notice", "incomplete");
     await page.getByRole("tab", { name: "Scaling" }).click();
     await page.getByText("A prediction is unavailable, because the program was killed").waitFor();
   });

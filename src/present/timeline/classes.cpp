@@ -54,15 +54,14 @@ std::string_view name_of(Mode mode) {
 }
 
 std::string_view meaning_of(Mode mode) {
-    constexpr std::array<std::string_view, kModes.size()> kMeanings{
-        "", "", "", "how much longer a task could take, as a share of the critical path",
-        "tasks that took far longer than their like"};
+    constexpr std::array<std::string_view, kModes.size()> kMeanings{"", "", "", "as a share of the critical path",
+                                                                    "tasks that took far longer than their like"};
     return kMeanings[static_cast<std::size_t>(mode)];
 }
 
 std::string_view label_of(Cause cause, const Process& main) {
     if (cause != Cause::Executing) return name_of(cause);
-    return main.devices.used() ? "host code, GPU busy" : "main program";
+    return main.devices.used() ? name_of(cause) : "main program";
 }
 
 Legend::Legend(const Summary& summary) : sequences_(sequences_of(summary.trace)) {

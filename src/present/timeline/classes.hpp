@@ -19,7 +19,7 @@ inline constexpr std::array kModes{Mode::Kernel, Mode::Sequence, Mode::Iteration
 
 std::string_view name_of(Mode mode);
 std::string_view meaning_of(Mode mode);
-// As a legend names it: what executes outside tasks is the program's own code.
+// As a legend names it: what executes outside tasks is the program's own code, or else a GPU as a whole.
 std::string_view label_of(Cause cause, const Process& main);
 
 struct Swatch {

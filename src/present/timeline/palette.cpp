@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <climits>
+#include <cmath>
 
 #include "inproc/kernels/plasma_kernel.hpp"
 
@@ -52,6 +53,17 @@ bool shows_in_both_themes(std::string_view colour) {
     return brightness > 50 && brightness < 222;
 }
 
+// PLASMA gives several kernels one hue. Empty if that colour is, or if its shades are taken too.
+std::string untaken_shade(std::string_view colour, const std::vector<std::string>& taken) {
+    for (const double light : {1.0, 0.72, 0.5}) {
+        if (colour.empty()) break;
+        const auto dimmed = [&](std::size_t channel) { return std::lround(light * channel_of(colour, channel)); };
+        std::string shade = fmt::format("#{:02x}{:02x}{:02x}", dimmed(0), dimmed(1), dimmed(2));
+        if (std::ranges::count(taken, shade) == 0 && shows_in_both_themes(shade)) return shade;
+    }
+    return "";
+}
+
 // The safe colours come first, while any is unlike those taken; then the farthest of a grid of others.
 std::string unlike(const std::vector<std::string>& taken) {
     for (const std::string_view safe : kSafeColours) {
@@ -90,7 +102,7 @@ std::vector<std::string> distinct_colours(const std::vector<Colourable>& things)
     for (const auto& [name, stated] : things) {
         const bool usable =
             !stated.empty() && shows_in_both_themes(stated) && distance_to_nearest(stated, colours) >= kLeastDistance;
-        colours.emplace_back(usable ? std::string_view(stated) : plasma_colour(name));
+        colours.push_back(usable ? stated : untaken_shade(plasma_colour(name), colours));
     }
     for (std::string& colour : colours) {
         if (colour.empty()) colour = unlike(colours);

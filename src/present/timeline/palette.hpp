@@ -25,8 +25,8 @@ struct Colourable {
     std::string stated;  // the colour that its trace gives it, or empty
 };
 
-// One for each: the stated colour if it shows in both themes and is unlike those before it; else PLASMA's; else one
-// that looks unlike all the others.
+// One for each: the stated colour if it shows in both themes and is unlike those before it; else a shade of PLASMA's;
+// else one that looks unlike all the others.
 std::vector<std::string> distinct_colours(const std::vector<Colourable>& things);
 
 }  // namespace taskscope

@@ -3,6 +3,7 @@
 #include "base/parallel.hpp"
 #include "engine/analysis/lock_profile.hpp"
 #include "engine/query/selection.hpp"
+#include "present/timeline/list_lane.hpp"
 
 namespace taskscope {
 namespace {
@@ -22,6 +23,17 @@ std::vector<Arrow> hand_overs_of(const TraceView& view) {
         }
     }
     return arrows;
+}
+
+// A foreign trace may link things that have no lane, such as the hosts and switches of a simulated network.
+bool joins_unknown_places(const Message& message) {
+    return message.from.process == message.to.process && !(message.from.thread && message.to.thread);
+}
+
+std::vector<std::unique_ptr<Lane>> lanes_with_links(const ProcessView& process, bool has_links) {
+    std::vector<std::unique_ptr<Lane>> lanes = lanes_of(process.context);
+    if (has_links) lanes.insert(lanes.begin(), list_lane(Lane::Kind::Transfer, "other links", "program", {}, 1));
+    return lanes;
 }
 
 // A message's end on a thread that has no lane is drawn on the first lane of its process.
@@ -93,9 +105,13 @@ TraceView::TraceView(Trace loaded, std::string selection, Invocation named)
     for (const ProcessAnalysis& analysis : open.processes)
         processes.push_back(std::make_unique<ProcessView>(analysis, legend, offsets_ns[processes.size()]));
     main = processes[summary.main].get();
+    std::vector<bool> has_links(processes.size());
+    for (const Message& message : trace.messages) {
+        if (!trace.source.format.empty() && joins_unknown_places(message)) has_links[message.from.process] = true;
+    }
     const auto build_lanes = [&] {
         for (std::size_t i = 0; i < processes.size(); ++i) {
-            for (std::unique_ptr<Lane>& lane : lanes_of(processes[i]->context)) {
+            for (std::unique_ptr<Lane>& lane : lanes_with_links(*processes[i], has_links[i])) {
                 lane->process = i;
                 if (lane->thread) processes[i]->lane_of_thread[lane->thread] = static_cast<std::uint32_t>(lanes.size());
                 lanes.push_back(std::move(lane));

@@ -40,9 +40,10 @@ export function Bar({
 
 export function countsOf(summary: Summary): string {
   const job = summary.communication;
-  const withTasks = summary.tasks > 0 || !job;
+  const withTasks = summary.tasks > 0 || (!job && summary.parallel_regions.length === 0);
   return [
     job && countOf(job.ranks.length, "rank"),
+    !withTasks && !job && countOf(summary.parallel_regions.length, "parallel region"),
     withTasks && countOf(summary.tasks, "task"),
     summary.cancelled_tasks > 0 && `${count(summary.cancelled_tasks)} more cancelled`,
     withTasks &&

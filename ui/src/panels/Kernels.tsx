@@ -2,13 +2,14 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Palette } from "../colours";
 import type { Distribution, TaskReference, Times } from "../data/types";
-import { count, duration, percent } from "../format";
+import { count, duration, percent, shortName } from "../format";
 import { kernelIn } from "../search";
 import type { Session } from "../session";
 
 type Row = Times & Distribution & { kind: string };
 
 const maxRows = 500;
+const longName = 60;
 
 const columns: { title: string; value(row: Row): number | null; text(value: number): string }[] = [
   { title: "calls", value: (row) => row.count, text: count },
@@ -34,14 +35,14 @@ function Histogram({ row, colour }: { row: Row; colour: string }): JSX.Element {
   return (
     <svg
       class="histogram"
-      width={4 * row.histogram.length}
+      width={3 * row.histogram.length}
       height="18"
       role="img"
       aria-label={`durations from ${duration(row.min_ns)} to ${duration(row.max_ns)}`}
     >
       {row.histogram.map((calls, i) => {
         const height = calls > 0 ? 2 + 16 * Math.sqrt(calls / tallest) : 0;
-        return <rect x={4 * i} y={18 - height} width="3" height={height} fill={colour} />;
+        return <rect x={3 * i} y={18 - height} width="2.25" height={height} fill={colour} />;
       })}
     </svg>
   );
@@ -53,7 +54,7 @@ export function Kernels({ session, search }: { session: Session; search: string 
   const palette = new Palette(overview, session.state.safe > 0);
   const lists = [
     ["kernels", ""],
-    ["parallel_regions", "parallel region"],
+    ["parallel_regions", "parallel"],
     ["regions", "region"],
   ] as const;
   const all = lists.flatMap(([list, kind]) =>
@@ -106,10 +107,14 @@ export function Kernels({ session, search }: { session: Session; search: string 
       <tbody>
         {rows.slice(0, maxRows).map((row) => (
           <tr>
-            <th scope="row" class="name" title={[row.name, row.source].filter(Boolean).join("\n")}>
-              <i class="swatch" style={{ background: palette.colour(row.category) }} />
-              <button onClick={() => select(row)}>{row.name}</button>
-              {row.kind && <span class="faint"> {row.kind}</span>}
+            <th scope="row" class="kernel" title={[row.name, row.source].filter(Boolean).join("\n")}>
+              <div>
+                <i class="swatch" style={{ background: palette.colour(row.category) }} />
+                <button onClick={() => select(row)}>
+                  {row.name.length > longName ? shortName(row.name) : row.name}
+                </button>
+                {row.kind && <span class="faint">&nbsp;{row.kind}</span>}
+              </div>
             </th>
             {shown.map(({ value, text }) => (
               <td class="number">{value(row) === null ? "–" : text(value(row) as number)}</td>

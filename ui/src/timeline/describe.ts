@@ -46,7 +46,8 @@ function describeLane(scene: Scene, index: number, x: number): string[] {
   const { layout, overview, palette, picture, view } = scene;
   const lane = overview.lanes[index];
   const content = picture?.lanes[index - picture.firstLane];
-  if (x < gutter) return [lane.name, lane.group];
+  const { rank } = overview.summary.processes[lane.process];
+  if (x < gutter) return [lane.name, rank === null ? lane.group : `rank ${rank} · ${lane.group}`];
   if (!picture || !content) return [];
   const mode = followsMode(lane) ? picture.mode : 0;
   const pixel = { begin: layout.time(view, x), end: layout.time(view, x + 1) };

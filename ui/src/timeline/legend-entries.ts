@@ -79,7 +79,12 @@ export function legendOf(scene: Scene): [Entry[], Entry[]] {
     return { name, title: names[i], colour: palette.colour(ofMode[i], mode), shape: "bar", category: ofMode[i] };
   });
   if (anyGrey)
-    classes.push({ name: "regions, submissions", title: "coloured only by kernel", colour: theme.muted, shape: "bar" });
+    classes.push({
+      name: "not a task",
+      title: "regions and submissions, which are coloured only by kernel",
+      colour: theme.muted,
+      shape: "bar",
+    });
   const causes = categories
     .filter((category) => palette.isCause(category))
     .map((category): Entry => {
