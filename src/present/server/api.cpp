@@ -1,5 +1,7 @@
 #include "present/server/api.hpp"
 
+#include <mutex>
+
 #include "present/json/view_json.hpp"
 #include "present/server/query.hpp"
 
@@ -41,6 +43,9 @@ void write_step(JsonWriter& json, const Query& query) {
 }
 
 void write_range(JsonWriter& json, const Query& query) {
+    // Each works on a copy of the trace, so they take turns.
+    static std::mutex turn;
+    const std::lock_guard lock(turn);
     const OpenTrace window(query.run().cut_to(query.range("from", "to")));
     write_fields(json, summarise(window));
 }

@@ -28,6 +28,8 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
   const volume = Object.entries({ read: task.bytes_read, written: task.bytes_written, moved: task.bytes_moved })
     .flatMap(([what, size]) => (size === null ? [] : [`${bytes(size)} ${what}`]))
     .join(", ");
+  const alone = session.run.overview.summary.processes.length === 1;
+  const noSlack = alone ? "none: on the critical path" : "none, within its process";
   const at = (time: number): string => moment(time, (task.end - task.begin) / 100 || 1);
   const facts: [string, string | number | null][] = [
     ["submitted", task.submit === null ? null : `${at(task.submit)}${task.site ? ` from ${task.site}` : ""}`],
@@ -41,10 +43,7 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
     ],
     ["shown", task.outside ? "no: it lies outside the selected part of the run" : null],
     ["own time", `${duration(task.own_ns)}${task.outlier ? ", an outlier" : ""}`],
-    [
-      "slack",
-      task.slack_ns === 0 ? "none: on the critical path" : task.slack_ns === null ? null : duration(task.slack_ns),
-    ],
+    ["slack", task.slack_ns === 0 ? noSlack : task.slack_ns === null ? null : duration(task.slack_ns)],
     ["code", task.source === task.site ? null : task.source],
     ...Object.entries(task.fields),
     ["size", task.size],

@@ -66,7 +66,9 @@ export function drawOverlays(painter: Painter, scene: Scene): void {
       const { y, height } = laneBox(scene, lane);
       return [xOf(scene, begin), y + height - 2.5, xOf(scene, end), y + height - 2.5];
     });
-    haloLine(painter, scene, points, theme.path, 1.5);
+    // Thick under its steps, and thin where it only passes from one to the next.
+    haloLine(painter, scene, points, theme.path, 0.75);
+    for (let i = 0; i < points.length; i += 4) haloLine(painter, scene, points.slice(i, i + 4), theme.path, 3);
   }
   if (!task) return;
   if (task.parent) outline(painter, scene, task.parent, theme.accent, 2);
