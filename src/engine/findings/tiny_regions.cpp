@@ -61,14 +61,13 @@ std::string merging_remedy(std::span<const LoopTotals> tiny) {
 // They are all alike, so the evidence is a few pieces in a row, from the middle of the loop's executions.
 std::vector<Interval> run_of_pieces(const Process& process, const Loops& loops, const LoopTotals& tiny) {
     constexpr std::size_t kShown = 20;
-    std::vector<const LoopPiece*> pieces;
+    std::vector<Interval> pieces;
     for (const LoopPiece& piece : loops.pieces) {
-        if (loops.all[piece.loop].name.starts_with(tiny.name)) pieces.push_back(&piece);
+        if (loops.all[piece.loop].name.starts_with(tiny.name)) pieces.push_back(piece.share->interval(process.strands));
     }
-    std::vector<Interval> intervals;
-    for (std::size_t i = pieces.size() / 2; i < pieces.size() && intervals.size() < kShown; ++i)
-        intervals.push_back(pieces[i]->share->interval(process.strands));
-    return intervals;
+    std::ranges::sort(pieces, {}, &Interval::begin_ns);
+    const std::span<const Interval> later = std::span(pieces).subspan(pieces.size() / 2);
+    return {later.begin(), later.begin() + static_cast<std::ptrdiff_t>(std::min(later.size(), kShown))};
 }
 
 }  // namespace
