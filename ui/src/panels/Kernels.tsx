@@ -1,13 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Palette } from "../colours";
-import type { Distribution, Times } from "../data/types";
-import { count, duration, percent } from "../format";
+import type { Distribution, TaskReference, Times } from "../data/types";
+import { count, duration, percent, shortName } from "../format";
+import { kernelIn } from "../search";
 import type { Session } from "../session";
 
 type Row = Times & Distribution & { kind: string };
 
 const maxRows = 500;
+const longName = 60;
 
 const columns: { title: string; value(row: Row): number | null; text(value: number): string }[] = [
   { title: "calls", value: (row) => row.count, text: count },
@@ -19,46 +21,54 @@ const columns: { title: string; value(row: Row): number | null; text(value: numb
   { title: "max", value: (row) => row.max_ns, text: duration },
   {
     title: "GFlop/s",
-    value: (row) => (row.flops === null ? null : row.flops / row.total_ns),
+    value: (row) => (row.flops === null || !row.total_ns ? null : row.flops / row.total_ns),
     text: (value) => value.toFixed(1),
   },
-  { title: "on path", value: (row) => row.critical_path_share ?? null, text: percent },
+  { title: "observed path", value: (row) => row.critical_path_share ?? null, text: percent },
 ];
 
 function Histogram({ row, colour }: { row: Row; colour: string }): JSX.Element {
-  if (row.min_ns === null || row.max_ns === null) return <span title="only their count and total were kept">folded</span>;
+  if (row.total_ns === null) return <span>–</span>;
+  if (row.min_ns === null || row.max_ns === null)
+    return <span title="only their count and total were kept">folded</span>;
   const tallest = Math.max(...row.histogram, 1);
   return (
     <svg
       class="histogram"
-      width={4 * row.histogram.length}
+      width={3 * row.histogram.length}
       height="18"
       role="img"
       aria-label={`durations from ${duration(row.min_ns)} to ${duration(row.max_ns)}`}
     >
       {row.histogram.map((calls, i) => {
         const height = calls > 0 ? 2 + 16 * Math.sqrt(calls / tallest) : 0;
-        return <rect x={4 * i} y={18 - height} width="3" height={height} fill={colour} />;
+        return <rect x={3 * i} y={18 - height} width="2.25" height={height} fill={colour} />;
       })}
     </svg>
   );
 }
 
-export function Kernels({ session, filter }: { session: Session; filter: string }): JSX.Element {
+export function Kernels({ session, search }: { session: Session; search: string }): JSX.Element {
   const { overview } = session.run;
   const [sort, setSort] = useState({ title: "total", descending: true });
   const palette = new Palette(overview, session.state.safe > 0);
   const lists = [
     ["kernels", ""],
-    ["parallel_regions", "parallel region"],
+    ["parallel_regions", "parallel"],
     ["regions", "region"],
   ] as const;
   const all = lists.flatMap(([list, kind]) =>
     overview.summary[list].map((times, i) => ({ ...times, ...overview[list][i], kind })),
   );
-  const rows = all.filter((row) =>
-    row.name.toLowerCase().includes(filter.toLowerCase().replace(/#\d*$|^\d+$|^last$/, "")),
-  );
+  const rows = all.filter((row) => row.name.toLowerCase().includes(kernelIn(search)));
+  const open = (task: TaskReference | null, also = {}): void => {
+    if (task) session.openTask(task.task, { process: task.process, also });
+  };
+  const select = ({ longest, category }: Row): void => {
+    const standOut = { mode: 0, only: category };
+    if (longest) open(longest, standOut);
+    else session.visit(standOut);
+  };
   if (rows.length === 0)
     return (
       <p class="faint">
@@ -97,10 +107,14 @@ export function Kernels({ session, filter }: { session: Session; filter: string 
       <tbody>
         {rows.slice(0, maxRows).map((row) => (
           <tr>
-            <th scope="row" class="name" title={row.source ?? row.name}>
-              <i class="swatch" style={{ background: palette.colour(row.category) }} />
-              {row.name}
-              {row.kind && <span class="faint"> {row.kind}</span>}
+            <th scope="row" class="kernel" title={[row.name, row.source].filter(Boolean).join("\n")}>
+              <div>
+                <i class="swatch" style={{ background: palette.colour(row.category) }} />
+                <button onClick={() => select(row)}>
+                  {row.name.length > longName ? shortName(row.name) : row.name}
+                </button>
+                {row.kind && <span class="faint">&nbsp;{row.kind}</span>}
+              </div>
             </th>
             {shown.map(({ value, text }) => (
               <td class="number">{value(row) === null ? "–" : text(value(row) as number)}</td>
@@ -110,7 +124,7 @@ export function Kernels({ session, filter }: { session: Session; filter: string 
             </td>
             <td class="number">
               {row.outliers > 0 ? (
-                <button class="link" title="Show the worst" onClick={() => session.openTask(row.worst_outlier)}>
+                <button class="link" title="Show the worst" onClick={() => open(row.worst_outlier)}>
                   {count(row.outliers)}
                 </button>
               ) : (

@@ -28,6 +28,8 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
   const volume = Object.entries({ read: task.bytes_read, written: task.bytes_written, moved: task.bytes_moved })
     .flatMap(([what, size]) => (size === null ? [] : [`${bytes(size)} ${what}`]))
     .join(", ");
+  const alone = session.run.overview.summary.processes.length === 1;
+  const noSlack = alone ? "none: on the critical path" : "none, within its process";
   const at = (time: number): string => moment(time, (task.end - task.begin) / 100 || 1);
   const facts: [string, string | number | null][] = [
     ["submitted", task.submit === null ? null : `${at(task.submit)}${task.site ? ` from ${task.site}` : ""}`],
@@ -39,11 +41,9 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
         ? "never"
         : `${at(task.begin)} to ${at(task.end)} on ${session.run.overview.lanes[task.lane].name}`,
     ],
+    ["shown", task.outside ? "no: it lies outside the selected part of the run" : null],
     ["own time", `${duration(task.own_ns)}${task.outlier ? ", an outlier" : ""}`],
-    [
-      "slack",
-      task.slack_ns === 0 ? "none: on the critical path" : task.slack_ns === null ? null : duration(task.slack_ns),
-    ],
+    ["slack", task.slack_ns === 0 ? noSlack : task.slack_ns === null ? null : duration(task.slack_ns)],
     ["code", task.source === task.site ? null : task.source],
     ...Object.entries(task.fields),
     ["size", task.size],
@@ -52,7 +52,10 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
     ["sequence", task.sequence],
     ["flops", task.flops === null ? null : `${count(task.flops)} (${amount(task.flops / task.own_ns)} GFlop/s)`],
     ["bytes", task.bytes === null ? null : `${count(task.bytes)} (${amount(task.bytes / task.own_ns)} GB/s)`],
-    ...Object.entries(task.events).map(([event, n]): [string, string] => [event, n === null ? "unavailable" : count(n)]),
+    ...Object.entries(task.events).map(([event, n]): [string, string] => [
+      event,
+      n === null ? "unavailable" : count(n),
+    ]),
     ["volume", volume || null],
     [
       "data",
@@ -97,6 +100,8 @@ export function TaskPanel({ session, task }: { session: Session; task: Task }): 
               </dd>
             </>
           ))}
+          {task.parent && [<dt>parent</dt>, <dd data-field="parent">{links([task.parent], [])}</dd>]}
+          {task.children.length > 0 && [<dt>children</dt>, <dd data-field="children">{links(task.children, [])}</dd>]}
           <dt>needs</dt>
           <dd data-field="predecessors">{links(task.predecessors, task.remote_predecessors)}</dd>
           <dt>needed by</dt>
