@@ -132,25 +132,25 @@ private:
         const auto receive = static_cast<Word>(2 * round + 1);
         const Word send = receive + 1;
         run_task(kStencil, job_.round_begin_ns[round], sent_ns - kCallNs);
-        put(message::kCallBegin, sent_ns - kCallNs, {kIrecv, 0});
+        put(message::kBlockedBegin, sent_ns - kCallNs, {kIrecv, 0});
         put(message::kReceivePost, sent_ns - kCallNs, {receive, 0});
-        put(message::kCallEnd, sent_ns - kCallNs / 2, {});
-        put(message::kCallBegin, sent_ns, {kIsend, 0});
+        put(message::kBlockedEnd, sent_ns - kCallNs / 2, {});
+        put(message::kBlockedBegin, sent_ns, {kIsend, 0});
         put(message::kSend, sent_ns,
             {send, 0, 1, 0, 0, 0, kMessageBytes, 0, static_cast<Word>((rank_ + 1) % job_.ranks)});
-        put(message::kCallEnd, sent_ns + kCallNs / 2, {});
-        put(message::kCallBegin, sent_ns + kCallNs, {kWaitall, 0});
+        put(message::kBlockedEnd, sent_ns + kCallNs / 2, {});
+        put(message::kBlockedBegin, sent_ns + kCallNs, {kWaitall, 0});
         put(message::kReceive, received_ns,
             {receive, 0, 1, 0, 0, 0, kMessageBytes, 0, static_cast<Word>(job_.left_of(rank_))});
         put(message::kRequestDone, received_ns, {send, 0});
-        put(message::kCallEnd, received_ns, {});
+        put(message::kBlockedEnd, received_ns, {});
         run_task(kResidual, received_ns, reduces_ns);
         const Ns end_ns = job_.round_begin_ns[round + 1];
-        put(message::kCallBegin, reduces_ns, {kAllreduce, 0});
+        put(message::kBlockedBegin, reduces_ns, {kAllreduce, 0});
         put(message::kCollective, end_ns,
             {0, 0, 1, 0, static_cast<Word>(round), 0, static_cast<Word>(job_.ranks), TASKSCOPE_PATTERN_ALL_TO_ALL,
              ~Word{0}});
-        put(message::kCallEnd, end_ns, {});
+        put(message::kBlockedEnd, end_ns, {});
     }
 
     void flush() {

@@ -66,12 +66,6 @@ std::string cleaned(std::string_view text, bool spell_out_controls) {
     return result;
 }
 
-std::string lower_case(std::string_view text) {
-    std::string result(text);
-    for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return result;
-}
-
 // The fewest edits that turn `wanted` into some part of `candidate`.
 std::size_t distance_to_part(std::string_view wanted, std::string_view candidate) {
     std::vector<std::size_t> column(wanted.size() + 1);
@@ -90,6 +84,12 @@ std::size_t distance_to_part(std::string_view wanted, std::string_view candidate
 }
 
 }  // namespace
+
+std::string lower_case(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return result;
+}
 
 std::string format_duration(Ns duration_ns) {
     return duration_ns == 0 ? "0" : three_digits(static_cast<double>(duration_ns), kTimeUnits);

@@ -35,6 +35,9 @@ std::string shell_words(const std::vector<std::string>& words);
 // The few candidates that `wanted` might be a slip for, nearest first.
 std::vector<std::string> near_matches(std::string_view wanted, const std::vector<std::string>& candidates);
 
+// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace taskscope

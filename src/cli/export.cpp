@@ -143,9 +143,8 @@ std::string format_named_by(std::string output) {
                                                                      {".folded", "folded"},
                                                                      {".svg", "svg"}};
     while (output.ends_with('/')) output.pop_back();
-    for (char& c : output) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     for (const auto& [ending, format] : kEndings) {
-        if (output.ends_with(ending)) return format;
+        if (lower_case(output).ends_with(ending)) return format;
     }
     throw UsageError("export needs --format: {}; or an output whose name tells it, such as run.pftrace", kFormats);
 }

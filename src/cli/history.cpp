@@ -21,19 +21,7 @@ int run(const HistoryArguments& arguments) {
                          std::filesystem::is_directory(arguments.directory) ? "holds no directory that is a trace"
                                                                             : "is no directory");
     }
-    std::vector<RunFigures> runs;
-    std::vector<std::string> warnings;
-    for (const std::string& path : traces) {
-        try {
-            RunFigures run = read_figures(path, selection);
-            if (!run.complete) throw InputError("it is incomplete");
-            runs.push_back(std::move(run));
-        } catch (const InputError& error) {
-            warnings.push_back(fmt::format("{} is left out: {}", path, error.what()));
-        }
-    }
-    if (runs.empty()) throw InputError("no trace in {} can be used; {}", arguments.directory, warnings.front());
-    print(answer_text(arguments.json, history_of(std::move(runs), std::move(warnings))));
+    print(answer_text(arguments.json, read_history(traces, selection)));
     return 0;
 }
 

@@ -47,6 +47,25 @@ RunFigures read_figures(const std::string& path, const Selection& selection, Dep
     return figures;
 }
 
+History read_history(const std::vector<std::string>& traces, const Selection& selection) {
+    std::vector<RunFigures> runs;
+    std::vector<std::string> warnings;
+    for (const std::string& path : traces) {
+        try {
+            RunFigures run = read_figures(path, selection);
+            if (!run.complete) throw InputError("it is incomplete");
+            runs.push_back(std::move(run));
+        } catch (const InputError& error) {
+            warnings.push_back(fmt::format("{} is left out: {}", path, error.what()));
+        }
+    }
+    if (runs.empty()) {
+        throw InputError("no trace in {} can be used; {}", std::filesystem::path(traces.front()).parent_path().string(),
+                         warnings.front());
+    }
+    return history_of(std::move(runs), std::move(warnings));
+}
+
 void tell(const std::string& message) { fmt::print(stderr, "{}\n", printable(message)); }
 
 }  // namespace taskscope::cli

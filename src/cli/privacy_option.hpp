@@ -12,6 +12,8 @@ public:
         options.flag("--anonymous", anonymous_, "Leave out host names, arguments, settings and paths");
     }
 
+    bool anonymous() const { return anonymous_; }
+
     // Returns the line to tell the user, or nothing.
     std::string apply(Trace& trace) const {
         if (anonymous_) anonymise(trace);

@@ -14,9 +14,10 @@ struct ViewArguments {
 int run(const ViewArguments& arguments) {
     const auto port = static_cast<int>(parse_count("--port", arguments.port.value_or("0"), 0, 65535));
     ViewOptions traces = arguments.traces;
-    traces.pin_trace();
+    const views::SourceFiles files(traces.source_roots);
+    const views::RunSeries series = traces.pin_trace();
     server::Shelf shelf(traces.outline(), [&](const server::Shelf::Window& window) { return traces.open({}, window); });
-    server::serve(shelf, port, launch::library_directory(), [](int bound, const std::string& url) {
+    server::serve(shelf, {series, &files}, port, launch::library_directory(), [](int bound, const std::string& url) {
         print(fmt::format(
             "Open {0}\nFrom another machine, first:  ssh -N -L {1}:127.0.0.1:{1} {2}\nCtrl-C stops the viewer.\n", url,
             bound, launch::host_name()));

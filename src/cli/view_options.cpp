@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/many_traces.hpp"
 #include "cli/outline_reader.hpp"
 #include "trace/import/common/words.hpp"
 
@@ -29,8 +30,29 @@ Invocation invocation_of(const std::string& path, const Selection& selection) {
 void ViewOptions::declare(Options& options) {
     declare_trace(options, first_);
     options.optional("OTHER", "", second_, "A second trace, to show beside the first");
+    options.repeated("--source-root", "DIR", source_roots,
+                     "Source files may lie here too, beside the current directory");
     selection_.declare(options);
     modules_.declare(options);
+}
+
+views::RunSeries ViewOptions::pin_trace() {
+    first_ = trace_path(first_);
+    const std::vector<std::string> traces = traces_in(*first_);
+    if (traces.empty() || second_) return {};
+    History history = read_history(traces, selection_.parsed());
+    if (!std::ranges::all_of(history.runs, [](const RunFigures& run) { return run.label.starts_with(kSweepLabel); })) {
+        first_ = history.runs.back().path;
+        return {.history = std::move(history)};
+    }
+    std::vector<ScalingSeries> sweep = series_of(std::move(history.runs));
+    const std::string shown = representative_of(sweep).path;
+    std::stable_partition(sweep.begin(), sweep.end(), [&](const ScalingSeries& series) {
+        const std::vector<RunFigures>& on_most = series.rbegin()->second.runs;
+        return std::ranges::find(on_most, shown, &RunFigures::path) != on_most.end();
+    });
+    first_ = shown;
+    return {.sweep = std::move(sweep)};
 }
 
 std::optional<Outline> ViewOptions::outline() const {

@@ -1,10 +1,10 @@
-// What `view` and `report` take: one trace, or two to compare.
+// What `view` and `report` take: one trace, two to compare, or a directory of them.
 #pragma once
 
 #include "cli/common.hpp"
 #include "cli/module_options.hpp"
 #include "present/timeline/outline.hpp"
-#include "present/timeline/view.hpp"
+#include "present/views/surroundings.hpp"
 
 namespace taskscope::cli {
 
@@ -17,8 +17,11 @@ public:
     // A window is in the outline's time.
     std::vector<std::unique_ptr<TraceView>> open(const std::function<void(Trace&)>& prepare = {},
                                                  const std::optional<Interval>& window = {}) const;
-    // Settles which trace is the newest, so that a window that is loaded later comes from the same.
-    void pin_trace() { first_ = trace_path(first_); }
+    // Settles which trace is meant, so that a window that is loaded later comes from the same. Of a directory of
+    // traces, that is a sweep's typical run or else the latest; the others are returned.
+    views::RunSeries pin_trace();
+
+    std::vector<std::string> source_roots;
 
 private:
     std::optional<std::string> first_;

@@ -149,11 +149,12 @@ protected:
     }
 
     void ask_anything(const Runs& runs) {
-        static const std::vector<std::string> questions{"start",   "picture", "picture", "task", "task", "task-at",
-                                                        "predict", "step",    "range",   "",     "../x"};
-        static const std::vector<std::string> names{"from",  "to",       "width",   "mode", "first", "count",
-                                                    "path",  "messages", "process", "task", "lane",  "time",
-                                                    "reach", "workers",  "speedup", "step", "run"};
+        static const std::vector<std::string> questions{"start",   "picture", "picture", "task",  "task",   "task-at",
+                                                        "predict", "step",    "range",   "",      "../x",   "flame",
+                                                        "flame",   "places",  "lines",   "loops", "series", "sql"};
+        static const std::vector<std::string> names{
+            "from", "to",   "width", "mode",    "first",   "count", "path", "messages", "process", "task",
+            "lane", "time", "reach", "workers", "speedup", "step",  "run",  "place",    "query",   "ticket"};
         static const std::vector<std::string> odd{"",
                                                   "-1",
                                                   "8192",
@@ -180,8 +181,12 @@ protected:
             if (below(name == "speedup" ? 2 : 20) != 0)
                 parameters.emplace(name, below(12) == 0 ? one_of(odd) : std::to_string(usual));
         }
+        parameters.emplace("scope", one_of(std::vector<std::string>{"run", "critical", "observed", "range", "task",
+                                                                    "difference", ""}));
+        static const views::RunSeries alone;
+        static const views::SourceFiles files({});
         try {
-            if (const auto answer = server::answer(runs, one_of(questions), parameters))
+            if (const auto answer = server::answer(runs, {alone, &files}, one_of(questions), parameters))
                 answered_ += answer->ends_with("}\n") ? 1 : 0;
         } catch (const UsageError&) {
         } catch (const InputError&) {

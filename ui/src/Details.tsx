@@ -9,6 +9,13 @@ import { RunInfo } from "./panels/RunInfo";
 import { Scaling } from "./panels/Scaling";
 import { TaskPanel } from "./panels/TaskPanel";
 import type { Session } from "./session";
+import { Efficiency } from "./views/Efficiency";
+import { Functions } from "./views/Functions";
+import { History } from "./views/History";
+import { Loops } from "./views/Loops";
+import { SourceLines } from "./views/SourceLines";
+import { Sql } from "./views/Sql";
+import { Sweep } from "./views/Sweep";
 
 /** Gives the tab's content, or nothing if this run has no such tab. Only the current tab's is mounted. */
 type Tab = (session: Session, search: string) => JSX.Element | null | undefined | false;
@@ -17,7 +24,12 @@ const hint = (words: string): JSX.Element => <p class="faint">{words}</p>;
 const noTask = "Click a task on the timeline, or search for one.";
 
 const tabs: Record<string, Tab> = {
+  Sweep: (session) => session.source.series === "sweep" && <Sweep session={session} />,
+  History: (session) => session.source.series === "history" && <History session={session} />,
   Kernels: (session, search) => <Kernels session={session} search={search} />,
+  Loops: (session) => session.run.overview.summary.loops.length > 0 && <Loops session={session} />,
+  Functions: (session) => <Functions session={session} />,
+  Source: (session) => <SourceLines session={session} />,
   Task: (session) => (session.task ? <TaskPanel session={session} task={session.task} /> : hint(noTask)),
   Graph: (session) => (session.task ? <Neighbourhood session={session} task={session.task} /> : hint(noTask)),
   Range: (session) =>
@@ -26,6 +38,10 @@ const tabs: Record<string, Tab> = {
     ) : (
       hint("Drag across the timeline to select a stretch of time.")
     ),
+  Efficiency({ run }) {
+    const { efficiency } = run.overview.summary;
+    return efficiency.parallel !== null && <Efficiency efficiency={efficiency} />;
+  },
   Scaling: (session) => <Scaling session={session} />,
   Run: (session) => <RunInfo session={session} />,
   Ranks(session) {
@@ -33,6 +49,7 @@ const tabs: Record<string, Tab> = {
     return job && <Ranks session={session} job={job} />;
   },
   Compare: ({ source: { diff } }) => diff && <Compare diff={diff} />,
+  SQL: (session) => <Sql session={session} />,
 };
 
 export function Details({ session, search }: { session: Session; search: string }): JSX.Element {

@@ -25,12 +25,19 @@ export const defaults = {
   only: -1,
   /** A process whose lanes are marked. */
   marked: -1,
-  tab: "Kernels",
+  /** Empty for the first. */
+  tab: "",
   /** The Scaling tab's settings; 0 workers stands for its default. */
   workers: 0,
   faster: "",
   factor: "2",
   ideal: "",
+  /** What the flame graph is of, and the frame that fills its width. */
+  scope: "run",
+  frame: 0,
+  /** The Source tab's place, as "file:line". */
+  source: "",
+  query: "",
   theme: "",
 };
 

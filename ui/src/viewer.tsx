@@ -7,6 +7,7 @@ import { loadOutline, loadRuns } from "./data/server";
 import { LongRun } from "./long-run/LongRun";
 import { useUrlState, type UrlState } from "./state";
 import "./viewer.css";
+import "./views/views.css";
 
 type Content = (url: UrlState) => JSX.Element;
 

@@ -41,13 +41,13 @@ extern "C" {
 void taskscope_rank(uint32_t rank, uint32_t ranks) { append<message::kRank>(rank, ranks); }
 
 void taskscope_blocked_begin(taskscope_name name, taskscope_call kind, uint64_t ago_ns) {
-    if (ago_ns != 0) return append_earlier<message::kEarlierCallBegin>(name, kind, ago_ns);
-    append<message::kCallBegin>(name, kind);
+    if (ago_ns != 0) return append_earlier<message::kEarlierBlockedBegin>(name, kind, ago_ns);
+    append<message::kBlockedBegin>(name, kind);
 }
 
 void taskscope_blocked_end(uint64_t ago_ns) {
-    if (ago_ns != 0) return append_earlier<message::kEarlierCallEnd>(0, 0, ago_ns);
-    append<message::kCallEnd>();
+    if (ago_ns != 0) return append_earlier<message::kEarlierBlockedEnd>(0, 0, ago_ns);
+    append<message::kBlockedEnd>();
 }
 
 void taskscope_blocked_at(taskscope_name site) {

@@ -4,6 +4,10 @@
 
 #include "present/json/view_json.hpp"
 #include "present/server/query.hpp"
+#include "present/views/flame.hpp"
+#include "present/views/loop_shares.hpp"
+#include "present/views/source_lines.hpp"
+#include "present/views/sql_box.hpp"
 
 namespace taskscope::server {
 namespace {
@@ -73,7 +77,50 @@ void write_forecast(JsonWriter& json, const Query& query) {
 void write_start(JsonWriter& json, const Query& query) {
     json.objects("runs", query.runs(), [&](const auto& run) { write_overview(json, *run); });
     write_comparison(json, query.runs());
+    json.text_or_null("series", query.surroundings.series.kind());
 }
+
+views::FlameScope flame_scope(const Query& query) {
+    const std::string& scope = query.text("scope");
+    if (scope == "run") return views::WholeRun();
+    if (scope == "critical") return views::CriticalPath();
+    if (scope == "observed") return views::PathObserved();
+    if (scope == "range") return query.range("from", "to");
+    if (scope != "task") throw UsageError("there is no such scope");
+    const std::size_t process = query.index("process", query.run().processes.size());
+    return views::OneTask{process, query.run().processes[process]->index.find(query.text("task"))};
+}
+
+void write_functions(JsonWriter& json, const Query& query) {
+    if (query.text("scope") == "difference")
+        return views::write_flame_difference(json, *query.runs().front(), *query.runs().back());
+    views::write_flame(json, query.run(), flame_scope(query));
+}
+
+void write_places(JsonWriter& json, const Query& query) { views::write_places(json, views::places_of(query.run())); }
+
+// A place is asked for by its number, so that no request can name a file.
+void write_lines(JsonWriter& json, const Query& query) {
+    const std::vector<views::Place> places = views::places_of(query.run());
+    views::write_lines(json, query.run(), places[query.index("place", places.size())], *query.surroundings.files);
+}
+
+void write_loops(JsonWriter& json, const Query& query) { views::write_loop_shares(json, query.run()); }
+
+void write_series(JsonWriter& json, const Query& query) {
+    views::write_series(json, query.run(), query.surroundings.series);
+}
+
+views::SqlBox& sql_box() {
+    static views::SqlBox box;
+    return box;
+}
+
+void write_rows(JsonWriter& json, const Query& query) {
+    sql_box().write_answer(json, query.run(), query.text("query"), query.number("ticket", 0, INT64_MAX));
+}
+
+void cancel_query(JsonWriter& /*json*/, const Query& query) { sql_box().cancel(query.number("ticket", 0, INT64_MAX)); }
 
 struct Route {
     std::string_view question;
@@ -83,15 +130,18 @@ struct Route {
 constexpr std::array kRoutes{
     Route{"start", write_start},      Route{"picture", write_picture}, Route{"task", write_named_task},
     Route{"task-at", write_task_at},  Route{"step", write_step},       Route{"range", write_range},
-    Route{"predict", write_forecast},
+    Route{"predict", write_forecast}, Route{"flame", write_functions}, Route{"places", write_places},
+    Route{"lines", write_lines},      Route{"loops", write_loops},     Route{"series", write_series},
+    Route{"sql", write_rows},         Route{"cancel", cancel_query},
 };
 
 }  // namespace
 
-std::optional<std::string> answer(Runs runs, const std::string& question, const Parameters& parameters) {
+std::optional<std::string> answer(Runs runs, const views::Surroundings& surroundings, const std::string& question,
+                                  const Parameters& parameters) {
     const auto* const route = std::ranges::find(kRoutes, question, &Route::question);
     if (route == kRoutes.end()) return std::nullopt;
-    return json_object([&](JsonWriter& json) { route->write_fields(json, Query(runs, parameters)); });
+    return json_object([&](JsonWriter& json) { route->write_fields(json, Query(runs, surroundings, parameters)); });
 }
 
 }  // namespace taskscope::server

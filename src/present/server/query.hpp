@@ -10,7 +10,10 @@ inline constexpr Ns kLatestNs = Ns{1} << 60;
 
 class Query {
 public:
-    Query(Runs runs, const Parameters& parameters) : runs_(runs), parameters_(parameters) {}
+    Query(Runs runs, const views::Surroundings& around, const Parameters& parameters)
+        : surroundings(around), runs_(runs), parameters_(parameters) {}
+
+    const views::Surroundings& surroundings;
 
     bool has(const std::string& name) const { return parameters_.contains(name); }
 

@@ -45,19 +45,21 @@ HttpResponse refusal(int status, std::string_view message) {
 }
 
 // The outline is the one answer that needs nothing loaded.
-std::optional<std::string> answer_from(Shelf& shelf, const std::string& question, const Parameters& parameters) {
+std::optional<std::string> answer_from(Shelf& shelf, const views::Surroundings& surroundings,
+                                       const std::string& question, const Parameters& parameters) {
     if (question == "outline") {
         return json_object([&](JsonWriter& json) {
             if (shelf.outline) json.key("outline").object([&] { write_outline(json, shelf.outline.value()); });
         });
     }
-    const Query query({}, parameters);
-    const auto views =
+    const Query query({}, surroundings, parameters);
+    const auto loaded =
         shelf.views_of(query.has("window_to") ? Shelf::Window(query.range("window_from", "window_to")) : std::nullopt);
-    return answer(*views, question, parameters);
+    return answer(*loaded, surroundings, question, parameters);
 }
 
-HttpResponse respond(Shelf& shelf, const std::string& prefix, const HttpRequest& request) {
+HttpResponse respond(Shelf& shelf, const views::Surroundings& surroundings, const std::string& prefix,
+                     const HttpRequest& request) {
     if (!names_this_machine(request.host)) return refusal(403, "use the address 127.0.0.1 or localhost");
     if (!starts_with_secret(request.path, prefix))
         return refusal(403, "open the whole URL that `taskscope view` printed");
@@ -65,7 +67,7 @@ HttpResponse respond(Shelf& shelf, const std::string& prefix, const HttpRequest&
     const std::string question = request.path.substr(prefix.size());
     try {
         if (question.empty()) return {200, viewer_page(), "Text/HTML; charset=utf-8"};
-        std::optional<std::string> json = answer_from(shelf, question, request.parameters);
+        std::optional<std::string> json = answer_from(shelf, surroundings, question, request.parameters);
         return json ? HttpResponse{200, std::move(*json), kJsonType} : refusal(404, "there is no such route");
     } catch (const UsageError& error) {
         return refusal(400, error.what());
@@ -77,7 +79,8 @@ HttpResponse respond(Shelf& shelf, const std::string& prefix, const HttpRequest&
 
 }  // namespace
 
-void serve(Shelf& shelf, int port, const std::filesystem::path& library_directory,
+void serve(Shelf& shelf, const views::Surroundings& surroundings, int port,
+           const std::filesystem::path& library_directory,
            const std::function<void(int port, const std::string& url)>& announce) {
     void* library = dlopen((library_directory / "libtaskscope-http.so").c_str(), RTLD_LAZY);
     void* entry = library != nullptr ? dlsym(library, "taskscope_serve_http") : nullptr;
@@ -90,7 +93,7 @@ void serve(Shelf& shelf, int port, const std::filesystem::path& library_director
             listened = true;
             announce(port = bound, fmt::format("http://{}:{}{}", kLoopback, bound, prefix));
         },
-        [&](const HttpRequest& request) { return respond(shelf, prefix, request); });
+        [&](const HttpRequest& request) { return respond(shelf, surroundings, prefix, request); });
     if (listened) throw InputError("the server on {}:{} stopped: {}", kLoopback, port, errno_text(error));
     throw InputError("cannot listen on {}:{}: {}", kLoopback, port, errno_text(error));
 }

@@ -6,11 +6,13 @@
 #include <functional>
 
 #include "present/server/shelf.hpp"
+#include "present/views/surroundings.hpp"
 
 namespace taskscope::server {
 
 // Port 0 takes any free one. Calls `announce` once it listens, then serves until the process ends. Throws InputError.
-void serve(Shelf& shelf, int port, const std::filesystem::path& library_directory,
+void serve(Shelf& shelf, const views::Surroundings& surroundings, int port,
+           const std::filesystem::path& library_directory,
            const std::function<void(int port, const std::string& url)>& announce);
 
 }  // namespace taskscope::server

@@ -19,11 +19,6 @@ using Wanted = std::map<const DataTable*, std::vector<bool>>;
 constexpr const char* kOnlyReads =
     "a query may only read the tables: it is one SELECT, with no ATTACH, PRAGMA or extension";
 
-std::string lower_case(std::string text) {
-    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return text;
-}
-
 const DataTable* table_named(const std::string& name) {
     const auto found = std::ranges::find(query_tables(), lower_case(name), &DataTable::name);
     return found != query_tables().end() ? &*found : nullptr;

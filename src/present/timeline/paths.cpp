@@ -5,7 +5,23 @@ namespace {
 
 using Stops = std::vector<ObservedPath::Stop>;
 
-// The strands of the chain that `span_of` weighs.
+// The program's own code is a stop only where it is long enough to see, unless the path has nothing else.
+Stops worth_a_stop(const Stops& all, const Trace& trace) {
+    const auto longer_than = [&](double share) {
+        Stops stops;
+        std::copy_if(all.begin(), all.end(), std::back_inserter(stops), [&](const ObservedPath::Stop& stop) {
+            const Process& process = trace.processes[stop.process];
+            const bool is_task = process.tasks.kind[process.strands.task[stop.strand]] == TaskKind::Explicit;
+            return process.strands.weight_ns(stop.strand) > (is_task ? 0 : scaled(process.duration_ns, share));
+        });
+        return stops;
+    };
+    Stops visible = longer_than(0.0005);
+    return visible.empty() ? longer_than(0) : visible;
+}
+
+}  // namespace
+
 Stops heaviest_chain(const RunGraph& graph) {
     std::vector<Weights> weights;
     for (const RunGraph::Part& part : graph.parts()) weights.push_back(observed_weights(part.process));
@@ -37,23 +53,6 @@ Stops heaviest_chain(const RunGraph& graph) {
     std::reverse(stops.begin(), stops.end());
     return stops;
 }
-
-// The program's own code is a stop only where it is long enough to see, unless the path has nothing else.
-Stops worth_a_stop(const Stops& all, const Trace& trace) {
-    const auto longer_than = [&](double share) {
-        Stops stops;
-        std::copy_if(all.begin(), all.end(), std::back_inserter(stops), [&](const ObservedPath::Stop& stop) {
-            const Process& process = trace.processes[stop.process];
-            const bool is_task = process.tasks.kind[process.strands.task[stop.strand]] == TaskKind::Explicit;
-            return process.strands.weight_ns(stop.strand) > (is_task ? 0 : scaled(process.duration_ns, share));
-        });
-        return stops;
-    };
-    Stops visible = longer_than(0.0005);
-    return visible.empty() ? longer_than(0) : visible;
-}
-
-}  // namespace
 
 std::array<Path, kPaths> paths_of(const OpenTrace& open, const Summary& summary) {
     Path critical{"critical path", "the longest chain of dependent work; no schedule can beat it"};

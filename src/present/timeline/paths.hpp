@@ -15,6 +15,9 @@ struct Path {
 
 inline constexpr std::size_t kPaths = 2;
 
+// Every strand of the chain that `span_of` weighs.
+std::vector<ObservedPath::Stop> heaviest_chain(const RunGraph& graph);
+
 // The critical path, whose length is the summary's span; then the observed one. Each is empty if it is not known.
 std::array<Path, kPaths> paths_of(const OpenTrace& open, const Summary& summary);
 

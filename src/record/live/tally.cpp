@@ -139,9 +139,9 @@ void Tally::apply(std::uint32_t id, Stream& stream, const wire::Record& record) 
 
 void Tally::follow_calls(Stream& stream, const wire::Record& record) {
     wire::FieldReader fields(record.payload);
-    if (record.type == wire::message::kCallBegin) {
+    if (record.type == wire::message::kBlockedBegin) {
         stream.call = {.name = fields.word(), .since = stream.tick};
-    } else if (record.type == wire::message::kCallEnd || record.type == wire::message::kEarlierCallEnd) {
+    } else if (record.type == wire::message::kBlockedEnd || record.type == wire::message::kEarlierBlockedEnd) {
         stream.call.reset();
     } else if (stream.call && record.is(wire::ExtensionKind::CallSite) && record.payload.size() >= 2) {
         stream.call->site = record.payload[1];

@@ -1,7 +1,7 @@
 import { commandFor } from "./commands";
 import { bytesOf, decodeLane, decodeMessages, decodeTracks, type LaneContent, type Messages } from "./picture";
-import type { Run, Source } from "./source";
-import type { Diff, Forecast, Overview, Range, RawLane, RawMessages, Step, Task } from "./types";
+import type { Parameters, Run, Source } from "./source";
+import type { Forecast, Overview, Range, RawLane, RawMessages, Step, Task } from "./types";
 
 interface StoredRun {
   overview: Overview;
@@ -14,6 +14,8 @@ interface StoredRun {
   tasks: Task[];
   forecasts: Forecast[];
   left_out: string | null;
+  /** By the question and its parameters' values. */
+  answers: Record<string, unknown>;
 }
 
 function longest(tasks: Task[], by: (task: Task) => number): Task | undefined {
@@ -98,11 +100,22 @@ function storedRun(stored: StoredRun): Run {
       return forecasts.find(matches) ?? null;
     },
     summaryOf: async () => null,
+    async ask<Answer>(question: string, parameters: Parameters) {
+      const answer = stored.answers[[question, ...Object.values(parameters)].join(" ")];
+      if (answer) return answer as Answer;
+      const command =
+        question === "sql"
+          ? commandFor(overview, "sql", String(parameters.query))
+          : question === "lines"
+            ? commandFor(overview, "report", "--source")
+            : commandFor(overview, "view");
+      throw new Error(`This report does not hold the answer. Run: ${command}`);
+    },
   };
 }
 
 export async function openReport(base64: string): Promise<Source> {
   const json = new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const { runs, diff }: { runs: StoredRun[]; diff?: Diff } = await new Response(json).json();
-  return { runs: runs.map(storedRun), diff };
+  const { runs, ...rest }: Omit<Source, "runs"> & { runs: StoredRun[] } = await new Response(json).json();
+  return { runs: runs.map(storedRun), ...rest };
 }

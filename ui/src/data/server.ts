@@ -1,6 +1,6 @@
 import { decodeLane, decodeMessages, decodeTracks } from "./picture";
 import type { Run, Source } from "./source";
-import type { Diff, Forecast, Outline, Overview, Range, RawPicture, Step, Summary, Task } from "./types";
+import type { Forecast, Outline, Overview, Range, RawPicture, Step, Summary, Task } from "./types";
 
 /** Those that are null or false are left out. */
 type Parameters = Record<string, string | number | boolean | null>;
@@ -68,6 +68,7 @@ function serverRun(overview: Overview, which: Parameters): Run {
         instant_network: instantNetwork,
       }),
     summaryOf: ({ begin, end }) => ask<Summary>("range", { from: begin, to: end, search: true }),
+    ask: (question, parameters) => ask(question, { ...parameters, search: true }),
   };
 }
 
@@ -79,6 +80,6 @@ export async function loadOutline(): Promise<Outline | undefined> {
 /** All that the server has, or one window of a long run. */
 export async function loadRuns(window: Range | null): Promise<Source> {
   const which = { window_from: window && window.begin, window_to: window && window.end };
-  const { runs, diff } = await askServer<{ runs: Overview[]; diff?: Diff }>("start", which);
-  return { runs: runs.map((overview, run) => serverRun(overview, { ...which, run })), diff };
+  const { runs, ...rest } = await askServer<Omit<Source, "runs"> & { runs: Overview[] }>("start", which);
+  return { runs: runs.map((overview, run) => serverRun(overview, { ...which, run })), ...rest };
 }

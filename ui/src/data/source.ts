@@ -21,6 +21,8 @@ export interface WhatIf {
   instantNetwork: boolean;
 }
 
+export type Parameters = Record<string, string | number>;
+
 /** Every method rejects with a message fit to show. */
 export interface Run {
   overview: Overview;
@@ -38,9 +40,13 @@ export interface Run {
   /** Null stands for an answer that a report does not hold; the panel then shows the command that gives it. */
   forecast(whatIf: WhatIf): Promise<Forecast | null>;
   summaryOf(range: Range): Promise<Summary | null>;
+  /** A question of one of the views in src/views. */
+  ask<Answer>(question: string, parameters: Parameters): Promise<Answer>;
 }
 
 export interface Source {
   runs: Run[];
   diff?: Diff;
+  /** What the run is one of. */
+  series: "sweep" | "history" | null;
 }

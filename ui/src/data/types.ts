@@ -57,7 +57,11 @@ export interface Communication {
   traffic: Traffic[];
 }
 
+/** POP's. Null where they are not known. */
+export type Efficiencies = Record<"parallel" | "load_balance" | "communication" | "serialisation" | "transfer", number | null>;
+
 export interface Summary {
+  loops: { name: string }[];
   complete: boolean;
   /** Null for a graph without times. */
   wall_ns: number | null;
@@ -89,6 +93,7 @@ export interface Summary {
   };
   time: Record<string, number | null>;
   phases: { phase: number; begin_ns: number; end_ns: number; tasks: number; starts_with: string }[];
+  efficiency: Efficiencies;
   verdict: string;
   findings: Finding[];
   warnings: string[];

@@ -8,6 +8,7 @@
 #include "present/json/view_json.hpp"
 #include "present/timeline/notable_tasks.hpp"
 #include "present/timeline/what_ifs.hpp"
+#include "present/views/prepared_answers.hpp"
 
 namespace taskscope {
 namespace {
@@ -185,14 +186,17 @@ private:
 
 }  // namespace
 
-Report make_report(Runs runs, std::size_t task_limit) {
+Report make_report(Runs runs, const views::Surroundings& surroundings, std::size_t task_limit) {
     Report report;
     const std::string data = json_object([&](JsonWriter& json) {
         json.objects("runs", runs, [&](const auto& run) {
             if (std::string left_out = RunWriter(json, *run, task_limit).write(); !left_out.empty())
                 report.left_out.push_back(std::move(left_out));
+            json.key("answers").object(
+                [&] { views::write_prepared_answers(json, runs, *run, surroundings, report.source_files); });
         });
         write_comparison(json, runs);
+        json.text_or_null("series", surroundings.series.kind());
     });
     report.html = viewer_page(gzip(data));
     return report;

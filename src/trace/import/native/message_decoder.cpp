@@ -28,8 +28,9 @@ public:
     void decode(const wire::Record& record) {
         const wire::RecordType type = record.type;
         if (type == wire::RecordType::Extension) return extend(static_cast<wire::ExtensionKind>(fields_.word()));
-        if (type == message::kCallBegin || type == message::kEarlierCallBegin) return begin_call(!wire::is_timed(type));
-        if (type == message::kCallEnd || type == message::kEarlierCallEnd) return end_call(!wire::is_timed(type));
+        if (type == message::kBlockedBegin || type == message::kEarlierBlockedBegin)
+            return begin_call(!wire::is_timed(type));
+        if (type == message::kBlockedEnd || type == message::kEarlierBlockedEnd) return end_call(!wire::is_timed(type));
         if (type == message::kSend) return send();
         if (type == message::kReceive) return receive();
         if (type == message::kCollective) return collective();

@@ -5,11 +5,6 @@
 namespace taskscope::import::paje {
 namespace {
 
-LinkEnd end_of(const LinkHalf& half) {
-    const Lane* lane = half.container->lane;
-    return {half.time_ns, half.container->process->index, lane != nullptr ? lane->index : LinkEnd::kNowhere};
-}
-
 bool has_type(const Registry<Type>& types, std::string_view alias, std::string_view name) {
     const Type* type = types.find(alias);
     return type != nullptr && type->name == name;
@@ -35,6 +30,9 @@ Lane& Dialect::add_lane(Container& container, std::string name) {
     Lane& lane = draft_.add_lane(*container.process, std::move(name));
     lane.lifetime.begin_ns = container.lifetime.begin_ns;
     if (container.lane == nullptr) container.lane = &lane;
+    if (const auto early = ends_without_lane_.extract(&container)) {
+        for (const auto& [link, end] : early.mapped()) (draft_.links[link].*end).lane = lane.index;
+    }
     return lane;
 }
 
@@ -65,8 +63,13 @@ void Dialect::read_link_fields(const Type& /*type*/, const Event& event, LinkHal
 }
 
 void Dialect::add_link(const Type& /*type*/, const LinkHalf& start, const LinkHalf& end) {
-    draft_.links.push_back(
-        {end_of(start), end_of(end), std::max(start.bytes, end.bytes), start.tag != 0 ? start.tag : end.tag});
+    const auto end_of = [&](const LinkHalf& half, LinkEnd Link::*which) {
+        const Lane* lane = half.container->lane;
+        if (lane == nullptr) ends_without_lane_[half.container].emplace_back(draft_.links.size(), which);
+        return LinkEnd{half.time_ns, half.container->process->index, lane != nullptr ? lane->index : LinkEnd::kNowhere};
+    };
+    draft_.links.push_back({end_of(start, &Link::from), end_of(end, &Link::to), std::max(start.bytes, end.bytes),
+                            start.tag != 0 ? start.tag : end.tag});
 }
 
 void Dialect::add_transfer(const LinkHalf& start, const LinkHalf& end) {

@@ -48,6 +48,8 @@ protected:
     Draft& draft_;
 
 private:
+    // A link may come before its container's first state.
+    std::map<const Container*, std::vector<std::pair<std::size_t, LinkEnd Link::*>>> ends_without_lane_;
     bool first_process_taken_ = false;
 };
 

@@ -1,0 +1,1 @@
+taskscope_layer(views USES taskscope_json taskscope_sql)
