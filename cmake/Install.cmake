@@ -24,11 +24,28 @@ if(NOT TARGET taskscope)
     return()
 endif()
 
+# The build tree has the same shape as an installed one. Debian's Python looks in this folder of /usr by itself.
+set(TASKSCOPE_PYTHON_DIRECTORY lib/python3/dist-packages)
+file(GLOB python_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/python" python/taskscope/*.py python/taskscope/py.typed)
+foreach(file IN LISTS python_files)
+    configure_file(python/${file} ${TASKSCOPE_PYTHON_DIRECTORY}/${file} COPYONLY)
+endforeach()
+configure_file(cmake/starpu-adapter.in bin/taskscope-starpu-adapter @ONLY)
+configure_file(packaging/modulefile.in modulefile @ONLY)
+
 get_property(adapters GLOBAL PROPERTY TASKSCOPE_ADAPTERS)
 set_target_properties(${adapters} PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(taskscope PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS taskscope ${adapters} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS taskscope-module-concurrency LIBRARY DESTINATION lib/modules)
+install(DIRECTORY python/taskscope DESTINATION ${TASKSCOPE_PYTHON_DIRECTORY} PATTERN __pycache__ EXCLUDE)
+install(FILES "${PROJECT_BINARY_DIR}/modulefile" DESTINATION share/modulefiles/taskscope RENAME ${PROJECT_VERSION})
+
+# A StarPU adapter must match the site's own build, so its sources and the command that compiles them are installed.
+install(PROGRAMS scripts/starpu-adapter DESTINATION bin RENAME taskscope-starpu-adapter)
+install(DIRECTORY src/inproc/adapters/common src/inproc/adapters/starpu DESTINATION share/taskscope/src/inproc/adapters
+    FILES_MATCHING PATTERN "*.[ch]pp")
+install(DIRECTORY src/inproc/binding DESTINATION share/taskscope/src/inproc FILES_MATCHING PATTERN "*.hpp")
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/taskscope)
 install(DIRECTORY docs DESTINATION share/doc/taskscope)
 
@@ -59,7 +76,7 @@ set(CPACK_SOURCE_PACKAGE_FILE_NAME taskscope-${PROJECT_VERSION})
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_IGNORE_FILES "/node_modules(/|$)" "_cache(/|$)" "/__pycache__(/|$)")
 set(CPACK_SOURCE_INSTALLED_DIRECTORIES)
-foreach(folder .ci bench cmake docs examples include scripts src tests ui)
+foreach(folder .ci bench cmake docs examples include packaging python scripts src tests ui)
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES "${PROJECT_SOURCE_DIR}/${folder}" /${folder})
 endforeach()
 if(NOT EXISTS "${PROJECT_SOURCE_DIR}/ui/built")

@@ -52,6 +52,8 @@ function(taskscope_host_library name)
     # Unoptimised code would refer to the C++ library, and cost the program much more.
     target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
     target_link_options(${name} PRIVATE "LINKER:--no-undefined" "LINKER:--as-needed" "LINKER:-z,nodelete")
+    # Before glibc 2.34, these parts of libc are files of their own.
+    target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS} pthread)
     if(TASKSCOPE_SANITIZE)
         # It has to run in programs that have no sanitizer's runtime.
         target_compile_options(${name} PRIVATE -fsanitize=undefined -fsanitize-undefined-trap-on-error)

@@ -63,3 +63,14 @@ cuda_roots() {
     done
     echo "$roots"
 }
+
+# Installs packages of conda-forge in a prefix, unless just those are there already.
+conda_environment() {
+    local prefix=$1
+    shift
+    [[ $(cat "$prefix/requested" 2>/dev/null) != "$*" ]] || return 0
+    command -v micromamba >/dev/null || { echo "Install micromamba: $* come from conda-forge." >&2 && return 1; }
+    rm -rf "$prefix" && mkdir -p "$(dirname "$prefix")"
+    micromamba create -y -p "$prefix" -c conda-forge "$@" >"$prefix.log" 2>&1 || { tail -n 20 "$prefix.log" >&2 && return 1; }
+    echo "$*" >"$prefix/requested"
+}

@@ -4,8 +4,8 @@
 #include "cli/long_run.hpp"
 #include "engine/query/piece_by_piece.hpp"
 #include "engine/query/rank_by_rank.hpp"
-#include "record/launch/installation.hpp"
 #include "record/launch/job.hpp"
+#include "record/launch/site_mpi.hpp"
 #include "trace/import/native/reader.hpp"
 
 namespace taskscope::cli {
@@ -18,8 +18,7 @@ constexpr std::size_t kMostHeldBesideARank = std::size_t{128} << 20;
 
 std::unique_ptr<cluster::Team> team_of(const std::optional<launch::Job>& job) {
     if (!job || job->size.value_or(1) == 1) return std::make_unique<cluster::Team>();
-    auto team = std::make_unique<cluster::Team>(launch::library_directory() /
-                                                fmt::format("libtaskscope-team-{}.so", job->mpi_family));
+    auto team = std::make_unique<cluster::Team>(launch::prepare_team_transport(job->mpi_family));
     if (team->size() != static_cast<std::size_t>(*job->size)) {
         throw InputError(
             "the launcher started {} processes, but taskscope's MPI ({}) sees {}; use the launcher of that MPI",

@@ -10,6 +10,7 @@
 #include "inproc/recorder/papi.hpp"
 #include "inproc/recorder/thread_log.hpp"
 #include "inproc/recorder/thread_usage.hpp"
+#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::recorder {
 namespace {
@@ -19,7 +20,7 @@ bool g_watching_exits;
 void on_thread_exit() {
     notice_unannounced_fork();
     if (t_log.next_task == 0) return;
-    record_thread_usage(gettid());
+    record_thread_usage(wire::thread_id());
     append<wire::RecordType::ThreadEnd>(0);
     const Entry entry;
     const HostStateGuard host;

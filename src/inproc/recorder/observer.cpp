@@ -9,6 +9,7 @@
 #include "inproc/recorder/names.hpp"
 #include "inproc/recorder/thread_log.hpp"
 #include "inproc/recorder/tools.hpp"
+#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::recorder::observer {
 namespace {
@@ -146,7 +147,7 @@ Frame start(taskscope_task task) {
     Observed& self = t_observed;
     LiveTask* known = follows_tasks() ? find_live_task(task) : nullptr;
     if (!self.is_worker && (known == nullptr || known->kind.load() != TASKSCOPE_TASK_CALLBACK))
-        declare_worker({.id = gettid(), .kind = taskscope_intern("cpu")});
+        declare_worker({.id = wire::thread_id(), .kind = taskscope_intern("cpu")});
     Frame frame{true, task != 0, Activity::Executing, 0, task, self.last_submitted};
     if (known != nullptr) {
         frame.kernel = known->kernel.load();

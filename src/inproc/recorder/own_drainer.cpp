@@ -14,6 +14,7 @@
 #include "inproc/recorder/arena.hpp"
 #include "inproc/recorder/host_safety.hpp"
 #include "inproc/wire/credentials.hpp"
+#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::recorder {
 namespace {
@@ -150,7 +151,7 @@ void* run_drainer(void* /*unused*/) {
     pthread_setname_np(pthread_self(), "taskscope");
     // The program may close any descriptor, and a pipe that it closes must not stay open here.
     constexpr unsigned kUnshare = 2;
-    if (syscall(SYS_close_range, 0, ~0U, kUnshare) != 0 && unshare(CLONE_FILES) == 0) {
+    if (syscall(wire::kCloseRange, 0, ~0U, kUnshare) != 0 && unshare(CLONE_FILES) == 0) {
         for (long file = 0, end = std::min(sysconf(_SC_OPEN_MAX), 1L << 16); file < end; ++file)
             close(static_cast<int>(file));
     }

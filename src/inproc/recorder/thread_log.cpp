@@ -3,6 +3,7 @@
 #include "inproc/recorder/definitions.hpp"
 #include "inproc/recorder/host_safety.hpp"
 #include "inproc/recorder/lifecycle.hpp"
+#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::recorder {
 
@@ -82,7 +83,7 @@ bool open_next_chunk(ThreadLog& log) {
     watch_this_thread();
     publish_pending_definitions();
     if (log.offset_words == 0) {
-        const std::array identity{static_cast<Word>(gettid()), Word{gettid() == getpid() ? 1U : 0U}};
+        const std::array identity{static_cast<Word>(wire::thread_id()), Word{wire::thread_id() == getpid() ? 1U : 0U}};
         write_record(log, RecordType::ThreadBegin, 0, identity);
         if (began_off())
             write_record(log, RecordType::Switch, 0, std::array{static_cast<Word>(wire::Switch::OffSinceStart)});

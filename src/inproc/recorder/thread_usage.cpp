@@ -6,6 +6,7 @@
 
 #include "inproc/recorder/host_safety.hpp"
 #include "inproc/recorder/thread_log.hpp"
+#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::recorder {
 
@@ -25,7 +26,7 @@ void record_thread_usage(pid_t thread) {
         }
         close(file);
     }
-    if (timespec used{}; thread == gettid() && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) == 0) {
+    if (timespec used{}; thread == wire::thread_id() && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) == 0) {
         cpu_ns = static_cast<std::uint64_t>(used.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(used.tv_nsec);
     }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "inproc/wire/pool.hpp"
 #include "record/launch/cuda_survey.hpp"
 #include "record/launch/program_survey.hpp"
@@ -28,6 +29,16 @@ void add_to_list(std::vector<std::string>& environment, std::string_view variabl
     } else {
         *setting = place == Place::First ? prefix + value + ":" + existing : prefix + existing + ":" + value;
     }
+}
+
+// For a user who cannot write in the installation. An adapter serves only the release that it was built from.
+fs::path personal_directory() {
+    for (const auto& [variable, below] :
+         {std::pair("XDG_DATA_HOME", "taskscope"), std::pair("HOME", ".local/share/taskscope")}) {
+        if (const char* base = std::getenv(variable); base != nullptr && *base == '/')
+            return fs::path(base) / below / TASKSCOPE_VERSION;
+    }
+    return {};
 }
 
 const Adapter* starpu_adapter_for(const std::string& program) {
@@ -68,7 +79,8 @@ void become_cuda_tool(std::vector<std::string>& environment, const std::string& 
 
 std::string Adapter::remedy() const {
     if (loading == Loading::Starpu)
-        return fmt::format("`scripts/starpu-adapter PREFIX` builds one for your {}", runtime);
+        return fmt::format("`{}` builds one for your {}; add its prefix if pkg-config does not find it",
+                           shell_words({library_directory().parent_path() / "bin/taskscope-starpu-adapter"}), runtime);
     return fmt::format("install {} and rebuild taskscope", package);
 }
 
@@ -82,8 +94,10 @@ fs::path Adapter::path() const {
     const char* chosen = std::getenv(kStarpuAdapterVariable);
     if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
     std::error_code ignored;
-    const fs::path own = library_directory() / "own" / file;
-    return fs::exists(own, ignored) ? own : library_directory() / file;
+    for (const fs::path& directory : {personal_directory(), library_directory() / "own"}) {
+        if (!directory.empty() && fs::exists(directory / file, ignored)) return directory / file;
+    }
+    return library_directory() / file;
 }
 
 bool Adapter::is_for(const std::vector<std::string>& loaded_libraries) const {

@@ -24,7 +24,7 @@ struct Adapter {
     std::vector<std::string_view> variants;  // files that come before `file`, where they were built
     std::string_view link_name;              // by which record/relink knows it; empty if it cannot follow an archive
 
-    // TASKSCOPE_STARPU_ADAPTER's, or else the one that scripts/starpu-adapter built, or else that of our own build.
+    // TASKSCOPE_STARPU_ADAPTER's, or else the one that taskscope-starpu-adapter built, or else that of our own build.
     std::filesystem::path path() const;
     bool is_for(const std::vector<std::string>& loaded_libraries) const;
     bool installed() const;

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "inproc/wire/system_calls.hpp"
 #include "record/launch/process_facts.hpp"
 #include "record/launch/program_survey.hpp"
 
@@ -67,7 +68,7 @@ Recording::Recording(std::unique_ptr<AdoptedPool> pool_mapping, int pid, const R
       mapping_(std::move(pool_mapping)),
       symbols_(run.symbols),
       pid_(pid),
-      exit_fd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
+      exit_fd_(static_cast<int>(syscall(wire::kPidfdOpen, pid, 0))),
       clock_(pool().clock),
       file_(run.directory, pid),
       drainer_(*mapping_, file_.frames()),

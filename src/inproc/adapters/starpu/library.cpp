@@ -64,7 +64,7 @@ void warn_of_mismatch() {
         std::snprintf(text, sizeof text,
                       "the program's StarPU (%s) does not match the one that taskscope's adapter was built for "
                       "(%d.%d.%d), in version or configuration, so its tasks were not recorded. For a StarPU 1.3 or "
-                      "1.4, build the right adapter with `scripts/starpu-adapter PREFIX`",
+                      "1.4, build the right adapter with `taskscope-starpu-adapter PREFIX`",
                       g_starpu.version, STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION, STARPU_RELEASE_VERSION));
     taskscope_warn(text);
 }

@@ -1,0 +1,3 @@
+repo:
+  namespace: taskscope
+  api: v2.0
