@@ -12,7 +12,7 @@ debian_root() {
     mirror=$(apt-get indextargets --format '$(REPO_URI)' | grep -v -m 1 security)
     mkdir -p "$root"
     [[ -x $root/usr/bin/apt-get ]] || debootstrap --variant=minbase "$suite" "$root" "$mirror" >/dev/null
-    printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+    forbid_daemons "$root"
     chroot "$root" apt-get update -qq
     DEBIAN_FRONTEND=noninteractive chroot "$root" apt-get install -y -qq --no-install-recommends "$@" >"$root/install.log" 2>&1 ||
         { tail "$root/install.log" >&2 && return 1; }

@@ -74,3 +74,8 @@ conda_environment() {
     micromamba create -y -p "$prefix" -c conda-forge "$@" >"$prefix.log" 2>&1 || { tail -n 20 "$prefix.log" >&2 && return 1; }
     echo "$*" >"$prefix/requested"
 }
+
+# Keeps the packages of the Debian in this folder from starting their daemons.
+forbid_daemons() {
+    printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$1/usr/sbin/policy-rc.d"
+}
