@@ -49,7 +49,7 @@ void record_usage_of_all_threads() {
     const int directory = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0) return;
     alignas(dirent64) char entries[1024];
-    for (ssize_t size = 0; (size = getdents64(directory, entries, sizeof entries)) > 0;) {
+    for (ssize_t size = 0; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size;) {
             const auto* entry = reinterpret_cast<const dirent64*>(entries + at);
             const auto thread = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
