@@ -79,7 +79,7 @@ def region(subject: _Function) -> _Function:
     ...
 
 
-def region(subject: Union[str, _Function]) -> Union[Region, _Function]:
+def region(subject: Union[str, Callable[..., Any]]) -> Any:
     """`with region("solve"):`, `@region("solve")`, or `@region` for the function's own name."""
     if callable(subject):
         return Region(getattr(subject, "__qualname__", type(subject).__name__))(subject)

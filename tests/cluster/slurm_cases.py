@@ -19,9 +19,13 @@ MPI_SETTINGS = {
     "OMPI_MCA_btl": "self,vader,tcp",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "UCX_TLS": "self,tcp",
+    "UCX_TLS": "self,sm",
+    "FI_PROVIDER": "tcp",
+    "MPICH_CC": "cc",
 }
 INTERFACES = {"openmpi": "pmix", "mpich": "pmi2"}
+COMPILERS = {"openmpi": "mpicc.openmpi", "mpich": CLUSTER / "mpich/bin/mpicc"}
+LAUNCHERS = {"openmpi": "mpirun.openmpi", "mpich": CLUSTER / "mpich/bin/mpiexec"}
 TWO_NODES = "--nodelist=node1,node2"
 ENDLESS = 10**9
 SECOND = 10**9
@@ -32,13 +36,13 @@ both = pytest.mark.parametrize("family", INTERFACES)
 @pytest.fixture(scope="session", autouse=True)
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")
-    for family in INTERFACES:
-        subprocess.run([f"mpicc.{family}", "-g", ROOT / "tests/cluster/exchange.c", "-o", folder / family], check=True)
+    os.environ.update(MPI_SETTINGS, PATH=f"{folder}:{os.environ['PATH']}", OMP_NUM_THREADS="2")
+    for family, compiler in COMPILERS.items():
+        subprocess.run([compiler, "-g", ROOT / "tests/cluster/exchange.c", "-o", folder / family], check=True)
     openmp = [f"-I{ROOT}/examples", "-fopenmp", ROOT / "examples/flaws/needless_waits.c", "-lm"]
     subprocess.run(["cc", *openmp, "-o", folder / "openmp"], check=True)
     for path in (folder, folder.parent):
         path.chmod(0o755)
-    os.environ.update(MPI_SETTINGS, PATH=f"{folder}:{os.environ['PATH']}", OMP_NUM_THREADS="2")
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +54,7 @@ def users_directory(tmp_path, monkeypatch):
 
 
 def call(line, succeeds=True):
-    done = subprocess.run([*AS_USER, "sh", "-c", line], capture_output=True, text=True, timeout=600)
+    done = subprocess.run([*AS_USER, "sh", "-c", line], capture_output=True, text=True, timeout=120)
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
     return done
 
@@ -108,7 +112,8 @@ def test_two_nodes_with_clocks_apart_give_one_trace(family):
 
 
 def test_messages_that_go_one_way_only_still_go_forward():
-    call(f"mpicc.mpich {ROOT}/examples/mpi/waits.c -o waits && {srun('mpich')} taskscope run -o T -- ./waits mended")
+    call(f"mpicc.openmpi {ROOT}/examples/mpi/waits.c -o waits")
+    call(f"{srun('openmpi')} taskscope run -o T -- ./waits mended")
     assert "cannot be fitted" in summary_of("T")["communication"]["unavailable"]
     assert_messages_go_forward("T")
 
@@ -124,7 +129,7 @@ def test_each_step_of_a_batch_job_has_its_trace():
 
 @both
 def test_mpirun_inside_an_allocation(family):
-    submit(f"--wait {TWO_NODES} --ntasks-per-node=2", f"mpirun.{family} -np 4 taskscope run -- {family} 50")
+    submit(f"--wait {TWO_NODES} --ntasks-per-node=2", f"{LAUNCHERS[family]} -np 4 taskscope run -- {family} 50")
     (trace,) = traces()
     assert_is_one_job(trace, 4)
 
@@ -148,7 +153,8 @@ def test_a_second_step_does_not_overwrite_the_first():
 def test_tasks_without_mpi():
     call(f"srun {TWO_NODES} -n 2 taskscope run -o T -- openmp")
     summary = summary_of("T")
-    assert summary["tasks"] == 2 * 192 and summary["wall_ns"] < 1.5 * max(p["wall_ns"] for p in summary["processes"]) + 5e9
+    assert summary["tasks"] == 2 * 192 and [process["host"] for process in summary["processes"]] == ["node1", "node2"]
+    assert summary["wall_ns"] < max(process["wall_ns"] for process in summary["processes"]) + 6 * SECOND
 
 
 def test_the_parts_of_a_heterogeneous_step_give_one_trace():
@@ -164,11 +170,12 @@ def test_spooling_on_each_nodes_own_disk(family):
     assert call(f"srun {TWO_NODES} ls -A /tmp/spool").stdout == ""
 
 
-@both
-def test_the_analysis_under_srun(family):
+@pytest.mark.parametrize("family, nodes", [("openmpi", TWO_NODES), ("mpich", "--nodelist=node1")])
+def test_the_analysis_under_srun(family, nodes):
+    """It runs on Debian's MPICH, which is kept to one node."""
     call(f"{srun('mpich', 4)} taskscope run -q -o T -- mpich 50")
     alone = call("taskscope summary --rank-by-rank --json T").stdout
-    assert call(f"{srun(family, 3)} taskscope summary --json T").stdout == alone
+    assert call(f"{srun(family, 3, nodes)} taskscope summary --json T").stdout == alone
 
 
 def test_the_analysis_under_an_srun_that_starts_no_mpi():

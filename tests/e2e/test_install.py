@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -165,3 +166,34 @@ def test_the_library_on_aarch64(shell):
         succeed(shell, *emulated, "-E", f"TASKSCOPE_OUTPUT={case}", "./api", case)
         summary = shell.ask("summary", case)
         assert summary["complete"] and summary["tasks"] == tasks
+
+
+def test_an_installed_tree_builds_a_starpu_adapter_for_a_user_who_cannot_write_there(shell, prefix):
+    with tempfile.TemporaryDirectory() as home:
+        os.chmod(home, 0o777)
+        shutil.copytree(prefix, f"{home}/site", symlinks=True, ignore=shutil.ignore_patterns("libtaskscope-starpu-*"))
+        os.chmod(f"{home}/site/lib", 0o555)
+        shutil.copy(BUILD / "examples/flaws/starpu_slow_submission", f"{home}/app")
+        user = "setpriv --reuid=65534 --regid=65534 --clear-groups".split() if os.geteuid() == 0 else []
+        as_user = [*user, "env", "-C", home, "-u", "XDG_DATA_HOME", f"HOME={home}", f"STARPU_HOME={home}"]
+        advice = " ".join(shell.call(*as_user, "site/bin/taskscope", "doctor").stdout.split())
+        built = succeed(shell, *as_user, "sh", "-c", re.search("`([^`]*starpu-adapter)`", advice)[1]).stdout
+        assert f"{home}/.local/share/taskscope/" in built
+        assert "100 tasks" in succeed(shell, *as_user, "site/bin/taskscope", "run", "--", "./app").stderr
+
+
+def test_the_check_of_the_archive_finds_each_tie_to_a_machine(shell):
+    def check(*flags, source="int main(void) { return 0; }"):
+        shell.build("cc", "-xc", "-", "-shared", "-Wl,--no-as-needed", *flags, "-o", "libpart.so", stdin=source)
+        return shell.call(sys.executable, "-B", ROOT / "packaging/archive/check.py", ".", "2.28")
+
+    assert check().returncode == 0
+    assert "needs GLIBC_2.30" in check(source="int gettid(void); int f(void) { return gettid(); }").stderr
+    assert "needs libz.so.1" in check("-lz").stderr
+    assert "searches /opt/lib" in check("-Wl,-rpath,/opt/lib").stderr
+
+
+def test_the_spack_recipe_and_the_manual_name_this_version(shell):
+    version = shell.taskscope("--version").stdout.split()[-1]
+    assert f'version("{version}")' in next(ROOT.glob("packaging/spack/**/package.py")).read_text()
+    assert set(re.findall(r"taskscope-(\d[\d.]*\d)", (ROOT / "docs/install.md").read_text())) == {version}

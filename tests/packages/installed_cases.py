@@ -105,7 +105,7 @@ def test_the_viewer():
         url = next(found for line in server.stdout for found in re.findall(r"http://127\.0\.0\.1:\S+", line))
         fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
         assert b"<script" in fetch(url).read()
-        assert json.load(fetch(url + "api/summary"))["tasks"] == 192
+        assert b"refine" in fetch(url + "start").read()
     finally:
         server.terminate()
         server.wait()
