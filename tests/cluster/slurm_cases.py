@@ -118,6 +118,20 @@ def test_messages_that_go_one_way_only_still_go_forward():
     assert_messages_go_forward("T")
 
 
+def test_the_commands_of_the_manual():
+    page = (ROOT / "docs/clusters.md").read_text()
+    Path("job.sh").write_text(re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1])
+    call("printf '#!/bin/sh\\nexec openmpi 50\\n' >app && chmod +x app")
+    call(f"sbatch --wait {TWO_NODES} job.sh")
+    assert "on 4 ranks" in call(re.search(r"^    (srun .*)", page, re.MULTILINE)[1]).stdout
+
+
+def test_files_from_local_disks_can_be_gathered():
+    assert call(f"{srun('mpich')} taskscope run -o /tmp/local -- mpich 50").stderr.count("no readable file") == 2
+    call(f"mkdir T && srun {TWO_NODES} sh -c 'cp /tmp/local/* T'")
+    assert_is_one_job("T", 2)
+
+
 def test_each_step_of_a_batch_job_has_its_trace():
     steps = [f"{srun(family)} taskscope run -- {family} 50" for family in INTERFACES]
     job = submit(f"--wait {TWO_NODES} -n 2", *steps, "taskscope run -o alone -- openmp")
@@ -158,9 +172,10 @@ def test_tasks_without_mpi():
 
 
 def test_the_parts_of_a_heterogeneous_step_give_one_trace():
-    part = "-n 1 taskscope run -o T -- openmpi 50"
+    part = "-n 1 taskscope run -- openmpi 50"
     call(f"srun --mpi=pmix -w node1 {part} : -w node2 {part}")
-    assert_is_one_job("T", 2)
+    (trace,) = traces()
+    assert_is_one_job(trace, 2)
 
 
 @both

@@ -52,6 +52,12 @@ std::string hydra_identity() {
     return "";
 }
 
+// By the interface that --mpi, or the site's default, has srun offer.
+std::string family_under_srun() {
+    if (!setting("PMI_RANK").empty()) return "mpich";
+    return setting("PMIX_RANK").empty() ? "" : "openmpi";
+}
+
 // As OMPI_COMM_WORLD_RANK, PMIX_RANK and torchrun's RANK are, and not a rank on one host.
 bool names_a_rank(std::string_view name) {
     if (name.find("LOCAL") != std::string_view::npos || name.find("NODE") != std::string_view::npos) return false;
@@ -72,9 +78,8 @@ std::optional<Job> launcher_job() {
     const auto slurm_step = parse_number<unsigned long>(setting("SLURM_STEP_ID"));
     const bool under_hydra = !setting("MPI_LOCALRANKID").empty();
     if (slurm_job && slurm_step && !under_hydra) {
-        const bool speaks_pmi = !setting("PMI_RANK").empty();
         auto job = job_from("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", fmt::format("{}.{}", *slurm_job, *slurm_step),
-                            speaks_pmi ? "mpich" : "openmpi");
+                            family_under_srun());
         // A step of one task is most often an interactive shell.
         return job && job->size > 1 ? job : std::nullopt;
     }

@@ -11,7 +11,7 @@ struct Job {
     std::string id;  // the same in all its ranks, and fit for a file name
     int rank = 0;
     std::optional<int> size;  // not every launcher tells it
-    std::string mpi_family;   // "openmpi" or "mpich": the one that can talk to this launcher
+    std::string mpi_family;   // "openmpi" or "mpich": the one that can talk to this launcher, if either can
     bool guessed = false;     // from a variable of a launcher that we do not know
 };
 

@@ -34,6 +34,11 @@ bool loads(const fs::path& library) { return dlopen(library.c_str(), RTLD_NOW | 
 }  // namespace
 
 fs::path prepare_team_transport(std::string_view family) {
+    if (family.empty()) {
+        throw InputError(
+            "srun gave these processes no way to talk; add --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH, or run "
+            "`taskscope summary --rank-by-rank` alone");
+    }
     fs::path transport = library_directory() / fmt::format("libtaskscope-team-{}.so", family);
     if (!fs::exists(transport) || loads(transport)) return transport;
     const std::vector<std::string_view> names = file_names_of(family);
