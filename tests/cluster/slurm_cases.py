@@ -164,6 +164,11 @@ def test_a_second_step_does_not_overwrite_the_first():
     assert_is_one_job("T", 2)
 
 
+def test_the_wrong_order_of_srun_and_run_is_explained():
+    said = " ".join(call(f"taskscope run -- {srun('mpich')} mpich 50").stderr.split())
+    assert "write `srun taskscope run -- ./app`" in said
+
+
 def test_tasks_without_mpi():
     call(f"srun {TWO_NODES} -n 2 taskscope run -o T -- openmp")
     summary = summary_of("T")

@@ -57,10 +57,12 @@ def record_openmp(compiler="gcc"):
 def test_openmp(compiler, runtime):
     trace = record_openmp(compiler)
     assert trace.summary["complete"] and runtime in str(trace.summary["processes"][0]["runtimes"])
-    kernels = trace.frame("kernels").set_index("name")
-    assert kernels["count"].to_dict() == {"relax": 168, "refine": 24}
-    assert "needless_waits.c:" in kernels.source["relax"]
-    assert trace.tables["tasks"].groupby("kernel").size().to_dict() == {"relax": 168, "refine": 24}
+    counts = trace.frame("kernels").set_index("name")["count"].to_dict()
+    assert {re.sub(r":\d+", "", name): count for name, count in counts.items()} == {
+        "relax (needless_waits.c)": 168,
+        "refine (needless_waits.c)": 24,
+    }
+    assert trace.tables["tasks"].groupby("kernel").size().to_dict() == counts
 
 
 def test_blas():

@@ -179,6 +179,8 @@ std::vector<std::string> explain_archives(int pid, const std::string& command) {
 }
 
 std::vector<std::string> explain_silence(const std::string& path) {
+    if (path.ends_with("/srun") || path.ends_with("/sbatch"))
+        return {"Slurm's daemons start the tasks, so none was observed; write `srun taskscope run -- ./app`"};
     ProgramSurvey survey = survey_program(path);
     for (std::string& obstacle : survey.obstacles) obstacle = fmt::format("{}: {}", path, obstacle);
     if (!survey.obstacles.empty()) return survey.obstacles;
