@@ -27,10 +27,11 @@ configure_for_old_glibc() {
     conda_environment "$work/mpich" mpich=4.1
     borrow_from_debian
     local anonymous="-ffile-prefix-map=$PWD/="
+    # The environment holds GNU libiconv, whose header hides that of glibc.
     PKG_CONFIG_LIBDIR=$tools/lib/pkgconfig PKG_CONFIG_PATH='' TASKSCOPE_BUILD=$work/build configure \
         -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" -DCMAKE_Fortran_COMPILER="$compiler-gfortran" \
         -DCMAKE_C_FLAGS="$anonymous" -DCMAKE_CXX_FLAGS="$anonymous" -DCMAKE_Fortran_FLAGS="$anonymous" \
         -DCMAKE_PREFIX_PATH="$tools;$work/debian" -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF -DCMAKE_IGNORE_PREFIX_PATH="/usr;/" \
         -DTASKSCOPE_MPICC="$work/openmpi/bin/mpicc;$work/mpich/bin/mpicc" -DTASKSCOPE_OMPT_INCLUDE="$tools/include" \
-        -DTASKSCOPE_EXAMPLES=OFF
+        -DIconv_IS_BUILT_IN=OFF -DTASKSCOPE_EXAMPLES=OFF
 }
