@@ -23,7 +23,8 @@ debian_root() {
 # The mounts live in a namespace of their own, and vanish with it. MPI has no network there but loopback.
 in_root() {
     need_packages iproute2
-    mkdir -p "$1"/{proc,sys,dev,source}
+    mkdir -p "$1"/{proc,sys,dev,etc,source}
+    echo "127.0.0.1 localhost $HOSTNAME" >"$1/etc/hosts"
     # shellcheck disable=SC2016  # the inner shell expands them
     unshare --mount --net bash -ec '
         ip link set lo up

@@ -46,7 +46,11 @@ def point_at_neighbours(binary: elf.Binary) -> None:
     folders = [PREFIX / "lib"] if any(name.startswith("libtaskscope") for name in binary.needed) else []
     folders += [PREFIX / elf.BUNDLED] if foreign_needs(binary) else []
     entries = [f"$ORIGIN/{os.path.relpath(folder, binary.path.parent)}" for folder in folders]
-    patch(binary.path, *(["--force-rpath", "--set-rpath", ":".join(entries)] if entries else ["--remove-rpath"]))
+    # Setting it also erases the path of the build, which removal alone would leave in the file.
+    if entries or binary.search_path:
+        patch(binary.path, "--force-rpath", "--set-rpath", ":".join(entries))
+    if not entries:
+        patch(binary.path, "--remove-rpath")
 
 
 def copy_licences(libraries: set[str]) -> None:
@@ -60,9 +64,13 @@ def copy_licences(libraries: set[str]) -> None:
         folder = LICENCES / record.stem
         texts = Path(package["extracted_package_dir"], "info/licenses")
         shutil.copytree(texts, folder) if texts.is_dir() else folder.mkdir(parents=True)
+        for name in package["files"]:
+            if name.startswith("share/licenses/"):
+                shutil.copy(TOOLS / name, folder)
         (folder / "ORIGIN").write_text(f"conda-forge's package {record.stem}, under {package['license']}\n")
     if unclaimed:
         sys.exit(f"no package holds {', '.join(sorted(unclaimed))}, so its licence is unknown")
+    shutil.copy("/usr/share/common-licenses/GPL-3", LICENCES)
     (LICENCES / "otf2").mkdir()
     shutil.copy("/usr/share/doc/libopen-trace-format2-dev/copyright", LICENCES / "otf2")
 

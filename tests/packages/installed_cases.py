@@ -122,6 +122,7 @@ def test_an_export_is_read_back(form, file):
 
 def test_regions_of_python():
     script = "import taskscope\nfor _ in range(3):\n    with taskscope.region('step'): pass"
+    call(sys.executable, "-c", script)
     assert record(sys.executable, "-c", script).tables["regions"].name.tolist() == ["step"] * 3
 
 

@@ -32,17 +32,18 @@ thread_local bool t_judging;
 }  // namespace
 
 bool judge(Library& library) {
-    using enum Library::Verdict;
-    if (auto verdict = Unjudged;
-        library.verdict.load() == Unjudged && library.verdict.compare_exchange_strong(verdict, Judging)) {
+    // Sites compile this for their StarPU, and GCC 10 has no `using enum`.
+    using Verdict = Library::Verdict;
+    if (auto verdict = Verdict::Unjudged; library.verdict.load() == Verdict::Unjudged &&
+                                          library.verdict.compare_exchange_strong(verdict, Verdict::Judging)) {
         const int saved_errno = errno;
         t_judging = true;
-        library.verdict = understands(library) ? Observed : Forwarded;
+        library.verdict = understands(library) ? Verdict::Observed : Verdict::Forwarded;
         t_judging = false;
         errno = saved_errno;
     }
-    while (!t_judging && library.verdict.load() == Judging) sched_yield();
-    return library.verdict.load() == Observed;
+    while (!t_judging && library.verdict.load() == Verdict::Judging) sched_yield();
+    return library.verdict.load() == Verdict::Observed;
 }
 
 const char* name_of_function(const Call& call) {

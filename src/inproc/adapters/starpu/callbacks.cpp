@@ -68,6 +68,14 @@ bool watch(starpu_task& task) {
     return false;
 }
 
+// A codelet of StarPU 1.3.7 has none.
+auto callback_of([[maybe_unused]] const auto* codelet) -> decltype(starpu_task::callback_func) {
+    if constexpr (requires { codelet->callback_func; }) {
+        if (codelet != nullptr) return codelet->callback_func;
+    }
+    return nullptr;
+}
+
 }  // namespace
 
 void watch_prologues(starpu_task& task) {
@@ -80,8 +88,8 @@ void watch_callbacks(starpu_task& task) {
     watch<&starpu_task::epilogue_callback_func, Moment::BeforeDone>(task);
 #endif
     // StarPU calls the codelet's only for a task that has none.
-    const bool of_codelet = task.callback_func == nullptr && task.cl != nullptr && task.cl->callback_func != nullptr;
-    if (of_codelet) task.callback_func = task.cl->callback_func;
+    const bool of_codelet = task.callback_func == nullptr && callback_of(task.cl) != nullptr;
+    if (of_codelet) task.callback_func = callback_of(task.cl);
     const bool watched = watch<&starpu_task::callback_func, Moment::AfterDone>(task);
     if (of_codelet && watched) g_tasks[&task].has_callback_of_codelet = true;
     if (of_codelet && !watched) task.callback_func = nullptr;
