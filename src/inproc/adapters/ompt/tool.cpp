@@ -1,5 +1,6 @@
 // The OMPT tool, for programs on LLVM's libomp. Every ompt_data_t holds the taskscope id of its task or team.
 #include <omp-tools.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <cstring>
 #include <span>
@@ -10,7 +11,6 @@
 #include "inproc/adapters/ompt/locks.hpp"
 #include "inproc/adapters/ompt/task_code.hpp"
 #include "inproc/adapters/ompt/task_stack.hpp"
-#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::adapters::ompt {
 namespace {
@@ -164,7 +164,7 @@ void on_cancel(ompt_data_t* task, int flags, const void* /*site*/) {
 
 // Only libomp itself starts a region on a new thread from inside libomp.
 bool starts_hidden_team(const void* site) {
-    return !t_is_openmp_worker && inside_runtime(site) && wire::thread_id() != getpid();
+    return !t_is_openmp_worker && inside_runtime(site) && syscall(SYS_gettid) != getpid();
 }
 
 bool is_of_hidden_team(const ompt_data_t* task) { return task != nullptr && task->value == kHiddenTeam; }
