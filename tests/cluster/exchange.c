@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
         MPI_Sendrecv_replace(&token, 1, MPI_INT, (rank + 1) % ranks, 0, (rank + ranks - 1) % ranks, 0, MPI_COMM_WORLD,
                              MPI_STATUS_IGNORE);
         FILE* mark = rank == 0 && round == kRoundsBeforeMark ? fopen("running", "w") : NULL;
-        if (mark != NULL) fclose(mark);
+        if (mark != NULL && fclose(mark) != 0) MPI_Abort(MPI_COMM_WORLD, 1);
     }
     MPI_Finalize();
     return 0;

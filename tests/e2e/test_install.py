@@ -175,7 +175,7 @@ def test_an_installed_tree_builds_a_starpu_adapter_for_a_user_who_cannot_write_t
         os.chmod(f"{home}/site/lib", 0o555)
         shutil.copy(BUILD / "examples/flaws/starpu_slow_submission", f"{home}/app")
         user = "setpriv --reuid=65534 --regid=65534 --clear-groups".split() if os.geteuid() == 0 else []
-        as_user = [*user, "env", "-C", home, "-u", "XDG_DATA_HOME", f"HOME={home}", f"STARPU_HOME={home}"]
+        as_user = [*user, "env", "-i", "-C", home, f"HOME={home}", f"PATH={os.environ['PATH']}", "STARPU_NOPENCL=0"]
         advice = " ".join(shell.call(*as_user, "site/bin/taskscope", "doctor").stdout.split())
         built = succeed(shell, *as_user, "sh", "-c", re.search("`([^`]*starpu-adapter)`", advice)[1]).stdout
         assert f"{home}/.local/share/taskscope/" in built
