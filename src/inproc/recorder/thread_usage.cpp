@@ -6,6 +6,7 @@
 
 #include "inproc/recorder/host_safety.hpp"
 #include "inproc/recorder/thread_log.hpp"
+#include "inproc/wire/system_calls.hpp"
 
 namespace taskscope::recorder {
 
@@ -25,7 +26,7 @@ void record_thread_usage(pid_t thread) {
         }
         close(file);
     }
-    if (timespec used{}; thread == gettid() && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) == 0) {
+    if (timespec used{}; thread == wire::thread_id() && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) == 0) {
         cpu_ns = static_cast<std::uint64_t>(used.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(used.tv_nsec);
     }
 
@@ -48,7 +49,7 @@ void record_usage_of_all_threads() {
     const int directory = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0) return;
     alignas(dirent64) char entries[1024];
-    for (ssize_t size = 0; (size = getdents64(directory, entries, sizeof entries)) > 0;) {
+    for (ssize_t size = 0; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size;) {
             const auto* entry = reinterpret_cast<const dirent64*>(entries + at);
             const auto thread = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
