@@ -20,12 +20,17 @@ is_debian_12() {
     grep -qx 'ID=debian' /etc/os-release 2>/dev/null && grep -qx 'VERSION_ID="12"' /etc/os-release
 }
 
+missing_packages() {
+    local package
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || echo "$package"
+    done
+}
+
 # On Debian 12, installs those of the packages that are missing. Elsewhere, lists them and lets the build find out.
 need_packages() {
-    local missing=() package
-    for package in "$@"; do
-        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-    done
+    local missing
+    mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]} > 0)) || return 0
     if ! is_debian_12; then
         echo "This is not Debian 12. Make sure that you have your system's equivalents of: ${missing[*]}" >&2

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what the archive is built with under $work, and configures $work/build with that alone. scripts/archive sources it.
+# Installs what the archive is built with under $work, and configures a build with that alone. scripts/archive and scripts/demo source it.
 
 glibc=2.28
 # The compilers and fmt are of the oldest versions that taskscope supports. Later builds of SQLite bring 35 MB of ICU.
@@ -20,18 +20,18 @@ borrow_from_debian() {
         "Cflags: -I$prefix/include" "Libs: -L$prefix/lib -lopen-trace-format2 -lm" >"$prefix/lib/pkgconfig/otf2.pc"
 }
 
+# Takes the build's folder, and options for CMake.
 configure_for_old_glibc() {
     conda_environment "$tools" "${conda_packages[@]}"
     # Only their headers count: the adapters serve every library with the same binary interface.
     conda_environment "$work/openmpi" openmpi=4.1
     conda_environment "$work/mpich" mpich=4.1
-    borrow_from_debian
     local anonymous="-ffile-prefix-map=$PWD/="
     # The environment holds GNU libiconv, whose header hides that of glibc.
-    PKG_CONFIG_LIBDIR=$tools/lib/pkgconfig PKG_CONFIG_PATH='' TASKSCOPE_BUILD=$work/build configure \
+    PKG_CONFIG_LIBDIR=$tools/lib/pkgconfig PKG_CONFIG_PATH='' TASKSCOPE_BUILD=$1 configure \
         -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" -DCMAKE_Fortran_COMPILER="$compiler-gfortran" \
         -DCMAKE_C_FLAGS="$anonymous" -DCMAKE_CXX_FLAGS="$anonymous" -DCMAKE_Fortran_FLAGS="$anonymous" \
         -DCMAKE_PREFIX_PATH="$tools;$work/debian" -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF -DCMAKE_IGNORE_PREFIX_PATH="/usr;/" \
         -DTASKSCOPE_MPICC="$work/openmpi/bin/mpicc;$work/mpich/bin/mpicc" -DTASKSCOPE_OMPT_INCLUDE="$tools/include" \
-        -DIconv_IS_BUILT_IN=OFF -DTASKSCOPE_EXAMPLES=OFF
+        -DIconv_IS_BUILT_IN=OFF "${@:2}"
 }

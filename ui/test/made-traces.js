@@ -72,9 +72,9 @@ export function pajeTrace(name, colours) {
   ]);
   lines.push("0 H 0 Host", "1 S H State", "3 L 0 H H Link", "4 0 switch H 0 switch");
   colours.forEach((colour, i) => lines.push(`2 v${i} S state${i} "${colour}"`, `4 0 h${i} H 0 host${i}`));
-  colours.forEach((_, i) => lines.push(`5 0 S h${i} v${i}`));
+  // Each host has its first state only after the link to it.
   colours.forEach((_, i) => {
-    lines.push(`6 ${i + 0.5} S h${i}`);
+    lines.push(`5 ${i} S h${i} v${i}`, `6 ${i + 0.5} S h${i}`);
     if (i + 1 < colours.length) lines.push(`7 ${i + 0.5} L 0 m h${i} k${i}`, `8 ${i + 1} L 0 m h${i + 1} k${i}`);
     else lines.push(`7 ${i + 0.5} L 0 m h${i} k${i}`, `8 ${i + 1} L 0 m switch k${i}`);
   });
