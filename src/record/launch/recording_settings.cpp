@@ -30,11 +30,6 @@ std::string take(Environment& environment, std::string_view variable) {
     return value;
 }
 
-void set(Environment& environment, std::string_view variable, std::string_view value) {
-    take(environment, variable);
-    environment.push_back(fmt::format("{}={}", variable, value));
-}
-
 std::vector<std::string> between_colons(const std::string& list) {
     std::vector<std::string> entries;
     std::istringstream stream(list);
@@ -95,11 +90,11 @@ bool KernelFilter::keeps(const std::string& name) const {
 }
 
 void RecordingSettings::apply_to(Environment& environment) const {
-    if (paused) set(environment, wire::kPausedVariable, "1");
-    if (every_call) set(environment, wire::kEveryCallVariable, "1");
-    if (!counters.empty()) set(environment, wire::kCountersVariable, counters);
+    if (paused) set_variable(environment, wire::kPausedVariable, "1");
+    if (every_call) set_variable(environment, wire::kEveryCallVariable, "1");
+    if (!counters.empty()) set_variable(environment, wire::kCountersVariable, counters);
     take(environment, wire::kFilterVariable);
-    if (filter.used()) set(environment, wire::kFilterVariable, "1");
+    if (filter.used()) set_variable(environment, wire::kFilterVariable, "1");
 
     std::vector<std::string> all_tools = between_colons(take(environment, wire::kToolsVariable));
     all_tools.insert(all_tools.end(), tools.begin(), tools.end());
@@ -108,7 +103,7 @@ void RecordingSettings::apply_to(Environment& environment) const {
         std::string path = checked_tool(tool);
         if (std::find(paths.begin(), paths.end(), path) == paths.end()) paths.push_back(std::move(path));
     }
-    if (!paths.empty()) set(environment, wire::kToolsVariable, fmt::to_string(fmt::join(paths, ":")));
+    if (!paths.empty()) set_variable(environment, wire::kToolsVariable, fmt::to_string(fmt::join(paths, ":")));
 }
 
 }  // namespace taskscope::launch
