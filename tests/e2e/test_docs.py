@@ -12,15 +12,34 @@ from launchers import OPEN_MPI
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 COMMANDS = "run summary why predict sweep tune diff gate history".split()
 COMMANDS += "view report export sql check top modules doctor help".split()
-SHOWN = sorted(
-    {
-        line.split("  ")[0]
-        for text in PAGES.values()
-        for line in re.findall(r"^    (taskscope \w.*)", text, re.MULTILINE)
-    }
-)
-# These are syntax, serve until they are stopped, or name a file of the reader's.
-NOT_TO_BE_TYPED = r"\[|\b[A-Z]+\d?\b|\bview\b|\.so\b|last-year|\.gz\b"
+TYPED = sorted({line.split("  ")[0] for text in PAGES.values() for line in re.findall(r"^    (\S.*)", text, re.M)})
+SHOWN = [line for line in TYPED if re.match(r"taskscope \w", line)]
+# For the placeholders of a line of syntax.
+VALUES = {
+    "-o TRACE": "-o fresh",
+    "-o DIR": "-o swept",
+    "-o OUT": "-o run.paje",
+    "NAME=A,B": "size=1,2",
+    "{NAME}": "{size}",
+    "A1 A2 ...": "before before before",
+    "B1 B2 ...": "after after after",
+    "KERNEL=K": "gemm=2",
+    "--port N": "--port 0",
+    "--json | --csv": "--csv",
+    "--time-unit UNIT": "--time-unit ms",
+    "--budget 5m": "--budget 3s",
+    "--pairs 10": "--pairs 4",
+    "]...": "]",
+    **dict(TRACE="before", OTHER="after", A="before", B="after", T="before", DIR=".", FORMAT="paje", N="1"),
+    **dict(QUERY=".tables", TASK="last", FIELD="priority", COMMAND="true", OPTIONS="", ARGUMENTS=""),
+}
+
+
+def filled_in(line):
+    """The line with none of its optional parts, and with all."""
+    for name, value in VALUES.items():
+        line = re.sub(rf"\b{name}\b" if name.isalpha() else re.escape(name), value, line)
+    return {re.sub(r"\[.*?\]", "", line), re.sub(r"[\[\]]", "", line)}
 
 
 @pytest.fixture
@@ -38,24 +57,88 @@ def assert_works(shell, line):
     words = shlex.split(line)[1:]
     if words[:3] == ["run", "-o", "before"]:
         shutil.rmtree(shell.directory / "before")
+    if words[0] == "view":
+        serving = shell.start(TASKSCOPE, *words)
+        assert any("http://127.0.0.1:" in line for line in serving.stdout)
+        serving.terminate()
+        return serving.wait()
     done = shell.taskscope(*words, **on_workers(4))
     assert done.returncode in ((0, 3, 4) if words[0] == "gate" else (0,)), done.stderr
 
 
-@pytest.mark.parametrize("line", [line for line in SHOWN if not re.search(NOT_TO_BE_TYPED, line)])
+def bring_the_readers_files(shell, line):
+    if ".so" in line:
+        source = re.search(r"```c\n(.*?)```", PAGES[ROOT / "docs/modules.md"], re.DOTALL)[1]
+        (shell.directory / "long.c").write_text(source)
+        (shell.directory / "include").symlink_to(ROOT / "include")
+        type_in(shell, next(own for own in TYPED if "long.c" in own), "cp long.so mine.so")
+    makers = {
+        "last-year": "taskscope export before --format starvz -o last-year",
+        "scorep-run": "taskscope export before --format otf2 -o scorep-run",
+        ".json.gz": "taskscope export before -o timeline.json && gzip timeline.json",
+    }
+    type_in(shell, *(maker for name, maker in makers.items() if name in line))
+
+
+def type_in(shell, *lines, **settings):
+    """With an `mpirun` that stays on this host."""
+    programs = shell.directory / "programs"
+    programs.mkdir(exist_ok=True)
+    (programs / "mpirun").write_text(f'#!/bin/sh\nexec {shlex.join(OPEN_MPI)} --oversubscribe "$@"\n')
+    (programs / "mpirun").chmod(0o755)
+    path = f"{programs}:{TASKSCOPE.parent}:/usr/bin:{os.environ['PATH']}"
+    done = shell.call("bash", "-ec", "\n".join(lines), PATH=path, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def is_of_a_job(line):
+    return re.search(r"mpirun|\bT\b", line) and not line.startswith("srun")
+
+
+@pytest.mark.parametrize("line", sorted({own for line in SHOWN if not is_of_a_job(line) for own in filled_in(line)}))
 def test_a_command_of_the_manual(workplace, line):
+    bring_the_readers_files(workplace, line)
     assert_works(workplace, line)
+
+
+JOB = """#include <mpi.h>
+#include <unistd.h>
+static void gemm(void) {
+#pragma omp task
+    usleep(2000);
+}
+int main(void) {
+    MPI_Init(NULL, NULL);
+#pragma omp parallel
+#pragma omp single
+    for (int i = 0; i < 16; i++) gemm();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Finalize();
+}
+"""
+
+
+def test_the_commands_for_jobs(shell):
+    assert shell.call("mpicc.openmpi", "-g", "-fopenmp", "-xc", "-", "-o", "app", stdin=JOB).returncode == 0
+    lines = sorted(filter(is_of_a_job, TYPED), key=lambda line: "run -o T" not in line)
+    assert len(lines) >= 5
+    for line in lines:
+        if "view" in line:
+            assert_works(shell, line)
+        else:
+            type_in(shell, line.replace("[ARGUMENTS]", ""), **on_workers(2))
+
+
+def test_the_commands_for_other_readers(workplace):
+    page = re.findall(r"^    (.*(?:run\.db|tasks\.csv).*)", PAGES[ROOT / "docs/export.md"], re.M)
+    assert {line.split()[0] for line in page} == {"taskscope", "sqlite3", "python3"}
+    type_in(workplace, *page)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_help_has_an_example_that_works(workplace, command):
     example = re.search(rf"Example:  (taskscope {command}.*)", workplace.taskscope(command, "--help").stdout)[1]
-    if command != "view":
-        return assert_works(workplace, example)
-    serving = workplace.start(TASKSCOPE, *shlex.split(example)[1:])
-    assert any("http://127.0.0.1:" in line for line in serving.stdout)
-    serving.terminate()
-    serving.wait()
+    assert_works(workplace, example)
 
 
 def test_the_manual_and_the_program_know_the_same_options(shell):
@@ -78,11 +161,7 @@ def test_a_slip_suggests_what_was_meant(shell, words, meant):
 
 
 def follow(shell, page, **settings):
-    """Runs the page's shell blocks, with an `mpirun` that stays on this host."""
-    script = "".join(re.findall(r"```sh\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL))
-    launcher = f'mpirun() {{ {shlex.join(OPEN_MPI)} --oversubscribe "$@"; }}\n'
-    done = shell.call("bash", "-ec", launcher + script, PATH=f"{TASKSCOPE.parent}:{os.environ['PATH']}", **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
+    type_in(shell, *re.findall(r"```sh\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL), **settings)
 
 
 def test_the_page_on_continuous_integration(workplace):
