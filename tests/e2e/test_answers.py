@@ -57,6 +57,31 @@ def test_spinning_threads_on_one_core_are_told_of_their_binding(shell):
     assert first["id"] == "oversubscription" and "bound to 1 core" in first["evidence"]
 
 
+SHORT_LOOPS = """#include <omp.h>
+int main(void) {
+    for (const double until = omp_get_wtime() + 1.5; omp_get_wtime() < until;) {
+#pragma omp parallel for
+        for (int i = 0; i < 2; i++)
+            for (volatile int step = 0; step < 5000; step++) {}
+    }
+}
+"""
+
+
+def test_a_spinning_team_is_told_of_other_processes_on_its_cores(shell):
+    assert shell.call("cc", "-O1", "-fopenmp", "-xc", "-", stdin=SHORT_LOOPS).returncode == 0
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    rivals = [shell.start("taskset", "-c", core, "sh", "-c", "while :; do :; done") for core in cores * 2]
+    try:
+        placed = {"GOMP_CPU_AFFINITY": f"{cores[0]} {cores[1]}", "OMP_NUM_THREADS": 2}
+        first = shell.record("./a.out", **placed).summary["findings"][0]
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    assert first["id"] == "oversubscription" and "other processes" in first["evidence"]
+
+
 def test_a_finding_has_its_line_action_and_gain(shell):
     run = shell.record(FLAWS / "slow_submission", **on_workers(8))
     finding = run.summary["findings"][0]

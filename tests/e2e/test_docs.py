@@ -21,18 +21,34 @@ VALUES = {
     "-o OUT": "-o run.paje",
     "NAME=A,B": "size=1,2",
     "{NAME}": "{size}",
-    "A1 A2 ...": "before before before",
-    "B1 B2 ...": "after after after",
+    "A1 A2 ...": "before " * 5,
+    "B1 B2 ...": "after " * 5,
     "KERNEL=K": "gemm=2",
     "--port N": "--port 0",
     "--json | --csv": "--csv",
     "--time-unit UNIT": "--time-unit ms",
     "--budget 5m": "--budget 3s",
-    "--pairs 10": "--pairs 4",
+    "--pairs 10": "--pairs 5",
     "]...": "]",
     **dict(TRACE="before", OTHER="after", A="before", B="after", T="before", DIR=".", FORMAT="paje", N="1"),
-    **dict(QUERY=".tables", TASK="last", FIELD="priority", COMMAND="true", OPTIONS="", ARGUMENTS=""),
+    **dict(QUERY=".tables", TASK="last", FIELD="size", COMMAND="true", OPTIONS="", ARGUMENTS=""),
 }
+JOB = """#include <mpi.h>
+#include <unistd.h>
+static void gemm(void) {
+#pragma omp task
+    usleep(2000);
+}
+int main(void) {
+    MPI_Init(NULL, NULL);
+#pragma omp parallel
+#pragma omp single
+    for (int i = 0; i < 16; i++) gemm();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Finalize();
+}
+"""
+BUILD_JOB = f"echo {shlex.quote(JOB)} | mpicc.openmpi -g -fopenmp -xc - -o app"
 
 
 def filled_in(line):
@@ -73,6 +89,8 @@ def bring_the_readers_files(shell, line):
         (shell.directory / "include").symlink_to(ROOT / "include")
         type_in(shell, next(own for own in TYPED if "long.c" in own), "cp long.so mine.so")
     makers = {
+        "--by size": f"rm -r before && taskscope run -q -o before -- {BUILD}/examples/cholesky 4 64",
+        "--balance": f"rm -r before && {BUILD_JOB} && mpirun -np 2 taskscope run -q -o before -- ./app",
         "last-year": "taskscope export before --format starvz -o last-year",
         "scorep-run": "taskscope export before --format otf2 -o scorep-run",
         ".json.gz": "taskscope export before -o timeline.json && gzip timeline.json",
@@ -101,25 +119,8 @@ def test_a_command_of_the_manual(workplace, line):
     assert_works(workplace, line)
 
 
-JOB = """#include <mpi.h>
-#include <unistd.h>
-static void gemm(void) {
-#pragma omp task
-    usleep(2000);
-}
-int main(void) {
-    MPI_Init(NULL, NULL);
-#pragma omp parallel
-#pragma omp single
-    for (int i = 0; i < 16; i++) gemm();
-    MPI_Barrier(MPI_COMM_WORLD);
-    return MPI_Finalize();
-}
-"""
-
-
 def test_the_commands_for_jobs(shell):
-    assert shell.call("mpicc.openmpi", "-g", "-fopenmp", "-xc", "-", "-o", "app", stdin=JOB).returncode == 0
+    type_in(shell, BUILD_JOB)
     lines = sorted(filter(is_of_a_job, TYPED), key=lambda line: "run -o T" not in line)
     assert len(lines) >= 5
     for line in lines:

@@ -40,10 +40,13 @@ export async function search(page, words) {
   await page.keyboard.press("Enter");
 }
 
-export function assertTime(text, ns) {
+export function nanoseconds(text) {
   const [, amount, unit] = /([\d.]+) (s|ms|us|ns)/.exec(text);
-  const shown = amount * { s: 1e9, ms: 1e6, us: 1e3, ns: 1 }[unit];
-  assert.ok(Math.abs(shown / ns - 1) <= 0.0051, `${text} is not ${ns} ns`);
+  return amount * { s: 1e9, ms: 1e6, us: 1e3, ns: 1 }[unit];
+}
+
+export function assertTime(text, ns) {
+  assert.ok(Math.abs(nanoseconds(text) / ns - 1) <= 0.0051, `${text} is not ${ns} ns`);
 }
 
 /** Waits until that number in the URL passes `accepts`, and gives it. */

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { ask, build, directory, maySample, record, report, serve, taskscope } from "./harness.js";
-import { assertTime, inBothWays, openTab, urlState, withPage } from "./page.js";
+import { assertTime, inBothWays, nanoseconds, openTab, urlState, withPage } from "./page.js";
 
 const program = `#include <stdlib.h>
 #define STEP __attribute__((noipa)) static double
@@ -47,7 +47,8 @@ const quick = record("quick", [solver, 1], 2, { options: ["--stacks"] });
 const slow = record("slow", [solver, 4], 2, { options: ["--stacks"] });
 const panel = (page) => page.getByRole("tabpanel");
 const says = (page, text) => panel(page).getByText(text).first().waitFor();
-const frame = (page, name) => page.locator(".flame button", { has: page.getByText(name, { exact: true }) }).first();
+const frames = (page, name) => page.locator(".flame button", { has: page.getByText(name, { exact: true }) });
+const frame = (page, name) => frames(page, name).first();
 
 mkdirSync(join(directory, "nightly"));
 for (const [i, tiles] of [4, 4, 4, 10, 10, 10].entries())
@@ -58,7 +59,10 @@ inBothWays((scenario) => {
   if (maySample()) {
     scenario("the flame graph has the summary's times, and zooms", [quick, "#tab=Functions"], async (page) => {
       const { self_ns } = ask("summary", quick).functions.find(({ name }) => name === "assemble");
-      assertTime(await frame(page, "assemble").locator("i").innerText(), self_ns);
+      await frame(page, "assemble").waitFor();
+      // Each thread reaches it through other callers.
+      const times = await frames(page, "assemble").locator("i").allInnerTexts();
+      assertTime(`${times.reduce((sum, time) => sum + nanoseconds(time), 0)} ns`, self_ns);
       await frame(page, "relax").click();
       await frame(page, "assemble").waitFor({ state: "detached" });
       await panel(page).getByRole("button", { name: "Critical path" }).click();

@@ -127,6 +127,15 @@ bool only_the_idle_run(const Observations& seen, const Starvation& starvation, c
            starvation.asleep_ns <= scaled(starvation.executing_ns, 1.15) + starting_ns;
 }
 
+// A team that spins is preempted mostly while it waits, so its work shows little of the harm: every barrier lasts
+// until the last of them has its core again.
+bool held_up_by_strangers(const Observations& seen, const Starvation& starvation, const Host& host, double cores_used) {
+    constexpr Ns kLeastQueuedNs = 200'000'000;
+    const double waiting = seen.share_of_workers(Cause::Runtime) + seen.share_of_workers(Cause::Communication);
+    return starvation.queued_ns >= kLeastQueuedNs && waiting >= kMinQueuedShare &&
+           cores_used <= (1 - kMinQueuedShare) * static_cast<double>(std::min(host.workers, host.cpus.size()));
+}
+
 constexpr const char* kBindApart =
     "Bind each worker to a core of its own: check OMP_PLACES, OMP_PROC_BIND, GOMP_CPU_AFFINITY, STARPU_WORKERS_CPUID "
     "and the MPI launcher's binding.";
@@ -241,6 +250,13 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
         symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
     } else if (too_few_cores && queued_share >= kMinQueuedShare && !only_the_idle_run(seen, starvation, host)) {
         symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));
+    } else if (!too_few_cores && queued_share >= kMinQueuedShare &&
+               held_up_by_strangers(seen, starvation, host, cores_used) && !only_the_idle_run(seen, starvation, host)) {
+        symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));
+        culprit = "other processes took their cores";
+        remedy =
+            "Give the run its cores to itself, and record again: every wait here includes the queueing. Where cores "
+            "must be shared, keep idle threads from spinning, as OMP_WAIT_POLICY=passive does.";
     } else {
         return std::nullopt;
     }

@@ -126,7 +126,11 @@ private:
         std::vector<const SampledFunction*> stack;
         if (!innermost) stack.push_back(&system);
         for (SiteId site = innermost; site; site = samples.sites[site].caller) {
-            for (const CodeLine& line : samples.sites[site].lines) stack.push_back(&samples.functions[line.function]);
+            for (const CodeLine& line : samples.sites[site].lines) {
+                // Our hooks count where they take time themselves, but are no part of the program's calls.
+                const SampledFunction& function = samples.functions[line.function];
+                if (stack.empty() || !function.module.starts_with("libtaskscope")) stack.push_back(&function);
+            }
         }
         std::size_t index = 0;
         frames_[0].total_ns[run] += time_ns;

@@ -8,7 +8,7 @@ namespace taskscope::views {
 namespace {
 
 constexpr std::size_t kMostOfAKind = 30;
-constexpr std::size_t kLinesBefore = 8;
+constexpr std::size_t kLinesBefore = 3;
 constexpr std::size_t kLinesAfter = 80;
 constexpr std::size_t kLongestLine = 400;
 

@@ -4,8 +4,8 @@ import type { Session } from "../session";
 import { Answered } from "./answer";
 import type { History as Runs } from "./types";
 
-function nameOf({ label, commit, date }: Runs["runs"][number]): string {
-  return label ?? commit?.slice(0, 9) ?? date;
+function nameOf({ label, commit, trace }: Runs["runs"][number]): string {
+  return label ?? commit?.slice(0, 9) ?? trace.slice(trace.lastIndexOf("/") + 1);
 }
 
 function Trend({ history, trend }: { history: Runs; trend: Runs["trends"][number] }): JSX.Element {
@@ -44,7 +44,7 @@ export function History({ session }: { session: Session }): JSX.Element {
   return (
     <Answered<Runs> session={session} question="series">
       {(history) => (
-        <table class="data">
+        <table class="data trends">
           <caption>
             A bar for each run, oldest first, marked where the level changed. Causes and kernels are per worker. The
             timeline shows the latest run. {history.warnings.join(". ")}

@@ -38,7 +38,7 @@ export function Loops({ session }: { session: Session }): JSX.Element {
           <tbody>
             {loops.map(({ name, verdict, workers, loops: [loop] }) => (
               <tr title={`${name}\n${verdict}`}>
-                <th>
+                <th class="name">
                   <button
                     class="link"
                     disabled={!loop.source}

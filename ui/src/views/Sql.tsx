@@ -41,7 +41,9 @@ function Rows({ session, answer }: { session: Session; answer: SqlAnswer }): JSX
               onKeyDown={(event) => event.key === "Enter" && select()}
             >
               {row.map((cell) => (
-                <td class={typeof cell === "number" ? "number" : cell === null ? "faint" : ""}>{cell ?? "NULL"}</td>
+                <td class={typeof cell === "number" ? "number" : cell === null ? "faint" : ""} title={String(cell)}>
+                  {cell ?? "NULL"}
+                </td>
               ))}
             </tr>
           );

@@ -57,7 +57,7 @@ export interface Sweep {
 }
 
 export interface History {
-  runs: { trace: string; date: string; label: string | null; commit: string | null }[];
+  runs: { trace: string; label: string | null; commit: string | null }[];
   trends: { kind: string; name: string; values_ns: number[] }[];
   changes: { kind: string; name: string; run: number; before_ns: number; after_ns: number; confirmed: boolean }[];
   warnings: string[];

@@ -35,21 +35,21 @@ std::uint64_t thread_cpu_ns() {
     return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
 }
 
-long voluntary_switches() {
+std::uint32_t voluntary_switches() {
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
+    return static_cast<std::uint32_t>(usage.ru_nvcsw);
 }
 
 void note_site(const void* site) { taskscope_blocked_at(taskscope_intern_code(nullptr, nullptr, site)); }
 
 struct Polls {
     taskscope_name name;
+    std::uint32_t sleeps;    // until `cpu_ns` was read
     std::uint64_t begin_ns;  // 0: none since the last call
     std::uint64_t end_ns;
     std::uint64_t paused_ns;
     std::uint64_t cpu_ns;  // at the end of the last poll, if it came after a long pause; else 0
-    long sleeps;           // until then
 };
 
 thread_local Polls t_polls;
