@@ -16,9 +16,9 @@ QUERIES = [
 
 
 def seconds(command: str, trace: Path, *words: str) -> list[float]:
-    """With an empty environment, no answer is cached."""
+    """Without a home, no answer is cached."""
     start = time.perf_counter()
-    subprocess.run([TASKSCOPE, command, trace, *words], stdout=subprocess.DEVNULL, env={}, check=True)
+    subprocess.run([TASKSCOPE, command, trace, *words], stdout=subprocess.DEVNULL, env={"LC_ALL": "C"}, check=True)
     return [time.perf_counter() - start]
 
 

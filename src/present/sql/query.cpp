@@ -27,6 +27,7 @@ const DataTable* table_named(const std::string& name) {
 template <typename Items>
 std::vector<std::string> names_of(const Items& items) {
     std::vector<std::string> names;
+    names.reserve(items.size());
     for (const auto& item : items) names.emplace_back(item.name);
     return names;
 }

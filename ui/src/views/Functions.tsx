@@ -54,7 +54,7 @@ function Graph({ session, flame }: { session: Session; flame: Flame }): JSX.Elem
   const compares = frames[0].before_ns !== null;
   const keys = compares
     ? { slower: "slower in B", faster: "faster in B", other: "alike" }
-    : { own: "with source lines", other: "without" };
+    : { own: "with a known source", other: "without" };
   return (
     <>
       <div class="flame" style={{ height: 19 * (1 + Math.max(...boxes.map(({ frame }) => frame.depth))) }}>

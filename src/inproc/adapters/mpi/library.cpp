@@ -278,7 +278,7 @@ Poll::Poll(const Call& call) : site_(call.site) {
         polls.begin_ns != 0 && pause_ns >= kShortestNapNs && pause_ns <= std::max(kLongestNapNs, row_ns);
     if (pause_ns > kPollGapNs) polls.paused_ns += may_be_a_nap ? work_in(pause_ns, polls) : pause_ns;
     if (polls.paused_ns > row_ns / kRowPerPause) record_polls();
-    if (polls.begin_ns == 0) polls = {name_of(call, true), now_ns, now_ns};
+    if (polls.begin_ns == 0) polls = {.name = name_of(call, true), .begin_ns = now_ns, .end_ns = now_ns};
     polls.cpu_ns = may_be_a_nap ? 1 : 0;
 }
 

@@ -139,9 +139,10 @@ private:
     }
 
     // The numbers are CUPTI's for the kind of copy, and Nsight's for the kind of memory.
-    static std::string describe_copy(Activity& copy, std::optional<std::int64_t> kind, std::optional<std::int64_t> from,
-                                     std::optional<std::int64_t> to) {
+    static std::string describe_copy(Activity& copy, std::optional<std::int64_t> stated_kind,
+                                     std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
         constexpr std::int64_t kPageable = 0;
+        const std::int64_t kind = stated_kind.value_or(0);
         const bool to_device = kind == 1 || kind == 3 || kind == 11;
         const bool to_host = kind == 2 || kind == 4 || kind == 12;
         if (!to_device && !to_host) return kind == 9 ? "Memcpy HtoH" : kind == 10 ? "Memcpy PtoP" : "Memcpy DtoD";
