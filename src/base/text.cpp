@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 #include <utf8proc.h>
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <numeric>
+#include <tuple>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -66,21 +68,21 @@ std::string cleaned(std::string_view text, bool spell_out_controls) {
     return result;
 }
 
-// The fewest edits that turn `wanted` into some part of `candidate`.
+// The fewest edits that turn `wanted` into some part of `candidate`. Swapping two neighbours is one.
 std::size_t distance_to_part(std::string_view wanted, std::string_view candidate) {
-    std::vector<std::size_t> column(wanted.size() + 1);
-    std::iota(column.begin(), column.end(), 0);
-    std::size_t best = column.back();
-    for (const char c : candidate) {
-        std::size_t diagonal = 0;
-        for (std::size_t i = 1; i <= wanted.size(); ++i) {
-            const std::size_t replaced = diagonal + (wanted[i - 1] == c ? 0 : 1);
-            diagonal = column[i];
-            column[i] = std::min({replaced, column[i] + 1, column[i - 1] + 1});
+    std::vector<std::size_t> before(candidate.size() + 1);
+    std::vector<std::size_t> above = before;
+    std::vector<std::size_t> row = before;
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        before = std::exchange(above, row);
+        row[0] = i + 1;
+        for (std::size_t j = 0; j < candidate.size(); ++j) {
+            row[j + 1] = std::min({row[j] + 1, above[j + 1] + 1, above[j] + (wanted[i] == candidate[j] ? 0 : 1)});
+            if (i > 0 && j > 0 && wanted[i] == candidate[j - 1] && wanted[i - 1] == candidate[j])
+                row[j + 1] = std::min(row[j + 1], before[j - 1] + 1);
         }
-        best = std::min(best, column.back());
     }
-    return best;
+    return *std::min_element(row.begin(), row.end());
 }
 
 }  // namespace
@@ -184,7 +186,11 @@ std::vector<std::string> near_matches(std::string_view wanted, const std::vector
     ranked.reserve(candidates.size());
     for (const std::string& candidate : candidates)
         ranked.emplace_back(distance_to_part(needle, lower_case(candidate)), candidate);
-    std::sort(ranked.begin(), ranked.end());
+    // A long name is near to anything in some part.
+    std::sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
+        return std::forward_as_tuple(a.first, a.second.size(), a.second) <
+               std::forward_as_tuple(b.first, b.second.size(), b.second);
+    });
     std::vector<std::string> matches;
     for (auto& [distance, candidate] : ranked) {
         if (matches.size() == kMaxMatches || distance > ranked.front().first + 1) break;

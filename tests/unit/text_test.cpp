@@ -36,6 +36,7 @@ RC_GTEST_PROP(Text, CleaningIsIdempotent, (const std::string& bytes)) {
 
 TEST(Text, NearMatchesComeNearestFirst) {
     EXPECT_EQ(near_matches("gemn", {"potrf", "trsm", "gemm (a.c:3)"}).front(), "gemm (a.c:3)");
+    EXPECT_EQ(near_matches("chian", {"binding::objects_have_changed", "churn", "chain"}).front(), "chain");
 }
 
 TEST(Text, ShellWordsAreQuotedOnlyWhereNeeded) {
