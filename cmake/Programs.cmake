@@ -1,6 +1,13 @@
 # Programs to be profiled: examples, tests and benchmarks. They are built with debug information, as a user's would be.
 
 pkg_check_modules(openblas ${TASKSCOPE_IF_TESTING} IMPORTED_TARGET openblas lapacke)
+if(NOT openblas_FOUND)
+    # Outside Debian, OpenBLAS holds LAPACKE itself.
+    pkg_get_variable(openblas_headers openblas includedir)
+    if(openblas_headers AND EXISTS "${openblas_headers}/lapacke.h")
+        pkg_check_modules(openblas IMPORTED_TARGET openblas)
+    endif()
+endif()
 find_package(OpenMP ${TASKSCOPE_IF_TESTING} COMPONENTS C CXX)
 find_program(TASKSCOPE_CLANG clang ${TASKSCOPE_IF_TESTING})
 find_program(TASKSCOPE_CLANGXX clang++ ${TASKSCOPE_IF_TESTING})

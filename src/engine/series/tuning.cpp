@@ -29,7 +29,7 @@ public:
 
     Tuning tune(const std::vector<Knob>& knobs) {
         if (has_time_for(2)) {
-            best_ns_ = {run_baseline()};
+            best_ns_.assign(1, run_baseline());
             if (has_time_for(10)) best_ns_.push_back(run_baseline());
             result_.baseline_ns = std::llrint(median_ns_of(best_ns_));
         }

@@ -23,7 +23,7 @@ public:
         constexpr std::size_t kLongestHeader = 1 + protozero::max_varint_length;
         buffer(kLongestHeader);
         if (rest_.find_first_not_of('\0') == std::string_view::npos) return rest_ = {}, std::nullopt;
-        if (rest_.front() != kPacketTag) throw protozero::invalid_tag_exception();
+        if (rest_.front() != kPacketTag) throw protozero::exception();
         if (std::ranges::all_of(rest_.substr(1, kLongestHeader), [](char c) { return (c & 0x80) != 0; }) &&
             rest_.size() < kLongestHeader)
             return std::nullopt;
