@@ -137,7 +137,8 @@ inBothWays((scenario) => {
       assert.equal(await page.getByRole("button", { name: "Show all" }).count(), 0);
     }
     await page.getByRole("searchbox").fill("task 17");
-    assert.equal(await field(page, "kernels").locator("tbody tr").count(), 5);
+    const { kernels, parallel_regions: regions } = ask("summary", cholesky, "--from", "1ms");
+    assert.equal(await field(page, "kernels").locator("tbody tr").count(), kernels.length + regions.length);
   });
 
   scenario("a kernel is found on whichever process it ran", ["both"], async (page) => {

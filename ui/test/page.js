@@ -74,7 +74,8 @@ export async function findTip(page, text) {
   const found = await page.locator("canvas").evaluate(async (canvas, source) => {
     const { left, top, width, height } = canvas.getBoundingClientRect();
     for (let y = 30; y < height; y += 7) {
-      for (let x = 60; x < width; x += 9) {
+      // An upright arrow answers on 6 pixels; a longer step could miss all those of a regular run.
+      for (let x = 60; x < width; x += 5) {
         canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: left + x, clientY: top + y }));
         await null;
         const words = document.querySelector(".tip")?.innerText ?? "";
