@@ -58,12 +58,8 @@ cuda_roots() {
     local release prefix roots=""
     for release in 12.4 12.9 13.2; do
         prefix=$(realpath -m "${TASKSCOPE_BUILD:-build}/cuda/$release")
-        if [[ ! -e $prefix/complete ]]; then
-            command -v micromamba >/dev/null || { echo "Install micromamba: CUDA's headers come from conda-forge." >&2 && return 1; }
-            micromamba create -q -y -p "$prefix" -c conda-forge "cuda-version=$release" cuda-cupti-dev cuda-cudart-dev \
-                cuda-cudart-static cuda-nvtx-dev "cuda-crt-dev_linux-$(uname -m | sed 's/x86_//')" >&2 || return 1
-            touch "$prefix/complete"
-        fi
+        conda_environment "$prefix" "cuda-version=$release" cuda-cupti-dev cuda-cudart-dev cuda-cudart-static cuda-nvtx-dev \
+            "cuda-crt-dev_linux-$(uname -m | sed 's/x86_//')" || return 1
         roots+=${roots:+;}$(echo "$prefix"/targets/*)
     done
     echo "$roots"
