@@ -74,7 +74,8 @@ std::size_t distance_to_part(std::string_view wanted, std::string_view candidate
     std::vector<std::size_t> above = before;
     std::vector<std::size_t> row = before;
     for (std::size_t i = 0; i < wanted.size(); ++i) {
-        before = std::exchange(above, row);
+        std::swap(before, above);
+        std::swap(above, row);
         row[0] = i + 1;
         for (std::size_t j = 0; j < candidate.size(); ++j) {
             row[j + 1] = std::min({row[j] + 1, above[j + 1] + 1, above[j] + (wanted[i] == candidate[j] ? 0 : 1)});

@@ -21,7 +21,8 @@ int run(const HistoryArguments& arguments) {
                          std::filesystem::is_directory(arguments.directory) ? "holds no directory that is a trace"
                                                                             : "is no directory");
     }
-    print(answer_text(arguments.json, read_history(traces, selection)));
+    auto [runs, warnings] = read_runs(traces, selection);
+    print(answer_text(arguments.json, history_of(std::move(runs), std::move(warnings))));
     return 0;
 }
 

@@ -47,7 +47,7 @@ RunFigures read_figures(const std::string& path, const Selection& selection, Dep
     return figures;
 }
 
-History read_history(const std::vector<std::string>& traces, const Selection& selection) {
+UsableRuns read_runs(const std::vector<std::string>& traces, const Selection& selection) {
     std::vector<RunFigures> runs;
     std::vector<std::string> warnings;
     for (const std::string& path : traces) {
@@ -63,7 +63,7 @@ History read_history(const std::vector<std::string>& traces, const Selection& se
         throw InputError("no trace in {} can be used; {}", std::filesystem::path(traces.front()).parent_path().string(),
                          warnings.front());
     }
-    return history_of(std::move(runs), std::move(warnings));
+    return {std::move(runs), std::move(warnings)};
 }
 
 void tell(const std::string& message) { fmt::print(stderr, "{}\n", printable(message)); }

@@ -12,8 +12,13 @@ std::vector<std::string> traces_in(const std::string& directory);
 // A trace that is too old to know its date gets that of its files. Throws InputError.
 RunFigures read_figures(const std::string& path, const Selection& selection = {}, Depth depth = Depth::Figures);
 
-// Leaves out, with a warning, those that are unreadable or incomplete. Throws InputError if all are.
-History read_history(const std::vector<std::string>& traces, const Selection& selection);
+struct UsableRuns {
+    std::vector<RunFigures> runs;
+    std::vector<std::string> warnings;  // one for each that is unreadable or incomplete
+};
+
+// Throws InputError if none can be used.
+UsableRuns read_runs(const std::vector<std::string>& traces, const Selection& selection);
 
 // To standard error, as one line.
 void tell(const std::string& message);

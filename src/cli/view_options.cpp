@@ -40,19 +40,20 @@ views::RunSeries ViewOptions::pin_trace() {
     first_ = trace_path(first_);
     const std::vector<std::string> traces = traces_in(*first_);
     if (traces.empty() || second_) return {};
-    History history = read_history(traces, selection_.parsed());
-    if (!std::ranges::all_of(history.runs, [](const RunFigures& run) { return run.label.starts_with(kSweepLabel); })) {
+    auto [runs, warnings] = read_runs(traces, selection_.parsed());
+    if (!std::ranges::all_of(runs, [](const RunFigures& run) { return run.label.starts_with(kSweepLabel); })) {
+        History history = history_of(std::move(runs), std::move(warnings));
         first_ = history.runs.back().path;
         return {.history = std::move(history)};
     }
-    std::vector<ScalingSeries> sweep = series_of(std::move(history.runs));
+    std::vector<ScalingSeries> sweep = series_of(std::move(runs));
     const std::string shown = representative_of(sweep).path;
     std::stable_partition(sweep.begin(), sweep.end(), [&](const ScalingSeries& series) {
         const std::vector<RunFigures>& on_most = series.rbegin()->second.runs;
         return std::ranges::find(on_most, shown, &RunFigures::path) != on_most.end();
     });
     first_ = shown;
-    return {.sweep = std::move(sweep)};
+    return {.sweep = std::move(sweep), .sweep_warnings = std::move(warnings)};
 }
 
 std::optional<Outline> ViewOptions::outline() const {

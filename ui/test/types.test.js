@@ -15,13 +15,18 @@ const questions = {
   "task?run=1&process=1&task=2": "T.Task",
   "range?from=0&to=9000000": "T.Summary",
   "predict?workers=2": "T.Forecast",
+  "flame?scope=critical": "V.Flame",
+  places: "{ places: V.Place[] }",
+  loops: "V.LoopShares",
+  "sql?ticket=1&query=select id, kernel from tasks limit 3": "V.SqlAnswer",
 };
 
 test("the engine's answers have the page's types", async () => {
   const server = await serve(cholesky, path("../../tests/traces/0.2.0/starpu-mpi"));
   const lines = [
     `import type * as T from ${JSON.stringify(path("../src/data/types"))};`,
-    "type Frozen<V> = { readonly [K in keyof V]: Frozen<V[K]> };",
+    `import type * as V from ${JSON.stringify(path("../src/views/types"))};`,
+    "type Frozen<X> = { readonly [K in keyof X]: Frozen<X[K]> };",
   ];
   try {
     for (const [i, [question, type]] of Object.entries(questions).entries()) {

@@ -54,6 +54,7 @@ mkdirSync(join(directory, "nightly"));
 for (const [i, tiles] of [4, 4, 4, 10, 10, 10].entries())
   record(`nightly/${i}`, [`${build}/examples/suite/cholesky`, tiles], 2, { options: ["--label", `night ${i}`] });
 taskscope("sweep", "--workers", "1,2", "--repeat", 2, "-o", "swept", "--", solver, 1);
+record("swept/killed", [`${build}/tests/programs/lifecycle`, "kill"]);
 
 inBothWays((scenario) => {
   if (maySample()) {
@@ -89,10 +90,11 @@ inBothWays((scenario) => {
     assert.ok(Math.abs(parseFloat(shown) - 100 * ask("summary", quick).efficiency.load_balance) <= 0.5, shown);
   });
 
-  scenario("a sweep opens on its points, over the predicted band", ["swept"], async (page) => {
+  scenario("a sweep opens on its points and the predicted band, and names a run left out", ["swept"], async (page) => {
     await page.locator("circle.measured").first().waitFor();
     assert.equal(await page.locator("circle.measured").count(), 4);
     assert.equal((await panel(page).locator("polygon").getAttribute("points")).split(" ").length, 4);
+    await says(page, /killed is left out/);
   });
 
   scenario("a directory of runs opens on where they changed", ["nightly"], async (page) => {

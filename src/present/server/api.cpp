@@ -102,7 +102,7 @@ void write_places(JsonWriter& json, const Query& query) { views::write_places(js
 // A place is asked for by its number, so that no request can name a file.
 void write_lines(JsonWriter& json, const Query& query) {
     const std::vector<views::Place> places = views::places_of(query.run());
-    views::write_lines(json, query.run(), places[query.index("place", places.size())], *query.surroundings.files);
+    views::SourceLines(query.run(), *query.surroundings.files).write(json, places[query.index("place", places.size())]);
 }
 
 void write_loops(JsonWriter& json, const Query& query) { views::write_loop_shares(json, query.run()); }

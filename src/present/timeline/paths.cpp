@@ -20,8 +20,7 @@ Stops worth_a_stop(const Stops& all, const Trace& trace) {
     return visible.empty() ? longer_than(0) : visible;
 }
 
-}  // namespace
-
+// Every strand of the chain that `span_of` weighs.
 Stops heaviest_chain(const RunGraph& graph) {
     std::vector<Weights> weights;
     for (const RunGraph::Part& part : graph.parts()) weights.push_back(observed_weights(part.process));
@@ -54,12 +53,15 @@ Stops heaviest_chain(const RunGraph& graph) {
     return stops;
 }
 
+}  // namespace
+
 std::array<Path, kPaths> paths_of(const OpenTrace& open, const Summary& summary) {
     Path critical{"critical path", "the longest chain of dependent work; no schedule can beat it"};
     Path observed{"observed path", "what held this run up, busy workers included; it spans the whole run"};
     if (summary.work && open.graph()) {
         critical.length_ns = summary.work->span_ns;
-        critical.stops = worth_a_stop(heaviest_chain(*open.graph()), open.trace);
+        critical.chain = heaviest_chain(*open.graph());
+        critical.stops = worth_a_stop(critical.chain, open.trace);
     }
     if (summary.path) {
         observed.length_ns = summary.path->length_ns;

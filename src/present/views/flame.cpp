@@ -24,8 +24,7 @@ public:
     }
 
     void operator()(CriticalPath /*scope*/) {
-        if (!view_.open.graph()) return;
-        for (const auto& [process, strand] : heaviest_chain(*view_.open.graph())) add_strand(process, strand);
+        for (const auto& [process, strand] : view_.paths.front().chain) add_strand(process, strand);
     }
 
     void operator()(PathObserved /*scope*/) {
@@ -55,9 +54,9 @@ private:
         const Process& process = view_.trace.processes[index];
         const Thread& thread = process.threads[process.thread_of(strand)];
         const Interval interval = process.strands.interval(strand);
-        met_folds |= lies_in_fold(thread, interval);
-        if (const SampledThread* sampled = samples_of(process, thread);
-            sampled != nullptr && !lies_in_fold(thread, interval))
+        const bool folded = lies_in_fold(thread, interval);
+        met_folds |= folded;
+        if (const SampledThread* sampled = samples_of(process, thread); sampled != nullptr && !folded)
             add(index, cursors_.try_emplace(&thread, *sampled).first->second, interval);
     }
 

@@ -17,9 +17,11 @@ void write_prepared_answers(JsonWriter& json, Runs runs, const TraceView& view, 
     json.key("series").object([&] { write_series(json, view, surroundings.series); });
     const std::vector<Place> places = places_of(view);
     json.key("places").object([&] { write_places(json, places); });
-    for (std::size_t i = 0; surroundings.files != nullptr && i < places.size(); ++i) {
+    if (surroundings.files == nullptr) return;
+    SourceLines lines(view, *surroundings.files);
+    for (std::size_t i = 0; i < places.size(); ++i) {
         json.key(fmt::format("lines {}", i)).object([&] {
-            if (const auto path = write_lines(json, view, places[i], *surroundings.files)) quoted.insert(*path);
+            if (const auto path = lines.write(json, places[i])) quoted.insert(*path);
         });
     }
 }

@@ -44,7 +44,9 @@ void write_history(JsonWriter& json, const History& history) {
 
 void write_series(JsonWriter& json, const TraceView& view, const RunSeries& series) {
     if (series.history) write_history(json, *series.history);
-    if (!series.sweep.empty()) write_sweep(json, view, series.sweep);
+    if (series.sweep.empty()) return;
+    write_sweep(json, view, series.sweep);
+    json.field("warnings", series.sweep_warnings);
 }
 
 }  // namespace taskscope::views

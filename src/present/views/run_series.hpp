@@ -10,6 +10,7 @@ namespace taskscope::views {
 
 struct RunSeries {
     std::vector<ScalingSeries> sweep;  // one for each input; the shown run's first
+    std::vector<std::string> sweep_warnings;
     std::optional<History> history;
 
     // Empty if the run stands alone.

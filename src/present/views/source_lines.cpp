@@ -68,28 +68,36 @@ void write_places(JsonWriter& json, const std::vector<Place>& places) {
     });
 }
 
-std::optional<std::string> write_lines(JsonWriter& json, const TraceView& view, const Place& place,
-                                       const SourceFiles& files) {
+SourceLines::TimedFile& SourceLines::file_named(const std::string& name) {
+    if (const auto found = read_.find(name); found != read_.end()) return found->second;
+    TimedFile& file = read_.emplace(name, TimedFile{files_.read(name)}).first->second;
+    if (file.text) file.by_line_ns = time_by_line_ns(view_.trace, name);
+    return file;
+}
+
+std::optional<std::string> SourceLines::write(JsonWriter& json, const Place& place) {
     const std::size_t colon = place.source.rfind(':');
-    const std::string name = place.source.substr(0, colon);
     const auto line = parse_number<std::uint32_t>(std::string_view(place.source).substr(colon + 1)).value_or(0);
-    Available<SourceFiles::File> file = files.read(name);
-    if (file && (line == 0 || line > file->lines.size()))
-        file = Unavailable{fmt::format("{} has no line {}, so it is not the file that was built", file->path, line)};
-    json.field_if(!file, "unavailable", file.because());
-    if (!file) return std::nullopt;
-    std::map<std::uint32_t, Ns> by_line_ns = time_by_line_ns(view.trace, name);
+    TimedFile& timed = file_named(place.source.substr(0, colon));
+    const Available<SourceFiles::File>& file = timed.text;
+    if (!file || line == 0 || line > file->lines.size()) {
+        json.field("unavailable",
+                   file ? fmt::format("{} has no line {}, so it is not the file that was built", file->path, line)
+                        : file.because());
+        return std::nullopt;
+    }
+    json.field("unavailable", nullptr);
     std::vector<std::uint32_t> numbers;
     for (std::size_t number = line - std::min<std::size_t>(line - 1, kLinesBefore);
          number <= std::min(file->lines.size(), line + kLinesAfter); ++number)
         numbers.push_back(static_cast<std::uint32_t>(number));
     json.field("path", file->path);
     json.field("line", line);
-    json.field_if(!view.summary.sampled.has_events(), "untimed", view.summary.sampled.lacking);
+    json.field_if(!view_.summary.sampled.has_events(), "untimed", view_.summary.sampled.lacking);
     json.objects("lines", numbers, [&](std::uint32_t number) {
         json.field("number", number);
         json.field("text", file->lines[number - 1].substr(0, kLongestLine));
-        json.field("time_ns", by_line_ns[number]);
+        json.field("time_ns", timed.by_line_ns[number]);
     });
     return file->path;
 }

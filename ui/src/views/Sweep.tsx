@@ -58,7 +58,8 @@ function Points({ sweep }: { sweep: Measured }): JSX.Element {
       <caption>
         {unavailable
           ? `A prediction is unavailable, because ${unavailable}.`
-          : "A time above the band means that the work itself slows down there; `taskscope sweep` names the kernels."}
+          : "A time above the band means that the work itself slows down there; `taskscope sweep` names the kernels."}{" "}
+        {sweep.warnings.join(". ")}
       </caption>
       <thead>
         <tr>

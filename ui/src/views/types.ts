@@ -54,6 +54,7 @@ export interface LoopShares {
 export interface Sweep {
   forecast: Forecast;
   inputs: { name: string; points: { workers: number; median_ns: number; times_ns: number[] }[] }[];
+  warnings: string[];
 }
 
 export interface History {
