@@ -92,18 +92,19 @@ struct Host {
     std::size_t processes = 0;
     std::size_t workers = 0;
     std::set<std::uint32_t> cpus;
-    Ns cpu_ns = 0;
+    double cores_used = 0;
     Ns longest_sleep_ns = 0;  // of one worker, apart from the start and the end of MPI
 };
 
 Host host_of(const Observations& seen) {
     Host host;
     const Interval life = seen.process.life();
+    Ns cpu_ns = 0;
     for (const Process& other : seen.trace.processes) {
         if (other.host != seen.process.host || 2 * other.life().overlap_ns(life) <= life.duration_ns()) continue;
         host.processes += other.worker_count() > 0 ? 1 : 0;
         host.workers += other.worker_count();
-        for (const ThreadUsage& usage : other.usage) host.cpu_ns += std::max<Ns>(0, usage.cpu_ns);
+        for (const ThreadUsage& usage : other.usage) cpu_ns += std::max<Ns>(0, usage.cpu_ns);
         for (const Thread& thread : other.threads) {
             const ThreadUsage* usage = thread.worker ? other.usage_of(thread) : nullptr;
             if (usage == nullptr) continue;
@@ -112,6 +113,7 @@ Host host_of(const Observations& seen) {
                                                                         usage->queued_ns - joining_ns(thread));
         }
     }
+    host.cores_used = ratio(cpu_ns, seen.process.whole_duration_ns.value_or(seen.process.duration_ns));
     return host;
 }
 
@@ -129,11 +131,11 @@ bool only_the_idle_run(const Observations& seen, const Starvation& starvation, c
 
 // A team that spins is preempted mostly while it waits, so its work shows little of the harm: every barrier lasts
 // until the last of them has its core again.
-bool held_up_by_strangers(const Observations& seen, const Starvation& starvation, const Host& host, double cores_used) {
+bool held_up_by_strangers(const Observations& seen, const Starvation& starvation, const Host& host) {
     constexpr Ns kLeastQueuedNs = 200'000'000;
     const double waiting = seen.share_of_workers(Cause::Runtime) + seen.share_of_workers(Cause::Communication);
     return starvation.queued_ns >= kLeastQueuedNs && waiting >= kMinQueuedShare &&
-           cores_used <= (1 - kMinQueuedShare) * static_cast<double>(std::min(host.workers, host.cpus.size()));
+           host.cores_used <= (1 - kMinQueuedShare) * static_cast<double>(std::min(host.workers, host.cpus.size()));
 }
 
 constexpr const char* kBindApart =
@@ -187,6 +189,11 @@ std::pair<std::string, std::string> culprit_and_remedy(const Observations& seen,
                 fmt::format("Run {}, one per core, and record again: every duration here includes that waiting.",
                             count_of(process.cores, "worker"))};
     }
+    if (held_up_by_strangers(seen, starvation, host)) {
+        return {"other processes took their cores",
+                "Give the run its cores to itself, and record again: every wait here includes the queueing. Where "
+                "cores must be shared, keep idle threads from spinning, as OMP_WAIT_POLICY=passive does."};
+    }
     return {"the submitting thread or other processes compete for their cores",
             "Give the run its cores to itself, or leave one free for the submitting thread."};
 }
@@ -230,12 +237,11 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
         return std::nullopt;
     const Host host = host_of(seen);
     const bool too_few_cores = host.workers > host.cpus.size() || seen.workers > starvation.worker_cpus.size();
-    const double cores_used = ratio(host.cpu_ns, process.whole_duration_ns.value_or(process.duration_ns));
     auto [culprit, remedy] = culprit_and_remedy(seen, starvation, host);
     std::string symptom;
     if (quota > 0 && quota < static_cast<double>(std::min(host.workers, host.cpus.size())) &&
-        cores_used >= kQuotaUsedUp * quota) {
-        symptom = fmt::format("The run used {:.2f} cores' worth of time", cores_used);
+        host.cores_used >= kQuotaUsedUp * quota) {
+        symptom = fmt::format("The run used {:.2f} cores' worth of time", host.cores_used);
         culprit =
             fmt::format("its control group has a CPU quota of {:g}, for {}", quota, count_of(host.workers, "worker"));
         remedy = "Raise the quota of the container or the job, or run no more workers than it has cores for.";
@@ -248,15 +254,9 @@ std::optional<Flaw> find_oversubscription(const Observations& seen) {
     } else if (crowded_by_helpers &&
                std::min(helper_share, seen.share_of_workers(Cause::Executing)) >= kMinStarvedShare) {
         symptom = fmt::format("Helper threads waited for a core during {} of the run", format_percent(helper_share));
-    } else if (too_few_cores && queued_share >= kMinQueuedShare && !only_the_idle_run(seen, starvation, host)) {
+    } else if (queued_share >= kMinQueuedShare && (too_few_cores || held_up_by_strangers(seen, starvation, host)) &&
+               !only_the_idle_run(seen, starvation, host)) {
         symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));
-    } else if (!too_few_cores && queued_share >= kMinQueuedShare &&
-               held_up_by_strangers(seen, starvation, host, cores_used) && !only_the_idle_run(seen, starvation, host)) {
-        symptom = fmt::format("Workers waited for a core during {} of the run", format_percent(queued_share));
-        culprit = "other processes took their cores";
-        remedy =
-            "Give the run its cores to itself, and record again: every wait here includes the queueing. Where cores "
-            "must be shared, keep idle threads from spinning, as OMP_WAIT_POLICY=passive does.";
     } else {
         return std::nullopt;
     }
