@@ -5,6 +5,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TASKSCOPE_BUILD", ROOT / "build"))
 TASKSCOPE = BUILD / "bin" / "taskscope"
-STARPU_EXAMPLES = next(Path("/usr/lib").glob("*/starpu/examples"))
+STARPU_EXAMPLES = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "starpu/examples")
 
 Command = Sequence[str | Path | int | float]
 Settings = Mapping[str, str | int]

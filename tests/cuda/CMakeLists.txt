@@ -1,3 +1,7 @@
+taskscope_program(decode_capture decode_capture.cpp fmt::fmt)
+target_sources(${last_program} PRIVATE "${PROJECT_SOURCE_DIR}/src/inproc/adapters/cuda/decoding.cpp")
+target_include_directories(${last_program} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+
 # Against the headers of each CUDA release in TASKSCOPE_CUDA_ROOTS, which scripts/cuda sets.
 set(TASKSCOPE_CUDA_ROOTS "" CACHE STRING "Directories that hold CUDA's and CUPTI's include/ and lib/")
 add_custom_target(cuda_tests)
@@ -13,6 +17,7 @@ foreach(root IN LISTS TASKSCOPE_CUDA_ROOTS)
 
     add_library(${prefix}_driver SHARED EXCLUDE_FROM_ALL stand_in_driver.cpp)
     add_library(${prefix}_cupti SHARED EXCLUDE_FROM_ALL stand_in_cupti.cpp layouts.cpp)
+    add_library(${prefix}_capture SHARED EXCLUDE_FROM_ALL capture.cpp)
     add_executable(${prefix}_programs EXCLUDE_FROM_ALL programs.c)
     add_executable(${prefix}_shared EXCLUDE_FROM_ALL runtime_user.c)
     add_executable(${prefix}_static EXCLUDE_FROM_ALL runtime_user.c)
@@ -20,7 +25,7 @@ foreach(root IN LISTS TASKSCOPE_CUDA_ROOTS)
     target_link_libraries(${prefix}_programs PRIVATE ${prefix}_driver ${CMAKE_DL_LIBS} Threads::Threads)
     target_link_libraries(${prefix}_shared PRIVATE "${libraries}/libcudart.so")
     target_link_libraries(${prefix}_static PRIVATE "${libraries}/libcudart_static.a" ${CMAKE_DL_LIBS} Threads::Threads rt)
-    foreach(part driver cupti programs shared static)
+    foreach(part driver cupti capture programs shared static)
         target_include_directories(${prefix}_${part} SYSTEM PRIVATE "${root}/include" "${root}/extras/CUPTI/include")
         target_include_directories(${prefix}_${part} PRIVATE "${PROJECT_SOURCE_DIR}/src")
         set_target_properties(${prefix}_${part} PROPERTIES OUTPUT_NAME ${part}

@@ -1,7 +1,10 @@
-// It delivers all records at a flush. STAND_IN_VERSION and STAND_IN_DROPPED make it misbehave.
+// It delivers all records at a flush. STAND_IN_VERSION and STAND_IN_DROPPED make it misbehave. STAND_IN_IN_ORDER
+// keeps their order, and STAND_IN_RUNTIME makes the calls those of the runtime.
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "stand_in.hpp"
@@ -12,7 +15,7 @@ constexpr std::size_t kRecordBytes = 256;
 
 struct State {
     std::set<CUpti_ActivityKind> kinds;
-    std::set<CUpti_CallbackId> functions;
+    std::set<std::pair<CUpti_ActivityKind, CUpti_CallbackId>> functions;
     std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
     std::size_t wanted_records = 0;  // those before it have been sifted
     CUpti_BuffersCallbackRequestFunc request = nullptr;
@@ -42,7 +45,7 @@ void sift() {
         CUpti_ActivityAPI start{};
         std::memcpy(&start, record.bytes.data(), offsetof(CUpti_ActivityAPI, start));
         return !state().kinds.contains(start.kind) &&
-               !(start.kind == CUPTI_ACTIVITY_KIND_DRIVER && state().functions.contains(start.cbid));
+               !state().functions.contains({CUpti_ActivityKind{start.kind}, +start.cbid});
     };
     records.erase(std::remove_if(records.begin() + static_cast<std::ptrdiff_t>(state().wanted_records), records.end(),
                                  is_unwanted),
@@ -92,9 +95,12 @@ CUptiResult cuptiEnableCallback(uint32_t /*enable*/, CUpti_SubscriberHandle /*su
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, uint32_t cbid, const char** name) {
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char** name) {
     const std::vector<const char*>& functions = stand_in::channel().functions;
     *name = cbid < functions.size() ? functions[cbid] : nullptr;
+    static std::string of_runtime;
+    if (*name != nullptr && domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        *name = (of_runtime = "__cuda" + std::string(*name + 2) + "_v3020").c_str();
     return *name != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
@@ -129,11 +135,19 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 #if CUPTI_API_VERSION >= 26
-CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable) {
+static CUptiResult switch_function(CUpti_ActivityKind kind, CUpti_CallbackId cbid, uint8_t enable) {
     sift();
-    state().functions.erase(cbid);
-    if (enable != 0) state().functions.insert(cbid);
+    state().functions.erase({kind, cbid});
+    if (enable != 0) state().functions.emplace(kind, cbid);
     return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable) {
+    return switch_function(CUPTI_ACTIVITY_KIND_DRIVER, cbid, enable);
+}
+
+CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId cbid, uint8_t enable) {
+    return switch_function(CUPTI_ACTIVITY_KIND_RUNTIME, cbid, enable);
 }
 #endif
 
@@ -152,6 +166,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
     sift();
     std::vector<stand_in::Record>& records = stand_in::channel().records;
+    if (setting("STAND_IN_IN_ORDER", 0) != 0) std::reverse(records.begin(), records.end());
     const auto elapsed_ns = static_cast<double>(stand_in::now_ns() - state().first_ns);
     const double ticks_per_ns = static_cast<double>(state().clock() - state().first_tick) / elapsed_ns;
     while (!records.empty()) {

@@ -100,7 +100,8 @@ public:
     explicit Call(CUpti_CallbackId function, CUstream stream = nullptr)
         : context_(stream != nullptr ? g_contexts.at(stream->device) : *t_context),
           stream_(stream != nullptr ? *stream : context_.streams.front()) {
-        record_.kind = CUPTI_ACTIVITY_KIND_DRIVER;
+        record_.kind =
+            std::getenv("STAND_IN_RUNTIME") != nullptr ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER;
         record_.cbid = function;
         record_.threadId = static_cast<std::uint32_t>(gettid());
         record_.correlationId = ++g_last_id;
@@ -148,6 +149,11 @@ public:
         sync.start = sync.end = now_ns();
         sync.cudaEventId = event != nullptr ? event->id : UINT32_MAX;
         emit(sync);
+    }
+
+    CUresult returns(CUresult result) {
+        record_.returnValue = result;
+        return result;
     }
 
     CUctx_st& context() const { return context_; }
@@ -213,6 +219,16 @@ CUresult cuDeviceGetCount(int* count) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* pctx, CUdevice dev) {
     CUctx_st& context = *(*pctx = &g_contexts.at(static_cast<std::size_t>(dev)));
+    std::uint64_t kept = 0;
+    for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
+        CUpti_CallbackData data{};
+        data.callbackSite = site;
+        data.functionName = "cuDevicePrimaryCtxRetain";
+        data.correlationData = &kept;
+        if (channel().callback)
+            channel().callback(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain, &data);
+        spin_until(now_ns() + kCallNs);
+    }
     context.device = static_cast<std::uint32_t>(dev);
     context.streams.push_back({7, context.device});
     ContextActivity record{};
@@ -322,9 +338,9 @@ CUresult cuStreamSynchronize(CUstream hStream) {
 }
 
 CUresult cuStreamQuery(CUstream hStream) {
-    const Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamQuery, hStream);
+    Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamQuery, hStream);
     call.note_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE);
-    return call.free_ns() < now_ns() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return call.returns(call.free_ns() < now_ns() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY);
 }
 
 CUresult cuCtxSynchronize() {

@@ -52,9 +52,8 @@ def gain_ms(shell, run, speedup):
 
 
 def named_edges(shell, run):
-    shell.build(TASKSCOPE, "export", run.trace, "--format", "sqlite", "-o", "t.db")
     query = "select a.kernel||'>'||b.kernel from edges, tasks a, tasks b where a.id=predecessor and b.id=successor"
-    return shell.call("sqlite3", "t.db", query).stdout.splitlines()
+    return [edge for (edge,) in shell.ask("sql", run.trace, query)["rows"]]
 
 
 def test_events_the_legacy_stream_and_the_hosts_waits_are_edges(shell, release):
@@ -69,9 +68,20 @@ def test_events_the_legacy_stream_and_the_hosts_waits_are_edges(shell, release):
     assert {name: gain_ms(shell, run, f"{name}=2") for name in gains} == pytest.approx(gains, abs=0.2)
 
 
-def test_polling_is_waiting(shell):
-    run, _ = timed(shell, "diamond", "polling")
+@pytest.mark.parametrize("in_order", [0, 1])
+def test_polling_is_waiting_and_leaves_few_records(shell, in_order):
+    run, summary = timed(shell, "diamond", "polling", STAND_IN_IN_ORDER=in_order)
     assert gain_ms(shell, run, "after_event=2") == pytest.approx(0.5, abs=0.2)
+    counts = {region["name"]: region["count"] for region in summary["regions"]}
+    assert not in_order or counts["cuStreamQuery"] + counts["Query, repeated"] < 20
+
+
+@only_stand_in
+def test_the_runtimes_calls_serve_as_the_drivers_do(shell, release):
+    summary = record(shell, "needless_sync", release=release, STAND_IN_RUNTIME=1).summary
+    counts = {region["name"]: region["count"] for region in summary["regions"]}
+    assert (counts["cudaLaunchKernel"], counts["cuDevicePrimaryCtxRetain"]) == (100, 1)
+    assert summary["findings"][0]["id"] == "needless-sync"
 
 
 def test_a_graphs_edges_pass_through_its_empty_nodes(shell, release):
@@ -177,11 +187,19 @@ def test_the_real_cupti_does_no_harm_with_a_driver_that_it_cannot_use(shell, rel
     assert any(cause in warning for warning in run.summary["warnings"])
 
 
+def assert_runtime_user(shell, trace):
+    summary = shell.ask("summary", trace)
+    regions = {region["name"] for region in summary["regions"]}
+    assert regions >= {"cudaMemsetAsync", "cudaStreamWaitEvent", "cudaStreamSynchronize", "cudaMemcpy"}
+    assert summary["gpu"]["joining_stream_waits"] == 1 and summary["gpu"]["inferred_edges"] == 0
+    assert summary["time"]["unknown_ns"] < 0.05 * summary["wall_ns"]
+
+
 @only_on_gpu
 @pytest.mark.parametrize("linking", ["shared", "static"])
 def test_either_runtime_is_seen(shell, release, linking):
     run = shell.record_unchanged(release / linking, **settings_for(release))
-    assert run.summary["gpu"]["devices"][0]["memsets"] == 1
+    assert_runtime_user(shell, run.trace)
 
 
 @only_on_gpu
@@ -195,6 +213,7 @@ def test_a_training_step_has_the_kernels_that_pytorchs_profiler_sees(shell):
     run = shell.record("python3", script)
     (device,) = shell.ask("summary", run.trace, "--region", "steps")["gpu"]["devices"]
     assert device["kernels"] == len(theirs) and device["time"]["executing_ns"] == pytest.approx(sum(theirs), rel=0.15)
+    assert run.summary["time"]["unknown_ns"] < 0.05 * run.summary["wall_ns"]
 
 
 @only_on_gpu

@@ -175,6 +175,17 @@ def test_a_launch_into_a_full_queue_is_a_wait(shell):
     assert saved_us(shell, trace, "--speedup", "step=2") == pytest.approx(150_000, rel=0.01)
 
 
+def test_a_kernel_that_is_let_in_early_does_not_shorten_the_one_before(shell):
+    program = Program()
+    program.launch("primary", 2000)
+    program.free[7] -= 1900
+    program.launch("secondary", 2000)
+    trace = program.save(shell.directory / "t.json")
+    times = {kernel["name"]: kernel["total_ns"] for kernel in shell.ask("summary", trace)["kernels"]}
+    assert times == {"primary": 2000 * US, "secondary": 101 * US}
+    assert saved_us(shell, trace, "--speedup", "primary=2") == 1000
+
+
 def test_a_late_rank_is_blamed_for_the_wait_in_nccl(shell):
     (job := shell.directory / "job").mkdir()
     for rank in (0, 1):

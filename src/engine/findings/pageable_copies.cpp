@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "engine/findings/device_rules.hpp"
 #include "engine/simulate/replay.hpp"
+#include "trace/model/properties.hpp"
 
 namespace taskscope {
 namespace {
@@ -22,7 +23,8 @@ double pinned_bytes_per_ns(const Process& process) {
         bytes += copy.bytes;
         time_ns += process.own_ns(copy.task);
     }
-    return time_ns > 0 ? ratio(bytes, time_ns) : kAssumedPinnedBytesPerNs;
+    if (time_ns > 0) return ratio(bytes, time_ns);
+    return std::max(kAssumedPinnedBytesPerNs, number_property_of(process, "gpu_link_bytes_per_s") / 1e9);
 }
 
 }  // namespace
@@ -31,7 +33,7 @@ std::optional<Flaw> find_pageable_copies(const Observations& seen) {
     constexpr Ns kLaunchNs = 5000;
     const Process& process = seen.process;
     const double pinned_rate = pinned_bytes_per_ns(process);
-    std::vector<std::pair<StrandId, Ns>> pinned_ns;
+    std::vector<std::pair<StrandId, double>> factors;
     std::set<const DeviceCall*> calls;
     Heaviest<TaskId> longest;
     std::uint64_t bytes = 0;
@@ -39,15 +41,15 @@ std::optional<Flaw> find_pageable_copies(const Observations& seen) {
     for (const DeviceOperation& copy : process.devices.operations) {
         if (!copy.pageable || copy.bytes < kLeastTellingBytes / 16 || !process.tasks.counted(copy.task)) continue;
         const Ns own_ns = process.own_ns(copy.task);
-        pinned_ns.emplace_back(process.tasks.first_strand[copy.task],
-                               std::min<Ns>(own_ns, kLaunchNs + std::llrint(ratio(copy.bytes, pinned_rate))));
+        const Ns pinned_ns = kLaunchNs + std::llrint(ratio(copy.bytes, pinned_rate));
+        factors.emplace_back(process.tasks.first_strand[copy.task], std::min(1.0, ratio(pinned_ns, own_ns)));
         if (copy.call && process.devices.calls[copy.call].kind == DeviceCallKind::BlockingCopy)
             calls.insert(&process.devices.calls[copy.call]);
         longest.add(own_ns, copy.task);
         bytes += copy.bytes;
         copying_ns += own_ns;
     }
-    if (pinned_ns.empty()) return std::nullopt;
+    if (factors.empty()) return std::nullopt;
     DroppedWaits joins;
     for (const FullWait& wait : seen.graph.full_waits) {
         const DeviceCall* call = call_of(process, wait);
@@ -60,15 +62,15 @@ std::optional<Flaw> find_pageable_copies(const Observations& seen) {
         .title = "Copies use pageable memory",
         .evidence = fmt::format(
             "{} {} moved {} at {:.1f} GB/s, and held the host for {}. Pinned memory is taken to reach {:.1f} GB/s.",
-            format_count(pinned_ns.size()), pinned_ns.size() == 1 ? "copy" : "copies", format_bytes(bytes),
+            format_count(factors.size()), factors.size() == 1 ? "copy" : "copies", format_bytes(bytes),
             ratio(bytes, copying_ns), format_duration(held_ns), std::max(pinned_rate, ratio(bytes, copying_ns))),
         .action = "Allocate those buffers with cudaMallocHost, or pin_memory=True in PyTorch, and copy asynchronously.",
         .observed_ns = std::max(held_ns, copying_ns),
         .idealised = false,
         .min_gain = 0.02,
         .change =
-            [&process, pinned_ns, calls, joins](Costs& costs) {
-                for (const auto& [strand, time_ns] : pinned_ns) costs.work_ns.set(strand, time_ns);
+            [&process, factors, calls, joins](Costs& costs) {
+                for (const auto& [strand, factor] : factors) costs.work_ns.scale(strand, factor);
                 for (const DeviceCall* call : calls)
                     shorten_within(process, process.threads[call->thread],
                                    {call->interval.begin_ns + kLaunchNs, call->interval.end_ns}, 1, costs);

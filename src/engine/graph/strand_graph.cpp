@@ -82,10 +82,11 @@ public:
     void finish(const BigVector<NodeId>& meeting_points) {
         for (const NodeId node : meeting_points) pass_on(node, ready_ns_[node]);
         const auto settle = [&] {
+            const Ns error_ns = process_.devices.used() ? kDeviceClockErrorNs : kClockErrorNs;
             for (const StrandId strand : strands_.ids()) {
                 Ns& ready_ns = ready_ns_[node_of(strand)];
                 const Ns begin_ns = strands_.begin_ns[strand];
-                if (ready_ns > begin_ns + kClockErrorNs) ++graph_.backward_edges;
+                if (ready_ns > begin_ns + error_ns) ++graph_.backward_edges;
                 ready_ns = std::min(ready_ns, begin_ns);
             }
             graph_.ready_ns.pack();

@@ -1,6 +1,8 @@
 #include "record/launch/cuda_survey.hpp"
 
 #include <fmt/core.h>
+#include <filesystem>
+#include <fstream>
 
 #include "base/text.hpp"
 #include "inproc/wire/cupti_search.hpp"
@@ -17,7 +19,28 @@ int call_in(void* library, const char* name, Argument argument) {
     return function != nullptr ? function(argument) : -1;
 }
 
+// 0 if there is none.
+double number_in(const std::filesystem::path& file) {
+    double number = 0;
+    std::ifstream(file) >> number;
+    return number;
+}
+
 }  // namespace
+
+// An idle link slows down, so its speed is the highest that both ends have. A virtual machine may hide the host's end.
+double gpu_link_bytes_per_s() {
+    constexpr double kPayloadShare = 0.8;
+    double slowest = 0;
+    std::error_code absent;
+    for (const std::filesystem::path gpu : std::filesystem::directory_iterator("/sys/bus/pci/drivers/nvidia", absent)) {
+        const double own = number_in(gpu / "max_link_speed");
+        const double port = number_in(gpu / "../max_link_speed");
+        const double gigabits = (port > 0 ? std::min(own, port) : own) * number_in(gpu / "current_link_width");
+        if (gigabits > 0 && (slowest == 0 || gigabits < slowest)) slowest = gigabits;
+    }
+    return kPayloadShare * slowest * 1e9 / 8;
+}
 
 bool names_another_tool(const char* injection_variable) {
     const char* tool = std::getenv(injection_variable);

@@ -16,7 +16,9 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "inproc/wire/definitions.hpp"
+#include "inproc/wire/device_records.hpp"
 #include "inproc/wire/loop_records.hpp"
+#include "record/launch/cuda_survey.hpp"
 
 namespace taskscope::launch {
 namespace {
@@ -104,6 +106,16 @@ void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>&
     if (quota) file.add_property("cpu_quota_percent", std::to_string(std::lround(100 * *quota)));
     const std::vector<std::string> environment = read_fields(fmt::format("/proc/{}/environ", pid), '\0');
     add_environment(file, environment.empty() ? read_fields("/proc/self/environ", '\0') : environment);
+}
+
+void add_device_facts(TraceFile& file, std::span<const wire::Word> definitions) {
+    wire::RecordCursor cursor(definitions, 0);
+    for (wire::Record record; cursor.next(record);) {
+        if (!record.is(wire::kHasDevices)) continue;
+        static const double rate = gpu_link_bytes_per_s();
+        if (rate > 0) file.add_property("gpu_link_bytes_per_s", std::to_string(std::llround(rate)));
+        return;
+    }
 }
 
 std::vector<std::string> recorded_settings(const std::vector<std::string>& environment) {

@@ -15,6 +15,9 @@ namespace taskscope::launch {
 void add_process_facts(TraceFile& file, int pid, const std::vector<std::string>& command, const std::optional<Job>& job,
                        const std::string& at_load = "");
 
+// Nothing, unless `definitions` show that the process used a GPU.
+void add_device_facts(TraceFile& file, std::span<const wire::Word> definitions);
+
 // Those of the settings that a trace keeps, without credentials.
 std::vector<std::string> recorded_settings(const std::vector<std::string>& environment);
 

@@ -195,6 +195,7 @@ void Recording::finish(wire::Ending how, int status) {
     if (samples_) file_.add_property("sampling_cost_ns", std::to_string(samples_->take_cost_ns()));
     if (status >= 0) resident_bytes_ = std::max(resident_bytes_, peak_resident_bytes_of_children());
     if (resident_bytes_ > 0) file_.add_property("resident_bytes", std::to_string(resident_bytes_));
+    add_device_facts(file_, definitions_);
     if (drainer_.left_chunks_behind())
         file_.add_property("damage", "taskscope had no memory left to read the last records");
     if (settings_.statistics_only && tally_.lost_records() > 0)

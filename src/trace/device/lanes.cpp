@@ -10,13 +10,10 @@ Schedule place_operations(const Log& log) {
     constexpr std::size_t kMaxLanes = 65'536;
     Schedule schedule;
     std::map<std::pair<std::uint32_t, StreamKey>, Operations> by_stream;
-    const Activity* call = nullptr;
-    for (const Activity& activity : log) {
-        if (call != nullptr && call->correlation != activity.correlation) call = nullptr;
-        if (call == nullptr && activity.kind == ActivityKind::Call && activity.correlation != 0) call = &activity;
+    for_each_with_call(log, [&](const Activity& activity, const Activity* call) {
         if (activity.is_operation())
             by_stream[{activity.device, activity.stream}].push_back(schedule.operations.add({&activity, 0, call}));
-    }
+    });
     for (auto& [place, operations] : by_stream) {
         const auto interval_of = [&](OperationId id) { return schedule.operations[id].interval(); };
         std::ranges::stable_sort(operations, {}, [&](OperationId id) {

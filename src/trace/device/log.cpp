@@ -19,25 +19,23 @@ void drop_untimed(Log& log, const Report& report) {
         if (activity.kind <= ActivityKind::Memset && activity.interval.begin_ns != 0)
             first_ns = std::min(first_ns, activity.interval.begin_ns);
     }
-    const Activity* call = nullptr;
     Log kept;
     kept.reserve(log.size());
-    for (const Activity& activity : log) {
-        if (activity.kind == ActivityKind::Call) call = &activity;
-        const bool launched = activity.is_operation() && call != nullptr && call->correlation == activity.correlation;
+    for_each_with_call(log, [&](const Activity& activity, const Activity* call) {
+        const bool launched = activity.is_operation() && call != nullptr;
         const Ns lead_ns = launched ? call->interval.begin_ns - activity.interval.begin_ns : 0;
         const bool at_zero = activity.kind <= ActivityKind::Memset && activity.interval.begin_ns == 0 &&
                              first_ns != kNever && first_ns > 3600 * kLargestSkewNs;
         if (at_zero || lead_ns > kLargestSkewNs) {
             report(AnomalyKind::Repaired, "GPU records with a time of 0, or long before their launch; set aside",
                    activity);
-            continue;
+            return;
         }
         if (lead_ns > kRoundingNs)
             report(AnomalyKind::BackwardEdge, "GPU operations that begin before their launch; the clocks disagree",
                    activity);
         kept.push_back(activity);
-    }
+    });
     log = std::move(kept);
 }
 
@@ -51,17 +49,20 @@ void end_overlaps(Log& log, const Report& report) {
         std::ranges::stable_sort(operations, {}, [](const Activity* own) { return own->interval.begin_ns; });
         for (std::size_t i = 1; i < operations.size(); ++i) {
             Interval& earlier = operations[i - 1]->interval;
-            const Interval& later = operations[i]->interval;
+            Interval& later = operations[i]->interval;
             if (earlier.end_ns <= later.begin_ns || operations[i - 1]->correlation == operations[i]->correlation)
                 continue;
-            if (earlier.end_ns - later.begin_ns > kRoundingNs && later.end_ns < earlier.end_ns) {
-                report(AnomalyKind::Overlap,
-                       "GPU operations that outlast later ones of their stream; cut where the next begins",
-                       *operations[i - 1]);
-            } else if (earlier.end_ns - later.begin_ns > kRoundingNs) {
-                report(AnomalyKind::Ignored, "ends of GPU operations that overlap the next of their stream",
-                       *operations[i - 1]);
+            if (later.end_ns + kRoundingNs >= earlier.end_ns) {
+                // It was let in early, and then waited for the other.
+                if (earlier.end_ns - later.begin_ns > kRoundingNs)
+                    report(AnomalyKind::Ignored, "starts of GPU operations that overlap the one before in their stream",
+                           *operations[i]);
+                later = {earlier.end_ns, std::max(earlier.end_ns, later.end_ns)};
+                continue;
             }
+            report(AnomalyKind::Overlap,
+                   "GPU operations that outlast later ones of their stream; cut where the next begins",
+                   *operations[i - 1]);
             earlier.end_ns = later.begin_ns;
         }
     }

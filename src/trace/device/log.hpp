@@ -53,6 +53,17 @@ struct Activity {
 
 using Log = BigVector<Activity>;
 
+// Gives `visit` each activity of a screened log, and the outermost call that caused it, or null.
+template <typename Visit>
+void for_each_with_call(const Log& log, Visit visit) {
+    const Activity* call = nullptr;
+    for (const Activity& activity : log) {
+        if (call != nullptr && call->correlation != activity.correlation) call = nullptr;
+        if (call == nullptr && activity.kind == ActivityKind::Call && activity.correlation != 0) call = &activity;
+        visit(activity, call);
+    }
+}
+
 // Sets aside the times that the log itself contradicts, and puts it in the order of the calls.
 void screen(Log& log, Anomalies& anomalies, const std::function<std::string(const Activity&)>& place_of);
 

@@ -8,8 +8,6 @@
 namespace taskscope::device {
 namespace {
 
-// By this much, an operation may seem to end after something that waited for it.
-constexpr Ns kClockErrorNs = 20'000;
 // The driver takes a copy from pageable memory up to this size into its queue, and returns.
 constexpr std::uint64_t kLargestQueuedCopy = 64 << 10;
 // A launch blocks once about twice as many operations are unfinished.
@@ -74,7 +72,7 @@ private:
     void add_edge(OperationId from, OperationId to) {
         const Interval& before = operations_[from].interval();
         const Interval& after = operations_[to].interval();
-        if (operations_[from].lane != operations_[to].lane && before.end_ns <= after.begin_ns + kClockErrorNs &&
+        if (operations_[from].lane != operations_[to].lane && before.end_ns <= after.begin_ns + kDeviceClockErrorNs &&
             std::pair(before.begin_ns, from) < std::pair(after.begin_ns, to))
             operations_[to].predecessors.push_back(from);
     }
@@ -133,7 +131,7 @@ private:
     }
 
     HostWait wait_for(Operations awaited, const Interval& within) const {
-        std::erase_if(awaited, [&](OperationId id) { return end_of(id) > within.end_ns + kClockErrorNs; });
+        std::erase_if(awaited, [&](OperationId id) { return end_of(id) > within.end_ns + kDeviceClockErrorNs; });
         streams_.reduce(awaited);
         Ns end_ns = within.begin_ns;
         for (const OperationId id : awaited) end_ns = std::max(end_ns, end_of(id));
@@ -178,7 +176,7 @@ private:
         for (const auto& [number, launched] : by_context_) {
             if (context && number != *context) continue;
             std::size_t& awaited = host.awaited[number];
-            for (; awaited < launched.size() && end_of(launched[awaited]) <= until_ns + kClockErrorNs; ++awaited)
+            for (; awaited < launched.size() && end_of(launched[awaited]) <= until_ns + kDeviceClockErrorNs; ++awaited)
                 all.push_back(launched[awaited]);
         }
         return all;
@@ -201,7 +199,8 @@ private:
         return likely ? Operations{likely} : Operations();
     }
 
-    // A query is a wait only at the end of a row of them that failed.
+    // A query is a wait only at the end of a row of them that failed. One that does not say what it asked about
+    // goes on with the row.
     void wait_in_call(HostCall& call, const Activity* sync) {
         const std::string& name = labels_[call.activity->name].name;
         Interval whole = call.activity->interval;
@@ -210,6 +209,7 @@ private:
         Operations awaited = awaited_in(call, sync, host);
         schedule_.untold_waits += contains(name, "StreamWaitEvent") ? 1U : 0U;
         if (contains(name, "Query")) {
+            if (sync == nullptr) host.polling_since_ns = polling_since_ns;
             if (std::ranges::any_of(awaited, [&](OperationId id) { return end_of(id) > whole.end_ns; }))
                 host.polling_since_ns = polling_since_ns.value_or(whole.begin_ns);
             if (host.polling_since_ns || !polling_since_ns) return;

@@ -12,6 +12,8 @@ namespace taskscope {
 inline constexpr std::string_view kDeviceRuntime = "CUDA";
 // A ready operation that takes longer to start waits for something that the trace does not show.
 inline constexpr Ns kLongestDeviceLatencyNs = 50'000;
+// By this much, an operation may seem to end after something that waited for it.
+inline constexpr Ns kDeviceClockErrorNs = 20'000;
 
 enum class OperationKind : std::uint8_t { Kernel, Copy, Memset, Collective };
 enum class Direction : std::uint8_t { OnDevice, ToDevice, ToHost };

@@ -4,8 +4,6 @@
 #include <cstdio>
 #include <cstring>
 
-#include "inproc/adapters/cuda/layouts.hpp"
-
 namespace taskscope::adapters::cuda {
 namespace {
 
@@ -69,6 +67,7 @@ std::optional<taskscope_device_activity> call(const CallRecord& record, taskscop
     activity.end = record.end;
     activity.correlation = record.correlation;
     activity.thread = record.thread;
+    activity.other = record.result;
     return activity;
 }
 
@@ -98,33 +97,45 @@ std::optional<taskscope_device_activity> stream(const StreamRecord& record) {
 
 }  // namespace
 
-bool is_worth_recording(const char* function) {
-    constexpr const char* kStarts[] = {"cuLaunch",
-                                       "cuGraphLaunch",
-                                       "cuGraphInstantiate",
-                                       "cuMemcpy",
-                                       "cuMemset",
-                                       "cuMemAlloc",
-                                       "cuMemFree",
-                                       "cuMemHostAlloc",
-                                       "cuMemHostRegister",
-                                       "cuEventRecord",
-                                       "cuEventSynchronize",
-                                       "cuEventQuery",
-                                       "cuStreamCreate",
-                                       "cuStreamWaitEvent",
-                                       "cuStreamSynchronize",
-                                       "cuStreamQuery",
-                                       "cuCtxCreate",
-                                       "cuCtxSynchronize",
-                                       "cuDevicePrimaryCtxRetain",
-                                       "cuModuleLoad",
-                                       "cuLibraryLoad"};
-    return std::ranges::any_of(
-        kStarts, [&](const char* start) { return std::strncmp(function, start, std::strlen(start)) == 0; });
+taskscope_name name_for_calls(const char* function) {
+    constexpr const char* kVerbs[] = {"Launch",
+                                      "GraphLaunch",
+                                      "GraphInstantiate",
+                                      "Memcpy",
+                                      "Memset",
+                                      "MemPrefetch",
+                                      "Malloc",
+                                      "MemAlloc",
+                                      "Free",
+                                      "MemFree",
+                                      "HostAlloc",
+                                      "MemHostAlloc",
+                                      "HostRegister",
+                                      "MemHostRegister",
+                                      "EventRecord",
+                                      "EventSynchronize",
+                                      "EventQuery",
+                                      "StreamCreate",
+                                      "StreamWaitEvent",
+                                      "StreamSynchronize",
+                                      "StreamQuery",
+                                      "CtxCreate",
+                                      "CtxSynchronize",
+                                      "DeviceSynchronize",
+                                      "ThreadSynchronize",
+                                      "DeviceReset",
+                                      "ModuleLoad",
+                                      "LibraryLoad"};
+    const char* name = function + std::strspn(function, "_");
+    const char* verb = name + std::strspn(name, "cuda");
+    if (std::ranges::none_of(kVerbs, [&](const char* own) { return std::strncmp(verb, own, std::strlen(own)) == 0; }))
+        return 0;
+    char plain[64];  // without a suffix such as _v2
+    static_cast<void>(std::snprintf(plain, sizeof plain, "%.*s", static_cast<int>(std::strcspn(name, "_")), name));
+    return taskscope_intern(plain);
 }
 
-std::optional<taskscope_device_activity> decode(const void* record, taskscope_name (*name_of_function)(std::uint32_t)) {
+std::optional<taskscope_device_activity> decode(const void* record, taskscope_name (*name_of)(const CallRecord&)) {
     switch (read<Kind>(record)) {
         case Kind::Kernel: {
             const auto kernel = read<KernelRecord>(record);
@@ -137,7 +148,7 @@ std::optional<taskscope_device_activity> decode(const void* record, taskscope_na
         case Kind::Memset:
             return operation(TASKSCOPE_DEVICE_MEMSET, read<CopyRecord>(record), taskscope_intern("Memset (Device)"));
         case Kind::DriverCall:
-            return call(read<CallRecord>(record), name_of_function(read<CallRecord>(record).function));
+        case Kind::RuntimeCall: return call(read<CallRecord>(record), name_of(read<CallRecord>(record)));
         case Kind::EventRecord: return with_event(TASKSCOPE_DEVICE_EVENT_RECORD, read<EventRecord>(record));
         case Kind::Synchronisation: return synchronisation(read<SyncRecord>(record));
         case Kind::Stream: return stream(read<StreamRecord>(record));

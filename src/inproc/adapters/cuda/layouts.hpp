@@ -12,6 +12,7 @@ enum class Kind : std::uint32_t {
     Copy = 1,
     Memset = 2,
     DriverCall = 4,
+    RuntimeCall = 5,
     Context = 9,
     Kernel = 10,
     PeerCopy = 22,
@@ -20,7 +21,7 @@ enum class Kind : std::uint32_t {
     Synchronisation = 38
 };
 enum class SyncType : std::uint32_t { Event = 1, StreamWaits = 2, Stream = 3, Context = 4 };
-enum class Domain : std::uint32_t { Driver = 1, Resource = 3 };
+enum class Domain : std::uint32_t { Driver = 1, Runtime = 2, Resource = 3 };
 // NOLINTEND(performance-enum-size)
 enum class CopyKind : std::uint8_t { HostToDevice = 1, DeviceToHost = 2, HostToArray = 3, ArrayToHost = 4 };
 
@@ -30,7 +31,11 @@ inline constexpr std::uint32_t kLegacyStream = 3;
 inline constexpr std::uint32_t kStreamTypeMask = 0xFFFF;
 inline constexpr std::uint32_t kForcedFlush = 1;
 inline constexpr std::uint32_t kSystemThreadIds = 1;
+inline constexpr int kInvalidKind = 21;
+inline constexpr std::uint32_t kNotReady = 600;
 inline constexpr std::uint32_t kCallExit = 1;
+inline constexpr std::uint32_t kInit = 1;
+inline constexpr std::uint32_t kRetainContext = 386;
 inline constexpr std::uint32_t kGraphLaunch = 514;
 inline constexpr std::uint32_t kGraphLaunchPerThread = 515;
 inline constexpr std::uint32_t kGraphEdgeCreated = 15;
@@ -76,7 +81,7 @@ struct CallRecord {
     Kind kind;
     std::uint32_t function;
     std::uint64_t start, end;
-    std::uint32_t process, thread, correlation;
+    std::uint32_t process, thread, correlation, result;
 };
 
 struct SyncRecord {

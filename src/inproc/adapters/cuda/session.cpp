@@ -3,7 +3,9 @@
 //
 // CUPTI serves one tool. If the program turns to it itself, we leave, or never begin.
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <ctime>
@@ -11,6 +13,7 @@
 #include "inproc/adapters/common/hooks.hpp"
 #include "inproc/adapters/cuda/decoding.hpp"
 #include "inproc/adapters/cuda/layouts.hpp"
+#include "inproc/adapters/cuda/polls.hpp"
 #include "inproc/wire/cupti_search.hpp"
 #include "inproc/wire/settings.hpp"
 
@@ -21,8 +24,9 @@ using namespace cuda;  // NOLINT(google-build-using-namespace): it is this adapt
 
 constexpr std::size_t kBufferBytes = 1 << 20;
 constexpr std::uint32_t kMostFunctions = 2048;
-constexpr std::array kKinds{Kind::Kernel, Kind::Copy,    Kind::PeerCopy,    Kind::Memset,
-                            Kind::Stream, Kind::Context, Kind::EventRecord, Kind::Synchronisation};
+constexpr std::array kKinds{Kind::Kernel, Kind::Copy, Kind::Memset, Kind::Context, Kind::Synchronisation};
+// Older releases refuse to be asked for these, and deliver them with the others.
+constexpr std::array kImpliedKinds{Kind::PeerCopy, Kind::Stream, Kind::EventRecord};
 
 using Requested = void (*)(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records);
 using Completed = void (*)(void* context, std::uint32_t stream, std::uint8_t* buffer, std::size_t bytes,
@@ -42,12 +46,20 @@ struct Cupti {
     int (*set_buffers)(Requested, Completed);
     int (*enable)(Kind);
     int (*disable)(Kind);
-    int (*enable_function)(std::uint32_t, std::uint8_t);  // older releases lack it
     int (*next_record)(std::uint8_t*, std::size_t, void**);
     int (*dropped)(void*, std::uint32_t, std::size_t*);
     int (*flush)(std::uint32_t);
     int (*node_id)(void*, std::uint64_t*);
     int (*stream_id)(void*, void*, std::uint8_t, std::uint32_t*);
+};
+
+// CUPTI has no records of the calls that the runtime makes of the driver, so both are needed.
+struct Interface {
+    Domain domain;
+    Kind kind;
+    const char* switch_name;
+    int (*switch_function)(std::uint32_t, std::uint8_t);  // older releases lack it
+    std::array<std::atomic<taskscope_name>, kMostFunctions> names;
 };
 
 enum class Stage : std::uint8_t { Waiting, Starting, Recording, Ending, Over };
@@ -56,7 +68,9 @@ Cupti g_cupti;
 std::atomic<Stage> g_stage;
 std::atomic<bool> g_wanted_by_program;
 std::atomic<std::uint64_t> g_lost;
-std::array<std::atomic<taskscope_name>, kMostFunctions> g_function_names;
+std::array<Interface, 2> g_interfaces{{{Domain::Driver, Kind::DriverCall, "cuptiActivityEnableDriverApi"},
+                                       {Domain::Runtime, Kind::RuntimeCall, "cuptiActivityEnableRuntimeApi"}}};
+std::uint64_t g_injected_at;
 void* g_subscriber;
 pid_t g_owner;
 thread_local bool t_inside;
@@ -102,7 +116,10 @@ std::uint64_t read_clock() {
     return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
 }
 
-taskscope_name name_of_function(std::uint32_t id) { return id < kMostFunctions ? g_function_names[id].load() : 0; }
+taskscope_name name_of_function(const CallRecord& call) {
+    const Interface& interface = g_interfaces[call.kind == Kind::DriverCall ? 0 : 1];
+    return call.function < kMostFunctions ? interface.names[call.function].load() : 0;
+}
 
 // Without a buffer, CUPTI drops records and counts them.
 void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
@@ -120,34 +137,57 @@ void count_dropped(void* context, std::uint32_t stream) {
 
 void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*bytes*/, std::size_t valid) {
     const OwnCalls own;
+    PollFolder folder(report);
     for (void* record = nullptr;
          valid > 0 && g_stage != Stage::Over && g_cupti.next_record(buffer, valid, &record) == 0;) {
-        if (const auto activity = decode(record, name_of_function)) report(*activity);
+        if (const auto activity = decode(record, name_of_function)) folder.add(*activity);
     }
     count_dropped(context, stream);
     if (buffer != nullptr) munmap(buffer, kBufferBytes);
 }
 
-// No activity record has a graph's edges, or the stream that it was launched in.
+// CUDA starts within whichever call of the runtime comes first, and CUPTI has no record of that one.
+void note_start_up(std::uint32_t id, const CallData& call) {
+    if (call.site != kCallExit) {
+        *call.kept = taskscope_device_clock();
+        return;
+    }
+    taskscope_device_activity own = activity_of(TASKSCOPE_DEVICE_CALL);
+    own.name = taskscope_intern(call.function);
+    own.begin = id == kInit ? g_injected_at : *call.kept;
+    own.end = taskscope_device_clock();
+    own.thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
+    if (id == kInit) g_cupti.enable_callback(0, g_subscriber, Domain::Driver, kInit);
+    report(own);
+}
+
+// No activity record has the stream that a graph was launched in, or its edges.
+void note_graph_launch(std::uint32_t id, const CallData& call) {
+    taskscope_device_activity launch = activity_of(TASKSCOPE_DEVICE_GRAPH_LAUNCH);
+    launch.correlation = call.correlation;
+    launch.context = call.context_id;
+    const std::uint8_t per_thread = id == kGraphLaunchPerThread ? 1 : 0;
+    if (call.site == kCallExit &&
+        g_cupti.stream_id(call.context, call.arguments->stream, per_thread, &launch.stream) == 0)
+        report(launch);
+}
+
+void note_graph_link(bool is_edge, const GraphData& graph) {
+    void* other = is_edge ? graph.dependency : graph.original;
+    taskscope_device_activity link = activity_of(is_edge ? TASKSCOPE_DEVICE_GRAPH_EDGE : TASKSCOPE_DEVICE_GRAPH_CLONE);
+    if (graph.node != nullptr && other != nullptr && g_cupti.node_id(graph.node, &link.object) == 0 &&
+        g_cupti.node_id(other, &link.other) == 0)
+        report(link);
+}
+
 void on_callback(void* /*given*/, Domain domain, std::uint32_t id, const void* data) {
     const OwnCalls own;
     if (domain == Domain::Driver) {
-        const auto& call = *static_cast<const CallData*>(data);
-        taskscope_device_activity launch = activity_of(TASKSCOPE_DEVICE_GRAPH_LAUNCH);
-        launch.correlation = call.correlation;
-        launch.context = call.context_id;
-        if (call.site == kCallExit && g_cupti.stream_id(call.context, call.arguments->stream,
-                                                        id == kGraphLaunchPerThread ? 1 : 0, &launch.stream) == 0)
-            report(launch);
+        (id == kInit || id == kRetainContext ? note_start_up : note_graph_launch)(id,
+                                                                                  *static_cast<const CallData*>(data));
     } else if (const GraphData* graph =
                    domain == Domain::Resource ? static_cast<const ResourceData*>(data)->graph : nullptr) {
-        const bool is_edge = id == kGraphEdgeCreated;
-        void* other = is_edge ? graph->dependency : graph->original;
-        taskscope_device_activity link =
-            activity_of(is_edge ? TASKSCOPE_DEVICE_GRAPH_EDGE : TASKSCOPE_DEVICE_GRAPH_CLONE);
-        if (graph->node != nullptr && other != nullptr && g_cupti.node_id(graph->node, &link.object) == 0 &&
-            g_cupti.node_id(other, &link.other) == 0)
-            report(link);
+        note_graph_link(id == kGraphEdgeCreated, *graph);
     }
 }
 
@@ -157,7 +197,7 @@ bool find_functions(void* library) {
         return function != nullptr;
     };
     Cupti& c = g_cupti;
-    find("cuptiActivityEnableDriverApi", c.enable_function);
+    for (Interface& interface : g_interfaces) find(interface.switch_name, interface.switch_function);
     return find("cuptiGetVersion", c.version) && find("cuptiGetResultString", c.describe) &&
            find("cuptiSubscribe", c.subscribe) && find("cuptiUnsubscribe", c.unsubscribe) &&
            find("cuptiEnableCallback", c.enable_callback) && find("cuptiGetCallbackName", c.name_of) &&
@@ -186,25 +226,28 @@ bool load_cupti() {
                    wire::kCuptiVariable});
 }
 
-bool enable_calls() {
-    bool one_by_one = g_cupti.enable_function != nullptr;
+bool enable_calls(Interface& interface) {
+    bool one_by_one = interface.switch_function != nullptr;
     for (std::uint32_t id = 1; id < kMostFunctions; ++id) {
         const char* name = nullptr;
-        if (g_cupti.name_of(Domain::Driver, id, &name) != 0 || name == nullptr || !is_worth_recording(name)) continue;
-        char plain[64];  // without a suffix such as _v2
-        static_cast<void>(std::snprintf(plain, sizeof plain, "%.*s", static_cast<int>(std::strcspn(name, "_")), name));
-        g_function_names[id] = taskscope_intern(plain);
-        one_by_one = one_by_one && g_cupti.enable_function(id, 1) == 0;
+        if (g_cupti.name_of(interface.domain, id, &name) != 0 || name == nullptr) continue;
+        interface.names[id] = name_for_calls(name);
+        if (interface.names[id] != 0) one_by_one = one_by_one && interface.switch_function(id, 1) == 0;
     }
-    return one_by_one || succeeds(g_cupti.enable(Kind::DriverCall), "record the driver's calls");
+    return one_by_one || succeeds(g_cupti.enable(interface.kind), "record calls");
+}
+
+void disable_calls(const Interface& interface) {
+    g_cupti.disable(interface.kind);
+    for (std::uint32_t id = 1; id < kMostFunctions && interface.switch_function != nullptr; ++id) {
+        if (interface.names[id] != 0) interface.switch_function(id, 0);
+    }
 }
 
 void release_cupti() {
     for (const Kind kind : kKinds) g_cupti.disable(kind);
-    g_cupti.disable(Kind::DriverCall);
-    for (std::uint32_t id = 1; id < kMostFunctions && g_cupti.enable_function != nullptr; ++id) {
-        if (g_function_names[id] != 0) g_cupti.enable_function(id, 0);
-    }
+    for (const Kind kind : kImpliedKinds) g_cupti.disable(kind);
+    for (const Interface& interface : g_interfaces) disable_calls(interface);
     g_cupti.set_thread_ids(0);
     g_cupti.unsubscribe(g_subscriber);
 }
@@ -220,11 +263,15 @@ bool start() {
                  succeeds(g_cupti.set_clock(read_clock), "use our clock") &&
                  succeeds(g_cupti.set_buffers(give_buffer, take_buffer), "use our buffers");
     for (const Kind kind : kKinds) works = works && succeeds(g_cupti.enable(kind), "record activities");
-    for (const std::uint32_t id : {kGraphLaunch, kGraphLaunchPerThread})
-        works = works && succeeds(g_cupti.enable_callback(1, g_subscriber, Domain::Driver, id), "tell of graphs");
+    for (const Kind kind : kImpliedKinds) {
+        const int result = works ? g_cupti.enable(kind) : 0;
+        works = works && (result == kInvalidKind || succeeds(result, "record activities"));
+    }
+    for (const std::uint32_t id : {kInit, kRetainContext, kGraphLaunch, kGraphLaunchPerThread})
+        works = works && succeeds(g_cupti.enable_callback(1, g_subscriber, Domain::Driver, id), "tell of calls");
     for (const std::uint32_t id : {kGraphEdgeCreated, kGraphNodeCloned})
         works = works && succeeds(g_cupti.enable_callback(1, g_subscriber, Domain::Resource, id), "tell of graphs");
-    if (works && enable_calls()) return true;
+    if (works && std::ranges::all_of(g_interfaces, enable_calls)) return true;
     release_cupti();
     return false;
 }
@@ -271,6 +318,7 @@ extern "C" TASKSCOPE_API int InitializeInjection() {
         return 1;
     const OwnCalls own;
     g_owner = getpid();
+    g_injected_at = taskscope_device_clock();
     const bool started = start();
     g_stage = started ? Stage::Recording : Stage::Over;
     if (!started) return 1;

@@ -95,12 +95,10 @@ void DeviceReader::add(const wire::DeviceActivity& record, const Metadata& metad
 // Also puts each call's thread in the place of its id. The calls of a thread that launches nothing are left out.
 void DeviceReader::choose_hosts(std::vector<Host> of_parts, const Process& process, Stretch& stretch) {
     std::map<std::uint32_t, Ns> launching;  // and its first call
-    const device::Activity* call = nullptr;
-    for (const device::Activity& activity : log_) {
-        if (activity.kind == ActivityKind::Call) call = &activity;
-        if (activity.is_operation() && call != nullptr && call->correlation == activity.correlation)
+    device::for_each_with_call(log_, [&](const device::Activity& activity, const device::Activity* call) {
+        if (activity.is_operation() && call != nullptr)
             launching.try_emplace(call->thread.value, call->interval.begin_ns);
-    }
+    });
     std::vector<StreamPart> kept;
     std::map<std::uint32_t, ThreadId> thread_of;
     const auto add_host = [&](const Host& host) {
