@@ -8,13 +8,13 @@ import shutil
 import statistics
 from pathlib import Path
 
+import gpu_truths as truths
 import pytest
+from gpu_truths import MS, gain_ms
 from harness import BUILD, ROOT, STARPU_EXAMPLES, TASKSCOPE
 
 RELEASES = sorted(path.parent for path in (BUILD / "tests/cuda").glob("release*/libraries.txt"))
 ON_GPU = os.environ.get("TASKSCOPE_GPU") == "1"
-MS = 1_000_000
-DEVICE_FINDINGS = {"launch-bound", "needless-sync", "pageable-copies", "exposed-transfers"}
 only_on_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU")
 only_stand_in = pytest.mark.skipif(ON_GPU, reason="needs a machine without a GPU")
 
@@ -40,38 +40,25 @@ def record(shell, *words, release=RELEASES[-1], **settings):
 
 
 def timed(shell, *words, **options):
-    """The calmest of three runs, and the summary of its timed part."""
-    runs = [record(shell, *words, **options) for _ in range(3)]
-    summaries = [shell.ask("summary", run.trace, "--region", "timed") for run in runs]
-    return min(zip(runs, summaries), key=lambda pair: pair[1]["wall_ns"])
-
-
-def gain_ms(shell, run, speedup):
-    answer = shell.ask("predict", run.trace, "--region", "timed", "--speedup", speedup)
-    return (answer["observed_ns"] - answer["predicted_ns"]) / MS
-
-
-def named_edges(shell, run):
-    query = "select a.kernel||'>'||b.kernel from edges, tasks a, tasks b where a.id=predecessor and b.id=successor"
-    return [edge for (edge,) in shell.ask("sql", run.trace, query)["rows"]]
+    """The trace of the calmest of three runs, and the summary of its timed part."""
+    traces = [record(shell, *words, **options).trace for _ in range(3)]
+    return min(((trace, truths.timed_part(shell, trace)) for trace in traces), key=lambda pair: pair[1]["wall_ns"])
 
 
 def test_events_the_legacy_stream_and_the_hosts_waits_are_edges(shell, release):
-    run, summary = timed(shell, "diamond", release=release)
-    (device,) = summary["gpu"]["devices"]
-    assert [device[key] for key in ("streams", "kernels", "copies", "copied_bytes")] == [5, 10, 1, 4096]
-    edges = set(named_edges(shell, run))
-    assert edges >= set("fork>left fork>right left>join right>join join>legacy legacy>resumed".split())
-    assert not edges & {"aside>legacy", "left>right", "join>aside"} and summary["gpu"]["inferred_edges"] == 0
-    assert 14 * MS <= summary["graph"]["span_ns"] <= 15.5 * MS and summary["replay_error"] < 0.05
-    gains = {"right": 2, "left": 0, "aside": 0, "resumed": 0.5, "after_event": 0.5, "after_stream": 0.5}
-    assert {name: gain_ms(shell, run, f"{name}=2") for name in gains} == pytest.approx(gains, abs=0.2)
+    truths.assert_diamond(shell, timed(shell, "diamond", release=release)[0])
+
+
+def test_cuptis_own_records_can_be_captured_and_decoded(shell, release):
+    settings = {**settings_for(release), "CUDA_INJECTION64_PATH": release / "stand-ins/libcapture.so"}
+    done = shell.call(release / "programs", "diamond", LD_PRELOAD=settings["TASKSCOPE_CUPTI"], **settings)
+    truths.assert_records_of_a_diamond(shell, done.stderr)
 
 
 @pytest.mark.parametrize("in_order", [0, 1])
 def test_polling_is_waiting_and_leaves_few_records(shell, in_order):
-    run, summary = timed(shell, "diamond", "polling", STAND_IN_IN_ORDER=in_order)
-    assert gain_ms(shell, run, "after_event=2") == pytest.approx(0.5, abs=0.2)
+    trace, summary = timed(shell, "diamond", "polling", STAND_IN_IN_ORDER=in_order)
+    assert gain_ms(shell, trace, "after_event=2") == pytest.approx(0.5, abs=0.2)
     counts = {region["name"]: region["count"] for region in summary["regions"]}
     assert not in_order or counts["cuStreamQuery"] + counts["Query, repeated"] < 20
 
@@ -85,28 +72,13 @@ def test_the_runtimes_calls_serve_as_the_drivers_do(shell, release):
 
 
 def test_a_graphs_edges_pass_through_its_empty_nodes(shell, release):
-    run, summary = timed(shell, "graph_diamond", release=release)
-    edges = named_edges(shell, run)
-    assert summary["tasks"] == 10 and 18 * MS <= summary["graph"]["span_ns"] <= 19.5 * MS
-    assert [edges.count(edge) for edge in ("fork>left", "fork>right", "left>join", "right>join")] == [2] * 4
-    assert {"before>fork", "join>fork", "join>after"} <= set(edges) and summary["gpu"]["inferred_edges"] == 0
+    truths.assert_graph_diamond(shell, timed(shell, "graph_diamond", release=release)[0])
 
 
-@pytest.mark.parametrize(
-    "finding, flawed, mended",
-    [
-        ("launch-bound", ["launch_bound"], ["launch_bound", "graph"]),
-        ("needless-sync", ["needless_sync"], ["needless_sync", "async"]),
-        ("pageable-copies", ["pageable_copies"], ["pageable_copies", "pinned"]),
-        ("exposed-transfers", ["pageable_copies", "pinned"], ["pageable_copies", "overlapped"]),
-    ],
-)
+@pytest.mark.parametrize("finding, flawed, mended", truths.FLAWS_AND_TWINS)
 def test_a_finding_fires_on_its_flaw_and_not_on_the_twin(shell, finding, flawed, mended):
-    (_, before), (_, after) = timed(shell, *flawed), timed(shell, *mended)
-    (found,) = [own for own in before["findings"] if own["id"] == finding]
-    assert found["gain_ns"] == pytest.approx(before["wall_ns"] - after["wall_ns"], rel=0.5 if ON_GPU else 0.3)
-    assert {own["id"] for own in after["findings"]} & DEVICE_FINDINGS <= {"exposed-transfers"} - {finding}
-    assert before["time"]["unknown_ns"] < 0.05 * before["wall_ns"]
+    share = truths.promised_over_real_gain(shell, finding, timed(shell, *flawed)[0], timed(shell, *mended)[0])
+    assert share == pytest.approx(1, abs=0.5 if ON_GPU else 0.3)
 
 
 def test_a_wait_for_a_result_is_not_needless_but_is_the_cause(shell):
@@ -134,8 +106,8 @@ def test_one_device_waits_for_another(shell):
 
 
 def test_threads_that_take_turns_wait_for_one_another(shell):
-    run, summary = timed(shell, "turns")
-    assert summary["tasks"] == 48 and gain_ms(shell, run, "backward=2") == pytest.approx(12, rel=0.15)
+    trace, summary = timed(shell, "turns")
+    assert summary["tasks"] == 48 and gain_ms(shell, trace, "backward=2") == pytest.approx(12, rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -187,19 +159,11 @@ def test_the_real_cupti_does_no_harm_with_a_driver_that_it_cannot_use(shell, rel
     assert any(cause in warning for warning in run.summary["warnings"])
 
 
-def assert_runtime_user(shell, trace):
-    summary = shell.ask("summary", trace)
-    regions = {region["name"] for region in summary["regions"]}
-    assert regions >= {"cudaMemsetAsync", "cudaStreamWaitEvent", "cudaStreamSynchronize", "cudaMemcpy"}
-    assert summary["gpu"]["joining_stream_waits"] == 1 and summary["gpu"]["inferred_edges"] == 0
-    assert summary["time"]["unknown_ns"] < 0.05 * summary["wall_ns"]
-
-
 @only_on_gpu
 @pytest.mark.parametrize("linking", ["shared", "static"])
 def test_either_runtime_is_seen(shell, release, linking):
     run = shell.record_unchanged(release / linking, **settings_for(release))
-    assert_runtime_user(shell, run.trace)
+    truths.assert_runtime_user(shell, run.trace)
 
 
 @only_on_gpu

@@ -13,6 +13,7 @@ constexpr std::uint64_t kLeastTellingBytes = 1 << 20;
 // That of PCIe 3 with 16 lanes, the slowest link still in use.
 constexpr double kAssumedPinnedBytesPerNs = 12;
 
+// 0 if the trace shows neither a pinned copy nor the link.
 double pinned_bytes_per_ns(const Process& process) {
     std::uint64_t bytes = 0;
     Ns time_ns = 0;
@@ -23,8 +24,7 @@ double pinned_bytes_per_ns(const Process& process) {
         bytes += copy.bytes;
         time_ns += process.own_ns(copy.task);
     }
-    if (time_ns > 0) return ratio(bytes, time_ns);
-    return std::max(kAssumedPinnedBytesPerNs, number_property_of(process, "gpu_link_bytes_per_s") / 1e9);
+    return time_ns > 0 ? ratio(bytes, time_ns) : number_property_of(process, "gpu_link_bytes_per_s") / 1e9;
 }
 
 }  // namespace
@@ -32,7 +32,8 @@ double pinned_bytes_per_ns(const Process& process) {
 std::optional<Flaw> find_pageable_copies(const Observations& seen) {
     constexpr Ns kLaunchNs = 5000;
     const Process& process = seen.process;
-    const double pinned_rate = pinned_bytes_per_ns(process);
+    const double known_rate = pinned_bytes_per_ns(process);
+    const double pinned_rate = known_rate > 0 ? known_rate : kAssumedPinnedBytesPerNs;
     std::vector<std::pair<StrandId, double>> factors;
     std::set<const DeviceCall*> calls;
     Heaviest<TaskId> longest;
@@ -61,9 +62,10 @@ std::optional<Flaw> find_pageable_copies(const Observations& seen) {
     return Flaw{
         .title = "Copies use pageable memory",
         .evidence = fmt::format(
-            "{} {} moved {} at {:.1f} GB/s, and held the host for {}. Pinned memory is taken to reach {:.1f} GB/s.",
+            "{} {} moved {} at {:.1f} GB/s, and held the host for {}. Pinned memory is taken to reach {:.1f} GB/s{}.",
             format_count(factors.size()), factors.size() == 1 ? "copy" : "copies", format_bytes(bytes),
-            ratio(bytes, copying_ns), format_duration(held_ns), std::max(pinned_rate, ratio(bytes, copying_ns))),
+            ratio(bytes, copying_ns), format_duration(held_ns), std::max(pinned_rate, ratio(bytes, copying_ns)),
+            known_rate > 0 ? "" : "; the link is unknown, and PCIe 4 or 5 would gain more"),
         .action = "Allocate those buffers with cudaMallocHost, or pin_memory=True in PyTorch, and copy asynchronously.",
         .observed_ns = std::max(held_ns, copying_ns),
         .idealised = false,

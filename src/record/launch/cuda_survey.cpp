@@ -36,8 +36,10 @@ double gpu_link_bytes_per_s() {
     for (const std::filesystem::path gpu : std::filesystem::directory_iterator("/sys/bus/pci/drivers/nvidia", absent)) {
         const double own = number_in(gpu / "max_link_speed");
         const double port = number_in(gpu / "../max_link_speed");
-        const double gigabits = (port > 0 ? std::min(own, port) : own) * number_in(gpu / "current_link_width");
-        if (gigabits > 0 && (slowest == 0 || gigabits < slowest)) slowest = gigabits;
+        const double lanes = number_in(gpu / "current_link_width");
+        const double gigabits = (port > 0 ? std::min(own, port) : own) * lanes;
+        // With one lane, as on Grace Hopper, data goes another way.
+        if (lanes > 1 && gigabits > 0 && (slowest == 0 || gigabits < slowest)) slowest = gigabits;
     }
     return kPayloadShare * slowest * 1e9 / 8;
 }

@@ -55,6 +55,13 @@ DeviceWork::DeviceWork(Log log, ProcessBuilder& builder, const Options& options)
     if (options.infers_hand_overs) write_hand_overs(options.main);
     write_last_wait(options);
     for (auto& [thread, script] : scripts_) script.sort();
+    // An imported trace may begin after some launches; a recorded one has them all.
+    const auto unseen = std::ranges::count(schedule_.operations, nullptr, &Operation::call);
+    if (options.calls_are_regions && unseen > 0) {
+        builder.process().health.warnings.push_back(fmt::format(
+            "CUPTI did not tell which call launched {}, so the idle time before is unknown, and gains may be too low",
+            count_of(static_cast<std::uint64_t>(unseen), "GPU operation")));
+    }
 }
 
 ThreadScript* DeviceWork::script_of(ThreadId thread) {

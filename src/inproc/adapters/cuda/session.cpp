@@ -70,10 +70,10 @@ std::atomic<bool> g_wanted_by_program;
 std::atomic<std::uint64_t> g_lost;
 std::array<Interface, 2> g_interfaces{{{Domain::Driver, Kind::DriverCall, "cuptiActivityEnableDriverApi"},
                                        {Domain::Runtime, Kind::RuntimeCall, "cuptiActivityEnableRuntimeApi"}}};
-std::uint64_t g_injected_at;
 void* g_subscriber;
 pid_t g_owner;
 thread_local bool t_inside;
+thread_local std::uint64_t t_start_up_began;
 
 // Our own calls pass the hooks too.
 class OwnCalls {
@@ -148,16 +148,12 @@ void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
 
 // CUDA starts within whichever call of the runtime comes first, and CUPTI has no record of that one.
 void note_start_up(std::uint32_t id, const CallData& call) {
-    if (call.site != kCallExit) {
-        *call.kept = taskscope_device_clock();
-        return;
-    }
     taskscope_device_activity own = activity_of(TASKSCOPE_DEVICE_CALL);
-    own.name = taskscope_intern(call.function);
-    own.begin = id == kInit ? g_injected_at : *call.kept;
     own.end = taskscope_device_clock();
+    own.begin = std::exchange(t_start_up_began, call.site == kCallExit ? 0 : own.end);
+    if (call.site != kCallExit || own.begin == 0) return;
+    own.name = taskscope_intern(id == kInit ? "cuInit" : "cuDevicePrimaryCtxRetain");
     own.thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
-    if (id == kInit) g_cupti.enable_callback(0, g_subscriber, Domain::Driver, kInit);
     report(own);
 }
 
@@ -318,7 +314,7 @@ extern "C" TASKSCOPE_API int InitializeInjection() {
         return 1;
     const OwnCalls own;
     g_owner = getpid();
-    g_injected_at = taskscope_device_clock();
+    t_start_up_began = taskscope_device_clock();  // we are within cuInit
     const bool started = start();
     g_stage = started ? Stage::Recording : Stage::Over;
     if (!started) return 1;
