@@ -59,6 +59,7 @@ SAME_FIELD(CallData, site, CUpti_CallbackData, callbackSite);
 SAME_FIELD(CallData, arguments, CUpti_CallbackData, functionParams);
 SAME_FIELD(CallData, context, CUpti_CallbackData, context);
 SAME_FIELD(CallData, context_id, CUpti_CallbackData, contextUid);
+SAME_FIELD(CallData, kept, CUpti_CallbackData, correlationData);
 SAME_FIELD(CallData, correlation, CUpti_CallbackData, correlationId);
 SAME_FIELD(GraphData, node, CUpti_GraphData, node);
 SAME_FIELD(GraphData, original, CUpti_GraphData, originalNode);

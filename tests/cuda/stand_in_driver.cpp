@@ -219,9 +219,11 @@ CUresult cuDeviceGetCount(int* count) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* pctx, CUdevice dev) {
     CUctx_st& context = *(*pctx = &g_contexts.at(static_cast<std::size_t>(dev)));
+    std::uint64_t kept = 0;
     for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
         CUpti_CallbackData data{};
         data.callbackSite = site;
+        data.correlationData = &kept;
         if (channel().callback)
             channel().callback(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain, &data);
         spin_until(now_ns() + kCallNs);

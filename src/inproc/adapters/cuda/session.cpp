@@ -68,12 +68,12 @@ Cupti g_cupti;
 std::atomic<Stage> g_stage;
 std::atomic<bool> g_wanted_by_program;
 std::atomic<std::uint64_t> g_lost;
+std::atomic<std::uint64_t> g_init_began;  // we join the first cuInit after its entry
 std::array<Interface, 2> g_interfaces{{{Domain::Driver, Kind::DriverCall, "cuptiActivityEnableDriverApi"},
                                        {Domain::Runtime, Kind::RuntimeCall, "cuptiActivityEnableRuntimeApi"}}};
 void* g_subscriber;
 pid_t g_owner;
 thread_local bool t_inside;
-thread_local std::uint64_t t_start_up_began;
 
 // Our own calls pass the hooks too.
 class OwnCalls {
@@ -150,7 +150,8 @@ void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
 void note_start_up(std::uint32_t id, const CallData& call) {
     taskscope_device_activity own = activity_of(TASKSCOPE_DEVICE_CALL);
     own.end = taskscope_device_clock();
-    own.begin = std::exchange(t_start_up_began, call.site == kCallExit ? 0 : own.end);
+    const std::uint64_t began = call.site == kCallExit ? 0 : own.end;
+    own.begin = id == kInit ? g_init_began.exchange(began) : std::exchange(*call.kept, began);
     if (call.site != kCallExit || own.begin == 0) return;
     own.name = taskscope_intern(id == kInit ? "cuInit" : "cuDevicePrimaryCtxRetain");
     own.thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
@@ -314,7 +315,7 @@ extern "C" TASKSCOPE_API int InitializeInjection() {
         return 1;
     const OwnCalls own;
     g_owner = getpid();
-    t_start_up_began = taskscope_device_clock();  // we are within cuInit
+    g_init_began = taskscope_device_clock();
     const bool started = start();
     g_stage = started ? Stage::Recording : Stage::Over;
     if (!started) return 1;
