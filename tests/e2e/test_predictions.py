@@ -1,7 +1,7 @@
 """The range of a prediction, loops on other counts, and what is learnt from several runs."""
 
 import pytest
-from harness import BUILD, on_workers
+from harness import BUILD, ROOT, on_workers
 
 SCALING = BUILD / "tests/series/scaling"
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
@@ -46,6 +46,14 @@ def test_a_probe_is_kept_with_the_trace_and_costs_the_run_no_time(shell):
     assert shell.taskscope("run", "-q", "--probe", "-o", "t", "--", SCALING, "even", 1, **on_workers(2)).returncode == 0
     assert any("probe" in note for note in shell.ask("predict", "t", "--workers", 4)["notes"])
     assert shell.ask("summary", "t")["wall_ns"] < 150 * MS
+
+
+def test_the_slowdown_of_a_tiny_region_is_not_taken_for_that_of_the_serial_code(shell):
+    """BOTS strassen on 16 cores. Its region takes 4 us on one thread and 2 ms on all, and its set-up is long."""
+    stored = ROOT / "tests/traces/strassen"
+    answer = shell.ask("predict", stored / "1.tks", stored / "smaller", "--workers", 16)
+    assert answer["fit"]["runs"] == 2
+    assert answer["predicted_ns"] == pytest.approx(shell.ask("summary", stored / "16.tks")["wall_ns"], rel=0.2)
 
 
 def test_slowdowns_are_carried_over_from_a_smaller_input(shell):

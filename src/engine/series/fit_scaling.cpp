@@ -90,7 +90,10 @@ void fit_kernels(ScalingFit& fit, const ScalingSeries& series, const RunFigures&
         for (const auto& entry : run->kernels) {
             const std::string& id = entry.first;
             // What the swept input hardly ran says nothing of a kernel that matters to the subject.
-            if (is_small(id) && ratio(subject.total_ns_of(id), subject.useful_ns) > 10 * kLeastKernelShare) continue;
+            // Nor does it of the serial code, which can be long before the workers start and its time counts.
+            if (is_small(id) &&
+                (id == kOtherCode || ratio(subject.total_ns_of(id), subject.useful_ns) > 10 * kLeastKernelShare))
+                continue;
             fit.slowdowns[id == kOtherCode ? "" : entry.second.name] =
                 is_small(id) ? of_small : curve_of([&](const RunFigures& other) { return other.total_ns_of(id); });
         }
