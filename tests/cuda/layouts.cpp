@@ -98,7 +98,6 @@ SAME_VALUE(kInvalidKind, CUPTI_ERROR_INVALID_KIND);
 SAME_VALUE(kNotReady, CUDA_ERROR_NOT_READY);
 SAME_VALUE(kNotReady, cudaErrorNotReady);
 SAME_VALUE(kCallExit, CUPTI_API_EXIT);
-SAME_VALUE(kInit, CUPTI_DRIVER_TRACE_CBID_cuInit);
 SAME_VALUE(kRetainContext, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
 SAME_VALUE(kGraphLaunch, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch);
 SAME_VALUE(kGraphLaunchPerThread, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz);

@@ -186,8 +186,7 @@ def test_starpus_tasks_own_their_kernels(shell):
     if "libcublas" not in shell.call("ldd", program).stdout:
         pytest.skip("needs StarPU's cholesky_implicit, built with CUDA, in PATH")
     run = shell.record(program, "-size", 7680, "-nblocks", 8, STARPU_NCUDA=1, STARPU_SCHED="dmdas")
-    assert (run.summary["tasks"], run.summary["edges"]) == (120, 252)
-    assert "gpu_kernel" in shell.taskscope("summary", run.trace, "--by", "gpu_kernel").stdout
+    truths.assert_starpu_cholesky(shell, run.trace)
 
 
 @only_on_gpu

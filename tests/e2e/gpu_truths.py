@@ -41,11 +41,15 @@ def assert_diamond(shell, trace):
     assert {name: gain_ms(shell, trace, f"{name}=2") for name in gains} == pytest.approx(gains, abs=0.2)
 
 
-def assert_records_of_a_diamond(shell, capture):
+def decoded(shell, capture):
     """`capture` is the text that tests/cuda/capture.cpp writes."""
-    kernel, copy, event_record, stream_wait, blocking_stream, legacy_stream = 1, 2, 4, 5, 9, 10
     lines = shell.call(BUILD / "tests/cuda/decode_capture", stdin=capture).stdout.splitlines()
-    records = sorted(map(json.loads, lines), key=lambda record: record["correlation"])
+    return sorted(map(json.loads, lines), key=lambda record: record["correlation"])
+
+
+def assert_records_of_a_diamond(shell, capture):
+    kernel, copy, event_record, stream_wait, blocking_stream, legacy_stream = 1, 2, 4, 5, 9, 10
+    records = decoded(shell, capture)
 
     def column(kind, field):
         return [record[field] for record in records if record["kind"] == kind]
@@ -73,6 +77,18 @@ def assert_runtime_user(shell, trace):
     assert regions >= {"cudaMemsetAsync", "cudaStreamWaitEvent", "cudaStreamSynchronize", "cudaMemcpy"}
     assert summary["gpu"]["joining_stream_waits"] == 1 and summary["gpu"]["inferred_edges"] == 0
     assert summary["time"]["unknown_ns"] < 0.05 * summary["wall_ns"]
+
+
+def assert_starpu_cholesky(shell, trace):
+    """Of 8 by 8 tiles. Further tasks start and stop cuBLAS."""
+    summary = shell.ask("summary", trace)
+    counts = {kernel["name"]: kernel["count"] for kernel in summary["kernels"]}
+    assert [counts[name] for name in ("POTRF", "TRSM", "SYRK", "GEMM")] == [8, 28, 28, 56] and summary["edges"] == 252
+    owners = {}
+    for group in shell.ask("summary", trace, "--by", "gpu_kernel")["groups"]:
+        owners.setdefault(group["kernel"], []).append(group["value"] or "")
+    for task, kernel in {"POTRF": "rf_", "SYRK": "syrk", "GEMM": "gemm"}.items():
+        assert any(owners[task]) and all(kernel in name for name in owners[task] if name), owners
 
 
 def promised_over_real_gain(shell, finding, flawed, mended):

@@ -34,7 +34,6 @@ inline constexpr std::uint32_t kSystemThreadIds = 1;
 inline constexpr int kInvalidKind = 21;
 inline constexpr std::uint32_t kNotReady = 600;
 inline constexpr std::uint32_t kCallExit = 1;
-inline constexpr std::uint32_t kInit = 1;
 inline constexpr std::uint32_t kRetainContext = 386;
 inline constexpr std::uint32_t kGraphLaunch = 514;
 inline constexpr std::uint32_t kGraphLaunchPerThread = 515;

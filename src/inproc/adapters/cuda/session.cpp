@@ -68,7 +68,6 @@ Cupti g_cupti;
 std::atomic<Stage> g_stage;
 std::atomic<bool> g_wanted_by_program;
 std::atomic<std::uint64_t> g_lost;
-std::atomic<std::uint64_t> g_init_began;  // we join the first cuInit after its entry
 std::array<Interface, 2> g_interfaces{{{Domain::Driver, Kind::DriverCall, "cuptiActivityEnableDriverApi"},
                                        {Domain::Runtime, Kind::RuntimeCall, "cuptiActivityEnableRuntimeApi"}}};
 void* g_subscriber;
@@ -146,14 +145,13 @@ void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
     if (buffer != nullptr) munmap(buffer, kBufferBytes);
 }
 
-// CUDA starts within whichever call of the runtime comes first, and CUPTI has no record of that one.
-void note_start_up(std::uint32_t id, const CallData& call) {
+// The runtime makes its context within whichever call comes first, and that may be one that we do not record.
+void note_context(const CallData& call) {
     taskscope_device_activity own = activity_of(TASKSCOPE_DEVICE_CALL);
     own.end = taskscope_device_clock();
-    const std::uint64_t began = call.site == kCallExit ? 0 : own.end;
-    own.begin = id == kInit ? g_init_began.exchange(began) : std::exchange(*call.kept, began);
-    if (call.site != kCallExit || own.begin == 0) return;
-    own.name = taskscope_intern(id == kInit ? "cuInit" : "cuDevicePrimaryCtxRetain");
+    own.begin = std::exchange(*call.kept, own.end);
+    if (call.site != kCallExit) return;
+    own.name = taskscope_intern("cuDevicePrimaryCtxRetain");
     own.thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
     report(own);
 }
@@ -180,8 +178,8 @@ void note_graph_link(bool is_edge, const GraphData& graph) {
 void on_callback(void* /*given*/, Domain domain, std::uint32_t id, const void* data) {
     const OwnCalls own;
     if (domain == Domain::Driver) {
-        (id == kInit || id == kRetainContext ? note_start_up : note_graph_launch)(id,
-                                                                                  *static_cast<const CallData*>(data));
+        const auto& call = *static_cast<const CallData*>(data);
+        id == kRetainContext ? note_context(call) : note_graph_launch(id, call);
     } else if (const GraphData* graph =
                    domain == Domain::Resource ? static_cast<const ResourceData*>(data)->graph : nullptr) {
         note_graph_link(id == kGraphEdgeCreated, *graph);
@@ -264,7 +262,7 @@ bool start() {
         const int result = works ? g_cupti.enable(kind) : 0;
         works = works && (result == kInvalidKind || succeeds(result, "record activities"));
     }
-    for (const std::uint32_t id : {kInit, kRetainContext, kGraphLaunch, kGraphLaunchPerThread})
+    for (const std::uint32_t id : {kRetainContext, kGraphLaunch, kGraphLaunchPerThread})
         works = works && succeeds(g_cupti.enable_callback(1, g_subscriber, Domain::Driver, id), "tell of calls");
     for (const std::uint32_t id : {kGraphEdgeCreated, kGraphNodeCloned})
         works = works && succeeds(g_cupti.enable_callback(1, g_subscriber, Domain::Resource, id), "tell of graphs");
@@ -315,7 +313,6 @@ extern "C" TASKSCOPE_API int InitializeInjection() {
         return 1;
     const OwnCalls own;
     g_owner = getpid();
-    g_init_began = taskscope_device_clock();
     const bool started = start();
     g_stage = started ? Stage::Recording : Stage::Over;
     if (!started) return 1;
