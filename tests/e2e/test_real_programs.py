@@ -74,7 +74,7 @@ def test_lammps_on_two_ranks_beside_a_pmpi_tool(shell):
         done = shell.call(*OPEN_MPI, "-np", 2, "env", tool, *prefix, *lammps, OMP_NUM_THREADS=1)
         assert done.returncode == 0, done.stderr
         counts = Counter()
-        for name, count in re.findall(r"counted (\w+) (\d+)", done.stdout):
+        for name, count in re.findall(r"counted (\w+) (\d+)", done.stderr):
             counts[name] += int(count)
         return re.search(r"(?s)Step .*?Loop time", done.stdout)[0], counts
 

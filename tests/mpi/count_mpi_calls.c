@@ -20,6 +20,8 @@ int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_O
 }
 
 int MPI_Finalize(void) {
-    printf("counted MPI_Send %ld\ncounted MPI_Wait %ld\ncounted MPI_Allreduce %ld\n", sends, waits, reductions);
+    /* On stdout, these could land in the middle of what another rank prints. */
+    (void)fprintf(stderr, "counted MPI_Send %ld\ncounted MPI_Wait %ld\ncounted MPI_Allreduce %ld\n", sends, waits,
+                  reductions);
     return PMPI_Finalize();
 }
