@@ -75,6 +75,7 @@ def assert_runtime_user(shell, trace):
     summary = shell.ask("summary", trace)
     regions = {region["name"] for region in summary["regions"]}
     assert regions >= {"cudaMemsetAsync", "cudaStreamWaitEvent", "cudaStreamSynchronize", "cudaMemcpy"}
+    assert summary["gpu"]["devices"][0]["memsets"] == 1
     assert summary["gpu"]["joining_stream_waits"] == 1 and summary["gpu"]["inferred_edges"] == 0
     assert summary["time"]["unknown_ns"] < 0.05 * summary["wall_ns"]
 
